@@ -1,0 +1,69 @@
+"""How the kernel sees settings and memory."""
+
+from typing import NamedTuple
+
+from mlpcore.compiled.machine import Pointer
+
+SIGMOID, TANH, RELU, LEAKY_RELU, IDENTITY, SOFTMAX = range(6)
+ACTIVATION_CODES = {
+    "sigmoid": SIGMOID,
+    "tanh": TANH,
+    "relu": RELU,
+    "leaky_relu": LEAKY_RELU,
+    "identity": IDENTITY,
+    "softmax": SOFTMAX,
+}
+SGD, MOMENTUM, ADAM = range(3)
+OPTIMIZER_CODES = {"sgd": SGD, "momentum": MOMENTUM, "adam": ADAM}
+
+
+class Settings(NamedTuple):
+    """Values rather than types, so that one compiled kernel serves every configuration."""
+
+    batch: int
+    n_classes: int
+    leak: float
+    squared_weight: float  # 0 stands for cross-entropy
+    scalar_target: bool
+    tanh_twice: bool
+    output_first: bool
+    optimizer: int
+    momentum: float
+    weight_decay: float
+
+
+class Layer(NamedTuple):
+    """Every matrix has rows of `width` numbers: `n_out`, padded to whole vectors.
+
+    Padding weights and deltas start at zero and stay there, so no loop needs a remainder.
+    """
+
+    n_in: int
+    n_out: int
+    width: int
+    activation: int
+    # A row for each input, then one for the biases. A zero input skips a whole row.
+    weights: Pointer
+    gradient: Pointer
+    mean: Pointer
+    square: Pointer
+    # A row for each example of the batch.
+    sums: Pointer
+    outputs: Pointer
+    slopes: Pointer
+    deltas: Pointer
+
+
+class Inputs(NamedTuple):
+    """A batch on its way into a layer.
+
+    Sparse: example r has values[begins[r]:ends[r]], in the same stretch of `columns`.
+    Dense: example r starts at values[r * width].
+    """
+
+    sparse: bool
+    values: Pointer
+    width: int
+    columns: Pointer
+    begins: Pointer
+    ends: Pointer

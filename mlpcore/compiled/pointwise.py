@@ -1,0 +1,121 @@
+"""The work on each node and each weight: activations, losses and update rules."""
+
+import math
+
+from mlpcore.compiled.layout import ADAM, LEAKY_RELU, MOMENTUM, RELU, SIGMOID, SOFTMAX, TANH, Layer, Settings
+from mlpcore.compiled.machine import Pointer, inner, shift
+from mlpcore.compiled.simd import LANES, Vector, by_sign, exp_minus, full_like, load, sqrt, store
+from mlpcore.optimizers import BETA1, BETA2, EPSILON
+
+
+@inner
+def _tanh(z: Vector) -> Vector:
+    grown = exp_minus(z + z, 1.0)
+    return grown / (grown + 2.0)
+
+
+@inner
+def activate(layer: Layer, size: int, settings: Settings) -> None:
+    """Fill in outputs and slopes. Softmax needs a whole row, so `judge` finishes it."""
+    for at in range(0, size * layer.width, LANES):
+        z = load(layer.sums, at, 1)
+        if layer.activation == SIGMOID:
+            out = 1.0 / exp_minus(0.0 - z, -1.0)
+            slope = out * (1.0 - out)
+        elif layer.activation == TANH:
+            out = _tanh(z)
+            squashed = _tanh(out) if settings.tanh_twice else out
+            slope = 1.0 - squashed * squashed
+        elif layer.activation == RELU:
+            out, slope = by_sign(z, z, 0.0), by_sign(z, 1.0, 0.0)
+        elif layer.activation == LEAKY_RELU:
+            slope = by_sign(z, 1.0, settings.leak)
+            out = z * slope
+        else:
+            out, slope = z, full_like(z, 1.0)
+        store(layer.outputs, at, out)
+        store(layer.slopes, at, slope)
+
+
+@inner
+def drop(layer: Layer, size: int, masks: Pointer, mask_width: int) -> None:
+    for row in range(size):
+        for node in range(0, layer.width, LANES):
+            at, mask = row * layer.width + node, load(masks, row * mask_width + node, 1)
+            store(layer.outputs, at, load(layer.outputs, at, 1) * mask)
+            store(layer.slopes, at, load(layer.slopes, at, 1) * mask)
+
+
+@inner
+def judge(layer: Layer, row: int, label: int, settings: Settings) -> tuple[float, bool]:
+    """One example's loss, and whether it was classed correctly. Fills in its deltas."""
+    at, n = row * layer.width, layer.n_out
+    sums, outputs, deltas = shift(layer.sums, at), shift(layer.outputs, at), shift(layer.deltas, at)
+    normaliser = _softmax(sums, outputs, n) if layer.activation == SOFTMAX else 0.0
+    hot, wanted = (0, float(label)) if settings.scalar_target else (label, 1.0)
+    weight, squares, guess, highest = settings.squared_weight, 0.0, 0, outputs[0]
+    for node in range(n):
+        error = outputs[node] - wanted * (node == hot)
+        deltas[node] = error if weight == 0 else 2 * weight * error * layer.slopes[at + node]
+        squares += error * error
+        higher = outputs[node] > highest
+        guess += (node - guess) * higher  # arithmetic, because a branch here cannot be predicted
+        highest = outputs[node] if higher else highest
+    if settings.scalar_target:
+        nearest = (label == 0 or highest >= label - 0.5) and (label == settings.n_classes - 1 or highest < label + 0.5)
+        return weight * squares, nearest
+    if weight != 0:
+        if layer.activation == SOFTMAX:
+            _through_softmax(outputs, deltas, n)
+        return weight * squares, guess == label
+    if layer.activation == SIGMOID:
+        for node in range(n):
+            z = float(sums[node])
+            normaliser += (z + abs(z)) / 2 + math.log1p(math.exp(-abs(z)))
+    return normaliser - sums[label], guess == label
+
+
+@inner
+def _softmax(sums: Pointer, outputs: Pointer, n: int) -> float:
+    """Returns log Σ exp(sums)."""
+    peak, mass = sums[0], 0.0
+    for node in range(n):
+        peak = sums[node] if sums[node] > peak else peak
+    for node in range(0, n, LANES):
+        store(outputs, node, exp_minus(load(sums, node, 1) - peak, 0.0))
+    for node in range(n):
+        mass += outputs[node]
+    for node in range(0, n, LANES):
+        store(outputs, node, load(outputs, node, 1) / mass)
+    return float(peak + math.log(mass))
+
+
+@inner
+def _through_softmax(outputs: Pointer, deltas: Pointer, n: int) -> None:
+    common = 0.0
+    for node in range(n):
+        common += deltas[node] * outputs[node]
+    for node in range(n):
+        deltas[node] = outputs[node] * (deltas[node] - common)
+
+
+@inner
+def step(layer: Layer, rate: float, updates: int, settings: Settings) -> None:
+    """Apply the stored gradient and clear it, in one pass over memory."""
+    n_weights, decay, root = layer.n_in * layer.width, 1 - rate * settings.weight_decay, 1.0
+    if settings.optimizer == ADAM:  # its two bias corrections, taken out of the loop
+        root = math.sqrt(1 - math.pow(BETA2, float(updates)))
+        rate *= root / (1 - math.pow(BETA1, float(updates)))
+    for at in range(0, n_weights + layer.width, LANES):
+        move = load(layer.gradient, at, 1)
+        store(layer.gradient, at, full_like(move, 0.0))
+        if settings.optimizer == MOMENTUM:
+            move = settings.momentum * load(layer.mean, at, 1) + move
+            store(layer.mean, at, move)
+        elif settings.optimizer == ADAM:
+            mean = BETA1 * load(layer.mean, at, 1) + (1 - BETA1) * move
+            square = BETA2 * load(layer.square, at, 1) + (1 - BETA2) * move * move
+            store(layer.mean, at, mean)
+            store(layer.square, at, square)
+            move = mean / (sqrt(square) + EPSILON * root)
+        store(layer.weights, at, load(layer.weights, at, 1) * (decay if at < n_weights else 1.0) - rate * move)

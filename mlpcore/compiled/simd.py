@@ -1,0 +1,155 @@
+"""A vector type for numba, so that the kernel can keep its sums in registers.
+
+These are LLVM's portable vectors: 16 floats are one AVX-512 register, two AVX2 or four NEON ones.
+A scalar beside a vector is broadcast in the vector's own precision, so float32 stays float32.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from mlpcore.compiled.machine import INT32, Lowering, call, intrinsic
+
+LANES = 16
+Vector = Any
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        self.llvm = ir.VectorType(ir.FloatType() if dtype.bitwidth == 32 else ir.DoubleType(), lanes)
+        self.suffix = f"v{lanes}f{dtype.bitwidth}"
+        super().__init__(f"Vector({self.suffix})")
+
+
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType) -> Any:
+    if isinstance(kind, VectorType):
+        return value
+    first = builder.insert_element(vector.llvm(None), context.cast(builder, value, kind, vector.dtype), INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, vector.lanes)(None))
+
+
+def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    pairs = zip(args, signature.args, strict=True)
+    return [_widen(context, builder, value, kind, signature.return_type) for value, kind in pairs]
+
+
+def _define_operator(python: Callable[..., Any], instruction: str) -> None:
+    def result(a: Any, b: Any) -> Any:
+        return next((kind for kind in (a, b) if isinstance(kind, VectorType)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # "contract" fuses a multiply with an add. Full fast-math would assume away the NaN of a diverged run.
+        return getattr(builder, instruction)(*_operands(context, builder, signature, args), flags=["contract"])
+
+    type_callable(python)(lambda context: result)
+    for pair in ((VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType)):
+        lower_builtin(python, *pair)(emit)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+
+
+@intrinsic
+def load(_: Any, pointer: Any, index: Any, count: Any) -> Lowering:
+    """`count` times LANES numbers, as one value. `count` must be a literal."""
+    vector = VectorType(pointer.dtype, LANES * count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer())
+        return builder.load(place, align=4, typ=vector.llvm)
+
+    return vector(pointer, types.intp, count), emit
+
+
+@intrinsic
+def store(_: Any, pointer: Any, index: Any, vector: Any) -> Lowering:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer()), align=4)
+
+    return types.void(pointer, types.intp, vector), emit
+
+
+@intrinsic
+def full_like(_: Any, vector: Any, value: Any) -> Lowering:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _operands(context, builder, signature, args)[1]
+
+    return vector(vector, types.unliteral(value)), emit
+
+
+@intrinsic
+def by_sign(_: Any, test: Any, positive: Any, otherwise: Any) -> Lowering:
+    """Choose lane by lane. NaN counts as positive, so that ReLU passes it on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, above, below = _operands(context, builder, signature, args)
+        return builder.select(builder.fcmp_unordered(">", value, test.llvm(None)), above, below)
+
+    return test(test, types.unliteral(positive), types.unliteral(otherwise)), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Lowering:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        real = vector.llvm.element
+        name = f"llvm.vector.reduce.fadd.{vector.suffix}"
+        return call(builder, name, real, real(-0.0), args[0], fastmath=["reassoc"])
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic
+def sqrt(_: Any, vector: Any) -> Lowering:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return call(builder, f"llvm.sqrt.{vector.suffix}", vector.llvm, args[0])
+
+    return vector(vector), emit
+
+
+@intrinsic
+def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
+    """exp(x) - amount, accurate even where an amount of 1 nearly cancels.
+
+    The C library would take one lane at a time. Here exp(x) = 2^n * exp(r), with n whole and
+    |r| < 0.35: 2^n is written straight into a float's exponent bits, and exp(r) is a short series.
+    """
+    bits = vector.dtype.bitwidth
+    mantissa, bias, limit, terms = (23, 127, 87.0, 7) if bits == 32 else (52, 1023, 708.0, 13)
+    ln2_high, ln2_low = 0.693359375, -2.1219444005469057e-4  # n times the first is exact
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def each(value: float) -> Any:
+            return vector.llvm([value] * vector.lanes)
+
+        def fma(a: Any, b: Any, c: Any) -> Any:
+            return call(builder, f"llvm.fmuladd.{vector.suffix}", vector.llvm, a, b, c)
+
+        x, subtrahend = _operands(context, builder, signature, args)
+        for comparison, edge in ((">", each(limit)), ("<", each(-limit))):
+            x = builder.select(builder.fcmp_ordered(comparison, x, edge), edge, x)
+        # Adding this constant rounds to a whole number, and leaves n + bias in the lowest bits.
+        rounder = each(1.5 * 2**mantissa + bias)
+        rounded = fma(x, each(math.log2(math.e)), rounder)
+        n = builder.fsub(rounded, rounder)
+        r = fma(n, each(-ln2_low), fma(n, each(-ln2_high), x))
+        series = each(1 / math.factorial(terms))
+        for term in range(terms - 1, 0, -1):
+            series = fma(series, r, each(1 / math.factorial(term)))
+        whole = ir.VectorType(ir.IntType(bits), vector.lanes)
+        exponent = builder.shl(builder.bitcast(rounded, whole), whole([mantissa] * vector.lanes))
+        power = builder.bitcast(exponent, vector.llvm)
+        return fma(power, builder.fmul(series, r), builder.fsub(power, subtrahend))
+
+    return vector(vector, types.unliteral(amount)), emit

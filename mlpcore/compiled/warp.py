@@ -1,0 +1,24 @@
+"""`augment.warp`, compiled."""
+
+import math
+
+from mlpcore.arrays import Array
+
+
+def warp(framed: Array, maps: Array, warped: Array) -> None:
+    """`framed` has a border of zeros, one pixel before and two after, so no read needs a test."""
+    count, height, width, channels = warped.shape
+    for image in range(count):
+        to = maps[image]
+        for row in range(height):
+            for column in range(width):
+                y = min(max(to[0, 0] * row + to[0, 1] * column + to[0, 2] + 1, 0.0), height + 1.0)
+                x = min(max(to[1, 0] * row + to[1, 1] * column + to[1, 2] + 1, 0.0), width + 1.0)
+                top, left = math.floor(y), math.floor(x)
+                down, right = y - top, x - left
+                for channel in range(channels):
+                    upper = (1 - right) * framed[image, top, left, channel]
+                    upper += right * framed[image, top, left + 1, channel]
+                    lower = (1 - right) * framed[image, top + 1, left, channel]
+                    lower += right * framed[image, top + 1, left + 1, channel]
+                    warped[image, row, column, channel] = (1 - down) * upper + down * lower

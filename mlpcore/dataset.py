@@ -1,0 +1,115 @@
+"""Scaled, read-only splits, in the form that trains fastest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+from mlpcore.scaling import Scaling
+
+SPARSE_BELOW = 0.35  # share of non-zero inputs; above it, dense matrix products win
+BLOCK_CELLS = 2**18  # rows are scaled a cache-sized block at a time
+PROBE_ROWS = 400
+
+
+@dataclass(frozen=True)
+class SparseRows:
+    """Only the non-zero cells of a matrix. Row r is at starts[r]:starts[r + 1] of the other two."""
+
+    starts: Array
+    columns: Array
+    values: Array
+    n_columns: int
+
+    @classmethod
+    def of(cls, dense: Array) -> "SparseRows":
+        n_rows, n_columns = dense.shape
+        cells = np.flatnonzero(dense != 0)
+        starts = np.searchsorted(cells, np.arange(n_rows + 1) * n_columns)
+        columns = cells.astype(np.uint32) % np.uint32(n_columns)
+        return cls(starts, columns.astype(np.uint16), dense.ravel()[cells], n_columns)
+
+    @classmethod
+    def stack(cls, parts: list["SparseRows"]) -> "SparseRows":
+        starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
+        columns = np.concatenate([part.columns for part in parts])
+        return cls(starts, columns, np.concatenate([part.values for part in parts]), parts[0].n_columns)
+
+    def __getitem__(self, rows: Array) -> Array:
+        """These rows, dense again."""
+        begins = self.starts[rows]
+        counts = self.starts[rows + 1] - begins
+        cells = np.arange(counts.sum()) + np.repeat(begins - (counts.cumsum() - counts), counts)
+        dense = np.zeros(len(rows) * self.n_columns, self.values.dtype)
+        row_starts = np.repeat(np.arange(len(rows)) * self.n_columns, counts)
+        dense[row_starts + self.columns[cells]] = self.values[cells]
+        return dense.reshape(len(rows), self.n_columns)
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: Array | SparseRows  # either way, `inputs[rows]` is dense
+    labels: Array  # class numbers
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    splits: dict[str, Examples]  # train, and val and test where there are such rows
+    probe: Examples  # a few training rows, dense, on which health is measured
+    scaling: Scaling
+    n_features: int
+    n_classes: int
+    image_shape: tuple[int, ...] | None
+
+
+def prepare(
+    raw: Array,
+    labels: Array,
+    *,
+    n_classes: int,
+    n_test: int = 0,
+    val: float = 0.0,
+    inputs: str = "raw",
+    dtype: str = "float32",
+    image_shape: tuple[int, ...] | None = None,
+) -> Dataset:
+    """Split and scale rows, of which the last `n_test` are the test set. Rows keep their order."""
+    n_fit, n_features = len(raw) - n_test, raw.shape[1]
+    held = hold_out(labels[:n_fit], val)
+    if val and not held.any():
+        raise InputError("No class has enough rows to spare one for validation. Add rows, or use val=0.")
+    rows = {"train": np.flatnonzero(~held), "val": np.flatnonzero(held), "test": np.arange(n_fit, len(raw))}
+    scaling = Scaling.fit(inputs, raw, rows["train"], images=image_shape is not None)
+    sample = np.random.default_rng(0).permutation(rows["train"])[:PROBE_ROWS]
+    probe = Examples(scaling.apply(raw[sample], dtype), labels[sample])
+    sparse = n_features <= 2**16 and np.mean(probe.inputs != 0) < SPARSE_BELOW
+
+    def scaled(chosen: Array) -> Array | SparseRows:
+        step = BLOCK_CELLS // n_features + 1
+        blocks = (scaling.apply(raw[chosen[at : at + step]], dtype) for at in range(0, len(chosen), step))
+        if sparse:
+            return SparseRows.stack([SparseRows.of(block) for block in blocks])
+        return np.concatenate(list(blocks))
+
+    splits = {name: Examples(scaled(chosen), labels[chosen]) for name, chosen in rows.items() if len(chosen)}
+    return Dataset(splits, probe, scaling, n_features, n_classes, image_shape)
+
+
+def hold_out(labels: Array, share: float) -> Array:
+    """Mark that share of each class, the same rows every time, leaving each class a row on both sides."""
+    held = np.zeros(len(labels), bool)
+    if not share:
+        return held
+    counts = np.bincount(labels)
+    # Rounding the running total, rather than each class, keeps the overall share exact.
+    quotas = np.diff(np.rint(counts.cumsum() * share), prepend=0).clip(1, counts - 1).astype(int)
+    # Rows are drawn before they are grouped, so the split does not depend on what the classes are called.
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    by_class = np.split(shuffled[np.argsort(labels[shuffled], kind="stable")], counts.cumsum()[:-1])
+    for members, quota in zip(by_class, quotas, strict=True):
+        held[members[: max(quota, 0)]] = True
+    return held

@@ -1,0 +1,65 @@
+"""Backpropagation in plain numpy. This file defines what training means; the kernel must agree with it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlpcore import activations, augment, losses
+from mlpcore.arrays import Array
+from mlpcore.dataset import Examples
+from mlpcore.engine import Tally
+from mlpcore.network import Network, Pass
+from mlpcore.optimizers import Optimizer
+
+
+class NumpyEngine:
+    def __init__(self, network: Network) -> None:
+        self.network, self.spec = network, network.spec
+        self.optimizers = [Optimizer(self.spec, layer) for layer in network.layers]
+
+    def learn(self, examples: Examples, order: Array, rates: Array, masks: Sequence[Array] = ()) -> Tally:
+        inputs, labels = examples.inputs[order], examples.labels[order]
+        loss, correct = 0.0, 0
+        for start, rate in zip(range(0, len(order), self.spec.batch), rates.tolist(), strict=True):
+            batch = slice(start, start + self.spec.batch)
+            batch_masks = [mask[batch] for mask in masks]
+            passes = self.network.forward(inputs[batch], batch_masks)
+            tally = self._judge(passes[-1], labels[batch])
+            loss, correct = loss + tally.loss, correct + tally.correct
+            if not math.isfinite(loss):
+                return Tally(loss, correct, start + tally.seen)
+            self._backward(passes, labels[batch], batch_masks, rate)
+        return Tally(loss, correct, len(order))
+
+    def _backward(self, passes: list[Pass], labels: Array, masks: Sequence[Array], rate: float) -> None:
+        spec, outputs = self.spec, passes[-1].outputs
+        # delta is the gradient of the batch's mean loss at a layer's sums: (examples, nodes).
+        delta = losses.gradient(spec, outputs, losses.targets(spec, labels, outputs)) / len(labels)
+        for depth in reversed(range(len(passes))):
+            gradient = np.vstack([np.dot(passes[depth].inputs.T, delta), delta.sum(axis=0)])
+            # The error must go back through the weights that made it, so the update comes second.
+            # The first article's program has it the other way round.
+            early = spec.update == "output_first"
+            if early:
+                self.optimizers[depth].step(gradient, rate)
+            if depth > 0:
+                error = delta @ self.network.layers[depth][:-1].T
+                if masks:
+                    error *= masks[depth - 1]
+                below = passes[depth - 1].outputs
+                delta = activations.backward(spec.act, below, error, spec.leak, spec.tanh_grad)
+            if not early:
+                self.optimizers[depth].step(gradient, rate)
+
+    def score(self, examples: Examples, order: Array) -> Tally:
+        return self._judge(self.network.forward(examples.inputs[order])[-1], examples.labels[order])
+
+    def _judge(self, last: Pass, labels: Array) -> Tally:
+        wanted = losses.targets(self.spec, labels, last.outputs)
+        guesses = losses.predictions(self.spec, last.outputs, self.network.n_classes)
+        loss = losses.total(self.spec, last.sums, last.outputs, wanted)
+        return Tally(loss, int(np.count_nonzero(guesses == labels)), len(labels))
+
+    def warp(self, images: Array, maps: Array) -> Array:
+        return augment.warp(images, maps)

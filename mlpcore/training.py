@@ -1,0 +1,160 @@
+"""The one training loop: seeds, order, schedule, curves and stopping."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mlpcore import augment, health, optimizers
+from mlpcore.arrays import Array
+from mlpcore.dataset import Dataset, Examples, SparseRows
+from mlpcore.engine import Engine, Tally
+from mlpcore.initializers import starting_layers
+from mlpcore.network import Network
+from mlpcore.reference import NumpyEngine
+from mlpcore.spec import Spec
+
+POINTS_IN_ONE_EPOCH = 10
+
+
+@dataclass
+class History:
+    """Everything that a run measured, as plain data."""
+
+    scores: dict[str, float] = field(default_factory=dict)  # train_loss, val_acc, ...; empty if it diverged
+    curve: dict[str, list[float]] = field(default_factory=dict)  # train_* are running means
+    health_before: list[health.LayerHealth] = field(default_factory=list)
+    health_after: list[health.LayerHealth] = field(default_factory=list)
+    examples: int = 0
+    diverged: bool = False
+    seconds: float = 0.0
+
+
+def train(spec: Spec, data: Dataset, seed: int, threads: int = 1) -> tuple[Network, History]:
+    """Train one network. More `threads` distort and score in parallel, and change no result."""
+    with np.errstate(all="ignore"), ThreadPoolExecutor(threads) as pool:  # overflow is a result here
+        return _Run(spec, data, seed, pool.map if threads > 1 else map).finish()
+
+
+def make_engine(network: Network) -> Engine:
+    if network.spec.engine == "numpy":
+        return NumpyEngine(network)
+    from mlpcore.compiled.engine import CompiledEngine
+
+    return CompiledEngine(network)
+
+
+class _Run:
+    def __init__(self, spec: Spec, data: Dataset, seed: int, spread: Callable[..., Iterator[Any]]) -> None:
+        self.spec, self.data, self.spread = spec, data, spread
+        # Separate streams pair configurations by seed: a wider layer does not change the order of rows.
+        weights, self.order_rng, self.mask_rng, self.warp_rng = np.random.default_rng(seed).spawn(4)
+        sizes = spec.sizes(data.n_features, data.n_classes)
+        self.engine = make_engine(Network(spec, data.n_classes, starting_layers(spec, sizes, seed, weights)))
+        self.history = History(health_before=health.measure(self.engine.network, data.probe))
+        self.examples = data.splits["train"]
+        self.batches = math.ceil(len(self.examples) / spec.batch)
+        # A call to the engine takes a fraction of a second, so that Ctrl-C is heard, and little memory.
+        work = spec.n_parameters(data.n_features, data.n_classes)
+        self.rows_per_call = max(1, min(10**9 // work, 2**22 // max(sizes)))
+
+    def finish(self) -> tuple[Network, History]:
+        history, patience = self.history, self.spec.patience
+        kept, best, best_epoch = self.engine.network, (-math.inf, -math.inf), 0
+        for epoch in range(self.spec.epochs):
+            self._epoch(epoch)
+            if history.diverged:
+                return kept, history
+            if patience is not None:
+                score = (history.curve["val_acc"][-1], -history.curve["val_loss"][-1])
+                if score > best:
+                    kept, best, best_epoch = self.engine.network.copy(), score, epoch
+                elif epoch - best_epoch >= patience:
+                    break
+        for layer, kept_layer in zip(self.engine.network.layers, kept.layers, strict=True):
+            layer[...] = kept_layer
+        scores = {name: value for split in self.data.splits for name, value in self._score(split).items()}
+        history.diverged = not all(map(math.isfinite, scores.values()))
+        if not history.diverged:
+            history.scores, history.health_after = scores, health.measure(kept, self.data.probe)
+        return kept.copy(), history
+
+    def _epoch(self, epoch: int) -> None:
+        spec, history, n_rows = self.spec, self.history, len(self.examples)
+        order = self.order_rng.permutation(n_rows) if spec.shuffle else np.arange(n_rows)
+        points = min(POINTS_IN_ONE_EPOCH, self.batches) if spec.epochs == 1 else 1
+        watched = next((split for split in ("val", "test") if split in self.data.splits), None)
+        for first, last in pairwise(self.batches * point // points for point in range(points + 1)):
+            began = time.perf_counter()
+            tally = self._learn(order[first * spec.batch : last * spec.batch], epoch * self.batches + first)
+            history.seconds += time.perf_counter() - began
+            history.examples += tally.seen
+            point = _means("train", [tally]) | (self._score(watched) if watched else {})
+            history.diverged = not all(map(math.isfinite, point.values()))
+            if history.diverged:
+                return
+            for name, value in {"examples": history.examples, **point}.items():
+                history.curve.setdefault(name, []).append(value)
+
+    def _learn(self, order: Array, updates: int) -> Tally:
+        spec, total = self.spec, Tally(0.0, 0, 0)
+        step = max(1, self.rows_per_call // spec.batch) * spec.batch
+        for examples, rows in self._stints([order[at : at + step] for at in range(0, len(order), step)]):
+            count = math.ceil(len(rows) / spec.batch)
+            progress = np.arange(updates, updates + count) / (self.batches * spec.epochs)
+            tally = self.engine.learn(examples, rows, optimizers.rates(spec, progress), self._masks(len(rows)))
+            total = Tally(total.loss + tally.loss, total.correct + tally.correct, total.seen + tally.seen)
+            updates += count
+            if not math.isfinite(total.loss):
+                break
+        return total
+
+    def _stints(self, orders: list[Array]) -> Iterator[tuple[Examples, Array]]:
+        if self.spec.augment == "none":
+            yield from ((self.examples, rows) for rows in orders)
+            return
+        assert self.data.image_shape is not None
+        height, width = self.data.image_shape[:2]
+        # With a thread to spare, each stint is distorted while the one before it trains.
+        ready: Iterator[tuple[Examples, Array]] = iter(())
+        for rows in orders:
+            maps = augment.random_maps(self.warp_rng, len(rows), height, width)
+            coming = self.spread(self._distorted, [rows], [maps], [(len(rows), height, width, -1)])
+            yield from ready
+            ready = coming
+        yield from ready
+
+    def _distorted(self, rows: Array, maps: Array, shape: tuple[int, ...]) -> tuple[Examples, Array]:
+        blank = self.data.scaling.apply(np.zeros(1, np.uint8), self.spec.dtype)  # an empty pixel, scaled
+        images = (self.examples.inputs[rows] - blank).reshape(shape)
+        dense = self.engine.warp(images, maps).reshape(len(rows), -1) + blank
+        inputs = SparseRows.of(dense) if isinstance(self.examples.inputs, SparseRows) else dense
+        return Examples(inputs, self.examples.labels[rows]), np.arange(len(rows))
+
+    def _masks(self, n_rows: int) -> list[Array]:
+        """0 for a dropped node; kept ones grow to make up for it, so scoring needs no correction."""
+        dropout = self.spec.dropout
+        if not dropout:
+            return []
+        gain = np.array(1 / (1 - dropout), self.spec.dtype)
+        return [gain * (self.mask_rng.random((n_rows, n), np.float32) >= dropout) for n in self.spec.hidden]
+
+    def _score(self, split: str) -> dict[str, float]:
+        examples, step = self.data.splits[split], self.rows_per_call
+        blocks = [np.arange(at, min(at + step, len(examples))) for at in range(0, len(examples), step)]
+        return _means(split, self.spread(partial(self._score_block, examples), blocks))
+
+    def _score_block(self, examples: Examples, rows: Array) -> Tally:
+        with np.errstate(all="ignore"):  # each thread has its own
+            return self.engine.score(examples, rows)
+
+
+def _means(split: str, tallies: Iterable[Tally]) -> dict[str, float]:
+    loss, correct, seen = map(sum, zip(*tallies, strict=True))
+    return {f"{split}_loss": loss / seen, f"{split}_acc": correct / seen}
