@@ -2,10 +2,23 @@
 
 import difflib
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
     """Something that the user can put right. The message names the cause and the fix."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional library is not installed."""
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    if find_spec(module) is None:
+        raise MissingExtraError(
+            f"{purpose} needs {module}, which comes with the extra mlp-sweep[{extra}].\n"
+            f'In the project\'s folder, run: python -m pip install ".[{extra}]"'
+        )
 
 
 def did_you_mean(typed: object, known: Iterable[str]) -> str:

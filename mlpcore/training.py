@@ -108,7 +108,9 @@ class _Run:
         for examples, rows in self._stints([order[at : at + step] for at in range(0, len(order), step)]):
             count = math.ceil(len(rows) / spec.batch)
             progress = np.arange(updates, updates + count) / (self.batches * spec.epochs)
-            tally = self.engine.learn(examples, rows, optimizers.rates(spec, progress), self._masks(len(rows)))
+            tally = self.engine.learn(
+                examples, rows, optimizers.rates(spec, progress), self._masks(len(rows))
+            )
             total = Tally(total.loss + tally.loss, total.correct + tally.correct, total.seen + tally.seen)
             updates += count
             if not math.isfinite(total.loss):

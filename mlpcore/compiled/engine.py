@@ -71,7 +71,9 @@ class CompiledEngine:
         compiled(warp, self.spec.dtype)(np.pad(images, ((0, 0), (1, 2), (1, 2), (0, 0))), maps, warped)
         return warped
 
-    def _run(self, examples: Examples, order: Array, batch: int, rates: Array, masks: Sequence[Array]) -> Tally:
+    def _run(
+        self, examples: Examples, order: Array, batch: int, rates: Array, masks: Sequence[Array]
+    ) -> Tally:
         inputs, dtype, n_features = examples.inputs, self.spec.dtype, self.plan[0, kernel.N_IN]
         # The kernel checks no bounds.
         if (inputs.n_columns if isinstance(inputs, SparseRows) else inputs.shape[1]) != n_features:
@@ -82,7 +84,11 @@ class CompiledEngine:
             values, columns, staged = inputs.values, inputs.columns, np.empty((0, n_features), dtype)
             begins, ends = inputs.starts[ahead], inputs.starts[ahead + 1]
         else:
-            values, columns, staged = inputs.ravel(), np.zeros(0, np.uint16), np.empty((batch, n_features), dtype)
+            values, columns, staged = (
+                inputs.ravel(),
+                np.zeros(0, np.uint16),
+                np.empty((batch, n_features), dtype),
+            )
             begins = ends = ahead * n_features
         padded_masks = np.zeros((len(order) if masks else 0, self.n_nodes), dtype)
         for mask, first in zip(masks, self.plan[:, kernel.FIRST_NODE], strict=False):
@@ -90,7 +96,9 @@ class CompiledEngine:
         given = (values, columns, begins, ends, examples.labels[order].astype(np.int64), padded_masks, rates)
         memory = (self.plan, self.parameters, self._planes(batch * self.n_nodes), staged)
         run = compiled(kernel.run, dtype)
-        return Tally(*run(self.settings._replace(batch=batch), *memory, *map(_read_only, given), self.updates))
+        return Tally(
+            *run(self.settings._replace(batch=batch), *memory, *map(_read_only, given), self.updates)
+        )
 
     def _planes(self, size: int) -> Array:
         """Four rows of zeros that start on cache lines, so that no vector straddles two."""

@@ -26,7 +26,10 @@ def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:
 
 def inner(function: Function) -> Function:
     """Compile a function that only the kernel calls. Having no wrapper for Python, it compiles sooner."""
-    return cast(Function, njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+    return cast(
+        Function,
+        njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function),
+    )
 
 
 def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:

@@ -4,7 +4,7 @@ from mlpcore.compiled.layout import Inputs, Layer
 from mlpcore.compiled.machine import Pointer, gemm, inner, prefetch, shift
 from mlpcore.compiled.simd import LANES, load, store, total
 
-TILE = 4 * LANES  # nodes whose sums fit in registers at once, on AVX2 and NEON too
+TILE = 4  # vectors whose sums fit in registers at once, on AVX2 and NEON too
 BLAS_FROM = 8  # examples; with fewer, BLAS spends longer packing the weights than using them
 LOOK_AHEAD = 2  # examples
 
@@ -59,14 +59,19 @@ def send_back(layer: Layer, below: Layer, size: int) -> None:
 
 
 @inner
-def _walk(inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int, size: int, factor: float) -> None:
+def _walk(
+    inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int, size: int, factor: float
+) -> None:
     """Visit the row of `matrix` that belongs to each input of each example, a tile of nodes at a time.
 
     With a factor of 0, gather from `matrix` into `rows`. With any other, scatter from `rows` into `matrix`.
     Tiles come outermost, so that a batch reuses one strip of the matrix while it is in the cache.
     """
-    for node in range(0, width, TILE):
-        strip, vectors = shift(matrix, node), (width - node) // LANES
+    node = 0
+    while node < width:
+        strip, vectors = shift(matrix, node), TILE
+        while node + vectors * LANES > width:  # LLVM keeps only powers of two in registers
+            vectors //= 2
         for row in range(size):
             begin, count = row * inputs.width, n_in
             if inputs.sparse:
@@ -80,15 +85,19 @@ def _walk(inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int,
                 _walk_tile(example, strip, width, tile, factor, 1)
             elif vectors == 2:
                 _walk_tile(example, strip, width, tile, factor, 2)
-            elif vectors == 3:
-                _walk_tile(example, strip, width, tile, factor, 3)
             else:
                 _walk_tile(example, strip, width, tile, factor, 4)
+        node += vectors * LANES
 
 
 @inner
 def _walk_tile(
-    example: tuple[bool, Pointer, Pointer, int], strip: Pointer, width: int, tile: Pointer, factor: float, n: int
+    example: tuple[bool, Pointer, Pointer, int],
+    strip: Pointer,
+    width: int,
+    tile: Pointer,
+    factor: float,
+    n: int,
 ) -> None:
     sparse, columns, values, count = example
     held = load(tile, 0, n)
