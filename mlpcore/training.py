@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -15,25 +14,13 @@ from mlpcore import augment, health, optimizers
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, Examples, SparseRows
 from mlpcore.engine import Engine, Tally
+from mlpcore.history import History
 from mlpcore.initializers import starting_layers
 from mlpcore.network import Network
 from mlpcore.reference import NumpyEngine
 from mlpcore.spec import Spec
 
 POINTS_IN_ONE_EPOCH = 10
-
-
-@dataclass
-class History:
-    """Everything that a run measured, as plain data."""
-
-    scores: dict[str, float] = field(default_factory=dict)  # train_loss, val_acc, ...; empty if it diverged
-    curve: dict[str, list[float]] = field(default_factory=dict)  # train_* are running means
-    health_before: list[health.LayerHealth] = field(default_factory=list)
-    health_after: list[health.LayerHealth] = field(default_factory=list)
-    examples: int = 0
-    diverged: bool = False
-    seconds: float = 0.0
 
 
 def train(spec: Spec, data: Dataset, seed: int, threads: int = 1) -> tuple[Network, History]:
@@ -108,9 +95,7 @@ class _Run:
         for examples, rows in self._stints([order[at : at + step] for at in range(0, len(order), step)]):
             count = math.ceil(len(rows) / spec.batch)
             progress = np.arange(updates, updates + count) / (self.batches * spec.epochs)
-            tally = self.engine.learn(
-                examples, rows, optimizers.rates(spec, progress), self._masks(len(rows))
-            )
+            tally = self.engine.learn(examples, rows, optimizers.rates(spec, progress), self._masks(len(rows)))
             total = Tally(total.loss + tally.loss, total.correct + tally.correct, total.seen + tally.seen)
             updates += count
             if not math.isfinite(total.loss):

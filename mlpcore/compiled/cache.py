@@ -2,13 +2,14 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any, cast
 
 from numba import njit
+from numba.core import event
 
 
 @cache
@@ -25,3 +26,19 @@ def compiled(function: Callable[..., Any], dtype: str) -> Callable[..., Any]:
     with contextlib.suppress(RuntimeError):
         dispatcher.enable_caching()
     return cast(Callable[..., Any], dispatcher)
+
+
+@contextlib.contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify`, once, if anything has to be compiled rather than loaded."""
+    once = cache(notify)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: Any) -> None:
+            once()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -71,9 +71,7 @@ class CompiledEngine:
         compiled(warp, self.spec.dtype)(np.pad(images, ((0, 0), (1, 2), (1, 2), (0, 0))), maps, warped)
         return warped
 
-    def _run(
-        self, examples: Examples, order: Array, batch: int, rates: Array, masks: Sequence[Array]
-    ) -> Tally:
+    def _run(self, examples: Examples, order: Array, batch: int, rates: Array, masks: Sequence[Array]) -> Tally:
         inputs, dtype, n_features = examples.inputs, self.spec.dtype, self.plan[0, kernel.N_IN]
         # The kernel checks no bounds.
         if (inputs.n_columns if isinstance(inputs, SparseRows) else inputs.shape[1]) != n_features:
@@ -96,9 +94,7 @@ class CompiledEngine:
         given = (values, columns, begins, ends, examples.labels[order].astype(np.int64), padded_masks, rates)
         memory = (self.plan, self.parameters, self._planes(batch * self.n_nodes), staged)
         run = compiled(kernel.run, dtype)
-        return Tally(
-            *run(self.settings._replace(batch=batch), *memory, *map(_read_only, given), self.updates)
-        )
+        return Tally(*run(self.settings._replace(batch=batch), *memory, *map(_read_only, given), self.updates))
 
     def _planes(self, size: int) -> Array:
         """Four rows of zeros that start on cache lines, so that no vector straddles two."""

@@ -62,9 +62,7 @@ def judge(layer: Layer, row: int, label: int, settings: Settings) -> tuple[float
         guess += (node - guess) * higher  # arithmetic, because a branch here cannot be predicted
         highest = outputs[node] if higher else highest
     if settings.scalar_target:
-        nearest = (label == 0 or highest >= label - 0.5) and (
-            label == settings.n_classes - 1 or highest < label + 0.5
-        )
+        nearest = (label == 0 or highest >= label - 0.5) and (label == settings.n_classes - 1 or highest < label + 0.5)
         return weight * squares, nearest
     if weight != 0:
         if layer.activation == SOFTMAX:
@@ -120,6 +118,4 @@ def step(layer: Layer, rate: float, updates: int, settings: Settings) -> None:
             store(layer.mean, at, mean)
             store(layer.square, at, square)
             move = mean / (sqrt(square) + EPSILON * root)
-        store(
-            layer.weights, at, load(layer.weights, at, 1) * (decay if at < n_weights else 1.0) - rate * move
-        )
+        store(layer.weights, at, load(layer.weights, at, 1) * (decay if at < n_weights else 1.0) - rate * move)

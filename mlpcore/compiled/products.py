@@ -59,9 +59,7 @@ def send_back(layer: Layer, below: Layer, size: int) -> None:
 
 
 @inner
-def _walk(
-    inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int, size: int, factor: float
-) -> None:
+def _walk(inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int, size: int, factor: float) -> None:
     """Visit the row of `matrix` that belongs to each input of each example, a tile of nodes at a time.
 
     With a factor of 0, gather from `matrix` into `rows`. With any other, scatter from `rows` into `matrix`.

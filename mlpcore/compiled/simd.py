@@ -33,9 +33,7 @@ register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, 
 def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType) -> Any:
     if isinstance(kind, VectorType):
         return value
-    first = builder.insert_element(
-        vector.llvm(None), context.cast(builder, value, kind, vector.dtype), INT32(0)
-    )
+    first = builder.insert_element(vector.llvm(None), context.cast(builder, value, kind, vector.dtype), INT32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(INT32, vector.lanes)(None))
 
 
@@ -50,9 +48,7 @@ def _define_operator(python: Callable[..., Any], instruction: str) -> None:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # "contract" fuses a multiply with an add. Full fast-math would assume away the NaN of a diverged run.
-        return getattr(builder, instruction)(
-            *_operands(context, builder, signature, args), flags=["contract"]
-        )
+        return getattr(builder, instruction)(*_operands(context, builder, signature, args), flags=["contract"])
 
     type_callable(python)(lambda context: result)
     for pair in ((VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType)):
@@ -80,9 +76,7 @@ def load(_: Any, pointer: Any, index: Any, count: Any) -> Lowering:
 @intrinsic
 def store(_: Any, pointer: Any, index: Any, vector: Any) -> Lowering:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(
-            args[2], builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer()), align=4
-        )
+        builder.store(args[2], builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer()), align=4)
 
     return types.void(pointer, types.intp, vector), emit
 

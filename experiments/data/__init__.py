@@ -1,0 +1,1 @@
+"""From files, tables and arrays to a `Source`: raw rows with their classes."""

@@ -1,0 +1,75 @@
+"""Examples that are already arrays: from IDX files, from an .npz, or from Python."""
+
+import math
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from experiments.data.source import Source, check_classes, test_rows_last
+from experiments.limits import check_memory
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+
+Pair = tuple[Array, Array]  # examples and their labels
+
+
+def read_npz(path: Path) -> list[Pair]:
+    """Keras's layout: x_train and y_train, and x_test and y_test if there is a test set."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        check_memory(3 * size, str(path), "Use fewer examples.")
+        with np.load(path) as saved:
+            arrays = {name.lower(): saved[name] for name in saved.files}
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, MemoryError) as error:
+        raise InputError(
+            f"{path} is truncated, or is not an .npz of plain arrays ({error}).\nFetch or save it again."
+        ) from None
+    splits = ["train", "test"] if {"x_test", "y_test"} & set(arrays) else ["train"]
+    if missing := [f"{part}_{split}" for split in splits for part in "xy" if f"{part}_{split}" not in arrays]:
+        raise InputError(
+            f"{path} has no {' or '.join(missing)}; it holds {', '.join(list(arrays)[:8])}.\n"
+            "Save it with numpy.savez(path, x_train=..., y_train=..., x_test=..., y_test=...)."
+        )
+    return [(arrays[f"x_{split}"], arrays[f"y_{split}"]) for split in splits]
+
+
+def from_arrays(pairs: list[Pair], what: str) -> Source:
+    """The first pair is for training; a second is the test set. Examples of two or three axes are images."""
+    pairs = [_checked(x, y, f"{what}, {split} set") for (x, y), split in zip(pairs, ("training", "test"), strict=False)]
+    shape, test_shape = pairs[0][0].shape[1:], pairs[-1][0].shape[1:]
+    if shape != test_shape:
+        raise InputError(f"{what}: training examples are {shape} and test examples {test_shape}. Use one size.")
+    raw = np.concatenate([x.reshape(len(x), math.prod(shape)) for x, _ in pairs])
+    values, labels = np.unique(np.concatenate([y for _, y in pairs]), return_inverse=True)
+    numeric = values.dtype.kind in "iuf"
+    classes = tuple(str(value).removesuffix(".0") if numeric else str(value) for value in values)
+    n_test = len(raw) - len(pairs[0][0])
+    check_classes(classes, labels, n_test, f"The label of {what}", numeric)
+    if not n_test:
+        order, n_test = test_rows_last(labels)
+        raw, labels = raw[order], labels[order]
+    image_shape = None if len(shape) == 1 else shape[:2] if shape[2:] == (1,) else shape
+    return Source(raw, labels, classes, n_test, image_shape)
+
+
+def _checked(x: Array, y: Array, what: str) -> Pair:
+    if x.dtype.kind not in "biuf" or not 2 <= x.ndim <= 4 or not x.size:
+        raise InputError(f"{what}: expected numbers, a row or an image each, and found {x.dtype} {x.shape}.")
+    if y.ndim == 2 and y.shape[1] == 1:
+        y = y[:, 0]
+    elif y.ndim == 2 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
+        y = y.argmax(axis=1)
+    if y.ndim != 1:
+        raise InputError(f"{what}: expected one label for each example, and found an array of {y.shape}.")
+    if len(x) != len(y):
+        raise InputError(f"{what}: {len(x):,} examples but {len(y):,} labels. Use the labels that belong to them.")
+    if any(label is None or label != label for label in set(y.tolist())):
+        raise InputError(f"{what}: some labels are missing. Remove those examples.")
+    if x.dtype.kind == "f" and (np.isinf(x).any() or (x.ndim > 2 and np.isnan(x).any())):
+        raise InputError(f"{what}: some values are not finite. Replace them with numbers.")
+    return x.astype(np.uint8) if x.dtype == bool else x, y.astype(str) if y.dtype.kind in "OS" else y

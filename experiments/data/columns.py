@@ -1,0 +1,145 @@
+"""What each column of a table is, and the features that it becomes."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from experiments.data import numbers
+from experiments.data.layout import plain_name
+from experiments.data.sheet import Sheet, as_categories
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+
+MAX_CATEGORIES = 50
+FEW = 12
+IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*)|.*[a-z](Id|ID)")
+ROW_NUMBER = re.compile(r"unnamed: \d+|index|level_0|row ?(number|no\.?)?|no\.?|#")
+DATE_NAME = re.compile(r"(.*[\W_])?(date|timestamp|datetime)([\W_].*)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    rf"([a-z]+,? )?(\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{1,2}}\w{{0,2}}\.?[- /]?{_MONTH}[- /,]*\d{{2,4}}"
+    rf"|{_MONTH}[- /]\d{{1,2}}\w{{0,2}},?[- /]\d{{2,4}})([ t,].*)?|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?"
+    r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+)
+
+
+class Column(NamedTuple):
+    name: str
+    categories: list[str] | None  # a feature for each; None for a number
+
+    @property
+    def width(self) -> int:
+        return 1 if self.categories is None else len(self.categories)
+
+
+class SetAside(NamedTuple):
+    name: str
+    reason: str
+
+
+def interpret(sheet: Sheet, name: str, training: Array) -> Column | SetAside:
+    """Decide what a column is. Categories are learnt from the `training` positions alone."""
+    cells = sheet.cells[name]
+    if _is_text(cells):
+        counts = cells.value_counts()
+        counts = counts[(counts > 0) & ~np.array([numbers.is_missing(cell) for cell in counts.index])]
+        if counts.empty:
+            return SetAside(name, "empty")
+        common = counts.iloc[:1000]
+        if _share(common, [DATE.fullmatch(cell.casefold()) is not None for cell in common.index]) > 0.8:
+            return SetAside(name, "dates")
+        numeric = _share(common, [numbers.is_number(cell) for cell in common.index])
+        codes = any(re.fullmatch(r"0\d{2,}", cell) for cell in common.index)  # postcodes and the like
+        graded = numeric < 1 and len(counts) <= min(FEW, counts.sum() / 3)  # such as 0, 1, 2, 3+
+        if numeric < 0.8 or codes or graded:
+            return _as_categories(cells, training)
+    values = to_numbers(sheet, name)
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return SetAside(name, "empty")
+    if DATE_NAME.fullmatch(name.casefold()) or all(DATE.fullmatch(f"{value:.12g}") for value in known[:200]):
+        return SetAside(name, "dates")
+    if (known == np.rint(known)).all():
+        distinct = len(pd.unique(known))
+        if IDENTIFIER.fullmatch(name):
+            return _as_categories(cells, training) if 3 * distinct <= len(known) else SetAside(name, "identifier")
+        counting = len(known) > FEW and np.ptp(known) + 1 == len(known)
+        if (distinct == len(known) and counting) or (ROW_NUMBER.fullmatch(name.casefold()) and distinct > FEW):
+            return SetAside(name, "row numbers")
+        if distinct == len(known) > FEW and known.min() >= 1e9:
+            return SetAside(name, "identifier")
+    return Column(name, None)
+
+
+def encode(sheet: Sheet, columns: list[Column]) -> Array:
+    """Raw features. A missing number is NaN; a category that training never saw is all zeros."""
+    raw = np.zeros((len(sheet.cells), sum(column.width for column in columns)), order="F")
+    at = 0
+    for name, categories in columns:
+        found = sheet.column(name, "the network's input")
+        if categories is None:
+            raw[:, at] = to_numbers(sheet, found)
+        else:
+            keys = _keys(sheet.cells[found])
+            slots = pd.Index(categories).get_indexer(keys.cat.categories)[keys.cat.codes]
+            raw[np.flatnonzero(slots >= 0), at + slots[slots >= 0]] = 1
+            if (slots < 0).any():
+                example = sheet.cells[found].iloc[np.argmax(slots < 0)]
+                sheet.notes.append(f"{found}: {(slots < 0).sum():,} rows have no learnt category, such as {example!r}")
+        at += 1 if categories is None else len(categories)
+    return raw
+
+
+def to_numbers(sheet: Sheet, name: str, finite: bool = True) -> Array:
+    cells = sheet.cells[name]
+
+    def refuse(wrong: Array, cause: str) -> InputError:
+        at = int(np.argmax(wrong))
+        return InputError(f"{sheet.name}, line {cells.index[at]}: {str(cells.iloc[at])!r} in column {name} {cause}")
+
+    if _is_text(cells):
+        cells = cells.cat.remove_unused_categories()
+        spellings, codes = list(cells.cat.categories), cells.cat.codes.to_numpy()
+        mark = numbers.decimal_mark(spellings[:1000]) or sheet.decimal
+        parsed = [np.nan if numbers.is_missing(cell) else numbers.parse(cell, mark or ".") for cell in spellings]
+        if None in parsed:
+            wrong = np.array([value is None for value in parsed])[codes]
+            raise refuse(wrong, "is not a number like the rest.\nCorrect it, or leave the cell empty.")
+        if mark is None:
+            unsure = np.array([numbers.parse(cell, ".") != numbers.parse(cell, ",") for cell in spellings])
+            if unsure.any():
+                raise refuse(unsure[codes], "could be a fraction or thousands.\nAdd decimal=point or decimal=comma.")
+        values = np.array(parsed, float)[codes]
+    else:
+        values = cells.to_numpy(float)
+    if finite and np.isinf(values).any():
+        raise refuse(np.isinf(values), "is infinite.\nCorrect it, or leave the cell empty.")
+    return np.asarray(values)
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return isinstance(cells.dtype, pd.CategoricalDtype)
+
+
+def _share(counts: pd.Series, marks: list[bool]) -> float:
+    return float(counts[marks].sum() / counts.sum())
+
+
+def _keys(cells: pd.Series) -> pd.Series:
+    """Spellings that mean the same are one category, and so are all the ways to leave a cell out."""
+    cells = cells if _is_text(cells) else as_categories(cells)
+    spellings = (re.sub(r"^(-?\d+)\.0+$", r"\1", plain_name(cell)) for cell in cells.cat.categories)
+    codes, keys = pd.factorize(np.array(["" if numbers.is_missing(key) else key for key in spellings], object))
+    return pd.Series(pd.Categorical.from_codes(codes[cells.cat.codes], keys))
+
+
+def _as_categories(cells: pd.Series, training: Array) -> Column | SetAside:
+    counts = _keys(cells).iloc[training].value_counts()
+    counts = counts[counts > 0].rename(str)
+    filled = counts.drop("", errors="ignore")
+    if len(filled) > max(4, filled.sum() / 2):
+        return SetAside(cells.name, "free text" if filled.index.str.contains(" ").mean() > 0.5 else "identifier")
+    commonest = sorted(counts.index, key=lambda key: (-counts[key], key))[:MAX_CATEGORIES]
+    return Column(cells.name, sorted(commonest))

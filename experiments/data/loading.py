@@ -1,0 +1,69 @@
+"""What `data=` stands for."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from experiments.data import downloads, idx
+from experiments.data.arrays import Pair, from_arrays, read_npz
+from experiments.data.source import Source
+from mlpcore.errors import InputError, did_you_mean
+
+MNIST = Path(__file__).parent / "mnist"
+NAMED = ("mnist", *downloads.PUBLISHED)
+
+
+def load(
+    data: Any,
+    label: str | None = None,
+    test_data: Any = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Source:
+    """Read a named set, a path, a DataFrame, or a pair of examples and labels."""
+    data, test_data = _located(data, "data"), _located(test_data, "test_data")
+    pairs = _pairs(data)
+    if pairs is None:
+        from experiments.data.tabular import read_table  # pandas is slow to import
+
+        return read_table(data, label, test_data, encoding, decimal)
+    if label is not None:
+        raise InputError(f"label={label} names a table's column, and this data is not a table. Leave it out.")
+    if test_data is not None:
+        if len(pairs) > 1 or not isinstance(test_data, tuple | list):
+            raise InputError("test_data is for tables. Images and arrays keep their test set beside them.")
+        pairs += _pairs(test_data) or []
+    return from_arrays(pairs, str(data) if isinstance(data, Path) else "the data")
+
+
+def _located(data: Any, key: str) -> Any:
+    if not isinstance(data, str):
+        return data
+    if data == "mnist":
+        return MNIST
+    if data in downloads.PUBLISHED:
+        return downloads.fetch(data)
+    path = Path(data).expanduser()
+    if not path.exists():
+        near = [*NAMED, *(str(sibling) for sibling in path.parent.glob("*"))]
+        raise InputError(
+            f"{key}={data}: there is no such file or folder.{did_you_mean(data, near)}\n"
+            f"data takes {', '.join(NAMED)}, or the path of a table, an IDX folder or an .npz."
+        )
+    return path
+
+
+def _pairs(data: Any) -> list[Pair] | None:
+    """None for a table."""
+    if isinstance(data, Path):
+        if data.is_dir():
+            return idx.read_folder(data)
+        if name := idx.NAME.fullmatch(data.name):
+            return idx.read_folder(data.parent, only=name["set"])
+        return read_npz(data) if data.suffix.lower() == ".npz" else None
+    if isinstance(data, tuple | list) and len(data) == 2:
+        return None if hasattr(data[0], "columns") else [(np.asarray(data[0]), np.asarray(data[1]))]
+    if not hasattr(data, "columns"):
+        raise InputError("data takes a name, a path, a DataFrame, or a pair (examples, labels).")
+    return None

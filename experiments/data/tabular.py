@@ -1,0 +1,100 @@
+"""A user's table as a `Source`."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from experiments.data.columns import Column, SetAside, encode, interpret
+from experiments.data.labels import OBVIOUS, label_column, read_classes
+from experiments.data.sheet import Sheet, read_sheet
+from experiments.data.source import Source, check_classes, test_rows_last
+from experiments.limits import check_memory
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+
+PIXEL = re.compile(r"(pixel|pix|px|p)?[-_ ]?\d+([x_]\d+)?", re.IGNORECASE)
+
+
+def read_table(data: Any, label: str | None, test_data: Any, encoding: str | None, decimal: str | None) -> Source:
+    if isinstance(data, tuple | list):
+        label = "(label)"
+    wanted = [label] if label else OBVIOUS
+    sheet = read_sheet(_joined(data), wanted, (), encoding, decimal)
+    label, header = label_column(sheet, label), list(sheet.cells)
+    sheets = [sheet]
+    if test_data is not None:
+        sheets.append(read_sheet(_joined(test_data), [label], header, encoding, decimal))
+    spelt = pd.concat([part.cells[part.column(label, "the label")].astype(str) for part in sheets])
+    classes, labels, numeric = read_classes(spelt, sheet.notes)
+    for part, known in zip(sheets, np.split(labels >= 0, [len(sheet.cells)]), strict=False):
+        if not known.all():
+            part.notes.append(
+                f"left out {(~known).sum():,} rows with no label, from line {part.cells.index[~known][0]}"
+            )
+            part.cells = part.cells[known]
+    labels = labels[labels >= 0]
+    order, n_test = np.arange(len(labels)), len(labels) - len(sheet.cells)
+    check_classes(classes, labels, n_test, f"The label {label} of {sheet.name}", numeric)
+    if not n_test:
+        order, n_test = test_rows_last(labels)
+    columns = _columns(sheet, [name for name in header if name != label], order[:-n_test])
+    check_memory(24 * len(labels) * sum(column.width for column in columns), sheet.name, "Use fewer rows or columns.")
+    parts = [encode(part, columns) for part in sheets]
+    raw = (np.concatenate(parts) if len(parts) > 1 else parts[0])[order]
+    image_shape = _image_shape(columns, raw)
+    if image_shape:
+        raw = raw.astype(np.uint8)
+        sheet.notes.append("took the columns as the pixels of {} x {} images".format(*image_shape))
+    elif missing := int(np.isnan(raw).sum()):
+        sheet.notes.append(f"filled {missing:,} missing numbers with their column's median over the training rows")
+    table = {"label": label, "header": header, "columns": columns}
+    notes = tuple(dict.fromkeys(note for part in sheets for note in part.notes))
+    return Source(raw, labels[order], classes, n_test, image_shape, table, notes)
+
+
+def read_rows(path: Any, table: dict[str, Any], encoding: str | None, decimal: str | None) -> tuple[Array, Sheet]:
+    """Prepare new rows as those of `Source.table` were."""
+    columns, header = [Column(*column) for column in table["columns"]], table["header"]
+    texts = [column.name for column in columns if column.categories is not None]
+    sheet = read_sheet(path, texts, header, encoding, decimal)
+    if not sheet.has_header:
+        for names in (header, [name for name in header if name != table["label"]]):
+            if len(names) == sheet.cells.shape[1]:
+                sheet.cells.columns = names
+                break
+        else:
+            raise InputError(f"{path} has no header, and not the {len(header)} columns of the training table. Add one.")
+    return encode(sheet, columns), sheet
+
+
+def _joined(data: Any) -> Any:
+    if not isinstance(data, tuple | list):
+        return data
+    examples, labels = data
+    if len(examples) != len(labels):
+        raise InputError(f"There are {len(examples):,} examples but {len(labels):,} labels. Give one for each.")
+    return pd.DataFrame(examples).assign(**{"(label)": np.asarray(labels)})
+
+
+def _columns(sheet: Sheet, names: list[str], training: Array) -> list[Column]:
+    found = [interpret(sheet, name, training) for name in names]
+    columns = [column for column in found if isinstance(column, Column)]
+    aside = ", ".join(f"{column.name} ({column.reason})" for column in found if isinstance(column, SetAside))
+    if not columns:
+        raise InputError(f"{sheet.name} has no column to learn from, beside the label. Set aside: {aside or 'none'}.")
+    if aside:
+        sheet.notes.append(f"set aside: {aside}")
+    if encoded := [f"{column.name} ({column.width})" for column in columns if column.categories is not None]:
+        sheet.notes.append(f"one-hot encoded: {', '.join(encoded)}")
+    return columns
+
+
+def _image_shape(columns: list[Column], raw: Array) -> tuple[int, int] | None:
+    side = math.isqrt(len(columns))
+    if side < 8 or side**2 != raw.shape[1] or not all(PIXEL.fullmatch(column.name) for column in columns):
+        return None
+    bytes_only = raw.min() >= 0 and raw.max() <= 255 and (raw == raw.astype(np.uint8)).all()
+    return (side, side) if bytes_only else None
