@@ -1,0 +1,114 @@
+"""The variance of the metric, split among the keys, their interactions, and noise."""
+
+import math
+from collections import defaultdict
+from functools import cache
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import fft, sparse, special
+from scipy.sparse.linalg import lsqr
+
+from experiments.analysis.runs import Runs
+from mlpcore.arrays import Array
+
+Term = tuple[str, ...]
+ORDERS = 24  # all of them for up to four terms
+
+
+class Importance(NamedTuple):
+    shares: pd.DataFrame  # term and share, largest first
+    method: str
+    real_pairs: dict[Term, float]  # the share of each two-key interaction that noise does not explain
+
+
+def importance(runs: Runs) -> Importance:
+    sampled = bool(runs.sampled)
+    runs = runs.in_ranges() if sampled else runs
+    factors, values = sorted(runs.varied), runs.table[runs.metric].to_numpy(float)
+    counts = np.bincount(runs.ids)
+    means = np.bincount(runs.ids, values) / counts
+    noise, noise_freedom = float(np.square(values - means[runs.ids]).sum()), len(values) - len(means)
+    codes = {factor: pd.factorize(runs.configurations[factor])[0] for factor in factors}
+    sizes = {factor: int(code.max()) + 1 for factor, code in codes.items()}
+    if math.prod(sizes.values()) == len(means):
+        grid = np.zeros(list(sizes.values()))
+        if factors:
+            grid[tuple(codes.values())] = means
+        squares = {term: power * len(counts) / (1 / counts).sum() for term, power in _split(grid, factors).items()}
+        equal = np.ptp(counts) == 0
+        method = "an exact analysis of variance" if equal else "an analysis of unweighted means, as run counts differ"
+    else:
+        squares = _fitted(means, counts, codes, sizes)
+        method = "least-squares fits averaged over orders of entry, as the grid is incomplete"
+    method += ", with sampled numbers cut into four ranges" if sampled else ""
+    named = {":".join(term): square for term, square in squares.items()} | {"noise": noise}
+    if np.ptp(values) == 0:
+        named = dict.fromkeys(named, 0.0) | {"noise": 1.0}
+    total, real = sum(named.values()), {}
+    for term, square in squares.items():
+        if len(term) == 2 and noise_freedom and np.ptp(values):
+            freedom = (sizes[term[0]] - 1) * (sizes[term[1]] - 1)
+            if square / freedom > special.fdtri(freedom, noise_freedom, 0.99) * noise / noise_freedom:
+                real[term] = square / total
+    shares = pd.DataFrame({"term": list(named), "share": [square / total for square in named.values()]})
+    return Importance(shares.sort_values("share", ascending=False, kind="stable", ignore_index=True), method, real)
+
+
+def _split(grid: Array, factors: list[str]) -> dict[Term, float]:
+    """The sum of squares of every term of a complete grid.
+
+    The cosine transform is orthonormal, and its first basis vector is the mean. So a coefficient belongs to
+    the term made of the axes on which it is not the first.
+    """
+    if not factors:
+        return {}
+    power = fft.dctn(grid - grid.mean(), norm="ortho") ** 2
+    for axis in range(grid.ndim):
+        power = np.add.reduceat(power, [0, 1], axis)
+    return {
+        tuple(factor for factor, used in zip(factors, index, strict=True) if used): float(square)
+        for index, square in np.ndenumerate(power)
+        if any(index)
+    }
+
+
+def _fitted(means: Array, counts: Array, codes: dict[str, Array], sizes: dict[str, int]) -> dict[Term, float]:
+    """Keys that go together share the credit: each gets what it adds, averaged over the orders of adding."""
+    weights, rows = np.sqrt(counts), np.arange(len(means))
+    wanted = (means - np.average(means, weights=counts)) * weights
+
+    @cache
+    def columns(term: Term) -> sparse.csr_array:
+        cells = np.ravel_multi_index([codes[factor] for factor in term], [sizes[factor] for factor in term])
+        return sparse.csr_array((weights, (rows, pd.factorize(cells)[0])))
+
+    @cache
+    def unexplained(terms: frozenset[Term]) -> float:
+        if not terms:
+            return float(wanted @ wanted)
+        design = sparse.hstack([columns(term) for term in sorted(terms)])
+        return float(lsqr(design, wanted, atol=1e-12, btol=1e-12, iter_lim=2000)[3] ** 2)
+
+    pairs = list(combinations(codes, 2))
+    n_fitted = sum(n - 1 for n in sizes.values()) + sum((sizes[a] - 1) * (sizes[b] - 1) for a, b in pairs)
+    stages: list[list[Term]] = [[(factor,) for factor in codes]]
+    if len(pairs) == 1 or 1.25 * n_fitted < len(means):  # with fewer configurations, pairs would fit anything
+        stages.append(list(pairs))
+    squares: dict[Term, float] = defaultdict(float)
+    entered: frozenset[Term] = frozenset()
+    for terms in stages:
+        rng = np.random.default_rng(0)
+        numbers = range(len(terms))
+        orders = (
+            list(permutations(numbers)) if len(terms) <= 4 else [tuple(rng.permutation(numbers)) for _ in range(ORDERS)]
+        )
+        for order in orders:
+            before = entered
+            for term in (terms[at] for at in order):
+                squares[term] += max(0, unexplained(before) - unexplained(before | {term})) / len(orders)
+                before |= {term}
+        entered |= set(terms)
+    return squares if len(pairs) == 1 else {**squares, ("other interactions",): unexplained(entered)}

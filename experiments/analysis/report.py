@@ -1,0 +1,75 @@
+"""All that is computed about a table of runs, ready to be shown."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from experiments.analysis import findings
+from experiments.analysis.advice import Advisor
+from experiments.analysis.comparisons import compare
+from experiments.analysis.importance import Importance, importance
+from experiments.analysis.runs import Runs, levels
+from experiments.analysis.saved import SavedSweep
+from experiments.analysis.summary import rank, summarise
+from experiments.analysis.wording import Finding
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    command: str
+    runs: Runs  # what is ranked
+    surveyed: Runs  # what the effects are read from: the same, unless a search came first
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+    importance: Importance
+    findings: list[Finding]
+    sweep: SavedSweep | None = None
+
+    @cached_property
+    def diagnoses(self) -> dict[int, tuple[str, int]]:
+        """Each configuration's commonest diagnosis, and how many of its trials have it."""
+        counts = self.runs.table.assign(configuration=self.runs.ids).value_counts(["configuration", "diagnosis"])
+        return {at: (cause, n) for (at, cause), n in reversed(list(counts.items()))}
+
+
+def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
+    surveyed, advisor = sweep.explored or runs, Advisor(sweep, runs)
+    summary, split = rank(runs), importance(surveyed)
+    found = [findings.winner(runs, summary), *advisor.warnings(summary)]
+    if sweep.explored is None:
+        comparisons = compare(runs)
+        found += findings.verdicts(runs, comparisons, advisor.unfair())
+    else:  # a sampler crowds round its favourites, so only whole finalists can be compared fairly
+        finalists = runs.table.assign(finalist=levels(pd.Series(runs.names).iloc[runs.ids].set_axis(runs.table.index)))
+        comparisons = compare(replace(runs, table=finalists, factors=["finalist"]))
+    found += [
+        *findings.what_mattered(surveyed, split),
+        *advisor.causes(),
+        *advisor.next_steps(comparisons),
+        advisor.limits(),
+    ]
+    if not sweep.config["complete"]:
+        found.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
+    varied = ", ".join(runs.factors)
+    title = sweep.config["options"]["question"] or (f"A sweep over {varied}" if varied else "One configuration")
+    return Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, split, found, sweep)
+
+
+def of_table(runs: Runs, command: str, notes: list[str]) -> Report:
+    summary, comparisons, split = summarise(runs, [runs.metric]), compare(runs), importance(runs)
+    design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
+    limits = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."
+    if runs.sampled:
+        limits += " If an adaptive sampler chose these runs, a range also gets credit for what was tried with it."
+    found = [
+        findings.winner(runs, summary),
+        *(Finding("Warning", note) for note in notes),
+        *findings.verdicts(runs, comparisons, {}),
+        *findings.what_mattered(runs, split),
+        Finding("Limits", limits),
+    ]
+    return Report(
+        f"{runs.metric} by {', '.join(runs.factors)}", command, runs, runs, summary, comparisons, split, found
+    )

@@ -1,0 +1,121 @@
+"""A table of runs, arranged for comparing."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mlpcore.arrays import Array
+
+PAIRED_FROM = 0.75  # share of (configuration, replicate) cells that must be filled
+RANGES = 4  # into which a sampled number is cut
+
+
+@dataclass(frozen=True)
+class Runs:
+    table: pd.DataFrame  # a row a run; factors are `levels`, and the metric is never missing
+    factors: list[str]
+    metric: str
+    replicate: str | None = "seed"
+    minimize: bool = False
+    margin: float = 0.005
+    percent: bool = True  # whether the metric is a share from 0 to 1
+
+    @cached_property
+    def ids(self) -> Array:
+        """Each run's configuration."""
+        if not self.factors:
+            return np.zeros(len(self.table), int)
+        return np.asarray(self.table.groupby(self.factors, observed=True).ngroup())
+
+    @cached_property
+    def configurations(self) -> pd.DataFrame:
+        return self.table[self.factors].iloc[np.unique(self.ids, return_index=True)[1]].reset_index(drop=True)
+
+    @cached_property
+    def paired(self) -> bool:
+        if self.replicate is None:
+            return False
+        cells = pd.DataFrame({"id": self.ids, "replicate": self.table[self.replicate].to_numpy()})
+        size = len(self.configurations) * cells["replicate"].nunique()
+        return bool(cells["replicate"].notna().all() and len(cells.drop_duplicates()) >= PAIRED_FROM * size)
+
+    def matrix(self, column: str) -> Array:
+        """(configuration, replicate), with NaN where there is no run. Runs that share a cell are averaged."""
+        values = pd.Series(self.table[column].to_numpy(float))
+        slots = self.table[self.replicate].to_numpy() if self.paired else values.groupby(self.ids).cumcount()
+        return np.asarray(values.groupby([self.ids, slots]).mean().unstack())
+
+    @cached_property
+    def scores(self) -> Array:
+        """The metric's matrix, turned so that higher is better."""
+        return self.sign * self.matrix(self.metric)
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.minimize else 1
+
+    @cached_property
+    def means(self) -> Array:
+        return np.asarray(np.nanmean(self.scores, axis=1))
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.asarray(np.isfinite(self.scores).sum(axis=1))
+
+    @cached_property
+    def ranking(self) -> Array:
+        """Configurations, best first. Rounding lets true ties keep the order of the grid."""
+        return np.argsort([-float(f"{mean:.12g}") for mean in self.means], kind="stable")
+
+    @cached_property
+    def names(self) -> list[str]:
+        if not self.factors:
+            return ["this configuration"]
+        rows = self.configurations.to_dict("records")
+        return [" ".join(f"{factor}={value}" for factor, value in row.items()) for row in rows]
+
+    @property
+    def varied(self) -> list[str]:
+        return [factor for factor in self.factors if self.table[factor].nunique() > 1]
+
+    @cached_property
+    def sampled(self) -> list[str]:
+        """Numbers that were drawn from a range, so that hardly any value comes twice."""
+        counts = {factor: self.table[factor].nunique() for factor in self.varied}
+        mostly_grid = 2 * len(self.configurations) >= math.prod(counts.values())
+        if mostly_grid and (len(counts) > 1 or np.median(self.counts) > 1):
+            return []
+        many = max(8, len(self.configurations) / 10)
+        return [factor for factor, n in counts.items() if n > many and numeric(self.table[factor]) is not None]
+
+    def in_ranges(self) -> "Runs":
+        """One row for each configuration, with sampled numbers cut into ranges of equal counts."""
+        table = self.configurations.assign(**{self.metric: self.sign * self.means})
+        for factor in self.sampled:
+            values = pd.Series(numeric(table[factor]))
+            ranges = values.groupby(pd.qcut(values, RANGES, labels=False, duplicates="drop"))
+            low, high = ranges.transform("min"), ranges.transform("max")
+            names = pd.Series([f"{a:.3g} to {b:.3g}" for a, b in zip(low, high, strict=True)])
+            table[factor] = pd.Categorical(names, names[low.argsort()].unique())
+        return replace(self, table=table, replicate=None)
+
+
+def levels(cells: pd.Series) -> pd.Series:
+    """Text as a factor: numbers in order of size, and anything else in order of appearance."""
+    cells = cells.fillna("null")
+    distinct = list(cells.unique())
+    if all(re.fullmatch(r"\d+|\[[\d,]*\]", cell) for cell in distinct):  # layers
+        distinct.sort(key=lambda cell: (len(widths := re.findall(r"\d+", cell)), list(map(int, widths))))
+    elif (values := pd.to_numeric(pd.Series(distinct), errors="coerce")).notna().all():
+        distinct = [distinct[at] for at in values.argsort(kind="stable")]
+    return pd.Series(pd.Categorical(cells, distinct), cells.index)
+
+
+def numeric(factor: pd.Series) -> Array | None:
+    """Each row's number, if every level is one."""
+    values = np.asarray(pd.to_numeric(factor.cat.categories.to_series(), errors="coerce"), float)
+    return values[factor.cat.codes] if np.isfinite(values).all() else None

@@ -1,0 +1,43 @@
+"""Numbers and lists as they stand in a sentence."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from experiments.analysis.runs import Runs
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    text: str
+    command: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.command}" if self.command else self.text
+
+
+def score(runs: Runs, value: float) -> str:
+    return "–" if math.isnan(value) else f"{value:.1%}" if runs.percent else f"{value:.4g}"
+
+
+def gap(runs: Runs, value: float, unit: bool = True) -> str:
+    if not runs.percent:
+        return f"{value:.3g}"
+    digits = 2 if 0 < abs(value) < 0.002 else 1
+    return f"{100 * value + 0.0:.{digits}f}{' points' if unit else ''}"
+
+
+def listed(items: Iterable[str], most: int = 5, word: str = "and") -> str:
+    items = list(items)
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def metric_name(runs: Runs) -> str:
+    return {"val_acc": "validation accuracy", "test_acc": "test accuracy"}.get(runs.metric, runs.metric)

@@ -1,0 +1,44 @@
+"""The keys that say how a sweep runs, as opposed to what a trial trains."""
+
+from dataclasses import dataclass, fields
+from pathlib import PurePath
+from typing import Any
+
+from mlpcore import keys
+from mlpcore.keys import key, one_of, optional, text
+
+SEED = keys.whole("a whole number from 0 up", lambda value: 0 <= value < 2**31 - 2)
+FOLDER_NAME = text(
+    "a folder's name, with no slash",
+    lambda name: PurePath(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    seeds: int = key(10, keys.COUNT, "every configuration is trained with seeds 0 to N-1")
+    seed: int | None = key(None, optional(SEED), "just this seed; with -m, seed=1,2,3 gives three replicates")
+    results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
+    name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
+    report: bool = key(True, keys.SWITCH, "false skips the plots and the page")
+    margin: float = key(0.005, keys.SHARE, "a difference in accuracy below this counts as equivalent")
+    n_jobs: int = key(
+        -1,
+        keys.whole("a whole number from 1 to 1024, or -1 for every core", lambda n: 1 <= n <= 1024 or n == -1),
+        "worker processes",
+    )
+    label: str | None = key(None, optional(text("a column's name")), "the column that holds a table's classes")
+    test_data: str | None = key(None, optional(text("a table's path")), "test rows; by default 20% are held out")
+    encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
+    decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
+    search: str = key("grid", one_of("grid", "random", "tpe"), "every combination, or a sample of them")
+    budget: int = key(50, keys.COUNT, "configurations that a search tries")
+    search_seed: int = key(0, SEED, "fixes which ones")
+    scheduler: str | None = key(None, optional(text("an address such as tcp://HOST:8786")), "a Dask scheduler")
+    question: str | None = key(None, optional(text("a sentence")), "stands at the top of the report")
+
+    def __post_init__(self) -> None:
+        keys.canonicalise(self)
+
+
+OPTION_DEFAULTS: dict[str, Any] = {declared.name: declared.default for declared in fields(Options)}

@@ -1,0 +1,103 @@
+"""python -m experiments.report PATH: rebuild a sweep's report, or analyse any table of runs."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments import command, folder
+from mlpcore.errors import InputError
+
+if TYPE_CHECKING:
+    from experiments.analysis.report import Report
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m experiments.report", description=__doc__.partition(": ")[2])
+    parser.add_argument("path", type=Path, help="a sweep's folder, or a table with a row for each run")
+    parser.add_argument("--factors", metavar="a,b", help="the columns that were varied")
+    parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
+    parser.add_argument("--minimize", action="store_true", help="lower is better, as for a loss")
+    parser.add_argument(
+        "--replicate", metavar="COLUMN", help="the column that pairs runs (default: seed, if there is one)"
+    )
+    parser.add_argument(
+        "--margin", type=float, metavar="X", help="a difference below this is equivalent (default: 0.005)"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: the sweep's folder, or PATH_report beside a table"
+    )
+    parser.add_argument("--encoding", help="the table's text encoding")
+    parser.add_argument(
+        "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
+    )
+    arguments = parser.parse_args()
+    path: Path = arguments.path
+    if not path.exists():
+        raise InputError(f"There is no {path}. Give a sweep's folder, or a CSV table of runs.")
+    if arguments.margin is not None and not 0 <= arguments.margin < float("inf"):
+        raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
+    own = path.is_dir() and not (arguments.factors or arguments.metric or arguments.minimize or arguments.replicate)
+    beside = path / "report" if path.is_dir() else path.with_name(f"{path.name.partition('.')[0]}_report")
+    out = arguments.out or (path if own else beside)
+    folder.check_writable(out, folder.REPORT)
+    if (out / "trials.csv").exists() and (out / folder.MANIFEST).exists() and not (own and out.samefile(path)):
+        raise InputError(f"{out} holds another sweep, and reports must not mix. Choose another --out.")
+    report = _of_folder(path, arguments.margin) if own else _of_table(path, arguments)
+    from experiments.reporting import report_files
+    from experiments.views.terminal import show_report
+
+    folder.publish(out, report_files(report), keep=folder.RECORD)
+    show_report(report)
+    print(f"Results: {out / 'report.html'}")
+
+
+def _of_folder(path: Path, margin: float | None) -> "Report":
+    from dataclasses import replace
+
+    from experiments.analysis.report import of_sweep
+    from experiments.analysis.saved import SavedSweep
+
+    sweep = SavedSweep.checked(folder.read_record(path), str(path))
+    if sweep.runs is None:
+        raise InputError(f"No trial in {path} has a score. Run its sweep again:\n{sweep.config['command']}")
+    return of_sweep(sweep, sweep.runs if margin is None else replace(sweep.runs, margin=margin))
+
+
+def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
+    from experiments.analysis.foreign import read_runs
+    from experiments.analysis.report import of_table
+    from experiments.analysis.saved import SavedSweep
+
+    factors, metric = (
+        [name.strip() for name in (arguments.factors or "").split(",") if name.strip()],
+        arguments.metric,
+    )
+    if path.is_dir():
+        sweep = SavedSweep.checked(folder.read_record(path), str(path))
+        path, factors, metric = (
+            path / "trials.csv",
+            factors or sweep.config["factors"],
+            metric or sweep.metric,
+        )
+    if not factors or not metric:
+        raise InputError(
+            f"Say which columns of {path} were varied, and which to compare: --factors lr,act --metric val_acc"
+        )
+    margin = 0.005 if arguments.margin is None else arguments.margin
+    runs, notes = read_runs(
+        path,
+        factors,
+        metric,
+        arguments.replicate,
+        arguments.minimize,
+        margin,
+        arguments.encoding,
+        arguments.decimal,
+    )
+    return of_table(runs, shlex.join(["python", "-m", "experiments.report", *sys.argv[1:]]), notes)
+
+
+if __name__ == "__main__":
+    command.run(main)

@@ -1,0 +1,1 @@
+"""Plots, pages and terminal output. They draw what the analysis computed."""

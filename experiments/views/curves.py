@@ -1,0 +1,64 @@
+"""Learning curves."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from experiments.analysis.runs import Runs
+from experiments.views import style
+
+MOST_CURVES = 8
+DASHES = ("-", "--", ":", "-.")
+
+
+def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure:
+    sheet, panels = style.figure(9.6, 4.4, columns=2)
+    split, name = ("val", "validation") if runs.metric == "val_acc" else ("test", "test")
+    draw_curves(panels[0], runs, curves, hue, f"{split}_acc", f"{name} accuracy")
+    draw_curves(panels[1], runs, curves, hue, f"{split}_loss", f"{name} loss")
+    handles, labels = panels[0].get_legend_handles_labels()
+    if runs.varied and labels:
+        across = max(1, min(4, 100 // (max(map(len, labels)) + 8)))
+        sheet.legend(handles, labels, loc="outside lower center", ncols=across)
+    return sheet
+
+
+def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, column: str, title: str) -> None:
+    """The mean over seeds, in a band from the lowest to the highest."""
+    colours = style.palette(runs.table[hue]) if hue else {}
+    used: Counter[str] = Counter()
+    points = curves[curves["stage"] == "confirm"] if "stage" in curves else curves
+    lowest, highest = np.inf, 0.0
+    for at in _telling(runs, hue):
+        chosen = runs.configurations.loc[at]
+        own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
+        if own.empty:
+            continue
+        band = own.groupby("examples")[column].agg(["mean", "min", "max"])
+        value = chosen[hue] if hue else ""
+        colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
+        used[value] += 1
+        label = f" {style.short(runs.names[at], 70)}"
+        axes.plot(band.index, band["mean"], dash, color=colour, label=label, marker="o" if len(band) == 1 else "")
+        axes.fill_between(band.index, band["min"], band["max"], color=colour, alpha=0.13, linewidth=0)
+        lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
+    axes.set(xlabel="examples seen", ylabel=title)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if column.endswith("acc"):
+        style.as_percent(axes.yaxis)
+    elif 0 < 10 * lowest < highest:
+        axes.set_yscale("log")
+        style.as_plain_log(axes.yaxis)
+
+
+def _telling(runs: Runs, hue: str | None) -> list[int]:
+    """The best few of each colour; of many colours, some from all through the ranking."""
+    if hue is None:
+        return list(runs.ranking[:MOST_CURVES])
+    ranked = runs.configurations.loc[runs.ranking].groupby(hue, observed=True)
+    best = ranked.head(min(len(DASHES), max(1, MOST_CURVES // ranked.ngroups))).index
+    return list(best[np.unique(np.linspace(0, len(best) - 1, MOST_CURVES).round().astype(int))])

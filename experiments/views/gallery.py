@@ -1,0 +1,94 @@
+"""Which figures a report gets."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from matplotlib.figure import Figure
+
+from experiments.analysis.report import Report
+from experiments.views import curves, effects, network, style
+from experiments.views.style import Picture
+
+Drawing = tuple[str, str, str, Figure]  # name, section, caption
+
+
+def draw_all(report: Report) -> list[Picture]:
+    with style.styled():
+        drawings = chain(_of_runs(report), _of_winner(report))
+        return [Picture(name, section, caption, style.png(sheet)) for name, section, caption, sheet in drawings]
+
+
+def _of_runs(report: Report) -> Iterator[Drawing]:
+    runs, sweep, split = report.surveyed, report.sweep, report.importance
+    keys = [term for term in split.shares["term"] if term in runs.varied]
+    hue, names = effects.colour_key(runs, keys), set()
+    for key in keys:
+        name = "by_" + re.sub(r"\W+", "_", key, flags=re.ASCII)[:60]
+        while name.lower() in names:
+            name += "_"
+        names.add(name.lower())
+        marks = (
+            ""
+            if key in runs.sampled
+            else " Bars mark the mean" + (" at the best of any other settings." if keys[1:] else ".")
+        )
+        yield name, "Effects", f"By {key}. Each dot is a run.{marks}", effects.by_key(runs, key, hue)
+    if not keys:
+        yield (
+            "by_seed",
+            "Effects",
+            "Each dot is a run, and the bar is their mean.",
+            effects.by_key(runs, None, None),
+        )
+    if len(keys) > 1:
+        pair = max(split.real_pairs, key=split.real_pairs.__getitem__, default=keys[:2])
+        caption = f"{pair[0]} against {pair[1]}" + (
+            ", each cell at its best of the other settings." if keys[2:] or runs.sampled else "."
+        )
+        yield (
+            "heatmap",
+            "Interactions and importance",
+            caption,
+            effects.heat_map(runs.in_ranges() if runs.sampled else runs, *pair),
+        )
+    if keys:
+        yield (
+            "importance",
+            "Interactions and importance",
+            f"What mattered, by {split.method}.",
+            effects.importance_bars(split),
+        )
+    if sweep and sweep.explored:
+        yield (
+            "search",
+            "Search",
+            "The best score so far, on the seeds used for exploring.",
+            effects.search_progress(runs),
+        )
+    if sweep and len(sweep.curves):
+        caption = "The mean over seeds, in a band from the lowest to the highest."
+        if len(report.summary) > curves.MOST_CURVES:
+            caption += f" Only the best configurations of each {hue} are drawn."
+        yield "curves", "Learning curves", caption, curves.learning_curves(report.runs, sweep.curves, hue)
+
+
+def _of_winner(report: Report) -> Iterator[Drawing]:
+    if not report.sweep or not (model := report.sweep.model) or not (seen := report.sweep.inspection):
+        return
+    section = "The winning network"
+    yield (
+        "confusion",
+        section,
+        "Test rows by true and predicted class.",
+        network.confusion(model, seen["confusion"]),
+    )
+    if model.image_shape and seen["mistakes"]:
+        yield (
+            "mistakes",
+            section,
+            "Its most confident mistakes: label → prediction.",
+            network.mistakes(model, seen["mistakes"]),
+        )
+    caption = "First-layer weights" + (", a tile for each node" if model.image_shape else ", strongest features first")
+    yield "weights", section, f"{caption}. Red is positive, blue negative.", network.first_layer(model)

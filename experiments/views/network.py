@@ -1,0 +1,93 @@
+"""Figures of one network: what it confuses, its worst mistakes, and its first layer."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+
+from experiments.views import style
+from mlpcore.arrays import Array
+from mlpcore.model import Model
+
+MOST_CLASSES = 30
+MOST_NODES = 40
+MOST_FEATURES = 30
+
+
+def confusion(model: Model, triples: list[list[int]]) -> Figure:
+    n = len(model.classes)
+    counts = np.zeros((n, n), int)
+    for label, guess, count in triples:
+        counts[label, guess] = count
+    wrong = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+    shown = np.sort(np.argsort(-wrong, kind="stable")[:MOST_CLASSES])
+    counts, names = counts[np.ix_(shown, shown)], [style.short(model.classes[at], 16) for at in shown]
+    sheet, (axes,) = style.figure(6.4, 5.4 if n > 4 else 3.8)
+    shade = PowerNorm(0.4, 0, counts.max())  # so that rare confusions show beside the diagonal
+    axes.imshow(counts, cmap="Blues", norm=shade)
+    for (row, column), count in np.ndenumerate(counts) if len(shown) <= 14 else ():
+        if count:
+            colour = "white" if shade(count) > 0.6 else style.INK
+            axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=8 if n > 4 else 12)
+    axes.set_xticks(range(len(names)), names, rotation=90 * (len(names) * (max(map(len, names)) + 1) > 40))
+    axes.set_yticks(range(len(names)), names)
+    axes.set(
+        xlabel="predicted",
+        ylabel="true class" + (f" (the {len(shown)} most confused)" if n > len(shown) else ""),
+    )
+    axes.grid(False)
+    return sheet
+
+
+def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:
+    images = np.array([case["pixels"] for case in cases], float).reshape(len(cases), *model.image_shape or ())
+    images = (images - images.min()) / max(np.ptp(images), 1e-9)
+    sheet, axes, corners = _tiles(images, 6, gap=0.5, cmap="gray_r", vmin=0, vmax=1)
+    for case, (x, y) in zip(cases, corners, strict=True):
+        label, guess = (style.short(model.classes[case[name]], 6) for name in ("label", "guess"))
+        axes.text(x + images.shape[2] / 2, y - 1, f"{label} → {guess}", ha="center", va="bottom", fontsize=10)
+    return sheet
+
+
+def first_layer(model: Model) -> Figure:
+    weights = model.network.layers[0][:-1, :MOST_NODES].astype(float)
+    if model.image_shape:
+        images = weights.T.reshape(weights.shape[1], *model.image_shape[:2], -1).mean(axis=-1)
+        images /= np.maximum(np.quantile(np.abs(images), 0.995, axis=(1, 2), keepdims=True), 1e-30)
+        return _tiles(images, 5 if len(images) <= 20 else 8, gap=0.08, cmap="RdBu_r", vmin=-1, vmax=1)[0]
+    names = [
+        name if categories is None else f"{name}={category}"
+        for name, categories in model.origin.get("table", {}).get("columns", [])
+        for category in (categories or [None])
+    ] or [f"feature {at}" for at in range(len(weights))]
+    strongest = np.argsort(-np.abs(weights).mean(axis=1))[:MOST_FEATURES]
+    sheet, (axes,) = style.figure(6.4, max(2.4, 1 + 0.2 * len(strongest)))
+    reach = np.abs(weights).max()
+    image = axes.imshow(weights[strongest], cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
+    sheet.colorbar(image, label="weight")
+    axes.set_yticks(range(len(strongest)), [style.short(names[at]) for at in strongest], fontsize=8)
+    axes.set(xlabel="nodes", xticks=[])
+    axes.grid(False)
+    return sheet
+
+
+def _tiles(images: Array, across: int, gap: float, **colouring: Any) -> tuple[Figure, Axes, list[tuple[int, int]]]:
+    """One mosaic, since a panel for each image would take longer than the sweep."""
+    if images.ndim == 4 and images.shape[3] != 3:
+        images = images.mean(axis=3)
+    count, height, width = images.shape[:3]
+    above, beside = max(1, round(gap * height)), max(1, round(gap * width))
+    corners = [
+        ((at % across) * (width + beside) + beside // 2, (at // across) * (height + above) + above)
+        for at in range(count)
+    ]
+    shape = (corners[-1][1] + height, across * (width + beside), *images.shape[3:])
+    mosaic = np.full(shape, np.nan if images.ndim == 3 else 1.0)
+    for image, (x, y) in zip(images, corners, strict=True):
+        mosaic[y : y + height, x : x + width] = image
+    sheet, (axes,) = style.figure(6.4, min(8, max(1.2, 6.4 * shape[0] / shape[1])))
+    axes.imshow(mosaic, interpolation="nearest", **colouring)
+    axes.set_axis_off()
+    return sheet, axes, corners
