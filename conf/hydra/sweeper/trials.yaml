@@ -1,0 +1,2 @@
+_target_: hydra_plugins.mlp_sweep.TrialSweeper
+params: null

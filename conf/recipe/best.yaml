@@ -1,0 +1,14 @@
+# @package _global_
+# The lowest MNIST error that the project knows. A seed takes minutes, so add seeds=1.
+hidden: 800
+act: relu
+init: he
+loss: cross_entropy
+optimizer: adam
+lr: 0.002
+weight_decay: 0.05
+schedule: cosine
+batch: 128
+epochs: 30
+inputs: unit
+augment: affine

@@ -1,0 +1,12 @@
+# @package _global_
+# A good start on any data: ReLU, cross-entropy and AdamW.
+hidden: 128
+act: relu
+init: he
+loss: cross_entropy
+optimizer: adam
+lr: 0.005
+weight_decay: 0.05
+schedule: cosine
+batch: 64
+epochs: 20

@@ -1,0 +1,104 @@
+"""Sweeps from Python."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from experiments.running.checks import IN_MEMORY
+from experiments.running.composing import adopt_study, new_loader
+from experiments.running.overrides import literal, typed
+from experiments.running.plan import make_plan
+from experiments.spreadsheet import from_csv
+from experiments.sweeping import Outcome, run_plan
+from mlpcore.errors import InputError
+from mlpcore.model import Model
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    """A finished sweep. As a notebook cell's value, it shows its findings and figures."""
+
+    _outcome: Outcome
+
+    @property
+    def folder(self) -> Path:
+        return self._outcome.folder
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return self._table("trials.csv")
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return self._table("summary.csv")
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        return self._table("curves.csv")
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        return self._table("comparisons.csv")
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        return self._table("importance.csv")
+
+    @property
+    def findings(self) -> list[str]:
+        report = self._outcome.report
+        return list(map(str, report.findings)) if report else [f"Every trial failed: {self._outcome.errors[0]}"]
+
+    @property
+    def best(self) -> Model | None:
+        """The winner's network; None if no trial finished."""
+        content = self._outcome.files.get("best.npz")
+        return Model.from_bytes(content, "best.npz") if content else None
+
+    def __repr__(self) -> str:
+        return "\n".join(self.findings)
+
+    def _repr_html_(self) -> str | None:
+        from experiments.views.page import notebook_fragment
+
+        report, files = self._outcome.report, self._outcome.files
+        plots = {name: content for name, content in files.items() if name.endswith(".png")}
+        return notebook_fragment(report, plots) if report else None
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return from_csv(self._outcome.files[name]) if name in self._outcome.files else pd.DataFrame()
+
+
+def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
+    """Do what `python -m experiments.sweep -m` does, and give back the results.
+
+    `grid` maps each swept key to its values, or to a string in Hydra's syntax such as "interval(0,1)".
+    `keys` sets any other key. `data` and `test_data` may be a DataFrame or a pair (examples, labels).
+    Bad input raises `mlpcore.errors.InputError`. A trial that crashes is a row with the status "failed".
+    """
+    grid = dict(grid or {})
+    if both := set(grid) & set(keys):
+        raise InputError(f"{both.pop()} is both in the grid and a keyword. Give it once.")
+    given = {name: keys[name] for name in ("data", "test_data") if not isinstance(keys.get(name), str | Path | None)}
+    keys |= dict.fromkeys(given, IN_MEMORY)
+    arguments = [_swept(name, values) for name, values in grid.items()]
+    arguments += [f"{name}={typed(value)}" for name, value in keys.items()]
+    shown = [f"{name}={name if name in given else repr(value)}" for name, value in keys.items()]
+    call = f"run_sweep({', '.join([repr(grid), *shown])})"
+    return Sweep(run_plan(make_plan(new_loader(), list(map(adopt_study, arguments)), call), given))
+
+
+def _swept(name: str, values: Any) -> str:
+    if isinstance(values, str):
+        return literal(f"{name}={values}")
+    if not isinstance(values, Iterable):
+        return f"{name}={typed(values)}"
+    if isinstance(values, range):
+        return f"{name}=range({values.start},{values.stop},{values.step})"
+    if not (words := list(map(typed, values))):
+        raise InputError(f"The grid gives {name} no values. For no hidden layer, write {{'hidden': [[]]}}.")
+    return f"{name}=choice({','.join(words)})"

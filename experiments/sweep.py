@@ -1,0 +1,71 @@
+"""python -m experiments.sweep [-m] key=value ...: train a configuration or a grid, and report on it."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from experiments import command
+
+PLUGINS = Path(__file__).parent / "running" / "plugins"
+TAKE_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-path", "-cp", "--config-name", "-cn", "--config-dir", "-cd",
+                "--experimental-rerun")  # fmt: skip
+
+
+def task(config: Any) -> float | None:
+    from hydra.core.global_hydra import GlobalHydra
+    from hydra.core.hydra_config import HydraConfig
+    from hydra.types import RunMode
+
+    from experiments import jobs
+
+    hydra = HydraConfig.get()
+    if hydra.mode == RunMode.MULTIRUN:  # under a stock sweeper; any other launcher has its own workers
+        return jobs.one_job(dict(config), parallel=hydra.runtime.choices["hydra/launcher"] == "basic")
+    jobs.whole_sweep(GlobalHydra.instance().config_loader(), list(hydra.overrides.task))
+    return None
+
+
+def split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The overrides and the flags. Hydra's parser wants the overrides in one piece."""
+    overrides: list[str] = []
+    flags: list[str] = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        is_flag = (
+            argument.startswith("-") or before in TAKE_A_VALUE or (before in ("--info", "-i") and "=" not in argument)
+        )
+        (flags if is_flag else overrides).append(argument)
+    return overrides, flags
+
+
+def main() -> None:
+    sys.path.append(str(PLUGINS))
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, and Hydra prints no traceback
+    import hydra
+    from omegaconf import OmegaConf
+
+    from experiments import jobs
+    from experiments.running import composing
+    from experiments.running.overrides import literal, parse
+    from experiments.running.plan import check_override
+
+    jobs.typed_arguments[:] = sys.argv[1:]
+    overrides, flags = split(sys.argv[1:])
+    overrides = [literal(composing.adopt_study(override)) for override in overrides]
+    parsed = [parse(override) for override in overrides]
+    if not any(flag.startswith(("--config-", "-cd", "-cp", "-cn")) for flag in flags):
+        loader = composing.new_loader()
+        for override in parsed:
+            check_override(override, loader)
+    if not flags and any(override.is_sweep_override() for override in parsed):
+        flags = ["-m"]
+    sys.argv[1:] = [*overrides, *flags]
+    OmegaConf.register_new_resolver("keys_help", composing.help_text)
+    try:
+        hydra.main(config_path="../conf", config_name="config", version_base="1.3")(task)()
+    except composing.CONFIG_ERRORS as error:
+        raise composing.explained(error) from None
+
+
+if __name__ == "__main__":
+    command.run(main)
