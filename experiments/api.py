@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.running.checks import IN_MEMORY
+from experiments.data.loading import IN_MEMORY
 from experiments.running.composing import adopt_study, new_loader
 from experiments.running.overrides import literal, typed
 from experiments.running.plan import make_plan

@@ -47,6 +47,11 @@ def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD)) ->
     _refuse_foreign(folder, present)
 
 
+def check_no_sweep(folder: Path) -> None:
+    if "trials.csv" in _own(folder):
+        raise InputError(f"{folder} holds another sweep, and results must not mix. Choose another --out.")
+
+
 def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
     """Replace the folder's own files, all but those to `keep`. If the disk fills up, the old ones stay."""
     _refuse_foreign(folder, {name for name in files if (folder / name).exists()})

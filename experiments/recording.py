@@ -14,10 +14,9 @@ import yaml
 from experiments import folder
 from experiments.analysis.diagnosis import Diagnosis, diagnose
 from experiments.analysis.saved import SCORES, SavedSweep
-from experiments.data.loading import NAMED
+from experiments.data.loading import IN_MEMORY, NAMED
 from experiments.data.source import Source
 from experiments.records import Entry
-from experiments.running.checks import IN_MEMORY
 from experiments.running.plan import Plan
 from experiments.running.runner import Runner
 from experiments.spreadsheet import to_csv
@@ -61,6 +60,7 @@ def winner(sweep: SavedSweep, runner: Runner, entries: list[Entry]) -> folder.Fi
         "seed": entry.trial.seed,
         "fingerprint": source.fingerprint,
         "table": source.table,
+        "brightest": float(source.raw.max()) if source.image_shape else None,
         "source": {
             "data": _anchored(entry.spec.data),
             "label": options.label,
@@ -96,7 +96,7 @@ def _config(plan: Plan, runner: Runner, complete: bool) -> dict[str, Any]:
     def plain(value: Any) -> Any:
         return (value[0] if len(value) == 1 else list(value)) if isinstance(value, tuple) else value
 
-    specs = [plan.spec(corner) for corner in plan.corners()]
+    specs = plan.specs
     settings: dict[str, Any] = {}
     for name in DEFAULTS:
         values = [plain(value) for value in dict.fromkeys(getattr(spec, name) for spec in specs)]
@@ -132,7 +132,6 @@ def _inspection(model: Model, source: Source) -> dict[str, Any]:
     outputs = model.outputs(raw)
     guesses, confidence = model.predictions(outputs), model.probabilities(outputs).max(axis=1)
     pairs, counts = np.unique(np.column_stack([labels, guesses]), axis=0, return_counts=True)
-    wrong = np.flatnonzero(guesses != labels)
     mistakes = [
         {
             "index": int(at),
@@ -141,6 +140,6 @@ def _inspection(model: Model, source: Source) -> dict[str, Any]:
             "confidence": float(confidence[at]),
         }
         | ({"pixels": raw[at].tolist()} if source.image_shape else {})
-        for at in wrong[np.argsort(-confidence[wrong], kind="stable")[:MISTAKES]]
+        for at in model.mistakes(outputs, labels)[:MISTAKES]
     ]
     return {"confusion": np.column_stack([pairs, counts]).tolist(), "mistakes": mistakes}

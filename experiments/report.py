@@ -1,4 +1,4 @@
-"""python -m experiments.report PATH: rebuild a sweep's report, or analyse any table of runs."""
+"""Rebuild a sweep's report, or analyse any table of runs."""
 
 import argparse
 import shlex
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m experiments.report", description=__doc__.partition(": ")[2])
+    parser = argparse.ArgumentParser(prog="python -m experiments.report", description=__doc__)
     parser.add_argument("path", type=Path, help="a sweep's folder, or a table with a row for each run")
     parser.add_argument("--factors", metavar="a,b", help="the columns that were varied")
     parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
@@ -42,8 +42,8 @@ def main() -> None:
     beside = path / "report" if path.is_dir() else path.with_name(f"{path.name.partition('.')[0]}_report")
     out = arguments.out or (path if own else beside)
     folder.check_writable(out, folder.REPORT)
-    if (out / "trials.csv").exists() and (out / folder.MANIFEST).exists() and not (own and out.samefile(path)):
-        raise InputError(f"{out} holds another sweep, and reports must not mix. Choose another --out.")
+    if not (own and out.resolve() == path.resolve()):
+        folder.check_no_sweep(out)
     report = _of_folder(path, arguments.margin) if own else _of_table(path, arguments)
     from experiments.reporting import report_files
     from experiments.views.terminal import show_report

@@ -1,4 +1,4 @@
-"""python -m experiments.sweep [-m] key=value ...: train a configuration or a grid, and report on it."""
+"""Train a configuration or a grid, and report on it."""
 
 import os
 import sys

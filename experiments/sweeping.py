@@ -47,19 +47,15 @@ def run_plan(plan: Plan, given: dict[str, Any] | None = None) -> Outcome:
         folder.check_writable(root / options.name)
     if options.search != "grid":
         require_extra("optuna", "search", f"search={options.search}")
-    choices = list(plan.corners())
-    specs = [plan.spec(choice) for choice in choices]
-    sources = load_sources(specs, options, given or {}, len(specs) * len(plan.seeds))
+    sources = load_sources(plan.specs, options, given or {}, len(plan.specs) * len(plan.seeds))
     for name, source in sources.items():
         describe(name, source)
     with closing(ProgressBar()) as progress, Runner(options, sources, progress) as runner:
         try:
             if options.search == "grid":
-                tagged = zip(specs, map(plan.groups, choices), strict=True)
-                entries = [entry for spec, tags in tagged for entry in runner.enter(spec, plan.seeds, tags)]
                 in_workers = options.n_jobs != 1 and options.scheduler is None
                 with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if in_workers else ()):
-                    runner.run(entries)
+                    runner.run(runner.enter_grid(plan))
             else:
                 from experiments.running.search import search
 

@@ -48,6 +48,11 @@ class Model:
         weights[silent] = outputs[silent] == outputs[silent].max(axis=1, keepdims=True)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
+    def mistakes(self, outputs: Array, labels: Array) -> Array:
+        """The rows that it gets wrong, most confident first."""
+        wrong = np.flatnonzero(self.predictions(outputs) != labels)
+        return wrong[np.argsort(-self.probabilities(outputs[wrong]).max(axis=1), kind="stable")]
+
     def to_bytes(self) -> bytes:
         about = {
             "settings": vars(self.network.spec),

@@ -22,7 +22,6 @@ SYMPTOMS = {
     "unstable": "was unstable",
     "overfit": "overfitted",
 }
-MOST_CAUSES = 4
 NEAR_EDGE = 0.1  # share of a searched range
 
 
@@ -59,13 +58,13 @@ class Advisor:
             text = f"No configuration clearly beats always guessing the commonest class, {facts['commonest_class']}"
             yield Finding("Warning", f"{text}, which scores {facts['baseline_acc']:.1%} on the test rows.")
 
-    def causes(self) -> Iterator[Finding]:
+    def causes(self, most: int) -> Iterator[Finding]:
         runs, winner = self.runs, self.runs.ranking[0]
         groups = sorted(
             self.faults.groupby(["diagnosis", "layer"]),
             key=lambda group: (winner not in group[1]["configuration"].to_numpy(), -len(group[1])),
         )
-        for (cause, layer), cases in groups[:MOST_CAUSES]:
+        for (cause, layer), cases in groups[:most]:
             affected = sorted(cases["configuration"].unique(), key=lambda at: -runs.means[at])
             # The evidence and the remedy are those of a middling seed of the best configuration affected.
             nearest = cases[cases["configuration"] == affected[0]].sort_values(runs.metric, kind="stable")
@@ -75,9 +74,10 @@ class Advisor:
                 changes["act"] = list(runs.table["act"].cat.categories)
             total = int(runs.counts[affected].sum())
             where = f" in the {layer}" if layer.endswith("layer") else f" in {layer}" if layer else ""
-            which = f"At {runs.names[affected[0]]}, " if len(affected) > 1 else ""
+            which = f"At the best of them, {runs.names[affected[0]]}, " if len(affected) > 1 else ""
             evidence = f"{which}{example['evidence']}"
-            text = f"{self._describe(affected)} {SYMPTOMS[cause]}{where} ({len(cases):,} of {counted(total, 'trial')})."
+            tally = f"{len(cases):,} of {counted(total, 'trial')}"
+            text = f"{self._describe(affected)} {SYMPTOMS[cause]}{where} ({tally})."
             command = self.commands.of(self._settings(example), changes)
             yield Finding("Why", f"{text} {evidence[0].upper()}{evidence[1:]}. {advice}:", command)
 
@@ -88,12 +88,10 @@ class Advisor:
         for factor in (factor for factor in runs.factors if factor in EXTENDABLE):
             upward = self._edge(factor, best[factor], comparisons)
             if upward is not None and (values := beyond(factor, float(best[factor]), upward)):
-                further[factor] = values
-                ends.append(
-                    f"{factor}={best[factor]} is {'near' if self._searched else 'at'} the {'top' if upward else 'bottom'}"
-                )
+                further[factor], side = values, "top" if upward else "bottom"
+                ends.append(f"{factor}={best[factor]} is {'near' if self._searched else 'at'} the {side}")
         if further:
-            text = f"The best {listed(ends)} of {'its' if len(ends) == 1 else 'their'} range. Look beyond the edge:"
+            text = f"The winner lies at the edge of what was tried: {listed(ends)}. Look beyond it:"
             yield Finding("Next", text, self.commands.of(settings, further))
         if runs.counts.max() < 2:
             yield Finding("Next", "Add seeds:", self.commands.of(settings, self._grid() | {"seeds": ["10"]}))
@@ -166,5 +164,4 @@ class Advisor:
         shared = {name: chosen[name].iloc[0] for name in self.runs.varied if chosen[name].nunique() == 1}
         if shared and (configurations[list(shared)] == pd.Series(shared)).all(axis=1).sum() == len(affected):
             return " ".join(f"{name}={value}" for name, value in shared.items())
-        names = [self.runs.names[at] for at in affected]
-        return f"Each of {listed(names, 3)}" if len(names) > 1 else names[0]
+        return f"Each of {len(affected):,} configurations"

@@ -2,17 +2,19 @@
 
 The claim that a's best beats b's best needs one setting of a that beats every setting of b. So each of
 a's settings must answer for all of b's, and pays for being one of several tries. That takes out the luck
-of choosing the best on the seeds that judge it.
+of choosing the best on the seeds that judge it. Only a setting that is plainly not b's best is excused,
+or one erratic failure among b's settings would leave every verdict unclear.
 """
 
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.intervals import ALPHA, Estimate, differences
+from experiments.analysis.intervals import ALPHA, Estimate, differences, mean_of
 from experiments.analysis.runs import Runs
 from mlpcore.arrays import Array
 
@@ -22,18 +24,36 @@ ALL_PAIRS_UP_TO = 30  # values; with more, each is compared with the best alone
 SEED_COUNTS = (5, 10, 15, 20, 30, 50, 100, 200, 500, 1000)
 
 
+class _Side:
+    """The configurations that share a value, best first."""
+
+    def __init__(self, runs: Runs, members: Array, risk: float) -> None:
+        self.best, self.scores, self.risk = members[0], runs.scores[members], risk
+        self.rivals = cache(self._rivals)
+
+    def _rivals(self, more_runs: float) -> Array:
+        """Those that may truly be the side's best. The one that is gets dropped with a chance of `risk`."""
+        own = mean_of(self.scores).with_more_runs(more_runs)
+        always_behind = np.nanmax(self.scores, axis=1) < np.nanmin(self.scores[0])
+        often_enough = 0.5 ** (own.freedom + 1) <= self.risk
+        return np.asarray((own.mean + own.reach(self.risk) >= own.mean[0]) & ~(always_behind & often_enough))
+
+
 class _Lead(NamedTuple):
     """The evidence that one side's best is ahead of the other's."""
 
     estimate: Estimate  # (contender, every setting of the other side)
+    other: _Side
     tries: int
 
-    def at_least(self, more_runs: float = 1) -> float:
-        estimate = self.estimate if more_runs == 1 else self.estimate.with_more_runs(more_runs)
-        return float((estimate.mean - estimate.reach(ALPHA / self.tries)).min(axis=1).max())
+    def at_least(self, more_runs: float) -> float:
+        estimate = self.estimate.with_more_runs(more_runs)
+        bounds = estimate.mean - estimate.reach(ALPHA / self.tries)
+        return float(bounds[:, self.other.rivals(more_runs)].min(axis=1).max())
 
     def p(self) -> float:
-        return min(1.0, float(self.estimate.p_above_zero().max(axis=1).min()) * self.tries)
+        each = self.estimate.p_above_zero()[:, self.other.rivals(1)]
+        return min(1.0, float(each.max(axis=1).min()) * self.tries)
 
 
 def compare(runs: Runs) -> pd.DataFrame:
@@ -43,7 +63,8 @@ def compare(runs: Runs) -> pd.DataFrame:
         views = {factor: replace(ranged, factors=[factor]) for factor in ranged.varied}
     else:
         views = dict.fromkeys(runs.varied, runs)
-    sides = {factor: _sides(view, factor) for factor, view in views.items()}
+    n_values = sum(view.configurations[factor].nunique() for factor, view in views.items())
+    sides = {factor: _sides(view, factor, ALPHA / 2 / n_values) for factor, view in views.items()}
     n_pairs = sum(len(values) * (len(values) - 1) // 2 for values in sides.values())
     rows = []
     for factor, values in sides.items():
@@ -55,21 +76,17 @@ def compare(runs: Runs) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).astype({"seeds_needed": "Int64"})
 
 
-def _sides(runs: Runs, factor: str) -> dict[str, Array]:
-    """For each value, its configurations, best first."""
+def _sides(runs: Runs, factor: str, risk: float) -> dict[str, _Side]:
     ranked = runs.configurations.loc[runs.ranking].groupby(factor, observed=True)
-    return {value: group.index.to_numpy() for value, group in ranked}
+    return {value: _Side(runs, group.index.to_numpy(), risk) for value, group in ranked}
 
 
-def _judge(runs: Runs, a: Array, b: Array, n_pairs: int) -> dict[str, Any]:
+def _judge(runs: Runs, a: _Side, b: _Side, n_pairs: int) -> dict[str, Any]:
     ahead, behind = (
-        _Lead(
-            differences(runs.scores[one[:CONTENDERS]], runs.scores[other], runs.paired),
-            2 * n_pairs * len(one),
-        )
+        _Lead(differences(one.scores[:CONTENDERS], other.scores, runs.paired), other, 2 * n_pairs * len(one.scores))
         for one, other in ((a, b), (b, a))
     )
-    diff = float(runs.means[a[0]] - runs.means[b[0]])
+    diff = float(runs.means[a.best] - runs.means[b.best])
 
     def verdict(more_runs: float = 1) -> tuple[str, float, float]:
         low, high = min(ahead.at_least(more_runs), diff), max(-behind.at_least(more_runs), diff)
@@ -78,12 +95,12 @@ def _judge(runs: Runs, a: Array, b: Array, n_pairs: int) -> dict[str, Any]:
         return "better" if low > 0 else "worse" if high < 0 else "unclear", low, high
 
     word, low, high = verdict()
-    row = {"diff": runs.sign * diff, "verdict": word, "a_at": runs.names[a[0]], "b_at": runs.names[b[0]]}
+    row = {"diff": runs.sign * diff, "verdict": word, "a_at": runs.names[a.best], "b_at": runs.names[b.best]}
     if np.isfinite(low) or np.isfinite(high):
         low, high = sorted((runs.sign * low, runs.sign * high))
         row |= {"low": low, "high": high, "p": min(ahead.p(), behind.p())}
         if word == "unclear":
-            now = min(runs.counts[a[0]], runs.counts[b[0]])
+            now = min(runs.counts[a.best], runs.counts[b.best])
             enough = (n for n in SEED_COUNTS if n > now and verdict(n / now)[0] != "unclear")
             row["seeds_needed"] = next(enough, None)
     return row

@@ -55,7 +55,7 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
     """`unfair` names the fault of each configuration that has one."""
     if comparisons["low"].isna().all():
         return
-    view = runs.in_ranges() if runs.sampled else runs
+    view, unmentioned = runs.in_ranges() if runs.sampled else runs, dict(unfair)
     for factor in view.varied:
         if runs.sampled:
             best = (view.table[view.metric] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
@@ -80,9 +80,9 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
             else f", each at its best {listed(others)}"
         )
         text = f"{factor}={best} {'; it '.join(clauses)}{terms}."
-        beaten = rivals[(rivals["verdict"] == "better") & rivals["b_at"].isin(unfair)]
-        if len(beaten):
-            text += f" But {listed(f'{row.b} {unfair[row.b_at]}' for row in beaten.itertuples())}: see below."
+        beaten = [name for name in rivals[rivals["verdict"] == "better"]["b_at"] if name in unmentioned]
+        if beaten:
+            text += f" But {listed(f'{name} {unmentioned.pop(name)}' for name in beaten[:3])}: see below."
         yield Finding("Verdict", text)
 
 
@@ -139,7 +139,7 @@ def _interaction(runs: Runs, first: str, second: str) -> Finding:
     means = (
         runs.configurations.assign(**{runs.metric: runs.means})
         .groupby([given, tuned], observed=True)[runs.metric]
-        .mean()
+        .max()
         .unstack()
     )
     means = means[means.notna().sum(axis=1) > 1]

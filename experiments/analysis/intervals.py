@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
             return np.asarray(special.stdtr(self.freedom, -np.nan_to_num(self.mean / self.error)))
 
     def with_more_runs(self, factor: float) -> "Estimate":
-        return Estimate(self.mean, self.error / factor**0.5, np.floor((self.freedom + 1) * factor - 1))
+        return Estimate(self.mean, self.error / factor**0.5, self.freedom + np.floor((self.freedom + 1) * (factor - 1)))
 
 
 def mean_of(values: Array) -> Estimate:

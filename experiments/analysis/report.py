@@ -46,7 +46,7 @@ def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
         comparisons = compare(replace(runs, table=finalists, factors=["finalist"]))
     found += [
         *findings.what_mattered(surveyed, split),
-        *advisor.causes(),
+        *(Advisor(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(4)),
         *advisor.next_steps(comparisons),
         advisor.limits(),
     ]

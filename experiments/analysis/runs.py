@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -104,10 +105,11 @@ class Runs:
         return replace(self, table=table, replicate=None)
 
 
-def levels(cells: pd.Series) -> pd.Series:
-    """Text as a factor: numbers in order of size, and anything else in order of appearance."""
+def levels(cells: pd.Series, typed: Iterable[object] = ()) -> pd.Series:
+    """Text as a factor: numbers in order of size, and anything else as `typed` or as it appears."""
     cells = cells.fillna("null")
-    distinct = list(cells.unique())
+    place = {value: at for at, value in enumerate(map(str, typed))}
+    distinct = sorted(cells.unique(), key=lambda cell: place.get(cell, len(place)))
     if all(re.fullmatch(r"\d+|\[[\d,]*\]", cell) for cell in distinct):  # layers
         distinct.sort(key=lambda cell: (len(widths := re.findall(r"\d+", cell)), list(map(int, widths))))
     elif (values := pd.to_numeric(pd.Series(distinct), errors="coerce")).notna().all():

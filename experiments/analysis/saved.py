@@ -93,5 +93,5 @@ class SavedSweep:
             table = table[table["stage"].isin(stages)]
         if table.empty:
             return None
-        table = table.assign(**{factor: levels(table[factor]) for factor in factors})
+        table = table.assign(**{factor: levels(table[factor], self.config["settings"][factor]) for factor in factors})
         return Runs(table, factors, self.metric, margin=self.config["options"]["margin"])

@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from experiments.data.columns import Column, SetAside, encode, interpret
 from experiments.data.labels import OBVIOUS, label_column, read_classes
+from experiments.data.layout import plain_name
 from experiments.data.sheet import Sheet, read_sheet
 from experiments.data.source import Source, check_classes, test_rows_last
 from experiments.limits import check_memory
@@ -55,8 +57,18 @@ def read_table(data: Any, label: str | None, test_data: Any, encoding: str | Non
     return Source(raw, labels[order], classes, n_test, image_shape, table, notes)
 
 
-def read_rows(path: Any, table: dict[str, Any], encoding: str | None, decimal: str | None) -> tuple[Array, Sheet]:
-    """Prepare new rows as those of `Source.table` were."""
+def read_rows(
+    path: Path, table: dict[str, Any] | None, n_features: int, encoding: str | None, decimal: str | None
+) -> tuple[Array, Sheet]:
+    """Prepare new rows as those of `Source.table` were. Where training had no names, order must do."""
+    if not table:
+        sheet = read_sheet(path, (), (), encoding, decimal)
+        names = [name for name in sheet.cells if plain_name(name) not in OBVIOUS]
+        if len(names) != n_features:
+            raise InputError(
+                f"{path} has {len(names)} columns, and the network takes {n_features}. Give it just those."
+            )
+        return encode(sheet, [Column(name, None) for name in names]), sheet
     columns, header = [Column(*column) for column in table["columns"]], table["header"]
     texts = [column.name for column in columns if column.categories is not None]
     sheet = read_sheet(path, texts, header, encoding, decimal)

@@ -10,11 +10,11 @@ from experiments.data.loading import load
 from experiments.data.source import Source
 from experiments.limits import check_memory
 from experiments.options import Options
+from experiments.views.text import printable
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import Spec
 
-IN_MEMORY = "(in memory)"  # stands for `data` or `test_data` given from Python
 COPIES_OF_WEIGHTS = 12  # gradients, Adam's moments, float64 starting weights, and copies in transit
 
 
@@ -44,12 +44,12 @@ def load_sources(specs: list[Spec], options: Options, given: dict[str, Any], n_t
 
 def describe(name: str, source: Source) -> None:
     facts, classes = source.facts(), source.classes
-    shown = ", ".join(classes[:12]) + (", ..." if len(classes) > 12 else "")
+    shown = printable(", ".join(classes[:12])) + (", ..." if len(classes) > 12 else "")
     print(
         f"{name}: {facts['n_rows']:,} rows ({source.n_test:,} for testing), {facts['n_features']:,} features, "
         f"{len(classes)} classes ({shown})",
-        f"always guessing the commonest class, {facts['commonest_class']}, scores {facts['baseline_acc']:.1%}",
-        *source.notes,
+        f"always guessing the commonest class, {printable(facts['commonest_class'])}, scores {facts['baseline_acc']:.1%}",
+        *map(printable, source.notes),
         sep="\n  ",
         file=sys.stderr,
     )

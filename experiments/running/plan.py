@@ -3,14 +3,14 @@
 import itertools
 import math
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.types import Override
 
-from experiments.limits import check_trials
+from experiments.limits import MAX_TRIALS, check_trials
 from experiments.options import OPTION_DEFAULTS, Options
 from experiments.running.composing import KEYS, compose, resolve
 from experiments.running.overrides import Interval, parse, swept_values
@@ -38,17 +38,23 @@ class Plan:
     def groups(self, choice: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in choice.items() if name not in KEYS}
 
-    def corners(self) -> Iterator[dict[str, Any]]:
-        """Every point of a grid. Of a search, the ends of each range."""
+    @cached_property
+    def configurations(self) -> list[tuple[dict[str, Any], Spec]]:
+        """Every point of a grid, with its config groups. Of a search, just the ends of each range."""
 
         def telling(values: list[Any] | Interval) -> list[Any]:
             if isinstance(values, Interval):
                 return [values.low, values.high]
-            ordered = self.options.search != "grid" and all(isinstance(value, int | float | tuple) for value in values)
-            return [min(values), max(values)] if ordered else values
+            ordered = all(isinstance(value, int | float | tuple) for value in values)
+            return [min(values), max(values)] if ordered and self.options.search != "grid" else values
 
-        for values in itertools.product(*map(telling, self.space.values())):
-            yield dict(zip(self.space, values, strict=True))
+        points = itertools.islice(itertools.product(*map(telling, self.space.values())), MAX_TRIALS)
+        choices = (dict(zip(self.space, values, strict=True)) for values in points)
+        return [(self.groups(choice), self.spec(choice)) for choice in choices]
+
+    @property
+    def specs(self) -> list[Spec]:
+        return [spec for _, spec in self.configurations]
 
 
 def spec_of(values: dict[str, Any]) -> Spec:

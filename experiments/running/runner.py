@@ -10,6 +10,7 @@ from typing import Any, Self
 from experiments.data.source import Source
 from experiments.options import Options
 from experiments.records import Entry, Trial, TrialResult
+from experiments.running.plan import Plan
 from experiments.running.pools import LocalPool, Pool, WorkerLostError
 from experiments.running.store import Store
 from experiments.running.worker import Finished, failure
@@ -59,6 +60,9 @@ class Runner:
         effective = replace(spec.effective(), data=source.fingerprint, inputs=inputs)
         return [Entry(spec, Trial(effective, seed), tags) for seed in seeds]
 
+    def enter_grid(self, plan: Plan) -> list[Entry]:
+        return [entry for tags, spec in plan.configurations for entry in self.enter(spec, plan.seeds, tags)]
+
     def run(self, entries: list[Entry]) -> list[TrialResult]:
         self.entries += entries
         pending = {}
@@ -93,7 +97,9 @@ class Runner:
         if stored := self.store.winner(trial):
             model = Model.from_bytes(stored, f"A network in {self.store.path}")
             return replace(model, network=replace(model.network, spec=spec))
-        if not (layers := self.networks.get(trial.key) or [*self._train([entry])][0].layers):
+        if (layers := self.networks.get(trial.key)) is None:
+            ((_, _, layers),) = self._train([entry])
+        if not layers:
             return None
         network = Network(spec, len(source.classes), layers)
         model = Model(network, self.scalings[trial.data_key], source.classes, source.image_shape)

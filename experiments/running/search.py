@@ -53,7 +53,7 @@ class _Exploration:
         self.plan, self.runner, options = plan, runner, plan.options
         self.adaptive = options.search == "tpe"
         self.axes = {name: self._axis(values) for name, values in plan.space.items()}
-        self.first_rung = max(1, max(plan.spec(corner).epochs for corner in plan.corners()) // HALVING**2)
+        self.first_rung = max(1, max(spec.epochs for spec in plan.specs) // HALVING**2)
         first_seed = max(10**6, max(plan.seeds) + 1)
         self.seeds = list(range(first_seed, first_seed + EXPLORING_SEEDS))
         self.study = optuna.create_study(

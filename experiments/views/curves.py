@@ -12,17 +12,18 @@ from experiments.analysis.runs import Runs
 from experiments.views import style
 
 MOST_CURVES = 8
-DASHES = ("-", "--", ":", "-.")
+DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
 
 
 def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure:
-    sheet, panels = style.figure(9.6, 4.4, columns=2)
+    sheet, panels = style.figure(11, 3.8, columns=2)
     split, name = ("val", "validation") if runs.metric == "val_acc" else ("test", "test")
     draw_curves(panels[0], runs, curves, hue, f"{split}_acc", f"{name} accuracy")
     draw_curves(panels[1], runs, curves, hue, f"{split}_loss", f"{name} loss")
     handles, labels = panels[0].get_legend_handles_labels()
     if runs.varied and labels:
-        across = max(1, min(4, 100 // (max(map(len, labels)) + 8)))
+        across = max(1, min(4, 135 // (max(map(len, labels)) + 8)))
+        sheet.set_figheight(3.8 + 0.22 * -(-len(labels) // across))
         sheet.legend(handles, labels, loc="outside lower center", ncols=across)
     return sheet
 
@@ -43,7 +44,9 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
         used[value] += 1
         label = f" {style.short(runs.names[at], 70)}"
-        axes.plot(band.index, band["mean"], dash, color=colour, label=label, marker="o" if len(band) == 1 else "")
+        axes.plot(
+            band.index, band["mean"], linestyle=dash, color=colour, label=label, marker="o" if len(band) == 1 else ""
+        )
         axes.fill_between(band.index, band["min"], band["max"], color=colour, alpha=0.13, linewidth=0)
         lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
     axes.set(xlabel="examples seen", ylabel=title)

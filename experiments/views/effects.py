@@ -41,13 +41,13 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
     shades = table[hue] if hue else values
     dodged = hue != factor and len(colours) <= len(style.COLOURS)
     distinct = np.unique(place)
-    room = 0 if factor in runs.sampled else min(np.diff(distinct), default=1) * (0.5 if len(distinct) > 2 else 0.3)
-    room = min(room, max(np.ptp(place), 1e-9) / 5) if len(distinct) > 1 else room
+    room = 0 if factor in runs.sampled else min(np.diff(distinct), default=1) * (0.7 if len(distinct) > 2 else 0.4)
+    room = min(room, np.ptp(place) / (3 if numeric(values) is None else 5)) if len(distinct) > 1 else room
     lanes = len(colours) if dodged else 1
     centres = place + room * ((shades.cat.codes.to_numpy() + 0.5) / lanes - 0.5 if dodged else 0)
-    # Each seed keeps its place within a cluster, so that pairs can be followed by eye.
-    turn = table.groupby(runs.ids).cumcount().to_numpy() / np.maximum(np.bincount(runs.ids)[runs.ids] - 1, 1) - 0.5
-    x, marks = (10**at if log else at for at in (centres + 0.7 * room / lanes * turn, centres))
+    cluster = pd.Series(runs.ids).groupby(centres)
+    turn = ((cluster.rank(method="first") - 0.5) / cluster.transform("size") - 0.5).to_numpy()
+    x, marks = (10**at if log else at for at in (centres + 0.8 * room / lanes * turn, centres))
     crowd = len(table) > 400
     sns.scatterplot(
         x=x, y=table[runs.metric].to_numpy(), color=np.array([to_rgb(colours[value]) for value in colours])[shades.cat.codes],
@@ -138,8 +138,9 @@ def heat_map(runs: Runs, first: str, second: str) -> Figure:
         cbar_kws={"label": style.short(metric_name(runs), 36)},
         ax=axes,
     )
-    names = [style.short(value, 16) for value in grid.columns]
-    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90 * (len(names) * (max(map(len, names)) + 1) > 48))
+    names = [style.short(value, 20).replace(" to ", " to\n") for value in grid.columns]
+    widest = max(len(line) for name in names for line in name.split("\n"))
+    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90 * (len(names) * (widest + 1) > 48))
     axes.set_yticks(np.arange(len(grid)) + 0.5, [style.short(value, 20) for value in grid.index])
     axes.set(xlabel=style.short(columns, 50), ylabel=style.short(rows))
     axes.grid(False)

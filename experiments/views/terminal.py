@@ -1,7 +1,7 @@
 """The ranking and the findings, on standard output."""
 
-import re
 import textwrap
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
@@ -10,6 +10,7 @@ from rich.text import Text
 
 from experiments.analysis.report import Report
 from experiments.views.ranking import ranking
+from experiments.views.text import printable
 
 ROWS = 12
 INDENT = 15
@@ -22,12 +23,7 @@ def console() -> Console:
     return shown
 
 
-def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
-def show_table(header: list[str], rows: list[list[Text | str]]) -> None:
+def show_table(header: list[str], rows: Iterable[Iterable[Text | str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in header:
         table.add_column(Text(printable(name)), overflow="fold")

@@ -1,0 +1,48 @@
+"""The grids that the claims need."""
+
+import shlex
+from pathlib import Path
+
+from experiments import recording
+from experiments.analysis.saved import SavedSweep
+from experiments.options import Options
+from experiments.running.checks import load_sources
+from experiments.running.composing import new_loader
+from experiments.running.plan import make_plan
+from experiments.running.runner import Progress, Runner
+from mlpcore.spec import Spec
+
+# Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.
+FIRST = "val=0 shuffle=false"
+SECOND = "val=0 recipe=dense100"
+PROGRAM = f"{FIRST} init=minstd update=output_first"
+
+DESIGNS = {  # name: overrides, seeds
+    "replay": (f"{PROGRAM} act=tanh lr=0.004 tanh_grad=twice dtype=float64", 1),
+    "program_sigmoid": (PROGRAM, 50),
+    "program_tanh": (f"{PROGRAM} act=tanh lr=0.004 tanh_grad=twice,exact", 50),
+    "activation": (f"{FIRST} act=sigmoid,tanh lr=0.004,0.2 init=alternating,glorot", 20),
+    "init": (f"{FIRST} init=positive,uniform,alternating init_scale=0.5,1", 50),
+    "width": (f"{FIRST} hidden=10,20,40,80,160,320 init=alternating,glorot", 20),
+    "depth": (f"{FIRST} hidden=[],20,80 lr=0.02,0.05,0.1,0.2", 20),
+    "rate": (f"{FIRST} lr=0.004,0.02,0.1,0.2,1 schedule=constant,linear", 20),
+    "relu": (f"{SECOND} lr=0.0001 act=relu,leaky_relu target=onehot,scalar", 5),
+    "sigmoid": (SECOND, 5),
+    "slow_sigmoid": (f"{SECOND} lr=0.0001 epochs=3", 5),
+    "high_rates": (f"{SECOND} act=relu,leaky_relu lr=0.001,0.01,0.1,1 epochs=3", 5),
+}
+QUICK_SEEDS, QUICK_EPOCHS = 3, 5
+
+
+def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> dict[str, SavedSweep]:
+    loader, plans = new_loader(), {}
+    for name, (overrides, seeds) in DESIGNS.items():
+        shorter = [f"epochs={QUICK_EPOCHS}"] if quick and SECOND in overrides and "epochs" not in overrides else []
+        arguments = [*overrides.split(), *shorter, f"seeds={min(seeds, QUICK_SEEDS) if quick else seeds}"]
+        plans[name] = make_plan(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}")
+    options = Options(results=str(results), n_jobs=n_jobs)
+    with Runner(options, load_sources([Spec()], options, {}, 1), progress) as runner:
+        entries = {name: runner.enter_grid(plan) for name, plan in plans.items()}
+        # The long trials go first, so that no worker is left alone with one at the end.
+        runner.run([entry for name in reversed(plans) for entry in entries[name]])
+        return {name: SavedSweep(recording.tables(plans[name], runner, entries[name], True)) for name in plans}

@@ -1,0 +1,56 @@
+"""The verdicts as files."""
+
+import pandas as pd
+
+from experiments.analysis.intervals import interval
+from experiments.analysis.saved import SavedSweep
+from experiments.analysis.summary import summarise
+from experiments.articles.claims import CLAIMS
+from experiments.articles.designs import QUICK_EPOCHS, QUICK_SEEDS
+from experiments.articles.evidence import Evidence
+from experiments.articles.figures import draw_groups
+from experiments.folder import Files
+from experiments.spreadsheet import to_csv
+from experiments.views.page import render
+
+SHORTENED = f"This run is shortened, to {QUICK_SEEDS} seeds and {QUICK_EPOCHS} epochs. Its verdicts are only a preview."
+OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
+
+
+def judge(sweeps: dict[str, SavedSweep]) -> pd.DataFrame:
+    rows = []
+    for claim in CLAIMS:
+        result = claim.test(Evidence(sweeps))
+        found = "; ".join(check.found for check in result.checks)
+        figures = (round(float(value), 2) for value in interval(result.measured))
+        rows.append(
+            {"id": claim.id, "claim": claim.claim, "article": claim.article}
+            | dict(zip(("measured", "low", "high"), figures, strict=True))
+            | {
+                "verdict": result.verdict,
+                "reason": f"{found[0].upper()}{found[1:]}. {result.remark}".strip(),
+                "unit": result.unit,
+                "seeds": len(result.measured),
+                "rule": "; ".join(f"{check.rule} ({OUTCOMES[check.passed]})" for check in result.checks),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def files(claims: pd.DataFrame, sweeps: dict[str, SavedSweep], quick: bool) -> Files:
+    groups = draw_groups(sweeps)
+    values = {
+        "title": "Two articles on MNIST, claim by claim",
+        "shortened": SHORTENED if quick else "",
+        "claims": claims.set_index("id", drop=False).to_dict("index"),
+        "groups": groups,
+        "commands": {name: sweep.config["command"] for name, sweep in sweeps.items()},
+    }
+    summaries = {name: summarise(sweep.runs, ["train_acc", "test_acc"]) for name, sweep in sweeps.items() if sweep.runs}
+    return {
+        "claims.csv": to_csv(claims.assign(reason=claims["reason"] + f" {SHORTENED}") if quick else claims),
+        "README.md": render("articles.md", **values).encode(),
+        "report.html": render("articles.html", **values).encode(),
+        **{f"plots/{group.picture.name}.png": group.picture.png for group in groups},
+        **{f"summaries/{name}.csv": to_csv(summary) for name, summary in summaries.items()},
+    }

@@ -1,0 +1,51 @@
+"""Time training beside the installed peers, or measure whole sweeps."""
+
+import argparse
+from pathlib import Path
+
+from experiments import command, folder
+from mlpcore.errors import InputError
+
+PARTS = ("training", "sweep", "growth", "cluster", "search")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m experiments.bench", description=__doc__)
+    parser.add_argument("part", nargs="?", choices=PARTS, default="training", help="default: training")
+    parser.add_argument("--rows", type=int, default=10_000, help="MNIST rows in a timed epoch (10000; at most 60000)")
+    parser.add_argument("--repeats", type=int, default=3, help="turns of which the median is taken (3)")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/bench-PART")
+    arguments = parser.parse_args()
+    if not 256 <= arguments.rows <= 60_000 or arguments.repeats < 1:
+        raise InputError("--rows takes 256 to 60000, and --repeats a whole number from 1 up.")
+    out = arguments.out or Path("results", f"bench-{arguments.part}")
+    folder.check_writable(out, ("bench.csv", "bench.png"))
+    folder.check_no_sweep(out)
+    import pandas as pd
+
+    from experiments.benchmark import commands, plot, searching, training
+    from experiments.spreadsheet import to_csv
+    from experiments.views.terminal import show_table
+
+    measure = {
+        "training": lambda repeats: training.measure(arguments.rows, repeats),
+        "sweep": commands.sweeps,
+        "growth": commands.growth,
+        "cluster": commands.cluster,
+        "search": searching.measure,
+    }[arguments.part]
+    table = pd.DataFrame(measure(arguments.repeats))
+    table["ratio"] = table["value"] / table.groupby("work")["value"].transform("first")
+    folder.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.ratios(table)})
+    shown = table.assign(
+        work=table["work"].mask(table["work"].duplicated(), ""),
+        median=table["value"].map("{:.4g} ".format) + table["unit"],
+        ratio=table["ratio"].map("{:.2f} x".format),
+        accuracy=table["accuracy"].map("{:.2%}".format, na_action="ignore").fillna(""),
+    )[["work", "contender", "median", "ratio", "accuracy"]]
+    show_table(list(shown), shown.to_numpy().tolist())
+    print(f"\nResults: {out}")
+
+
+if __name__ == "__main__":
+    command.run(main)

@@ -1,0 +1,102 @@
+"""Whole commands, each in a process of its own with an empty store: time, memory, and how they grow."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import experiments
+from experiments.benchmark.timing import Row, interleaved
+from mlpcore.errors import require_extra
+
+DEFAULT = "experiments.sweep -m lr=0.2,0.004 act=sigmoid,tanh"
+STOCK = "experiments.benchmark.stock_sweep -m hydra/launcher=joblib lr=0.2,0.004 act=sigmoid,tanh seed=range(10)"
+
+
+def run(words: str, cold: bool = False, watch: bool = False) -> tuple[float, float]:
+    """Seconds and, if `watch`, the peak megabytes of all its processes, with shared pages counted once."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        environment["PYTHONPATH"] = str(Path(experiments.__file__).parents[1])
+        environment |= {"NUMBA_CACHE_DIR": folder} if cold else {}
+        began, peak = time.perf_counter(), 0
+        command = [sys.executable, "-m", *words.split()]
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
+        while watch and process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                uses = [member.memory_full_info() for member in (process, *process.children(recursive=True))]
+                peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))
+            time.sleep(0.05)
+        if process.wait():
+            errors.seek(0)
+            raise SystemExit(f"Error: {words} failed:\n{errors.read().decode()}")
+        return time.perf_counter() - began, peak / 1e6
+
+
+def seconds(words: str, cold: bool = False) -> tuple[float, None]:
+    return run(words, cold)[0], None
+
+
+def sweeps(repeats: int) -> list[Row]:
+    run(f"{DEFAULT} seeds=1")
+    whole = {"mlp-sweep": partial(seconds, DEFAULT), "mlp-sweep, compiling": partial(seconds, DEFAULT, cold=True)}
+    if find_spec("hydra_plugins") and find_spec("hydra_plugins.hydra_joblib_launcher"):
+        whole["stock Hydra and numpy"] = partial(seconds, STOCK)
+    long = "experiments.sweep hidden=100 epochs=5 seeds=100 report=false"
+    workers = {"2 workers": partial(seconds, f"{long} n_jobs=2"), "1 worker": partial(seconds, f"{long} n_jobs=1")}
+    rows = interleaved("the default sweep", dict(whole), repeats) + interleaved("a long sweep", dict(workers), repeats)
+    sizes = {"the default sweep": "", "10 x the trials": "seeds=100", "10 x the epochs": "epochs=10"}
+    rows += [Row("peak memory", name, run(f"{DEFAULT} {more}", watch=True)[1], "MB") for name, more in sizes.items()]
+    return [*rows, _overhead("on this machine", "", repeats)]
+
+
+def cluster(repeats: int) -> list[Row]:
+    require_extra("distributed", "cluster", "This benchmark")
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
+        return [_overhead("on a Dask cluster", f"scheduler={local.scheduler_address}", repeats)]
+
+
+def growth(_: int) -> list[Row]:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for n in (100_000, 1_000_000):
+            table = _table(Path(folder), n, 50)
+            rows += _both(
+                "a table of 50 columns", f"{n:,} rows", f"experiments.sweep data={table} seeds=2 report=false"
+            )
+        table = _table(Path(folder), 100, 4)
+        for n in (10, 100):
+            run(f"experiments.sweep -m data={table} hidden=range(1,11) lr=range(1,{n + 1}) results={folder} name=n{n}")
+            rows += _both("a report", f"{100 * n:,} trials", f"experiments.report {folder}/n{n}")
+    return sorted(rows, key=lambda row: row.work)
+
+
+def _both(work: str, size: str, words: str) -> list[Row]:
+    return [Row(f"{work}, time", size, run(words)[0]), Row(f"{work}, memory", size, run(words, watch=True)[1], "MB")]
+
+
+def _overhead(where: str, more: str, repeats: int) -> Row:
+    """All that 1,000 more trials cost, when each has next to nothing to train."""
+    with tempfile.TemporaryDirectory() as folder:
+        sweep = f"experiments.sweep -m data={_table(Path(folder), 30, 2)} report=false {more} lr=range(1,%d)"
+        run(sweep % 2)
+        few, many = interleaved(f"trials {where}", {str(n): partial(seconds, sweep % n) for n in (2, 102)}, repeats)
+    return Row(f"overhead a trial, {where}", "mlp-sweep", many.value - few.value, "ms")
+
+
+def _table(folder: Path, n_rows: int, n_columns: int) -> Path:
+    features = np.random.default_rng(0).normal(size=(n_rows, n_columns)).round(4)
+    path = folder / f"{n_rows}.csv"
+    pd.DataFrame(features).add_prefix("x").assign(label=(features[:, 0] > 0).astype(int)).to_csv(path, index=False)
+    return path

@@ -1,0 +1,141 @@
+"""Classify pictures, table rows or a test example with a saved network."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from experiments import command
+from experiments.data import pictures
+from experiments.data.loading import IN_MEMORY, load
+from experiments.data.source import Source
+from experiments.data.tabular import read_rows
+from experiments.spreadsheet import to_csv
+from experiments.views import text_art
+from experiments.views.text import printable
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+from mlpcore.model import Model
+
+ROWS_SHOWN = 20
+
+
+def main() -> None:
+    arguments = _arguments()
+    paths = [path / "best.npz" if path.is_dir() else path for path in (arguments.model, arguments.versus) if path]
+    models = {str(path): Model.load(path) for path in paths}
+    model, *others = models.values()
+    for other in others:
+        if _inputs(other) != _inputs(model):
+            raise InputError("The two networks take different inputs or classes. Compare two from the same data.")
+    if arguments.out and arguments.out.resolve() in [path.resolve() for path in (*arguments.files, *paths)]:
+        raise InputError(f"--out {arguments.out} is one of the inputs, and would be lost. Choose another name.")
+    raw, about = _from_files(model, arguments) if arguments.files else _from_test_set(model, arguments)
+    table = _answers(model, raw, about)
+    if arguments.out:
+        arguments.out.parent.mkdir(parents=True, exist_ok=True)
+        arguments.out.write_bytes(to_csv(table))
+    if "line" in about:
+        print(*map(printable, table.head(ROWS_SHOWN).round(3).to_string(index=False).splitlines()), sep="\n")
+        if len(table) > ROWS_SHOWN and not arguments.out:
+            print(f"... and {len(table) - ROWS_SHOWN:,} more rows. --out FILE.csv writes them all.")
+    else:
+        _draw(models, raw[:ROWS_SHOWN] if arguments.out else raw, about)
+    if arguments.out:
+        print(f"Wrote {len(table):,} rows to {arguments.out}")
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m experiments.predict", description=__doc__)
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a best.npz, or the sweep's folder")
+    parser.add_argument("files", type=Path, nargs="*", metavar="FILE", help="pictures, or tables")
+    parser.add_argument("--index", type=int, metavar="N", help="a test example, counted from 0")
+    parser.add_argument("--mistakes", type=int, nargs="?", const=5, metavar="N", help="the N most confident (5)")
+    parser.add_argument("--versus", type=Path, metavar="MODEL", help="a second network, shown beside the first")
+    parser.add_argument("--out", type=Path, metavar="CSV", help="write the classes and probabilities")
+    parser.add_argument("--data", help="where the training data is now, if it has moved")
+    parser.add_argument("--test-data", help="the same, for a separate test table")
+    parser.add_argument("--encoding", help="a table's text encoding")
+    parser.add_argument("--decimal", choices=("point", "comma"), help="a table's decimal mark, if it leaves that open")
+    arguments = parser.parse_intermixed_args()
+    if bool(arguments.files) + (arguments.index is not None) + (arguments.mistakes is not None) != 1:
+        raise InputError("Say what to classify, in one way: files, --index N, or --mistakes.")
+    return arguments
+
+
+def _inputs(model: Model) -> tuple[Any, ...]:
+    columns = None if model.image_shape else model.origin.get("table", {}).get("columns")
+    return model.classes, model.image_shape, len(model.network.layers[0]), columns
+
+
+def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.DataFrame]:
+    files: list[Path] = arguments.files
+    if missing := [path for path in files if not path.is_file()]:
+        raise InputError(f"There is no file {missing[0]}. Check its path.")
+    are_pictures = [path.suffix.lower() in pictures.SUFFIXES for path in files]
+    if any(are_pictures):
+        if model.image_shape is None or not all(are_pictures):
+            learnt = "a table, so give it a table" if model.image_shape is None else "images, so give it only pictures"
+            raise InputError(f"This network learnt from {learnt}.")
+        brightest = model.origin.get("brightest", 255)
+        raw = np.array([pictures.read_picture(path, model.image_shape).ravel() for path in files]) * (brightest / 255)
+        return raw, pd.DataFrame({"file": list(map(str, files))})
+    if arguments.versus:
+        raise InputError("--versus works with --index, --mistakes and pictures. For a table, run each network.")
+    parts, rows = [], []
+    for path in files:
+        n_features = len(model.network.layers[0]) - 1
+        raw, sheet = read_rows(path, model.origin.get("table"), n_features, arguments.encoding, arguments.decimal)
+        for note in sheet.notes:
+            print(f"{path}: {printable(note)}", file=sys.stderr)
+        parts.append(raw)
+        rows.append(pd.DataFrame({"file": str(path), "line": sheet.cells.index}))
+    return np.concatenate(parts), pd.concat(rows, ignore_index=True).drop(columns=[] if files[1:] else "file")
+
+
+def _from_test_set(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.DataFrame]:
+    raw, labels = _training_source(model, arguments).test_rows
+    if arguments.index is not None:
+        if not 0 <= arguments.index < len(raw):
+            raise InputError(f"--index {arguments.index} is not in the test set. It takes 0 to {len(raw) - 1}.")
+        chosen = np.array([arguments.index])
+    else:
+        wrong = model.mistakes(model.outputs(raw), labels)
+        print(f"The network gets {len(wrong):,} of {len(raw):,} test examples wrong. Most confident first:")
+        chosen = wrong[: max(0, arguments.mistakes)]
+    return raw[chosen], pd.DataFrame({"index": chosen, "label": np.array(model.classes)[labels[chosen]]})
+
+
+def _training_source(model: Model, arguments: argparse.Namespace) -> Source:
+    moved = {name: value for name in ("data", "test_data") if (value := getattr(arguments, name))}
+    where = model.origin.get("source", {"data": IN_MEMORY}) | moved
+    if IN_MEMORY in where.values():
+        raise InputError("This network's data came from Python, so its test rows are not on disk. Give it files.")
+    try:
+        source = load(**where)
+    except InputError as error:
+        raise InputError(f"{str(error).splitlines()[0]}\nSay where the training data is now with --data.") from None
+    if source.fingerprint != model.origin.get("fingerprint"):
+        raise InputError(f"{where['data']} is not what this network was trained on. Give the original with --data.")
+    return source
+
+
+def _answers(model: Model, raw: Array, about: pd.DataFrame) -> pd.DataFrame:
+    outputs = model.outputs(raw)
+    shares = pd.DataFrame(model.probabilities(outputs).round(7), columns=[f"p_{name}" for name in model.classes])
+    return pd.concat([about.assign(prediction=np.array(model.classes)[model.predictions(outputs)]), shares], axis=1)
+
+
+def _draw(models: dict[str, Model], raw: Array, about: pd.DataFrame) -> None:
+    first = next(iter(models.values()))
+    for row, known in zip(raw, about.to_dict("records"), strict=False):
+        answers = [text_art.answer(m, name, m.outputs(row[None])[0], known.get("label")) for name, m in models.items()]
+        lines = text_art.side_by_side([text_art.picture(first, row), *answers])
+        print("", *map(printable, [known.get("file") or f"test example {known['index']}", *lines]), sep="\n")
+
+
+if __name__ == "__main__":
+    command.run(main)
