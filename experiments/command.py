@@ -2,26 +2,33 @@
 
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 from mlpcore.errors import InputError
 
 
-def run(main: Callable[[], int | None]) -> NoReturn:
+def run(main: Callable[[], None]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a class name that the terminal cannot show is no failure
+    with explained():
+        main()
+
+
+@contextmanager
+def explained() -> Iterator[None]:
     try:
-        sys.exit(main())
+        yield
     except KeyboardInterrupt as stop:
-        print(f"\n{str(stop) or 'Stopped.'}", file=sys.stderr)
-        sys.exit(130)
+        _leave(130, f"\n{str(stop) or 'Stopped.'}")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        _leave(2, f"Error: {error}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(
-            f"Error: {place}{error.strerror or error}.\nCheck the path, its permissions and the free space.",
-            file=sys.stderr,
-        )
-    sys.exit(2)
+        _leave(2, f"Error: {place}{error.strerror or error}.\nCheck the path, its permissions and the free space.")
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)

@@ -69,7 +69,7 @@ def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
         _list_as_own(folder, old & set(keep) | set(files))
     except OSError as error:
         raise InputError(
-            f"Cannot write to {folder}: {error.strerror}.\nMake room or change its permissions, and run the command again."
+            f"Cannot write to {folder}: {error.strerror}.\nMake room or make it writable, and run the command again."
         ) from None
     finally:
         for draft in drafts.values():

@@ -33,7 +33,7 @@ def whole_sweep(loader: ConfigLoader, arguments: list[str]) -> None:
         )
 
 
-def one_job(values: dict[str, Any], parallel: bool) -> float:
+def one_job(values: Any, parallel: bool) -> float:
     """Train and store one configuration, and give its mean validation accuracy."""
     options, spec = options_of(values), spec_of(values)
     if options.search != "grid":

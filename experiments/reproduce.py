@@ -36,7 +36,7 @@ def main() -> None:
         [row.id, row.claim, row.article, f"{row.measured:.1f} {row.unit}", row.verdict] for row in claims.itertuples()
     ]
     show_table(["id", "claim", "article", "measured", "verdict"], rows)
-    print(f"\n{write_up.SHORTENED if arguments.quick else ''}\nResults: {out / 'report.html'}".replace("\n\n", "\n"))
+    print(*[designs.SHORTENED] * arguments.quick, f"Results: {out / 'report.html'}", sep="\n")
 
 
 if __name__ == "__main__":

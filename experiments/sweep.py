@@ -12,16 +12,18 @@ TAKE_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-path", "-cp", "--con
                 "--experimental-rerun")  # fmt: skip
 
 
+@command.explained()  # before Hydra adds words of its own
 def task(config: Any) -> float | None:
     from hydra.core.global_hydra import GlobalHydra
     from hydra.core.hydra_config import HydraConfig
     from hydra.types import RunMode
+    from omegaconf import OmegaConf
 
     from experiments import jobs
 
     hydra = HydraConfig.get()
     if hydra.mode == RunMode.MULTIRUN:  # under a stock sweeper; any other launcher has its own workers
-        return jobs.one_job(dict(config), parallel=hydra.runtime.choices["hydra/launcher"] == "basic")
+        return jobs.one_job(OmegaConf.to_container(config), parallel=hydra.runtime.choices["hydra/launcher"] == "basic")
     jobs.whole_sweep(GlobalHydra.instance().config_loader(), list(hydra.overrides.task))
     return None
 

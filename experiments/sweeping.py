@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from experiments import folder
+from experiments.folder import Files
 from experiments.records import Entry
 from experiments.running.checks import describe, load_sources
 from experiments.running.plan import Plan
@@ -32,7 +33,7 @@ FOR_FIGURES = (
 @dataclass(frozen=True)
 class Outcome:
     folder: Path
-    files: folder.Files
+    files: Files
     report: "Report | None"  # None if every trial failed
     n_trials: int
     n_trained: int

@@ -1,5 +1,6 @@
 """The network as a scikit-learn classifier."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -19,10 +20,13 @@ from sklearn.utils import check_random_state  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
+ENOUGH_EXAMPLES = 10_000
+
 
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Takes the keys of a sweep, with the same defaults, except `data`.
 
+    `epochs=None` makes enough passes to see 10,000 examples: one on MNIST, as in a sweep, and more on a small table.
     `inputs="auto"` standardises. `val` is held out only under `patience`. `augment` needs square images.
     `random_state`, which scikit-learn's tools set, takes the place of `seed` unless it is None.
     After `fit`, `model_` is the network and `history_` its learning curve.
@@ -40,7 +44,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         init_scale: float = Spec.init_scale,
         loss: str = Spec.loss,
         target: str = Spec.target,
-        epochs: int = Spec.epochs,
+        epochs: int | None = None,
         batch: int = Spec.batch,
         shuffle: bool = Spec.shuffle,
         optimizer: str = Spec.optimizer,
@@ -60,13 +64,15 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Any = None,
     ) -> None:
         # scikit-learn reads the parameters off the signature, and wants them stored untouched.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: Any, y: Any) -> Self:
         given = self.get_params()
-        spec = Spec(**{name: value for name, value in given.items() if name in DEFAULTS})
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(y)
+        if given["epochs"] is None:
+            given["epochs"] = math.ceil(ENOUGH_EXAMPLES / len(y))
+        spec = Spec(**{name: value for name, value in given.items() if name in DEFAULTS})
         self.classes_, labels = np.unique(y, return_inverse=True)
         side = round(X.shape[1] ** 0.5)
         if spec.augment != "none" and side**2 != X.shape[1]:

@@ -26,21 +26,21 @@ def measure(network: Network, probe: Examples) -> list[LayerHealth]:
     passes = network.forward(np.asarray(probe.inputs))
     health = []
     for layer, name, (_, _, out) in zip(network.layers, spec.activations, passes, strict=True):
-        silent = (out <= 0) & (name == "relu" or (name == "leaky_relu" and spec.leak == 0))
+        silent: Array = (out <= 0) & (name == "relu" or (name == "leaky_relu" and spec.leak == 0))
         flat = SLOPES[name](out, spec.leak) < FLAT[name] if name in FLAT else np.zeros_like(silent)
         if out is not passes[-1].outputs:
-            health.append(LayerHealth(_share(silent.all(axis=0)), _share(flat), _identical(layer)))
+            health.append(LayerHealth(_share(np.all(silent, axis=0)), _share(flat), _identical(layer)))
             continue
         # An output that is flat and right is doing its job, and one that is silent for other classes too.
         wanted = losses.targets(spec, probe.labels, out)
         due = wanted > 0
-        dead = (silent | ~due).all(axis=0)[due.any(axis=0)]
+        dead = np.asarray((silent | ~due).all(axis=0))[due.any(axis=0)]
         stuck = (flat & (np.abs(out - wanted) > 0.5)).any(axis=1) & (spec.loss != "cross_entropy")
         health.append(LayerHealth(_share(dead), _share(stuck), 0.0))
     return health
 
 
-def _share(marks: Array) -> float:
+def _share(marks: Array | np.bool) -> float:
     return round(float(marks.mean()), 4) if marks.size else 0.0
 
 

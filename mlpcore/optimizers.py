@@ -51,4 +51,4 @@ def rates(spec: Spec, progress: Array) -> Array:
             factor = np.select([progress < 0.5, progress < 0.75], [1, 0.1], 0.01)
         case _:
             factor = np.ones_like(progress)
-    return spec.lr * factor
+    return np.asarray(spec.lr * factor)

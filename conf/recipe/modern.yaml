@@ -8,5 +8,5 @@ optimizer: adam
 lr: 0.005
 weight_decay: 0.05
 schedule: cosine
-batch: 64
+batch: 32
 epochs: 20

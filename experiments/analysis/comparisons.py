@@ -6,6 +6,7 @@ of choosing the best on the seeds that judge it. Only a setting that is plainly 
 or one erratic failure among b's settings would leave every verdict unclear.
 """
 
+from bisect import bisect_left
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -33,6 +34,8 @@ class _Side:
 
     def _rivals(self, more_runs: float) -> Array:
         """Those that may truly be the side's best. The one that is gets dropped with a chance of `risk`."""
+        if len(self.scores) == 1:
+            return np.array([True])
         own = mean_of(self.scores).with_more_runs(more_runs)
         always_behind = np.nanmax(self.scores, axis=1) < np.nanmin(self.scores[0])
         often_enough = 0.5 ** (own.freedom + 1) <= self.risk
@@ -73,12 +76,15 @@ def compare(runs: Runs) -> pd.DataFrame:
         few = len(values) <= ALL_PAIRS_UP_TO
         for a, b in combinations(values, 2) if few else ((best, other) for other in values if other != best):
             rows.append({"factor": factor, "a": a, "b": b} | _judge(view, values[a], values[b], n_pairs))
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"seeds_needed": "Int64"})
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    table["seeds_needed"] = table["seeds_needed"].astype("Int64")
+    return table
 
 
 def _sides(runs: Runs, factor: str, risk: float) -> dict[str, _Side]:
-    ranked = runs.configurations.loc[runs.ranking].groupby(factor, observed=True)
-    return {value: _Side(runs, group.index.to_numpy(), risk) for value, group in ranked}
+    values = runs.configurations[factor].array
+    codes = values.codes[runs.ranking]
+    return {values.categories[code]: _Side(runs, runs.ranking[codes == code], risk) for code in np.unique(codes)}
 
 
 def _judge(runs: Runs, a: _Side, b: _Side, n_pairs: int) -> dict[str, Any]:
@@ -101,6 +107,6 @@ def _judge(runs: Runs, a: _Side, b: _Side, n_pairs: int) -> dict[str, Any]:
         row |= {"low": low, "high": high, "p": min(ahead.p(), behind.p())}
         if word == "unclear":
             now = min(runs.counts[a.best], runs.counts[b.best])
-            enough = (n for n in SEED_COUNTS if n > now and verdict(n / now)[0] != "unclear")
-            row["seeds_needed"] = next(enough, None)
+            more = [n for n in SEED_COUNTS if n > now]
+            row["seeds_needed"] = [*more, None][bisect_left(more, True, key=lambda n: verdict(n / now)[0] != "unclear")]
     return row

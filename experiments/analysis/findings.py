@@ -10,6 +10,7 @@ from experiments.analysis.runs import Runs, numeric
 from experiments.analysis.wording import Finding, counted, gap, listed, metric_name, score
 
 STRONG = 0.05  # share of the variance from which an interaction is put into words
+PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
 MIRRORED = {"better": "worse", "worse": "better"}
 
 
@@ -62,15 +63,10 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
         else:
             best = runs.configurations[factor][runs.ranking[0]]
         rivals, clauses = against_best(comparisons, factor, best), []
-        for verdict, phrase in (
-            ("better", "is better than"),
-            ("equivalent", "is equivalent to"),
-            ("unclear", "cannot be told from"),
-        ):
+        for verdict, phrase in PHRASES.items():
             if not (rows := rivals[rivals["verdict"] == verdict]).empty:
-                clauses.append(
-                    f"{phrase} {listed(rows['b'], word='or' if verdict == 'unclear' else 'and')} ({_figures(runs, rows)})"
-                )
+                names = listed(rows["b"], word="or" if verdict == "unclear" else "and")
+                clauses.append(f"{phrase} {names} ({_figures(runs, rows)})")
         others = [other for other in view.varied if other != factor]
         terms = (
             ""

@@ -49,16 +49,12 @@ def read_runs(
     if diverged.any():
         known = values[np.isfinite(values)]
         guessing = "chance" in sheet.cells and metric.endswith("_acc")  # one of our own trials.csv
-        values = np.where(
-            diverged,
-            to_numbers(sheet, "chance") if guessing else known.max() if minimize else known.min(),
-            values,
-        )
-        notes.append(
-            f"{diverged.sum():,} diverged runs count at {'chance level' if guessing else 'the worst score in the table'}."
-        )
+        worst = known.max() if minimize else known.min()
+        values = np.where(diverged, to_numbers(sheet, "chance") if guessing else worst, values)
+        level = "chance level" if guessing else "the worst score in the table"
+        notes.append(f"Diverged runs ({diverged.sum():,}) count at {level}.")
     if empty := int(np.isnan(values).sum()):
-        notes.append(f"{empty:,} runs have no {metric} and are left out, which flatters settings that crash.")
+        notes.append(f"Runs with no {metric} ({empty:,}) are left out, which flatters settings that crash.")
     table = table.assign(**{metric: values})[~np.isnan(values)]
     table = table.assign(**{factor: levels(table[factor]) for factor in factors})
     share = "acc" in metric.lower() and not minimize and table[metric].between(0, 1).all()

@@ -47,7 +47,8 @@ def importance(runs: Runs) -> Importance:
     named = {":".join(term): square for term, square in squares.items()} | {"noise": noise}
     if np.ptp(values) == 0:
         named = dict.fromkeys(named, 0.0) | {"noise": 1.0}
-    total, real = sum(named.values()), {}
+    total = sum(named.values())
+    real: dict[Term, float] = {}
     for term, square in squares.items():
         if len(term) == 2 and noise_freedom and np.ptp(values):
             freedom = (sizes[term[0]] - 1) * (sizes[term[1]] - 1)

@@ -1,6 +1,5 @@
 """Student's t, for means and for differences. NaN is a run that is not there."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +30,11 @@ class Estimate(NamedTuple):
 
 def mean_of(values: Array) -> Estimate:
     """Along the last axis."""
-    n = np.isfinite(values).sum(axis=-1)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        mean, error = np.nanmean(values, axis=-1), np.nanstd(values, axis=-1, ddof=1) / np.sqrt(n)
-    return Estimate(np.nan_to_num(mean), np.where(n > 1, error, np.inf), np.maximum(n - 1, 1))
+    known = ~np.isnan(values)
+    n = known.sum(axis=-1)
+    mean = values.sum(axis=-1, where=known) / np.maximum(n, 1)
+    squares, freedom = np.square(values - mean[..., None]).sum(axis=-1, where=known), np.maximum(n - 1, 1)
+    return Estimate(mean, np.where(n > 1, np.sqrt(squares / freedom / (freedom + 1)), np.inf), freedom)
 
 
 def interval(values: Array) -> tuple[Array, Array, Array]:

@@ -87,7 +87,7 @@ class Runs:
     def sampled(self) -> list[str]:
         """Numbers that were drawn from a range, so that hardly any value comes twice."""
         counts = {factor: self.table[factor].nunique() for factor in self.varied}
-        mostly_grid = 2 * len(self.configurations) >= math.prod(counts.values())
+        mostly_grid = 5 * len(self.configurations) >= 3 * math.prod(counts.values())
         if mostly_grid and (len(counts) > 1 or np.median(self.counts) > 1):
             return []
         many = max(8, len(self.configurations) / 10)

@@ -31,14 +31,13 @@ DESIGNS = {  # name: overrides, seeds
     "slow_sigmoid": (f"{SECOND} lr=0.0001 epochs=3", 5),
     "high_rates": (f"{SECOND} act=relu,leaky_relu lr=0.001,0.01,0.1,1 epochs=3", 5),
 }
-QUICK_SEEDS, QUICK_EPOCHS = 3, 5
+SHORTENED = "This run is shortened, to 2 or 3 seeds and at most 5 epochs. Its verdicts are only a preview."
 
 
 def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> dict[str, SavedSweep]:
     loader, plans = new_loader(), {}
     for name, (overrides, seeds) in DESIGNS.items():
-        shorter = [f"epochs={QUICK_EPOCHS}"] if quick and SECOND in overrides and "epochs" not in overrides else []
-        arguments = [*overrides.split(), *shorter, f"seeds={min(seeds, QUICK_SEEDS) if quick else seeds}"]
+        arguments = [*overrides.split(), f"seeds={seeds}", *(_shortened(overrides, seeds) if quick else [])]
         plans[name] = make_plan(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}")
     options = Options(results=str(results), n_jobs=n_jobs)
     with Runner(options, load_sources([Spec()], options, {}, 1), progress) as runner:
@@ -46,3 +45,9 @@ def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> 
         # The long trials go first, so that no worker is left alone with one at the end.
         runner.run([entry for name in reversed(plans) for entry in entries[name]])
         return {name: SavedSweep(recording.tables(plans[name], runner, entries[name], True)) for name in plans}
+
+
+def _shortened(overrides: str, seeds: int) -> list[str]:
+    if SECOND not in overrides:
+        return [f"seeds={min(seeds, 3)}"]
+    return ["seeds=2", "epochs=1" if "epochs" in overrides else "epochs=5"]

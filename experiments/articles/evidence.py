@@ -66,7 +66,9 @@ def like(what: str, values: Array, figure: float) -> Check:
     reach = max((high - middle) * math.sqrt(len(values) + 1), MARGIN)
     gap = f"{abs(figure - middle):.1f} {'below' if middle < figure else 'above'} the article"
     found = f"{what} gives {middle:.1f}, {gap} (single runs span {values.min():.1f} to {values.max():.1f})"
-    return Check(f"{figure:g} is within the 95% range of single runs", abs(figure - middle) <= reach, found)
+    seen = values.min() - MARGIN <= figure <= values.max() + MARGIN
+    passed = None if abs(figure - middle) <= reach and not seen else abs(figure - middle) <= reach
+    return Check(f"a single run can give {figure:g}", passed, found)
 
 
 def above(what: str, values: Array, bar: float) -> Check:

@@ -6,14 +6,13 @@ from experiments.analysis.intervals import interval
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.summary import summarise
 from experiments.articles.claims import CLAIMS
-from experiments.articles.designs import QUICK_EPOCHS, QUICK_SEEDS
+from experiments.articles.designs import SHORTENED
 from experiments.articles.evidence import Evidence
 from experiments.articles.figures import draw_groups
 from experiments.folder import Files
 from experiments.spreadsheet import to_csv
 from experiments.views.page import render
 
-SHORTENED = f"This run is shortened, to {QUICK_SEEDS} seeds and {QUICK_EPOCHS} epochs. Its verdicts are only a preview."
 OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 
 

@@ -51,7 +51,7 @@ def sweeps(repeats: int) -> list[Row]:
     whole = {"mlp-sweep": partial(seconds, DEFAULT), "mlp-sweep, compiling": partial(seconds, DEFAULT, cold=True)}
     if find_spec("hydra_plugins") and find_spec("hydra_plugins.hydra_joblib_launcher"):
         whole["stock Hydra and numpy"] = partial(seconds, STOCK)
-    long = "experiments.sweep hidden=100 epochs=5 seeds=100 report=false"
+    long = "experiments.sweep hidden=100 epochs=5 seeds=80 report=false"
     workers = {"2 workers": partial(seconds, f"{long} n_jobs=2"), "1 worker": partial(seconds, f"{long} n_jobs=1")}
     rows = interleaved("the default sweep", dict(whole), repeats) + interleaved("a long sweep", dict(workers), repeats)
     sizes = {"the default sweep": "", "10 x the trials": "seeds=100", "10 x the epochs": "epochs=10"}

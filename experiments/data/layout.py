@@ -83,7 +83,7 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
 
 def _split(head: str) -> tuple[str, int, list[Row]]:
     """The separator that gives the most rows one width."""
-    options = []
+    options: list[tuple[int, str, int, list[Row]]] = []
     for separator in (*SEPARATORS, " "):
         found = list(rows(head, separator))
         widths = Counter(len(row.cells) for row in reversed(found) if len(row.cells) > 1)
@@ -101,7 +101,7 @@ def _stands_out(first: list[str], rest: list[Row], numeric: list[int]) -> bool:
         return True  # pandas's names for unnamed columns
     texts = [(cell, [row.cells[at] for row in rest if at < len(row.cells)]) for at, cell in enumerate(first)
              if at not in numeric and not is_missing(cell) and not is_number(cell)]  # fmt: skip
-    repeating = [(cell, column) for cell, column in texts if 2 * len(set(column)) <= len(column)]
+    repeating = [(cell, column) for cell, column in texts if 0 < 2 * len(set(column)) <= len(column)]
     if not repeating:
         return not any(map(is_number, first))
     return not any(plain_name(cell) in map(plain_name, column) for cell, column in repeating)

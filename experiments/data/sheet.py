@@ -145,7 +145,7 @@ def _parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what:
             return pd.read_csv(
                 io.BytesIO(content), sep=layout.separator, names=names, index_col=False, decimal=point,
                 dtype=dict.fromkeys(texts, object), skipinitialspace=True, skip_blank_lines=False,
-                keep_default_na=False, na_values=[""], float_precision="round_trip",
+                keep_default_na=False, na_values=[""],
                 usecols=None if chosen is names else chosen,
             )  # fmt: skip
 

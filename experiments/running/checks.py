@@ -44,15 +44,14 @@ def load_sources(specs: list[Spec], options: Options, given: dict[str, Any], n_t
 
 def describe(name: str, source: Source) -> None:
     facts, classes = source.facts(), source.classes
-    shown = printable(", ".join(classes[:12])) + (", ..." if len(classes) > 12 else "")
-    print(
+    shown = ", ".join(classes[:12]) + (", ..." if len(classes) > 12 else "")
+    lines = [
         f"{name}: {facts['n_rows']:,} rows ({source.n_test:,} for testing), {facts['n_features']:,} features, "
         f"{len(classes)} classes ({shown})",
-        f"always guessing the commonest class, {printable(facts['commonest_class'])}, scores {facts['baseline_acc']:.1%}",
-        *map(printable, source.notes),
-        sep="\n  ",
-        file=sys.stderr,
-    )
+        f"always guessing the commonest class, {facts['commonest_class']}, scores {facts['baseline_acc']:.1%}",
+        *source.notes,
+    ]
+    print(*map(printable, lines), sep="\n  ", file=sys.stderr)
 
 
 def _one_of_each_size(specs: list[Spec]) -> Iterable[Spec]:

@@ -94,9 +94,10 @@ class ClusterPool:
             )
         for address, found in self.client.run(release).items():
             if found is None or tuple(found) != (__version__, NUMERICS):
+                ours = f"version {__version__} (numerics {NUMERICS})"
                 has = f"version {found[0]} (numerics {found[1]})" if found else "no mlp-sweep"
                 raise InputError(
-                    f"The worker at {address} has {has}, and this client has version {__version__} (numerics {NUMERICS}).\n"
+                    f"The worker at {address} has {has}, and this client has {ours}.\n"
                     "Install the same release on every worker, and restart them."
                 )
         return int(sum(threads.values()))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import IntervalSweep, Override, Quote, QuotedString, RangeSweep
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from experiments.limits import check_trials
@@ -60,11 +60,11 @@ def parse(argument: str, loader: Any = None) -> Override:
 
 
 def swept_values(override: Override) -> list[Any] | Interval:
-    sweep = override.value()
-    if isinstance(sweep, IntervalSweep):
+    sweep: Any = override.value()
+    if override.is_interval_sweep():
         whole = isinstance(sweep.start, int) and isinstance(sweep.end, int)
         return Interval(sweep.start, sweep.end, "log" in sweep.tags, whole)
-    if isinstance(sweep, RangeSweep):  # counted before it is listed
+    if override.is_range_sweep():  # counted before it is listed
         if not sweep.step or not math.isfinite(steps := (sweep.stop - sweep.start) / sweep.step):
             raise InputError(f"{override.input_line} never ends. Give range() a step other than 0.")
         check_trials(math.ceil(steps))

@@ -110,10 +110,10 @@ def make_plan(loader: ConfigLoader, arguments: list[str], command: str) -> Plan:
     seeds = space.pop("seed", None)
     options = options_of(values)
     groups = {name: names for name, names in space.items() if name not in KEYS and isinstance(names, list)}
-    bases = {(): values} if not groups else {}
-    for names in itertools.product(*groups.values()) if groups else ():
+    bases: dict[tuple[str, ...], dict[str, Any]] = {}
+    for names in itertools.product(*groups.values()):
         picks = [f"{chosen[group].get_key_element()}={name}" for group, name in zip(groups, names, strict=True)]
-        bases[names] = compose(loader, fixed() + picks)[0]
+        bases[names] = compose(loader, fixed() + picks)[0] if picks else values
         options_of(bases[names])
     n_seeds = len(seeds) if isinstance(seeds, list) else 1 if options.seed is not None else options.seeds
     _check_size(space, options, n_seeds, arguments)

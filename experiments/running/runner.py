@@ -77,8 +77,8 @@ class Runner:
             self.progress(len(pending), 0)
         with closing(self._train(list(pending.values()))) as finishing:
             for key, result, layers in finishing:
-                self.store.add(pending[key].trial, result)
                 self.results[key] = result
+                self.store.add(pending[key].trial, result)
                 self._keep_if_good(key, layers)
                 self.n_trained += 1
                 self.progress(0, 1)

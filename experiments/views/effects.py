@@ -48,9 +48,10 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
     cluster = pd.Series(runs.ids).groupby(centres)
     turn = ((cluster.rank(method="first") - 0.5) / cluster.transform("size") - 0.5).to_numpy()
     x, marks = (10**at if log else at for at in (centres + 0.8 * room / lanes * turn, centres))
+    paints = np.array([to_rgb(colour) for colour in colours.values()])[shades.cat.codes]
     crowd = len(table) > 400
     sns.scatterplot(
-        x=x, y=table[runs.metric].to_numpy(), color=np.array([to_rgb(colours[value]) for value in colours])[shades.cat.codes],
+        x=x, y=table[runs.metric].to_numpy(), color=paints,
         s=8 if crowd else 22, alpha=0.35 if crowd else 0.65, linewidth=0, ax=axes,
     )  # fmt: skip
     if factor not in runs.sampled:

@@ -1,0 +1,52 @@
+from functools import cache, partial
+
+import pytest
+from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
+
+from experiments import run_sweep
+from experiments.data.loading import load
+from mlpcore.dataset import prepare
+from tests.helpers import customers, write_idx_folder
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+threadpool_limits(1)  # the tests already run on every core
+
+
+@pytest.fixture(scope="session")
+def mnist():
+    return load("mnist")
+
+
+@pytest.fixture(scope="session")
+def prepared(mnist):
+    @cache
+    def dataset(inputs="binary", val=0.1, dtype="float32"):
+        shape = {"n_classes": 10, "n_test": mnist.n_test, "image_shape": (28, 28)}
+        return prepare(mnist.raw, mnist.labels, val=val, inputs=inputs, dtype=dtype, **shape)
+
+    return dataset
+
+
+@pytest.fixture(scope="session")
+def digits(mnist, tmp_path_factory):
+    """A small IDX folder of real digits."""
+    images, labels = mnist.raw.reshape(-1, 28, 28), mnist.labels.astype("u1")
+    return write_idx_folder(
+        tmp_path_factory.mktemp("digits"), (images[:1000], labels[:1000]), (images[-200:], labels[-200:])
+    )
+
+
+@pytest.fixture
+def table(tmp_path):
+    customers().rename(columns={"churn": "label"}).to_csv(tmp_path / "customers.csv", index=False)
+    return tmp_path / "customers.csv"
+
+
+@pytest.fixture
+def sweep(tmp_path, table):
+    """`run_sweep`, small and in this process."""
+    return partial(run_sweep, data=table, results=tmp_path / "results", n_jobs=1, report=False, seeds=3)

@@ -1,0 +1,82 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from mlpcore.dataset import prepare
+from mlpcore.errors import InputError
+from mlpcore.spec import ACTIVATIONS, INITS, LOSSES, OPTIMIZERS, Spec
+from mlpcore.training import train
+from tests.helpers import ROOT, environment
+
+CHOICES = {
+    "act": ACTIVATIONS,
+    "out_act": ("auto", *ACTIVATIONS, "softmax"),
+    "leak": (0.25, 0.01),
+    "hidden": ((), (1,), (16,), (37,), (130,), (20, 9), (5, 70, 3)),
+    "init": INITS,
+    "loss": LOSSES,
+    "target": ("onehot", "onehot", "scalar"),
+    "batch": (1, 3, 8, 16, 1000),  # 45 training rows leave a ragged last batch
+    "shuffle": (True, False),
+    "optimizer": OPTIMIZERS,
+    "weight_decay": (0, 0.3),
+    "schedule": ("constant", "linear", "cosine", "step"),
+    "dropout": (0, 0.4),
+    "augment": ("none", "affine"),
+    "tanh_grad": ("exact", "twice"),
+    "update": ("together", "output_first"),
+    "patience": (None, 1),
+}
+
+
+def both_engines(keys, density, dtype):
+    rng = np.random.default_rng(0)
+    raw = rng.random((60, 36)) * (rng.random((60, 36)) < density)
+    data = prepare(raw, np.arange(60) % 4, n_classes=4, n_test=10, val=0.1, dtype=dtype, image_shape=(6, 6))
+    common = {"lr": 0.003, "init_scale": 0.1, "epochs": 2, "dtype": dtype} | keys
+    return [train(Spec(**common, engine=engine), data, seed=3) for engine in ("compiled", "numpy")]
+
+
+@settings(max_examples=400)
+@given(
+    st.fixed_dictionaries({name: st.sampled_from(values) for name, values in CHOICES.items()}),
+    st.sampled_from([0.15, 1]),
+)
+def test_the_kernel_agrees_with_the_reference(keys, density):
+    try:
+        Spec(**keys)
+    except InputError:
+        assume(False)
+    (fast, fast_history), (plain, plain_history) = both_engines(keys, density, "float64")
+    assert fast_history.diverged == plain_history.diverged
+    assume(not plain_history.diverged and plain_history.scores["train_loss"] < 1e4)
+    for ours, reference in zip(fast.layers, plain.layers, strict=True):
+        np.testing.assert_allclose(ours, reference, rtol=1e-6, atol=1e-8)
+    assert fast_history.curve["train_loss"] == pytest.approx(plain_history.curve["train_loss"], rel=1e-6)
+    assert fast_history.scores["test_loss"] == pytest.approx(plain_history.scores["test_loss"], rel=1e-6)
+
+
+@pytest.mark.parametrize("keys", [{}, {"act": "tanh"}, {"loss": "cross_entropy", "batch": 16, "optimizer": "momentum"}])
+def test_single_precision_agrees_to_its_own_rounding(keys):
+    (fast, fast_history), (plain, plain_history) = both_engines(keys | {"lr": 0.1}, 0.15, "float32")
+    np.testing.assert_allclose(fast.layers[0], plain.layers[0], atol=2e-6)
+    assert fast_history.scores == pytest.approx(plain_history.scores, rel=1e-5)
+
+
+def test_a_generic_processor_and_an_install_that_cannot_be_written_to(tmp_path):
+    package = shutil.copytree(ROOT / "mlpcore", tmp_path / "mlpcore", ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "compiled" / "__pycache__").write_text("a file in the cache folder's place stops even root")
+    script = "from tests.core.test_kernel import *; test_single_precision_agrees_to_its_own_rounding({'batch': 16})"
+    env = environment(NUMBA_CPU_NAME="generic", XDG_CACHE_HOME=str(tmp_path / "cache"), HOME=str(tmp_path))
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)
+    assert list(tmp_path.rglob("*run_float32*.nbc"))
+
+
+def test_the_kernel_leaves_underflow_as_it_found_it():
+    both_engines({}, 0.15, "float32")
+    assert np.float32(1e-38) / np.float32(100) > 0

@@ -1,0 +1,69 @@
+import gzip
+import os
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).parents[1]
+
+
+def environment(**more):
+    paths = [str(more.pop("first_on_path")), str(ROOT)] if "first_on_path" in more else [str(ROOT)]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"} | more
+
+
+def start(module, *arguments, cwd, env=None, prefix=(), **options):
+    command = [*prefix, sys.executable, "-m", f"experiments.{module}", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    return subprocess.Popen(command, cwd=cwd, env=env or environment(), **pipes, **options)
+
+
+def finish(process, status=0):
+    """The standard output of a success; the standard error of anything else."""
+    out, errors = process.communicate(timeout=240)
+    assert process.returncode == status, errors
+    assert "Traceback" not in errors
+    assert "Warning:" not in errors
+    return errors if status else out
+
+
+def run(module, *arguments, status=0, **options):
+    return finish(start(module, *arguments, **options), status)
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def trials_of(folder):
+    return pd.read_csv(Path(folder) / "trials.csv").drop(columns="seconds")
+
+
+def idx_bytes(array, code=0x08):
+    header = struct.pack(f">2xBB{array.ndim}I", code, array.ndim, *array.shape)
+    return header + array.astype(array.dtype.newbyteorder(">")).tobytes()
+
+
+def write_idx_folder(folder, train, test):
+    folder.mkdir(parents=True, exist_ok=True)
+    for split, (images, labels) in (("train", train), ("t10k", test)):
+        (folder / f"{split}-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx_bytes(images), 1))
+        (folder / f"{split}-labels-idx1-ubyte.gz").write_bytes(gzip.compress(idx_bytes(labels), 1))
+    return folder
+
+
+def customers(n=240):
+    """Young customers on the basic plan leave."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.integers(18, 80, n), "spend": rng.gamma(4, 12, n).round(2)})
+    table["plan"] = rng.choice(["basic", "café", "gold"], n)
+    return table.assign(churn=np.where(table["age"] - 25 * (table["plan"] == "basic") < 35, "yes", "no"))
