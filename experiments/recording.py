@@ -76,7 +76,7 @@ def winner(sweep: SavedSweep, runner: Runner, entries: list[Entry]) -> folder.Fi
 def _row(runner: Runner, entry: Entry) -> dict[str, Any]:
     result, source = runner.results[entry.trial.key], runner.sources[entry.spec.data]
     n_watched = max(1, round(entry.spec.val * (len(source.raw) - source.n_test))) if entry.spec.val else source.n_test
-    found = Diagnosis("", "", result.error) if result.error else diagnose(result.history, n_watched)
+    found = Diagnosis("", "", result.error) if result.error else diagnose(result.history, n_watched, source.baseline)
     scores = {name: float(f"{value:.7g}") for name, value in result.history.scores.items()}
     return {
         **entry.tags,

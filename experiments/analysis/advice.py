@@ -118,6 +118,8 @@ class Advisor:
         )
         if runs.metric == "test_acc":
             text += " With val=0 the ranking is on the test set, which flatters the winner."
+        elif (n_val := round(runs.table["val"].astype(float).min() * (facts["n_rows"] - facts["n_test"]))) < 100:
+            text += f" The ranking rests on only about {max(n_val, 2)} validation rows; a larger val would steady it."
         if (runs.table["status"] == "diverged").any():
             text += f" Diverged trials count at chance level, {score(runs, runs.table['chance'].iloc[0])}."
         if self._searched:
@@ -164,4 +166,6 @@ class Advisor:
         shared = {name: chosen[name].iloc[0] for name in self.runs.varied if chosen[name].nunique() == 1}
         if shared and (configurations[list(shared)] == pd.Series(shared)).all(axis=1).sum() == len(affected):
             return " ".join(f"{name}={value}" for name, value in shared.items())
+        if len(affected) <= 2:
+            return "Each of " * (len(affected) - 1) + listed(self.runs.names[at] for at in affected)
         return f"Each of {len(affected):,} configurations"

@@ -9,7 +9,7 @@ from typing import Any
 from experiments.options import OPTION_DEFAULTS
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
-from mlpcore.spec import DEFAULTS, Spec
+from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
 
 Grid = dict[str, list[str]]  # each key's values, as they are typed
 CARRIED = ("label", "test_data", "encoding", "decimal", "results", "margin", "scheduler")
@@ -30,6 +30,8 @@ class Commands:
         carried = {name: as_text(options[name]) for name in CARRIED}
         if options["seeds"] > 1:
             carried["seeds"] = str(options["seeds"])
+        if "init" in changes and not set(changes["init"]) & set(SCALED_INITS):
+            changes = changes | {"init_scale": [implied["init_scale"]]}
         if "recipe" in changes:  # each recipe must have its say, so only what was typed is repeated
             settings = {name: value for name, value in settings.items() if name in self.config["overridden"]}
             implied |= dict.fromkeys(DEFAULTS, "")
@@ -62,7 +64,7 @@ def remedy(cause: str, layer: str, settings: dict[str, str]) -> tuple[str, Grid]
     return {
         "diverged": (
             "Try lower rates from smaller weights",
-            {"init": suited, "lr": _times(rate, 0.01, 0.1, 0.3)},
+            {"init": suited, "lr": _times(min(rate, 0.1), 0.01, 0.1, 0.3)},
         ),
         "dead_units": (
             "Try lower rates, and a leak",

@@ -16,11 +16,11 @@ class Diagnosis(NamedTuple):
     evidence: str = ""
 
 
-def diagnose(history: History, n_watched: int) -> Diagnosis:
-    """`n_watched` is the number of rows behind the validation curve, which sets how much of it is noise."""
+def diagnose(history: History, n_watched: int, baseline: float) -> Diagnosis:
+    """`n_watched` rows lie behind the validation curve, which sets its noise. Guessing scores `baseline`."""
     if history.diverged:
         return Diagnosis("diverged", "", f"the loss stopped being finite within {history.examples:,} examples")
-    return _from_layers(history) or _from_curve(history, n_watched) or Diagnosis("healthy")
+    return _from_layers(history) or _from_curve(history, n_watched) or _from_score(history, baseline)
 
 
 def _from_layers(history: History) -> Diagnosis | None:
@@ -45,7 +45,8 @@ def _from_layers(history: History) -> Diagnosis | None:
                 name,
                 f"{after.dead:.0%} of its ReLUs never fire, {before.dead:.0%} at the start",
             )
-        if poor and after.saturated >= 0.8:
+        # A network that has learnt its task is sure of itself, so the better it fits, the flatter it may be.
+        if poor and after.saturated >= max(0.8, history.scores["train_acc"]):
             evidence = f"{after.saturated:.0%} of its activations sit where the slope is flat"
             return Diagnosis("saturated", name, f"{evidence}, {before.saturated:.0%} at the start")
     if output.saturated >= 0.25:
@@ -69,11 +70,18 @@ def _from_curve(history: History, n_watched: int) -> Diagnosis | None:
         return None
     rising = accuracy[-third:].mean() - accuracy[-2 * third : -third].mean() > 0.03 + noise / 2
     creeping = trained < 0.8 and (np.diff(loss[-third - 1 :]) < 0).all() and loss[-1] < 0.99 * loss[-third - 1]
-    if rising or creeping:
-        change = f"{name} accuracy went from {accuracy[-third - 1]:.1%} to {accuracy[-1]:.1%}"
-        return Diagnosis(
-            "undertrained",
-            "",
-            f"in the last stretch {change}, and the loss from {loss[-third - 1]:.3g} to {loss[-1]:.3g}",
-        )
-    return None
+    if not (rising or creeping):
+        return None
+    change = f"loss fell from {loss[-third - 1]:.3g} to {loss[-1]:.3g}"
+    if accuracy[-1] > accuracy[-third - 1]:
+        change = f"accuracy rose from {accuracy[-third - 1]:.1%} to {accuracy[-1]:.1%}"
+    return Diagnosis("undertrained", "", f"in the last stretch {name} {change}")
+
+
+def _from_score(history: History, baseline: float) -> Diagnosis:
+    """A network that has learnt nothing is not healthy, however well its nodes look."""
+    trained, loss = history.scores["train_acc"], history.curve["train_loss"]
+    if trained > min(baseline + 0.02, FITS_WELL):
+        return Diagnosis("healthy")
+    cause = "unstable" if history.scores["train_loss"] > 1.2 * np.median(loss) else "undertrained"
+    return Diagnosis(cause, "", f"its training accuracy, {trained:.1%}, is that of guessing the commonest class")

@@ -38,8 +38,8 @@ def draw_groups(sweeps: dict[str, SavedSweep]) -> list[Group]:
     with style.styled():
         drawn = [
             ("activation", "Sigmoid and tanh", "1a 1b 1c 1d", dots(
-                ("The program's tanh slope, and the true one", "program_tanh", every, "tanh_grad", "tanh_grad"),
-                ("The article's starting weights", "activation", "init == 'alternating'", "lr", "act"),
+                ("The program's tanh", "program_tanh", every, "tanh_grad", "tanh_grad"),
+                ("init=alternating", "activation", "init == 'alternating'", "lr", "act"),
                 ("init=glorot", "activation", "init == 'glorot'", "lr", "act"))),
             ("init", "Starting weights", "1e 1f 1g", dots(
                 ("All three schemes", "init", every, "init", "init_scale"),

@@ -17,8 +17,13 @@ def job(config: Any) -> float:
     (x, y), (x_test, y_test) = [((x > 0).reshape(len(x), -1).astype(np.float32), y) for x, y in read_folder(MNIST)]
     rng, rate, sigmoid = np.random.default_rng(config.seed), config.lr, config.act == "sigmoid"
     w1, b1, w2, b2 = (rng.uniform(-0.5, 0.5, shape).astype(np.float32) for shape in ((784, 20), 20, (20, 10), 10))
-    act: Any = (lambda z: 1 / (1 + np.exp(-z))) if sigmoid else np.tanh
-    slope = (lambda out: out * (1 - out)) if sigmoid else (lambda out: 1 - out * out)
+
+    def act(sums: Any) -> Any:
+        return 1 / (1 + np.exp(-sums)) if sigmoid else np.tanh(sums)
+
+    def slope(out: Any) -> Any:
+        return out * (1 - out) if sigmoid else 1 - out * out
+
     targets = np.eye(10, dtype=np.float32)
     with np.errstate(over="ignore"):
         for at in rng.permutation(54_000):

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -32,8 +34,8 @@ class Layout:
 
 
 def plain_name(name: str) -> str:
-    """The form in which names and categories are matched."""
-    return " ".join(name.split()).casefold()
+    """The form in which names and categories are matched: case, spacing and a full stop make no difference."""
+    return re.sub(r"(?<=\w)\.$", "", " ".join(unicodedata.normalize("NFKC", name).split()).casefold())
 
 
 def rows(text: str, separator: str) -> Iterator[Row]:

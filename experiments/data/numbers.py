@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, with units, and the ways to say that one is missing."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset(
@@ -26,7 +27,7 @@ def is_missing(cell: str) -> bool:
 
 def parse(cell: str, mark: str) -> float | None:
     """The cell's value with this decimal mark, or None if it is no such number."""
-    bare = _UNITS.sub(r"\1", " ".join(cell.split()).replace("−", "-"))
+    bare = _UNITS.sub(r"\1", " ".join(unicodedata.normalize("NFKC", cell).split()).replace("−", "-"))
     if bare.startswith("(") and bare.endswith(")"):  # an accountant's minus
         bare = "-" + _UNITS.sub(r"\1", bare[1:-1])
     if not _FORMS[mark].fullmatch(bare):

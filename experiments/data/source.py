@@ -38,16 +38,24 @@ class Source:
     def test_rows(self) -> tuple[Array, Array]:
         return self.raw[-self.n_test :], self.labels[-self.n_test :]
 
+    @cached_property
+    def commonest(self) -> int:
+        return int(np.bincount(self.labels[: -self.n_test]).argmax())
+
+    @cached_property
+    def baseline(self) -> float:
+        """The test accuracy of always guessing the commonest class."""
+        return round(float(np.mean(self.test_rows[1] == self.commonest)), 6)
+
     def facts(self) -> dict[str, Any]:
-        commonest = int(np.bincount(self.labels[: -self.n_test]).argmax())
         return {
             "fingerprint": self.fingerprint,
             "n_rows": len(self.raw),
             "n_test": self.n_test,
             "n_features": self.raw.shape[1],
             "n_classes": len(self.classes),
-            "commonest_class": self.classes[commonest],
-            "baseline_acc": round(float(np.mean(self.test_rows[1] == commonest)), 6),
+            "commonest_class": self.classes[self.commonest],
+            "baseline_acc": self.baseline,
             "notes": list(self.notes),
         }
 

@@ -29,6 +29,8 @@ class Store:
 
     def __init__(self, root: Path) -> None:
         self.path = root / "trials.db"
+        if root.is_file():
+            raise InputError(f"results={root} is a file. Give a folder, which is made if it is not there.")
         root.mkdir(parents=True, exist_ok=True)
         if not all(os.access(path, os.W_OK) for path in (root, self.path) if path.exists()):
             raise InputError(

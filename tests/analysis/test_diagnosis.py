@@ -23,7 +23,7 @@ DENSE = {"init": "uniform", "init_scale": 1, "hidden": 100, "loss": "sse", "inpu
 def test_known_faults_on_mnist(prepared, keys, cause, layer):
     for seed in range(5):
         history = train(Spec(**keys), prepared(keys.get("inputs", "binary")), seed)[1]
-        assert diagnose(history, 6000)[:2] == (cause, layer)
+        assert diagnose(history, 6000, 0.11)[:2] == (cause, layer)
 
 
 def test_a_wide_network_on_few_digits_overfits(sweep, digits):
@@ -32,4 +32,8 @@ def test_a_wide_network_on_few_digits_overfits(sweep, digits):
 
 def test_a_rate_at_which_nothing_settles_is_unstable(prepared):
     spec = Spec(hidden=(), loss="cross_entropy", lr=5, batch=2000, inputs="unit")
-    assert "unstable" in {diagnose(train(spec, prepared("unit"), seed)[1], 6000).cause for seed in range(5)}
+    assert "unstable" in {diagnose(train(spec, prepared("unit"), seed)[1], 6000, 0.11).cause for seed in range(5)}
+
+
+def test_a_network_that_has_learnt_nothing_is_not_healthy(prepared):
+    assert diagnose(train(Spec(lr=1e-9), prepared(), 0)[1], 6000, 0.11).cause == "undertrained"

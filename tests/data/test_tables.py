@@ -60,6 +60,7 @@ FORMS = {
     "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "stray spaces and case": HEADER.upper().replace(",", " , ") + "\n" + BODY.replace(",", " , "),
     "mixed case": CLEAN.replace("gold", "Gold", 3).replace("yes", "YES", 2),
+    "another accent, and a full stop": CLEAN.replace("é", "e\u0301", 2).replace("yes", "yes.", 1),
     "money": TABLE.assign(spend=TABLE["spend"].map("${:,.2f}".format)).to_csv(index=False),
     "a total below": CLEAN + "Total,12345.6,,\n",
     "identifier": with_column(np.random.default_rng(0).permutation(9000)[:60], "customerID"),
