@@ -12,13 +12,7 @@ Files = dict[str, bytes]
 FORMAT = 1
 MANIFEST = ".mlp-sweep"
 REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "report.html")
-RECORD = (
-    "config.yaml",
-    "trials.csv",
-    "curves.csv",
-    "best.npz",
-    "inspection.json",
-)  # what a report is made from
+RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json")  # what a report is made from
 PLOTS = ("by_*", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights", "claims_*")
 
 

@@ -1,7 +1,7 @@
 """The keys that say how a sweep runs, as opposed to what a trial trains."""
 
 from dataclasses import dataclass, fields
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from mlpcore import keys
@@ -10,7 +10,7 @@ from mlpcore.keys import key, one_of, optional, text
 SEED = keys.whole("a whole number from 0 up", lambda value: 0 <= value < 2**31 - 2)
 FOLDER_NAME = text(
     "a folder's name, with no slash",
-    lambda name: PurePath(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
+    lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
 )
 
 
@@ -39,6 +39,10 @@ class Options:
 
     def __post_init__(self) -> None:
         keys.canonicalise(self)
+
+    @property
+    def root(self) -> Path:
+        return Path(self.results).expanduser()
 
 
 OPTION_DEFAULTS: dict[str, Any] = {declared.name: declared.default for declared in fields(Options)}

@@ -13,7 +13,8 @@ import yaml
 
 from experiments import folder
 from experiments.analysis.diagnosis import Diagnosis, diagnose
-from experiments.analysis.saved import SCORES, SavedSweep
+from experiments.analysis.runs import Runs
+from experiments.analysis.saved import SCORES
 from experiments.data.loading import IN_MEMORY, NAMED
 from experiments.data.source import Source
 from experiments.records import Entry
@@ -44,15 +45,13 @@ def tables(plan: Plan, runner: Runner, entries: list[Entry], complete: bool) -> 
     return {"trials.csv": to_csv(trials), "curves.csv": to_csv(points), "config.yaml": config.encode()}
 
 
-def winner(sweep: SavedSweep, runner: Runner, entries: list[Entry]) -> folder.Files:
+def winner(runs: Runs, runner: Runner) -> folder.Files:
     """The best configuration's best seed, and how it does on the test rows."""
-    if (runs := sweep.runs) is None:
-        return {}
     finished = runs.table.assign(rank=np.argsort(runs.ranking)[runs.ids]).query("status == 'ok'")
     if finished.empty:
         return {}
     order = ["rank", runs.metric, runs.metric.replace("acc", "loss")]
-    entry = entries[finished.sort_values(order, ascending=[True, False, True]).index[0]]
+    entry = runner.entries[finished.sort_values(order, ascending=[True, False, True]).index[0]]
     if (model := runner.model(entry)) is None:
         return {}
     source, options = runner.sources[entry.spec.data], runner.options
@@ -133,12 +132,7 @@ def _inspection(model: Model, source: Source) -> dict[str, Any]:
     guesses, confidence = model.predictions(outputs), model.probabilities(outputs).max(axis=1)
     pairs, counts = np.unique(np.column_stack([labels, guesses]), axis=0, return_counts=True)
     mistakes = [
-        {
-            "index": int(at),
-            "label": int(labels[at]),
-            "guess": int(guesses[at]),
-            "confidence": float(confidence[at]),
-        }
+        {"index": int(at), "label": int(labels[at]), "guess": int(guesses[at]), "confidence": float(confidence[at])}
         | ({"pixels": raw[at].tolist()} if source.image_shape else {})
         for at in model.mistakes(outputs, labels)[:MISTAKES]
     ]

@@ -76,25 +76,14 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     )
     if path.is_dir():
         sweep = SavedSweep.checked(folder.read_record(path), str(path))
-        path, factors, metric = (
-            path / "trials.csv",
-            factors or sweep.config["factors"],
-            metric or sweep.metric,
-        )
+        path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric)
     if not factors or not metric:
         raise InputError(
             f"Say which columns of {path} were varied, and which to compare: --factors lr,act --metric val_acc"
         )
     margin = 0.005 if arguments.margin is None else arguments.margin
     runs, notes = read_runs(
-        path,
-        factors,
-        metric,
-        arguments.replicate,
-        arguments.minimize,
-        margin,
-        arguments.encoding,
-        arguments.decimal,
+        path, factors, metric, arguments.replicate, arguments.minimize, margin, arguments.encoding, arguments.decimal
     )
     return of_table(runs, shlex.join(["python", "-m", "experiments.report", *sys.argv[1:]]), notes)
 

@@ -20,11 +20,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
 def from_csv(content: bytes, as_text: Collection[str] = ()) -> pd.DataFrame:
     """The inverse of `to_csv`. Only an empty cell is missing."""
     table = pd.read_csv(
-        io.BytesIO(content),
-        dtype=dict.fromkeys(as_text, str),
-        keep_default_na=False,
-        na_values=[""],
-        low_memory=False,
+        io.BytesIO(content), dtype=dict.fromkeys(as_text, str), keep_default_na=False, na_values=[""], low_memory=False
     )
     for name in table.select_dtypes("str"):
         marked = [cell for cell in table[name].dropna().unique() if cell[0] == "'" and FORMULA.match(cell)]

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from experiments import folder
 from experiments.folder import Files
-from experiments.records import Entry
 from experiments.running.checks import describe, load_sources
 from experiments.running.plan import Plan
 from experiments.running.runner import Runner
@@ -21,13 +20,7 @@ if TYPE_CHECKING:
     from experiments.analysis.report import Report
 
 FOR_TABLES = ("pandas", "scipy.special", "scipy.fft", "scipy.sparse.linalg", "experiments.recording")
-FOR_FIGURES = (
-    "matplotlib",
-    "matplotlib.figure",
-    "scipy.optimize",
-    "scipy.stats",
-    "experiments.views.gallery",
-)
+FOR_FIGURES = ("matplotlib", "matplotlib.figure", "scipy.optimize", "scipy.stats", "experiments.views.gallery")
 
 
 @dataclass(frozen=True)
@@ -43,56 +36,53 @@ class Outcome:
 def run_plan(plan: Plan, given: dict[str, Any] | None = None) -> Outcome:
     """`given` holds `data` and `test_data` where they are objects, not paths."""
     options = plan.options
-    root = Path(options.results).expanduser()
     if options.name:
-        folder.check_writable(root / options.name)
+        folder.check_writable(options.root / options.name)
     if options.search != "grid":
         require_extra("optuna", "search", f"search={options.search}")
     sources = load_sources(plan.specs, options, given or {}, len(plan.specs) * len(plan.seeds))
     for name, source in sources.items():
         describe(name, source)
-    with closing(ProgressBar()) as progress, Runner(options, sources, progress) as runner:
+    progress = ProgressBar()
+    with Runner(options, sources, progress) as runner:
         try:
-            if options.search == "grid":
-                in_workers = options.n_jobs != 1 and options.scheduler is None
-                with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if in_workers else ()):
-                    runner.run(runner.enter_grid(plan))
-            else:
-                from experiments.running.search import search
-
-                search(plan, runner)
+            with closing(progress):
+                _train(plan, runner)
+            files, report = _write_up(plan, runner)
         except KeyboardInterrupt:
-            raise KeyboardInterrupt(_salvage(plan, runner, root)) from None
-        progress.close()
-        return write_up(plan, runner, runner.entries, root)
+            raise KeyboardInterrupt(_salvage(plan, runner)) from None
+        errors = [result.error for result in runner.results.values() if result.error]
+        return Outcome(_publish(runner, files), files, report, len(runner.results), runner.n_trained, errors)
 
 
-def write_up(plan: Plan, runner: Runner, entries: list[Entry], root: Path) -> Outcome:
+def _train(plan: Plan, runner: Runner) -> None:
+    options = plan.options
+    if options.search != "grid":
+        from experiments.running.search import search
+
+        search(plan, runner)
+        return
+    in_workers = options.n_jobs != 1 and options.scheduler is None
+    with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if in_workers else ()):
+        runner.run(runner.enter_grid(plan))
+
+
+def _write_up(plan: Plan, runner: Runner) -> "tuple[Files, Report | None]":
     from experiments import recording
     from experiments.analysis.report import of_sweep
     from experiments.analysis.saved import SavedSweep
     from experiments.reporting import report_files
 
-    files = recording.tables(plan, runner, entries, complete=True)
-    sweep, report, place = SavedSweep(files), None, _place(plan, root)
-    try:
-        files |= recording.winner(sweep, runner, entries)
-        if sweep.runs is not None:
-            report = of_sweep(sweep, sweep.runs)
-            files |= report_files(report, plan.options.report)
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt(_salvage(plan, runner, root, place)) from None
-    with runner.store.locked():
-        folder.publish(place, files)
-    errors = [error for entry in entries if (error := runner.results[entry.trial.key].error)]
-    return Outcome(place, files, report, len({entry.trial.key for entry in entries}), runner.n_trained, errors)
+    files = recording.tables(plan, runner, runner.entries, complete=True)
+    sweep = SavedSweep(files)
+    if sweep.runs is None:
+        return files, None
+    files |= recording.winner(sweep.runs, runner)
+    report = of_sweep(sweep, sweep.runs)
+    return files | report_files(report, plan.options.report), report
 
 
-def _place(plan: Plan, root: Path) -> Path:
-    return root / plan.options.name if plan.options.name else folder.claim_new(root)
-
-
-def _salvage(plan: Plan, runner: Runner, root: Path, place: Path | None = None) -> str:
+def _salvage(plan: Plan, runner: Runner) -> str:
     """Write the tables of the trials that finished, and say how to go on."""
     resume = f"To resume, run the same command again:\n  {plan.command}"
     entries = [entry for entry in runner.entries if entry.trial.key in runner.results]
@@ -106,9 +96,16 @@ def _salvage(plan: Plan, runner: Runner, root: Path, place: Path | None = None) 
     files = recording.tables(plan, runner, entries, complete=False)
     if (runs := SavedSweep(files).runs) is not None:
         files["summary.csv"] = to_csv(rank(runs))
-    with runner.store.locked():
-        folder.publish(place := place or _place(plan, root), files)
-    return f"Stopped. The {len(entries):,} finished trials are stored, with their tables in {place}\n{resume}"
+    kept = f"Finished trials ({len(entries):,}) are stored, with their tables in {_publish(runner, files)}"
+    return f"Stopped. {kept}\n{resume}"
+
+
+def _publish(runner: Runner, files: Files) -> Path:
+    options = runner.options
+    with runner.store.locked():  # two sweeps of one name must not mix their files
+        place = options.root / options.name if options.name else folder.claim_new(options.root)
+        folder.publish(place, files)
+    return place
 
 
 @contextmanager

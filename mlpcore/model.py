@@ -54,11 +54,7 @@ class Model:
         return wrong[np.argsort(-self.probabilities(outputs[wrong]).max(axis=1), kind="stable")]
 
     def to_bytes(self) -> bytes:
-        about = {
-            "settings": vars(self.network.spec),
-            "image_shape": self.image_shape,
-            "origin": self.origin,
-        }
+        about = {"settings": vars(self.network.spec), "image_shape": self.image_shape, "origin": self.origin}
         arrays: dict[str, Any] = {f"layer_{depth}": layer for depth, layer in enumerate(self.network.layers)}
         arrays |= {f"scaling_{name}": value for name, value in vars(self.scaling).items()}
         file = io.BytesIO()

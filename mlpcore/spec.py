@@ -49,9 +49,7 @@ class Spec:
         "together", one_of("together", "output_first"), "output_first sends errors through updated weights"
     )
     data: str = key(
-        "mnist",
-        keys.text("mnist, fashion, kmnist, or the path of a table, an IDX folder or an .npz"),
-        "what to learn",
+        "mnist", keys.text("mnist, fashion, kmnist, or the path of a table, an IDX folder or an .npz"), "what to learn"
     )
     inputs: str = key(
         "auto",

@@ -103,9 +103,7 @@ class Advisor:
                 enough = max(seeds.min(), seeds[seeds <= 100].max() if (seeds <= 100).any() else 0)
                 changes = self._grid() | {"seeds": [str(enough)]}
                 yield Finding(
-                    "Next",
-                    "Settle what is unclear; stored trials are reused:",
-                    self.commands.of(settings, changes),
+                    "Next", "Settle what is unclear; stored trials are reused:", self.commands.of(settings, changes)
                 )
 
     def limits(self) -> Finding:

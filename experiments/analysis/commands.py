@@ -70,10 +70,7 @@ def remedy(cause: str, layer: str, settings: dict[str, str]) -> tuple[str, Grid]
             "Try lower rates, and a leak",
             {"act": ["relu", "leaky_relu"], "init": ["he"], "lr": _times(rate, 0.03, 0.1, 0.3)},
         ),
-        "saturated": (
-            "Try smaller weights and lower rates",
-            {"init": suited, "lr": _times(rate, 0.1, 0.3, 1)},
-        ),
+        "saturated": ("Try smaller weights and lower rates", {"init": suited, "lr": _times(rate, 0.1, 0.3, 1)}),
         "identical_units": ("Start from random weights", {"init": suited}),
         "undertrained": (
             "Train longer or faster",

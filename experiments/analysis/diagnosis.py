@@ -32,18 +32,14 @@ def _from_layers(history: History) -> Diagnosis | None:
     for name, before, after in hidden:
         if min(before.identical, after.identical) >= 0.5:
             return Diagnosis(
-                "identical_units",
-                name,
-                f"{after.identical:.0%} of its nodes have the same weights as another",
+                "identical_units", name, f"{after.identical:.0%} of its nodes have the same weights as another"
             )
     if output.dead >= 0.1 and all(after.dead < 1 for *_, after in hidden):
         return Diagnosis("dead_units", "output layer", f"{output.dead:.0%} of its ReLUs never fire for their own class")
     for name, before, after in hidden:
         if poor and after.dead >= 0.5:
             return Diagnosis(
-                "dead_units",
-                name,
-                f"{after.dead:.0%} of its ReLUs never fire, {before.dead:.0%} at the start",
+                "dead_units", name, f"{after.dead:.0%} of its ReLUs never fire, {before.dead:.0%} at the start"
             )
         # A network that has learnt its task is sure of itself, so the better it fits, the flatter it may be.
         if poor and after.saturated >= max(0.8, history.scores["train_acc"]):

@@ -31,8 +31,7 @@ def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
     if ties := [runs.names[at] for at in summary.index[1:][summary["could_be_best"].iloc[1:]]]:
         return Finding("Winner", f"{name} leads with {result}, but cannot be told from {listed(ties, 4, 'or')}.")
     return Finding(
-        "Winner",
-        f"{name} wins with {result}. It is {lead} ahead of the next, {runs.names[summary.index[1]]}.",
+        "Winner", f"{name} wins with {result}. It is {lead} ahead of the next, {runs.names[summary.index[1]]}."
     )
 
 
@@ -147,10 +146,7 @@ def _interaction(runs: Runs, first: str, second: str) -> Finding:
         cases = [
             f"{best[value]} for {given}={value} ({score(runs, runs.sign * means.loc[value, best[value]])} against "
             f"{score(runs, runs.sign * means.loc[value, rival])} at {rival})"
-            for value, rival in (
-                (means.max(axis=1).idxmax(), best[regret.idxmax()]),
-                (regret.idxmax(), favourite),
-            )
+            for value, rival in ((means.max(axis=1).idxmax(), best[regret.idxmax()]), (regret.idxmax(), favourite))
         ]
         return Finding("Interaction", f"The better {tuned} flips with {given}: {cases[0]}, but {cases[1]}.")
     return Finding(

@@ -27,13 +27,7 @@ class SavedSweep:
         """For files from disk, which may have been edited or cut short."""
         sweep = cls(files)
         try:
-            (
-                sweep.runs,
-                sweep.curves["examples"],
-                sweep.inspection,
-                sweep.config["data"],
-                sweep.config["versions"],
-            )
+            (sweep.runs, sweep.curves["examples"], sweep.inspection, sweep.config["data"], sweep.config["versions"])
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, yaml.YAMLError):

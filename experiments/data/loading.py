@@ -16,11 +16,7 @@ NAMED = ("mnist", *downloads.PUBLISHED)
 
 
 def load(
-    data: Any,
-    label: str | None = None,
-    test_data: Any = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
+    data: Any, label: str | None = None, test_data: Any = None, encoding: str | None = None, decimal: str | None = None
 ) -> Source:
     """Read a named set, a path, a DataFrame, or a pair of examples and labels."""
     data, test_data = _located(data, "data"), _located(test_data, "test_data")

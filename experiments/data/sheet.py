@@ -1,30 +1,23 @@
 """A table file or a DataFrame as named columns, each either plain numbers or text."""
 
 import csv
-import gzip
 import io
 import re
 import warnings
-import zipfile
-import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from experiments.data import numbers
 from experiments.data.layout import Layout, find_layout, plain_name, rows
-from experiments.limits import check_memory, free_memory
-from mlpcore.errors import InputError, did_you_mean, require_extra
+from experiments.data.text import read_text
+from mlpcore.errors import InputError, did_you_mean
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
 HEAD = re.compile(r"(?:[^\n]*(?:\n|\Z)){1,300}")
 SAMPLE_CELLS = 20_000
-MEMORY_PER_BYTE = 8  # of text, while it is parsed and scaled
 
 
 @dataclass
@@ -64,7 +57,7 @@ def read_sheet(
     as_text = {plain_name(name) for name in as_text}
     if isinstance(table, pd.DataFrame):
         return _from_frame(table, as_text)
-    text, notes = _workbook_text(table) if table.suffix.lower() in (".xlsx", ".xlsm") else _text(table, encoding)
+    text, notes = read_text(table, encoding)
     try:
         head = HEAD.match(text)
         layout = find_layout(head[0] if head else "", {*as_text, *map(plain_name, expected)}, str(table))
@@ -82,52 +75,12 @@ def read_sheet(
     return Sheet(str(table), cells, layout.header is not None, mark, notes)
 
 
-def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
-    fix = "Use fewer rows or columns."
-    check_memory(MEMORY_PER_BYTE * path.stat().st_size, str(path), fix)
-    content = path.read_bytes()
-    try:
-        if content.startswith(b"\x1f\x8b"):
-            check_memory(MEMORY_PER_BYTE * int.from_bytes(content[-4:], "little"), f"{path}, if it is whole,", fix)
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(free_memory() // MEMORY_PER_BYTE * 2)
-            check_memory(MEMORY_PER_BYTE * len(content), str(path), fix)
-        guess = None if encoding else charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
-        text = content.decode(encoding or (guess.encoding if guess else "utf_8"))
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError(f"{path} is truncated or damaged. Fetch or save it again.") from None
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{path} cannot be read as text ({error}).\n"
-            "Save it as CSV or xlsx, or name its encoding, such as encoding=cp1250."
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{path} is not a text table. Save it as CSV or xlsx, or name its encoding.")
-    if re.match(r"\ufeff?\s*<(!doctype|html|\?xml|head)", text, re.IGNORECASE):
-        raise InputError(f"{path} is a web page, probably an error page saved as data. Fetch it again.")
-    notes = [f"read as {guess.encoding}; encoding= overrides that"] if guess and "cp" in guess.encoding else []
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"), notes
-
-
-def _workbook_text(path: Path) -> tuple[str, list[str]]:
-    require_extra("openpyxl", "excel", f"Reading {path}")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_memory(2 * sum(part.file_size for part in archive.infolist()), str(path), "Use fewer rows.")
-        pages = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError):
-        raise InputError(f"{path} is damaged, or is not an xlsx workbook. Save it again, or as CSV.") from None
-    name = max(pages, key=lambda name: pages[name].size)
-    notes = [f"read the largest of {len(pages)} sheets, {name!r}"] if len(pages) > 1 else []
-    return pages[name].to_csv(header=False, index=False, sep="\t", lineterminator="\n"), notes
-
-
 def _parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: str) -> pd.DataFrame:
     names = _unique((layout.header or [])[: layout.width], layout.width, what)
     point = "," if mark == "," and layout.separator != "," else "."
-    # Where the sample settled no mark, 1.234 in a file with semicolons may well be a thousand.
-    fraction = "" if (mark != point and layout.separator == ";") or mark == "," != point else rf"(\{point}\d*)?"
+    # In a file with semicolons or decimal commas, 1.234 may well be a thousand, so pandas must not decide.
+    fractions_are_safe = mark == point or (mark is None and layout.separator != ";")
+    fraction = rf"(\{point}\d*)?" if fractions_are_safe else ""
     plain = re.compile(rf"([-+]?(0|[1-9]\d{{0,14}}){fraction}([eE][-+]?\d+)?)?")
     texts = {
         name
@@ -138,7 +91,7 @@ def _parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what:
     first_line = layout.sample[0].line
     content = text.split("\n", first_line)[-1].encode()
 
-    def read(chosen: list[str]) -> pd.DataFrame:
+    def read(chosen: list[str] | None = None) -> pd.DataFrame:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
@@ -146,14 +99,14 @@ def _parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what:
                 io.BytesIO(content), sep=layout.separator, names=names, index_col=False, decimal=point,
                 dtype=dict.fromkeys(texts, object), skipinitialspace=True, skip_blank_lines=False,
                 keep_default_na=False, na_values=[""],
-                usecols=None if chosen is names else chosen,
+                usecols=chosen,
             )  # fmt: skip
 
     try:
-        cells = read(names)
+        cells = read()
     except (pd.errors.ParserError, pd.errors.ParserWarning):
         _check_widths(text, layout, what)
-        cells = read(list(names))  # the extra cells are all empty
+        cells = read(names)  # the extra cells are all empty, and naming the columns drops them
     if surprises := [name for name in names if name not in texts and cells[name].dtype.kind not in "iuf"]:
         texts.update(surprises)
         cells[surprises] = read(surprises)

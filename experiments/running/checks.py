@@ -33,11 +33,7 @@ def load_sources(specs: list[Spec], options: Options, given: dict[str, Any], n_t
             raise InputError(f"augment={spec.augment} distorts images, and {spec.data} holds none. Use augment=none.")
         check_memory(source.raw.size * (8 if spec.dtype == "float32" else 16), spec.data, "Use fewer rows.")
         _check_network(
-            spec,
-            source.raw.shape[1],
-            len(source.classes),
-            len(source.raw),
-            1 if options.scheduler else workers,
+            spec, source.raw.shape[1], len(source.classes), len(source.raw), 1 if options.scheduler else workers
         )
     return sources
 

@@ -1,5 +1,6 @@
 """A pool of Dask workers. They need the package, but no shared disk."""
 
+import asyncio
 import logging
 import time
 import warnings
@@ -28,7 +29,7 @@ class ClusterPool:
         self.address = address
         self.datasets: dict[Hashable, Dataset] = {}
         self.scattered: dict[Hashable, Any] = {}
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        logging.getLogger("distributed.client").addFilter(_no_traceback)
         try:
             self.client = Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -48,18 +49,20 @@ class ClusterPool:
     def run(self, trials: Iterable[Trial], count: int) -> Generator[Finished]:
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
+        from joblib._dask import DaskDistributedBackend
+
+        class Backend(DaskDistributedBackend):  # type: ignore[misc]
+            def effective_n_jobs(_, n_jobs: int) -> int:
+                return max(2, self.size)  # given one worker, joblib would train on the client
 
         try:
             for key, dataset in self.datasets.items():
                 if key not in self.scattered or self.scattered[key].status != "finished":
                     self.scattered[key] = self.client.scatter([dataset], broadcast=True, hash=False)[0]
-            with (
-                warnings.catch_warnings(),
-                self.client.as_current(),
-                joblib.parallel_config("dask", client=self.client),
-            ):
+            with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="joblib")
-                parallel = joblib.Parallel(-1, return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
+                backend = Backend(client=self.client)
+                parallel = joblib.Parallel(-1, backend, "generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
                 tasks = (joblib.delayed(run_trial)(trial, self.scattered[trial.data_key], 1, False) for trial in trials)
                 with closing(parallel(tasks)) as results:
                     yield from results
@@ -101,3 +104,8 @@ class ClusterPool:
                     "Install the same release on every worker, and restart them."
                 )
         return int(sum(threads.values()))
+
+
+def _no_traceback(record: logging.LogRecord) -> bool:
+    """Dask logs one when a scheduler goes away, which we say in a line."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)

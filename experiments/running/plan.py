@@ -121,10 +121,7 @@ def make_plan(loader: ConfigLoader, arguments: list[str], command: str) -> Plan:
         seeds = list(range(n_seeds)) if options.seed is None else [options.seed]
     recipe = {}
     if recipe_name and "recipe" not in space:
-        recipe = {
-            "name": recipe_name,
-            "sets": spec_of(compose(loader, [f"recipe={recipe_name}"])[0]).changes(),
-        }
+        recipe = {"name": recipe_name, "sets": spec_of(compose(loader, [f"recipe={recipe_name}"])[0]).changes()}
     return Plan(space, bases, seeds, options, command, recipe, list(chosen))
 
 

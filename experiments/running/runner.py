@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 from experiments.data.source import Source
@@ -30,7 +29,7 @@ Progress = Callable[[int, int], None]  # trials newly due, and newly done
 class Runner:
     def __init__(self, options: Options, sources: dict[str, Source], progress: Progress = lambda *_: None) -> None:
         self.options, self.sources, self.progress = options, sources, progress
-        self.store = Store(Path(options.results).expanduser())
+        self.store = Store(options.root)
         self.entries: list[Entry] = []
         self.results: dict[str, TrialResult] = {}
         self.n_trained = 0

@@ -71,10 +71,7 @@ class _Exploration:
         budget = self.plan.options.budget
         at_once = ROUND if self.adaptive else budget
         for done in range(0, budget, at_once):
-            alive, epochs = (
-                [self.study.ask(self.axes) for _ in range(min(at_once, budget - done))],
-                self.first_rung,
-            )
+            alive, epochs = ([self.study.ask(self.axes) for _ in range(min(at_once, budget - done))], self.first_rung)
             while alive:
                 alive, epochs = self._rung(alive, epochs), epochs * HALVING
         return self.scores

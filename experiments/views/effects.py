@@ -61,12 +61,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
             if numeric(values) is not None:
                 axes.plot(xs, ys, color=colours[lane] if dodged else style.GREY, linewidth=1.3, zorder=0.9)
             axes.plot(
-                xs,
-                ys,
-                "_",
-                color=style.INK,
-                markersize=min(14, 140 / len(distinct) / lanes + 3),
-                markeredgewidth=1.5,
+                xs, ys, "_", color=style.INK, markersize=min(14, 140 / len(distinct) / lanes + 3), markeredgewidth=1.5
             )
     _label_x(axes, values, place, log, factor in runs.sampled)
     axes.set(xlabel=style.short(factor or "every seed", 60), ylabel=style.short(metric_name(runs), 45))
@@ -79,12 +74,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
         handles = [Line2D([], [], marker="o", linestyle="", color=colours[value]) for value in shown]
         labels = [f" {style.short(value, 18)}" for value in shown]  # a leading underscore would hide one
         axes.legend(
-            handles,
-            labels,
-            title=style.short(hue, 18),
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            handletextpad=0,
+            handles, labels, title=style.short(hue, 18), loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0
         )
 
 

@@ -35,12 +35,7 @@ def _of_runs(report: Report) -> Iterator[Drawing]:
         )
         yield name, "Effects", f"By {key}. Each dot is a run.{marks}", effects.by_key(runs, key, hue)
     if not keys:
-        yield (
-            "by_seed",
-            "Effects",
-            "Each dot is a run, and the bar is their mean.",
-            effects.by_key(runs, None, None),
-        )
+        yield ("by_seed", "Effects", "Each dot is a run, and the bar is their mean.", effects.by_key(runs, None, None))
     if len(keys) > 1:
         pair = max(split.real_pairs, key=split.real_pairs.__getitem__, default=keys[:2])
         caption = f"{pair[0]} against {pair[1]}" + (
@@ -77,12 +72,7 @@ def _of_winner(report: Report) -> Iterator[Drawing]:
     if not report.sweep or not (model := report.sweep.model) or not (seen := report.sweep.inspection):
         return
     section = "The winning network"
-    yield (
-        "confusion",
-        section,
-        "Test rows by true and predicted class.",
-        network.confusion(model, seen["confusion"]),
-    )
+    yield ("confusion", section, "Test rows by true and predicted class.", network.confusion(model, seen["confusion"]))
     if model.image_shape and seen["mistakes"]:
         yield (
             "mistakes",

@@ -33,10 +33,7 @@ def confusion(model: Model, triples: list[list[int]]) -> Figure:
             axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=8 if n > 4 else 12)
     axes.set_xticks(range(len(names)), names, rotation=90 * (len(names) * (max(map(len, names)) + 1) > 40))
     axes.set_yticks(range(len(names)), names)
-    axes.set(
-        xlabel="predicted",
-        ylabel="true class" + (f" (the {len(shown)} most confused)" if n > len(shown) else ""),
-    )
+    axes.set(xlabel="predicted", ylabel="true class" + (f" (the {len(shown)} most confused)" if n > len(shown) else ""))
     axes.grid(False)
     return sheet
 

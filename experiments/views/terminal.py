@@ -45,10 +45,7 @@ def show_report(report: Report) -> None:
     out.print(f"Means, with 95% intervals. * could be the best.{more}\n", style="dim")
     for finding in report.findings:
         lines = textwrap.wrap(printable(finding.text), max(30, min(out.width, 110) - INDENT), break_long_words=False)
-        out.print(
-            Text.assemble((finding.topic.ljust(INDENT), "bold"), f"\n{' ' * INDENT}".join(lines)),
-            soft_wrap=True,
-        )
+        out.print(Text.assemble((finding.topic.ljust(INDENT), "bold"), f"\n{' ' * INDENT}".join(lines)), soft_wrap=True)
         if finding.command:  # on one line, to be pasted
             out.print(" " * (INDENT + 2) + printable(finding.command), style="cyan", soft_wrap=True)
     out.print()

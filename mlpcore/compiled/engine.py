@@ -82,11 +82,7 @@ class CompiledEngine:
             values, columns, staged = inputs.values, inputs.columns, np.empty((0, n_features), dtype)
             begins, ends = inputs.starts[ahead], inputs.starts[ahead + 1]
         else:
-            values, columns, staged = (
-                inputs.ravel(),
-                np.zeros(0, np.uint16),
-                np.empty((batch, n_features), dtype),
-            )
+            values, columns, staged = (inputs.ravel(), np.zeros(0, np.uint16), np.empty((batch, n_features), dtype))
             begins = ends = ahead * n_features
         padded_masks = np.zeros((len(order) if masks else 0, self.n_nodes), dtype)
         for mask, first in zip(masks, self.plan[:, kernel.FIRST_NODE], strict=False):

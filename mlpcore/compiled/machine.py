@@ -27,8 +27,7 @@ def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:
 def inner(function: Function) -> Function:
     """Compile a function that only the kernel calls. Having no wrapper for Python, it compiles sooner."""
     return cast(
-        Function,
-        njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function),
+        Function, njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
     )
 
 

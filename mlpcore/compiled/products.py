@@ -90,12 +90,7 @@ def _walk(inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int,
 
 @inner
 def _walk_tile(
-    example: tuple[bool, Pointer, Pointer, int],
-    strip: Pointer,
-    width: int,
-    tile: Pointer,
-    factor: float,
-    n: int,
+    example: tuple[bool, Pointer, Pointer, int], strip: Pointer, width: int, tile: Pointer, factor: float, n: int
 ) -> None:
     sparse, columns, values, count = example
     held = load(tile, 0, n)

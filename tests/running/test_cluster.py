@@ -64,6 +64,7 @@ def test_a_cluster_gives_the_local_results_and_explains_what_is_wrong_with_it(
         local = sweep({"lr": [0.1, 0.2]}, data="customers.csv", epochs=300, seeds=15, results="local")
         pd.testing.assert_frame_equal(trials_of(tmp_path / "results/a"), trials_of(local.folder))
 
+        assert set(sweep(scheduler=address, lr=0.5).trials["status"]) == {"ok"}  # on the one worker that is left
         client.run(exec, "import mlpcore; mlpcore.__version__ = '0.1'")
         with pytest.raises(InputError, match=r"has version 0\.1"):
             sweep(scheduler=address, lr=0.9)
