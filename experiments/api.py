@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from experiments.data.loading import IN_MEMORY
+from experiments.data.tabular import read_rows
 from experiments.running.composing import adopt_study, new_loader
 from experiments.running.overrides import literal, typed
 from experiments.running.plan import make_plan
@@ -59,6 +61,17 @@ class Sweep:
         content = self._outcome.files.get("best.npz")
         return Model.from_bytes(content, "best.npz") if content else None
 
+    def predict(self, examples: Any) -> list[str]:
+        """The winner's class for each row of a DataFrame, whose columns are matched by name, or of an array."""
+        if (model := self.best) is None:
+            raise InputError("No trial finished, so there is no network. The findings say why.")
+        n_features = len(model.network.layers[0]) - 1
+        if isinstance(examples, pd.DataFrame):
+            raw = read_rows(examples, model.origin["table"], n_features, None, None)[0]
+        elif (raw := np.reshape(examples, (len(examples), -1))).shape[1] != n_features:
+            raise InputError(f"The network takes {n_features} features, and these examples have {raw.shape[1]}.")
+        return [model.classes[at] for at in model.predictions(model.outputs(raw))]
+
     def __repr__(self) -> str:
         return "\n".join(self.findings)
 
@@ -70,7 +83,10 @@ class Sweep:
         return notebook_fragment(report, plots) if report else None
 
     def _table(self, name: str) -> pd.DataFrame:
-        return from_csv(self._outcome.files[name]) if name in self._outcome.files else pd.DataFrame()
+        table = from_csv(self._outcome.files[name]) if name in self._outcome.files else pd.DataFrame()
+        if "patience" in table:  # the one key that can be null
+            table["patience"] = pd.to_numeric(table["patience"], errors="coerce")
+        return table
 
 
 def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
@@ -101,4 +117,5 @@ def _swept(name: str, values: Any) -> str:
         return f"{name}=range({values.start},{values.stop},{values.step})"
     if not (words := list(map(typed, values))):
         raise InputError(f"The grid gives {name} no values. For no hidden layer, write {{'hidden': [[]]}}.")
-    return f"{name}=choice({','.join(words)})"
+    lone = len(words) == 1 and words != ["null"]  # a key with one value is still a column of the summary
+    return f"{name}=choice({words[0]})" if lone else f"{name}={','.join(words)}"

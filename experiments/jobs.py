@@ -20,17 +20,16 @@ typed_arguments: list[str] = []  # the command line before it was made safe for 
 def whole_sweep(loader: ConfigLoader, arguments: list[str]) -> None:
     command = shlex.join(["python", "-m", "experiments.sweep", *typed_arguments])
     outcome = run_plan(make_plan(loader, arguments, command))
+    from experiments.analysis.wording import counted
     from experiments.views.terminal import show_report
 
     if outcome.report:
         show_report(outcome.report)
     stored = outcome.n_trials - outcome.n_trained
     page = outcome.folder / "report.html" if "report.html" in outcome.files else outcome.folder
-    print(f"Trained {outcome.n_trained:,} trials, and found {stored:,} in the store. Results: {page}")
-    if outcome.errors:
-        sys.exit(
-            f"Error: {len(outcome.errors):,} trials failed: {outcome.errors[0]}\nThe same command tries them again."
-        )
+    print(f"Trained {counted(outcome.n_trained, 'trial')}, and found {stored:,} in the store. Results: {page}")
+    if errors := outcome.errors:
+        sys.exit(f"Error: {counted(len(errors), 'trial')} failed: {errors[0]}\nThe same command tries again.")
 
 
 def one_job(values: Any, parallel: bool) -> float:

@@ -85,10 +85,10 @@ def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.
         return raw, pd.DataFrame({"file": list(map(str, files))})
     if arguments.versus:
         raise InputError("--versus works with --index, --mistakes and pictures. For a table, run each network.")
-    parts, rows = [], []
+    parts, rows, decimal = [], [], arguments.decimal or model.origin.get("source", {}).get("decimal")
     for path in files:
         n_features = len(model.network.layers[0]) - 1
-        raw, sheet = read_rows(path, model.origin.get("table"), n_features, arguments.encoding, arguments.decimal)
+        raw, sheet = read_rows(path, model.origin.get("table"), n_features, arguments.encoding, decimal)
         for note in sheet.notes:
             print(f"{path}: {printable(note)}", file=sys.stderr)
         parts.append(raw)
@@ -125,6 +125,9 @@ def _training_source(model: Model, arguments: argparse.Namespace) -> Source:
 
 def _answers(model: Model, raw: Array, about: pd.DataFrame) -> pd.DataFrame:
     outputs = model.outputs(raw)
+    if (overflowed := ~np.isfinite(outputs).all(axis=1)).any():
+        where = ", ".join(f"{name} {value}" for name, value in about[overflowed].iloc[0].items())
+        raise InputError(f"The network overflows on {where}. Its values are far from any in training: check them.")
     shares = pd.DataFrame(model.probabilities(outputs).round(7), columns=[f"p_{name}" for name in model.classes])
     return pd.concat([about.assign(prediction=np.array(model.classes)[model.predictions(outputs)]), shares], axis=1)
 

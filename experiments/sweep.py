@@ -12,7 +12,6 @@ TAKE_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-path", "-cp", "--con
                 "--experimental-rerun")  # fmt: skip
 
 
-@command.explained()  # before Hydra adds words of its own
 def task(config: Any) -> float | None:
     from hydra.core.global_hydra import GlobalHydra
     from hydra.core.hydra_config import HydraConfig
@@ -22,9 +21,12 @@ def task(config: Any) -> float | None:
     from experiments import jobs
 
     hydra = HydraConfig.get()
-    if hydra.mode == RunMode.MULTIRUN:  # under a stock sweeper; any other launcher has its own workers
-        return jobs.one_job(OmegaConf.to_container(config), parallel=hydra.runtime.choices["hydra/launcher"] == "basic")
-    jobs.whole_sweep(GlobalHydra.instance().config_loader(), list(hydra.overrides.task))
+    with command.explained():  # before Hydra adds words of its own
+        if hydra.mode == RunMode.MULTIRUN:  # under a stock sweeper; any other launcher has its own workers
+            parallel = hydra.runtime.choices["hydra/launcher"] == "basic"
+            return jobs.one_job(OmegaConf.to_container(config), parallel)
+        overrides: Any = OmegaConf.to_container(hydra.overrides.task)  # as typed, with ${...} left open
+        jobs.whole_sweep(GlobalHydra.instance().config_loader(), overrides)
     return None
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
 from mlpcore.errors import InputError, did_you_mean
 
 
@@ -97,5 +99,5 @@ COUNT = whole("a whole number from 1 up", lambda value: value >= 1)
 SWITCH = Rule("true, false", lambda v: {"true": True, "false": False}[str(v).lower()], ("true", "false"))
 WIDTHS = Rule(
     "a width from 1 up, a list such as [64,32], or [] for no hidden layer",
-    lambda value: tuple(map(COUNT.parse, value if isinstance(value, list | tuple) else [value])),
+    lambda value: tuple(map(COUNT.parse, value if np.iterable(value) and not isinstance(value, str) else [value])),
 )

@@ -64,7 +64,7 @@ class Model:
     @classmethod
     def load(cls, path: str | Path) -> "Model":
         if not Path(path).is_file():
-            raise InputError(f"There is no model file {path}. A sweep leaves one as best.npz in its folder.")
+            raise InputError(f"There is no model file {path}. A sweep leaves a best.npz if any trial finishes.")
         return cls.from_bytes(Path(path).read_bytes(), str(path))
 
     @classmethod

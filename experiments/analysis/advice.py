@@ -54,8 +54,9 @@ class Advisor:
             yield Finding("Failed", f"{text} The same command tries them again.")
         facts, best = self._facts(), summary.iloc[0]
         sure = best["test_acc_mean"] if math.isnan(best["test_acc_low"]) else best["test_acc_low"]
+        who = "The winner does not clearly beat" if "data" in self.runs.varied else "No configuration clearly beats"
         if sure <= facts["baseline_acc"] + self.runs.margin:
-            text = f"No configuration clearly beats always guessing the commonest class, {facts['commonest_class']}"
+            text = f"{who} always guessing the commonest class, {facts['commonest_class']}"
             yield Finding("Warning", f"{text}, which scores {facts['baseline_acc']:.1%} on the test rows.")
 
     def causes(self, most: int) -> Iterator[Finding]:
@@ -76,7 +77,7 @@ class Advisor:
             where = f" in the {layer}" if layer.endswith("layer") else f" in {layer}" if layer else ""
             which = f"At the best of them, {runs.names[affected[0]]}, " if len(affected) > 1 else ""
             evidence = f"{which}{example['evidence']}"
-            tally = f"{len(cases):,} of {counted(total, 'trial')}"
+            tally = f"{len(cases):,} of {counted(total, 'exploring trial' if self._searched else 'trial')}"
             text = f"{self._describe(affected)} {SYMPTOMS[cause]}{where} ({tally})."
             command = self.commands.of(self._settings(example), changes)
             yield Finding("Why", f"{text} {evidence[0].upper()}{evidence[1:]}. {advice}:", command)
@@ -85,7 +86,8 @@ class Advisor:
         runs = self.runs
         best = runs.table[runs.ids == runs.ranking[0]].iloc[0]
         settings, further, ends = self._settings(best), {}, []
-        for factor in (factor for factor in runs.factors if factor in EXTENDABLE):
+        capped = ["epochs"] if settings["patience"] != "null" else []  # patience sets the length instead
+        for factor in (factor for factor in runs.factors if factor in EXTENDABLE and factor not in capped):
             upward = self._edge(factor, best[factor], comparisons)
             if upward is not None and (values := beyond(factor, float(best[factor]), upward)):
                 further[factor], side = values, "top" if upward else "bottom"

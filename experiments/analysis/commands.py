@@ -74,7 +74,11 @@ def remedy(cause: str, layer: str, settings: dict[str, str]) -> tuple[str, Grid]
         "identical_units": ("Start from random weights", {"init": suited}),
         "undertrained": (
             "Train longer or faster",
-            {"epochs": [settings["epochs"], str(4 * int(settings["epochs"]))], "lr": _times(rate, 1, 5)},
+            {
+                "epochs": [settings["epochs"], str(4 * int(settings["epochs"]))],
+                "lr": _times(rate, 1, 5),
+                "patience": ["null"],
+            },
         ),
         "unstable": (
             "Lower the rate, or let it fall",

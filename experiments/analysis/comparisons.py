@@ -104,6 +104,7 @@ def _judge(runs: Runs, a: _Side, b: _Side, n_pairs: int) -> dict[str, Any]:
     row = {"diff": runs.sign * diff, "verdict": word, "a_at": runs.names[a.best], "b_at": runs.names[b.best]}
     if np.isfinite(low) or np.isfinite(high):
         low, high = sorted((runs.sign * low, runs.sign * high))
+        low, high = (max(low, -1), min(high, 1)) if runs.percent else (low, high)
         row |= {"low": low, "high": high, "p": min(ahead.p(), behind.p())}
         if word == "unclear":
             now = min(runs.counts[a.best], runs.counts[b.best])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from experiments.analysis.importance import Importance
@@ -27,7 +28,8 @@ def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
         return Finding("Winner", f"{_capital(text)}: another could change {'the order' if len(summary) > 1 else 'it'}.")
     if len(summary) == 1:
         return Finding("Result", f"{_capital(name)} scores {result}, over {counted(best['n'], 'run')}.")
-    lead = gap(runs, runs.means[summary.index[0]] - runs.means[summary.index[1]])
+    ahead = runs.means[summary.index[0]] - runs.means[summary.index[1]]
+    lead = gap(runs, ahead) + (f" (less than the margin, {gap(runs, runs.margin)})" if ahead < runs.margin else "")
     if ties := [runs.names[at] for at in summary.index[1:][summary["could_be_best"].iloc[1:]]]:
         return Finding("Winner", f"{name} leads with {result}, but cannot be told from {listed(ties, 4, 'or')}.")
     return Finding(
@@ -123,10 +125,10 @@ def what_mattered(runs: Runs, split: Importance) -> Iterator[Finding]:
 
 
 def _range(runs: Runs, factor: str) -> str:
-    values = list(runs.table[factor].cat.remove_unused_categories().cat.categories)
-    if numeric(runs.table[factor]) is None:
-        return f"{factor} {listed(values, 6)}"
-    return f"{factor} {float(values[0]):.4g} to {float(values[-1]):.4g}"
+    values = numeric(runs.table[factor], or_null=factor in runs.sampled)
+    if values is None:
+        return f"{factor} {listed(runs.table[factor].cat.remove_unused_categories().cat.categories, 6)}"
+    return f"{factor} {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
 
 
 def _interaction(runs: Runs, first: str, second: str) -> Finding:

@@ -1,5 +1,6 @@
 """Any table of runs, such as an export from another tool."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def read_runs(
     decimal: str | None = None,
 ) -> tuple[Runs, list[str]]:
     """The runs, and a sentence for each liberty that was taken with them."""
-    sheet = read_sheet(path, [*factors, replicate or "seed"], [metric], encoding, decimal)
+    sheet = read_sheet(path, [*factors, metric, replicate or "seed"], (), encoding, decimal)
     if len(sheet.cells) > MAX_TRIALS:
         raise InputError(f"{path} has {len(sheet.cells):,} runs, and the limit is {MAX_TRIALS:,}. Report on a part.")
     factors = list(dict.fromkeys(sheet.column(factor, "--factors") for factor in factors))
@@ -36,14 +37,15 @@ def read_runs(
     if clashes := [factor for factor in factors if factor in (metric, *RESERVED)]:
         raise InputError(f"{clashes[0]} cannot be a factor: the report uses that name. Rename the column, or drop it.")
     pairing = sheet.column(replicate, "--replicate") if replicate else sheet.find("seed")
-    pairing = None if pairing in (*factors, metric) else pairing
+    if pairing in (*factors, metric) or (pairing and sheet.cells[pairing].nunique() < 2):
+        pairing = None
     table = pd.DataFrame({factor: _spelt_alike(sheet, factor) for factor in factors})
     if pairing:
         table[pairing] = _spelt_alike(sheet, pairing).replace("null", None)
     values, notes = to_numbers(sheet, metric, finite=False), []
     if not np.isfinite(values).any():
         raise InputError(f"{path} has no numbers in its column {metric}. Give --metric a column of scores.")
-    diverged = np.isinf(values) | (sheet.cells[metric].astype(object).map(str) == "NaN").to_numpy() & minimize
+    diverged = np.isinf(values) | (sheet.cells[metric].astype(str).str.lower() == "nan").to_numpy()
     if status := sheet.find("status"):
         diverged |= (sheet.cells[status] == "diverged").to_numpy() & np.isnan(values)
     if diverged.any():
@@ -61,6 +63,8 @@ def read_runs(
     runs = Runs(table, factors, metric, pairing, minimize, margin, bool(share))
     if runs.paired and runs.counts.sum() < len(table):
         notes.append(f"Runs with the same factors and {pairing} are averaged. Is a factor missing from --factors?")
+    if not minimize and re.search("loss|error|mse|mae", metric, re.IGNORECASE):
+        notes.append(f"A higher {metric} was taken as better. If it is not, add --minimize.")
     return runs, notes
 
 

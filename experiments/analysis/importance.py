@@ -42,7 +42,7 @@ def importance(runs: Runs) -> Importance:
         method = "an exact analysis of variance" if equal else "an analysis of unweighted means, as run counts differ"
     else:
         squares = _fitted(means, counts, codes, sizes)
-        method = "least-squares fits averaged over orders of entry, as the grid is incomplete"
+        method = "least squares for an incomplete grid, where keys that went together share credit"
     method += ", with sampled numbers cut into four ranges" if sampled else ""
     named = {":".join(term): square for term, square in squares.items()} | {"noise": noise}
     if np.ptp(values) == 0:

@@ -50,6 +50,9 @@ def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
         *advisor.next_steps(comparisons),
         advisor.limits(),
     ]
+    if (runs.table["status"] == "diverged").all():
+        opening = Finding("Result", "Every trial diverged, so there is no winner and no best.npz.")
+        found = [opening, *(finding for finding in found if finding.topic in ("Failed", "Why"))]
     if not sweep.config["complete"]:
         found.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
     varied = ", ".join(runs.factors)

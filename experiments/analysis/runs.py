@@ -91,17 +91,19 @@ class Runs:
         if mostly_grid and (len(counts) > 1 or np.median(self.counts) > 1):
             return []
         many = max(8, len(self.configurations) / 10)
-        return [factor for factor, n in counts.items() if n > many and numeric(self.table[factor]) is not None]
+        return [factor for factor, n in counts.items() if n > many and numeric(self.table[factor], True) is not None]
 
     def in_ranges(self) -> "Runs":
         """One row for each configuration, with sampled numbers cut into ranges of equal counts."""
         table = self.configurations.assign(**{self.metric: self.sign * self.means})
         for factor in self.sampled:
-            values = pd.Series(numeric(table[factor]))
+            values = pd.Series(numeric(table[factor], True))
             ranges = values.groupby(pd.qcut(values, RANGES, labels=False, duplicates="drop"))
             low, high = ranges.transform("min"), ranges.transform("max")
-            names = pd.Series([f"{a:.3g} to {b:.3g}" for a, b in zip(low, high, strict=True)])
-            table[factor] = pd.Categorical(names, names[low.argsort()].unique())
+            names = pd.Series([f"{a:.3g} to {b:.3g}" for a, b in zip(low, high, strict=True)]).mask(
+                values.isna(), "null"
+            )
+            table[factor] = pd.Categorical(names, names[low.sort_values().index].unique())
         return replace(self, table=table, replicate=None)
 
 
@@ -117,7 +119,8 @@ def levels(cells: pd.Series, typed: Iterable[object] = ()) -> pd.Series:
     return pd.Series(pd.Categorical(cells, distinct), cells.index)
 
 
-def numeric(factor: pd.Series) -> Array | None:
-    """Each row's number, if every level is one."""
-    values = np.asarray(pd.to_numeric(factor.cat.categories.to_series(), errors="coerce"), float)
-    return values[factor.cat.codes] if np.isfinite(values).all() else None
+def numeric(factor: pd.Series, or_null: bool = False) -> Array | None:
+    """Each row's number, if every level is one. With `or_null`, a key that some runs lack still counts."""
+    names = factor.cat.categories
+    values = np.asarray(pd.to_numeric(names.to_series(), errors="coerce"), float)
+    return values[factor.cat.codes] if (np.isfinite(values) | (or_null & (names == "null"))).all() else None

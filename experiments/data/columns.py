@@ -14,6 +14,7 @@ from mlpcore.errors import InputError
 
 MAX_CATEGORIES = 50
 FEW = 12
+SAY_WHICH = "Add decimal=point or decimal=comma (--decimal, for predict and report)."
 IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*)|.*[a-z](Id|ID)")
 ROW_NUMBER = re.compile(r"unnamed: \d+|index|level_0|row ?(number|no\.?)?|no\.?|#")
 DATE_NAME = re.compile(r"(.*[\W_])?(date|timestamp|datetime)([\W_].*)?")
@@ -50,22 +51,28 @@ def interpret(sheet: Sheet, name: str, training: Array) -> Column | SetAside:
         common = counts.iloc[:1000]
         if _share(common, [DATE.fullmatch(cell.casefold()) is not None for cell in common.index]) > 0.8:
             return SetAside(name, "dates")
-        numeric = _share(common, [numbers.is_number(cell) for cell in common.index])
+        are_numbers = [numbers.is_number(cell) for cell in common.index]
+        numeric = _share(common, are_numbers)
         codes = any(re.fullmatch(r"0\d{2,}", cell) for cell in common.index)  # postcodes and the like
         graded = numeric < 1 and len(counts) <= min(FEW, counts.sum() / 3)  # such as 0, 1, 2, 3+
-        if numeric < 0.8 or codes or graded:
+        if numeric < (0.8 if are_numbers.count(False) <= 5 else 0.95) or codes or graded:
             return _as_categories(cells, training)
     values = to_numbers(sheet, name)
     known = values[~np.isnan(values)]
     if not len(known):
         return SetAside(name, "empty")
-    if DATE_NAME.fullmatch(name.casefold()) or all(DATE.fullmatch(f"{value:.12g}") for value in known[:200]):
+    days_or_seconds = ((known > 10_000) & (known < 60_000) | (known > 1e8)).all()  # since 1900, or since 1970
+    if (DATE_NAME.fullmatch(name.casefold()) and days_or_seconds) or all(
+        DATE.fullmatch(f"{value:.12g}") for value in known[:200]
+    ):
         return SetAside(name, "dates")
     if (known == np.rint(known)).all():
         distinct = len(pd.unique(known))
         if IDENTIFIER.fullmatch(name):
             return _as_categories(cells, training) if 3 * distinct <= len(known) else SetAside(name, "identifier")
-        counting = len(known) > FEW and np.ptp(known) + 1 == len(known)
+        counting = (
+            len(known) > FEW and np.ptp(known) + 1 == len(known) and (known.min() <= 1 or known[0] == known.min())
+        )
         if (distinct == len(known) and counting) or (ROW_NUMBER.fullmatch(name.casefold()) and distinct > FEW):
             return SetAside(name, "row numbers")
         if distinct == len(known) > FEW and known.min() >= 1e9:
@@ -87,7 +94,9 @@ def encode(sheet: Sheet, columns: list[Column]) -> Array:
             raw[np.flatnonzero(slots >= 0), at + slots[slots >= 0]] = 1
             if (slots < 0).any():
                 example = sheet.cells[found].iloc[np.argmax(slots < 0)]
-                sheet.notes.append(f"{found}: {(slots < 0).sum():,} rows have no learnt category, such as {example!r}")
+                sheet.notes.append(
+                    f"{found}: no learnt category in {(slots < 0).sum():,} of the rows, such as {example!r}"
+                )
         at += 1 if categories is None else len(categories)
     return raw
 
@@ -106,16 +115,16 @@ def to_numbers(sheet: Sheet, name: str, finite: bool = True) -> Array:
         parsed = [np.nan if numbers.is_missing(cell) else numbers.parse(cell, mark or ".") for cell in spellings]
         if None in parsed:
             wrong = np.array([value is None for value in parsed])[codes]
-            raise refuse(wrong, "is not a number like the rest.\nCorrect it, or leave the cell empty.")
+            raise refuse(wrong, "is not a number like the rest.\nCorrect it, empty the cell, or remove the column.")
         if mark is None:
             unsure = np.array([numbers.parse(cell, ".") != numbers.parse(cell, ",") for cell in spellings])
             if unsure.any():
-                raise refuse(unsure[codes], "could be a fraction or thousands.\nAdd decimal=point or decimal=comma.")
+                raise refuse(unsure[codes], f"could be a fraction or thousands.\n{SAY_WHICH}")
         values = np.array(parsed, float)[codes]
     else:
         values = cells.to_numpy(float)
-    if finite and np.isinf(values).any():
-        raise refuse(np.isinf(values), "is infinite.\nCorrect it, or leave the cell empty.")
+    if finite and (huge := np.abs(values) > np.finfo(np.float32).max).any():
+        raise refuse(huge, "is infinite, or too large.\nCorrect it, or leave the cell empty.")
     return np.asarray(values)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from experiments.data.numbers import is_missing, is_number
 from mlpcore.errors import InputError
 
+TITLE_ROWS = 12
 SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first wins, since commas also turn up inside numbers
 
 
@@ -39,7 +40,7 @@ def plain_name(name: str) -> str:
 
 
 def rows(text: str, separator: str) -> Iterator[Row]:
-    """The rows that hold anything, comments aside."""
+    """The rows that hold anything."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     line = 0
     for cells in reader:
@@ -49,7 +50,7 @@ def rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
-    """`head` is the start of the text. A row that holds one of the `expected` names is a header."""
+    """`head` is the start of the text, and `expected` the plain names of columns that are asked for."""
     separator, width, found = _split(head)
     if not found:
         raise InputError(f"{what} is empty. It needs a row for each example.")
@@ -69,18 +70,48 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
             return True
         return following.filled > row.filled and has_words_over_numbers(following)
 
-    top = 0
-    while top + 1 < len(found) and is_title(found[top], found[top + 1]):
+    named = _named_row(found, expected)
+    top = named or 0
+    while named is None and top + 1 < len(found) and is_title(found[top], found[top + 1]):
         top += 1
     first, rest = found[top], found[top + 1 :]
     title = next((cell for row in found[:top] for cell in row.cells if cell), "")
-    named = any(plain_name(cell) in expected and not is_number(cell) for cell in first.cells)
-    if not (named or has_words_over_numbers(first) or _stands_out(first.cells, rest, numeric)):
+    by_number = bool(expected) and all(name.isdigit() for name in expected)  # so there is no header to be had
+    by_look = has_words_over_numbers(first) or (not by_number and _stands_out(first.cells, rest, numeric))
+    if named is None and not by_look and not _counts_from_zero(first.cells):
         return Layout(separator, None, width, title, found[top:])
-    header = first.cells
-    if len(header) == width - 1:  # a separator after each row of data, or R's unnamed row names
-        header = [*header, ""] if not any(row.cells[-1] for row in rest) else ["", *header]
-    return Layout(separator, header, max(width, len(header)), title, rest)
+    header = _widened(first, rest, width, what)
+    return Layout(separator, header, len(header), title, rest)
+
+
+def _named_row(found: list[Row], expected: Collection[str]) -> int | None:
+    """An early row that holds an expected name which is not also a value, or nothing but expected names."""
+    for at, row in enumerate(found[:TITLE_ROWS]):
+        names = [plain_name(cell) for cell in row.cells if cell]
+        if at == 0 and len(set(names)) == len(names) > 1 and set(names) <= set(expected):
+            return at
+        for name in (name for name in names if name in expected and not is_number(name)):
+            if at == 0 or not any(name in map(plain_name, other.cells) for other in found[at + 1 : at + 30]):
+                return at if row.filled > 1 else None
+    return None
+
+
+def _widened(header: Row, rest: list[Row], width: int, what: str) -> list[str]:
+    short = width - len(header.cells)
+    if short <= 0 or not any(cell for row in rest for cell in row.cells[len(header.cells) :]):
+        return header.cells + [""] * short
+    if short == 1 and len({row.cells[0] for row in rest}) == len(rest):  # R's row names
+        return ["", *header.cells]
+    raise InputError(
+        f"{what}: the header on line {header.line + 1} has {len(header.cells)} names, but rows have {width} cells.\n"
+        "Name every column, and put quotes round any cell that holds the separator, such as a decimal comma."
+    )
+
+
+def _counts_from_zero(first: list[str]) -> bool:
+    """pandas's names for unnamed columns."""
+    counting = [cell for cell in first if cell.isdigit()]
+    return len(counting) >= max(2, len(first) - 1) and counting == list(map(str, range(len(counting))))
 
 
 def _split(head: str) -> tuple[str, int, list[Row]]:
@@ -98,9 +129,6 @@ def _split(head: str) -> tuple[str, int, list[Row]]:
 
 def _stands_out(first: list[str], rest: list[Row], numeric: list[int]) -> bool:
     """Whether a row with no words over numbers is a header all the same."""
-    counting = [cell for cell in first if cell.isdigit()]
-    if len(counting) >= max(2, len(first) - 1) and counting == list(map(str, range(len(counting)))):
-        return True  # pandas's names for unnamed columns
     texts = [(cell, [row.cells[at] for row in rest if at < len(row.cells)]) for at, cell in enumerate(first)
              if at not in numeric and not is_missing(cell) and not is_number(cell)]  # fmt: skip
     repeating = [(cell, column) for cell, column in texts if 0 < 2 * len(set(column)) <= len(column)]

@@ -137,7 +137,7 @@ def _from_frame(frame: pd.DataFrame, as_text: set[str]) -> Sheet:
     cells = {
         name: column.astype(float)
         if column.dtype.kind in "iuf" and plain_name(name) not in as_text
-        else as_categories(column)
+        else as_categories(column.map(str, na_action="ignore") if column.dtype == object else column)
         for name, column in frame.items()
     }
     return Sheet("the DataFrame", pd.DataFrame(cells))

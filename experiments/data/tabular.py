@@ -2,7 +2,6 @@
 
 import math
 import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,13 +27,13 @@ def read_table(data: Any, label: str | None, test_data: Any, encoding: str | Non
     label, header = label_column(sheet, label), list(sheet.cells)
     sheets = [sheet]
     if test_data is not None:
-        sheets.append(read_sheet(_joined(test_data), [label], header, encoding, decimal))
+        sheets.append(read_sheet(_joined(test_data), [label], header if sheet.has_header else (), encoding, decimal))
     spelt = pd.concat([part.cells[part.column(label, "the label")].astype(str) for part in sheets])
     classes, labels, numeric = read_classes(spelt, sheet.notes)
     for part, known in zip(sheets, np.split(labels >= 0, [len(sheet.cells)]), strict=False):
         if not known.all():
             part.notes.append(
-                f"left out {(~known).sum():,} rows with no label, from line {part.cells.index[~known][0]}"
+                f"left out rows with no label ({(~known).sum():,}), from line {part.cells.index[~known][0]}"
             )
             part.cells = part.cells[known]
     labels = labels[labels >= 0]
@@ -51,14 +50,14 @@ def read_table(data: Any, label: str | None, test_data: Any, encoding: str | Non
         raw = raw.astype(np.uint8)
         sheet.notes.append("took the columns as the pixels of {} x {} images".format(*image_shape))
     elif missing := int(np.isnan(raw).sum()):
-        sheet.notes.append(f"filled {missing:,} missing numbers with their column's median over the training rows")
-    table = {"label": label, "header": header, "columns": columns}
+        sheet.notes.append(f"filled missing numbers ({missing:,}) with their column's median over the training rows")
+    table = {"label": label, "header": header, "has_header": sheet.has_header, "columns": columns}
     notes = tuple(dict.fromkeys(note for part in sheets for note in part.notes))
     return Source(raw, labels[order], classes, n_test, image_shape, table, notes)
 
 
 def read_rows(
-    path: Path, table: dict[str, Any] | None, n_features: int, encoding: str | None, decimal: str | None
+    path: Any, table: dict[str, Any] | None, n_features: int, encoding: str | None, decimal: str | None
 ) -> tuple[Array, Sheet]:
     """Prepare new rows as those of `Source.table` were. Where training had no names, order must do."""
     if not table:
@@ -71,7 +70,7 @@ def read_rows(
         return encode(sheet, [Column(name, None) for name in names]), sheet
     columns, header = [Column(*column) for column in table["columns"]], table["header"]
     texts = [column.name for column in columns if column.categories is not None]
-    sheet = read_sheet(path, texts, header, encoding, decimal)
+    sheet = read_sheet(path, texts, header if table["has_header"] else header[:1], encoding, decimal)
     if not sheet.has_header:
         for names in (header, [name for name in header if name != table["label"]]):
             if len(names) == sheet.cells.shape[1]:

@@ -13,7 +13,7 @@ import pandas as pd
 from experiments.limits import check_memory, free_memory
 from mlpcore.errors import InputError, require_extra
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # more code pages would be mistaken for one another
 MEMORY_PER_BYTE = 8  # of text, while it is parsed and scaled
 
 
@@ -30,20 +30,20 @@ def _plain_text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
             check_memory(MEMORY_PER_BYTE * int.from_bytes(content[-4:], "little"), f"{path}, if it is whole,", fix)
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(free_memory() // MEMORY_PER_BYTE * 2)
             check_memory(MEMORY_PER_BYTE * len(content), str(path), fix)
-        guess = None if encoding else charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+        guess = None if encoding else charset_normalizer.from_bytes(content, threshold=1, cp_isolation=ENCODINGS).best()
         text = content.decode(encoding or (guess.encoding if guess else "utf_8"))
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InputError(f"{path} is truncated or damaged. Fetch or save it again.") from None
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"{path} cannot be read as text ({error}).\n"
-            "Save it as CSV or xlsx, or name its encoding, such as encoding=cp1250."
+            "Save it as CSV or xlsx, or name its encoding, such as encoding=cp1251."
         ) from None
     if "\0" in text:
         raise InputError(f"{path} is not a text table. Save it as CSV or xlsx, or name its encoding.")
     if re.match(r"\ufeff?\s*<(!doctype|html|\?xml|head)", text, re.IGNORECASE):
         raise InputError(f"{path} is a web page, probably an error page saved as data. Fetch it again.")
-    notes = [f"read as {guess.encoding}; encoding= overrides that"] if guess and "cp" in guess.encoding else []
+    notes = ["read as Western Windows text; for any other, add encoding="] if guess and "cp" in guess.encoding else []
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"), notes
 
 

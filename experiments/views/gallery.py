@@ -7,6 +7,7 @@ from itertools import chain
 from matplotlib.figure import Figure
 
 from experiments.analysis.report import Report
+from experiments.analysis.runs import numeric
 from experiments.views import curves, effects, network, style
 from experiments.views.style import Picture
 
@@ -28,12 +29,13 @@ def _of_runs(report: Report) -> Iterator[Drawing]:
         while name.lower() in names:
             name += "_"
         names.add(name.lower())
+        shown = runs.in_ranges() if key in runs.sampled and numeric(runs.table[key]) is None else runs
         marks = (
             ""
             if key in runs.sampled
             else " Bars mark the mean" + (" at the best of any other settings." if keys[1:] else ".")
         )
-        yield name, "Effects", f"By {key}. Each dot is a run.{marks}", effects.by_key(runs, key, hue)
+        yield name, "Effects", f"By {key}. Each dot is a run.{marks}", effects.by_key(shown, key, hue)
     if not keys:
         yield ("by_seed", "Effects", "Each dot is a run, and the bar is their mean.", effects.by_key(runs, None, None))
     if len(keys) > 1:

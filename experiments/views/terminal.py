@@ -41,8 +41,9 @@ def show_report(report: Report) -> None:
         [[Text.assemble(printable(cell.text), (f" {cell.detail}".rstrip(), "dim")) for cell in row] for row in rows],
     )
     hidden = len(report.summary) - len(rows)
+    legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
     more = f" summary.csv has {hidden:,} more." if hidden else ""
-    out.print(f"Means, with 95% intervals. * could be the best.{more}\n", style="dim")
+    out.print(f"{legend}{more}\n", style="dim")
     for finding in report.findings:
         lines = textwrap.wrap(printable(finding.text), max(30, min(out.width, 110) - INDENT), break_long_words=False)
         out.print(Text.assemble((finding.topic.ljust(INDENT), "bold"), f"\n{' ' * INDENT}".join(lines)), soft_wrap=True)

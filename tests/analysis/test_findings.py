@@ -9,6 +9,7 @@ from experiments.analysis.report import of_table
 from experiments.running.composing import new_loader
 from experiments.running.overrides import literal
 from experiments.running.plan import make_plan
+from experiments.views.gallery import draw_all
 from mlpcore.errors import InputError
 
 
@@ -41,6 +42,7 @@ def test_diverged_trials_count_at_chance_and_keep_empty_scores(sweep):
 
 def test_what_limits_a_sweep_is_said(sweep):
     assert "nothing can be concluded" in sweep({"lr": [0.1, 0.2]}, seeds=1).findings[0]
+    assert "no winner" in sweep({"lr": [1e6, 1e8], "patience": [None, 2]}, act="identity").findings[0]
     assert "ranking is on the test set" in sweep(val=0).findings[-1]
     assert any("commonest class" in finding for finding in sweep(lr=1e-9).findings)
     assert not any("commonest class" in finding for finding in sweep(epochs=30).findings)
@@ -56,8 +58,10 @@ def test_an_export_of_a_random_search_is_read_in_ranges(tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"params_lr": 10 ** rng.uniform(-4, 0, 80), "params_act": rng.choice(["a", "b"], 80)})
     table["value"] = np.log10(table["params_lr"]) + rng.normal(0, 0.2, 80)
-    report = analysed(tmp_path, table, ["params_lr", "params_act"], "value", minimize=True)
-    assert report.importance.shares["term"][0] == "params_lr"
+    table["params_leak"] = np.where(table["params_act"] == "a", rng.random(80), np.nan)
+    report = analysed(tmp_path, table, ["params_lr", "params_act", "params_leak"], "value", minimize=True)
+    assert report.importance.shares.set_index("term")["share"]["params_lr"] > 0.85
+    assert len(draw_all(report)) == 5
     assert set(report.comparisons.query("factor == 'params_lr'")["verdict"]) == {"better"}
     assert set(report.comparisons.query("factor == 'params_act'")["verdict"]) == {"unclear"}
 

@@ -84,7 +84,7 @@ def test_equivalence_and_the_seeds_that_would_settle_it():
         table = pd.DataFrame(
             {"a": levels(pd.Series(["x"] * n + ["y"] * n)), "seed": [*range(n)] * 2, "y": [*differences, *[0] * n]}
         )
-        return compare(Runs(table, ["a"], "y", **options)).iloc[0]
+        return compare(Runs(table, ["a"], "y", percent=False, **options)).iloc[0]
 
     assert judged([0.001, 0.002, 0.001, 0.002])["verdict"] == "equivalent"
     assert judged([1, 1.1, 1.2], minimize=True)["verdict"] == "worse"

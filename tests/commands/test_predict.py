@@ -39,6 +39,15 @@ def test_new_rows_are_matched_by_name_and_prepared_alike(sweep, call, tmp_path):
         call(model, tmp_path / "new.csv", "--out", tmp_path / "new.csv")
 
 
+def test_numbers_can_be_column_names(sweep, call, tmp_path):
+    bands = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 2)).round(2), columns=["400", "410"])
+    trained = sweep(data=bands.assign(label=np.where(bands["400"] > 0, "up", "down")), recipe="modern")
+    bands[["410", "400"]].to_csv(tmp_path / "new.csv", index=False)
+    call(trained.folder, tmp_path / "new.csv", "--out", tmp_path / "out.csv")
+    guesses = pd.read_csv(tmp_path / "out.csv")["prediction"]
+    assert guesses.tolist() == trained.predict(bands) and ((guesses == "up") == (bands["400"] > 0)).mean() > 0.9
+
+
 def test_pictures_and_two_networks_side_by_side(sweep, call, digits, mnist, tmp_path):
     first, second = (sweep(data=digits, epochs=10, hidden=hidden, seeds=1).folder for hidden in (20, 30))
     Image.fromarray(255 - mnist.test_rows[0][0].reshape(28, 28)).resize((200, 200)).save(tmp_path / "seven.jpg")

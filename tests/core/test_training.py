@@ -26,9 +26,8 @@ def small(**options):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("engine", ["numpy", "compiled"])
-@pytest.mark.parametrize(("optimizer", "tolerance"), [("sgd", 1e-12), ("momentum", 1e-12), ("adam", 2e-5)])
-def test_update_rules_match_scikit_learn(engine, optimizer, tolerance):
-    # Its Adam adds epsilon before the bias correction, not after; hence the wider tolerance.
+@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
+def test_update_rules_match_scikit_learn(engine, optimizer):
     spec = Spec(hidden=7, act="tanh", loss="cross_entropy", lr=0.01, batch=8, epochs=3, shuffle=False, dtype="float64")
     peer = MLPClassifier(
         (7,), "tanh", solver="adam" if optimizer == "adam" else "sgd", alpha=0, batch_size=8, learning_rate_init=0.01,
@@ -37,11 +36,13 @@ def test_update_rules_match_scikit_learn(engine, optimizer, tolerance):
     del peer._optimizer
     for weights, biases, layer in zip(peer.coefs_, peer.intercepts_, start_of(spec), strict=True):
         weights[...], biases[...] = layer[:-1], layer[-1]
-    for _ in range(3):
-        peer.partial_fit(X, Y)
+    for step, at in enumerate([*range(0, 50, 8)] * 3, 1):
+        # Its Adam adds epsilon before the bias correction, where PyTorch's and ours add it after.
+        getattr(peer, "_optimizer", peer).epsilon = 1e-8 * (1 - 0.999**step) ** 0.5
+        peer.partial_fit(X[at : at + 8], Y[at : at + 8])
     network, _ = train(replace(spec, optimizer=optimizer, engine=engine), small(), seed=0)
     for layer, weights, biases in zip(network.layers, peer.coefs_, peer.intercepts_, strict=True):
-        np.testing.assert_allclose(layer, np.vstack([weights, biases]), atol=tolerance)
+        np.testing.assert_allclose(layer, np.vstack([weights, biases]), atol=1e-12)
 
 
 def test_weight_decay_is_decoupled_and_spares_biases():

@@ -51,6 +51,7 @@ FORMS = {
     "old Mac": CLEAN.replace("\n", "\r"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Customers of the north, 2024\n\n" + CLEAN,
+    "title with separators": "Customers, north, 2024, final\n" + CLEAN,
     "padded title": "Customers,,,\nExported,2024-01-01,,\n,,,\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
@@ -61,6 +62,8 @@ FORMS = {
     "stray spaces and case": HEADER.upper().replace(",", " , ") + "\n" + BODY.replace(",", " , "),
     "mixed case": CLEAN.replace("gold", "Gold", 3).replace("yes", "YES", 2),
     "another accent, and a full stop": CLEAN.replace("é", "e\u0301", 2).replace("yes", "yes.", 1),
+    "Windows money": TABLE.assign(spend=TABLE["spend"].map("£{}".format)).to_csv(index=False).encode("cp1252"),
+    "tickets": with_column([f"PC {n}" if n % 7 == 0 else 37 * n for n in range(60)]),
     "money": TABLE.assign(spend=TABLE["spend"].map("${:,.2f}".format)).to_csv(index=False),
     "a total below": CLEAN + "Total,12345.6,,\n",
     "identifier": with_column(np.random.default_rng(0).permutation(9000)[:60], "customerID"),
@@ -123,11 +126,16 @@ def test_labels_are_kept_as_they_are_meant(read, labels, classes):
     assert read(with_column(labels * (60 // len(labels)), "churn")).classes == classes
 
 
+def test_a_name_alone_does_not_make_a_date_and_a_number_for_the_label_means_no_header(read):
+    assert read(with_column(np.arange(60) % 9, "days since due date")).raw.shape == (60, 6)
+    assert len(read("rare,odd,maybe\n" + "low,high,maybe\nhigh,low,no\n" * 5, "3").raw) == 11
+
+
 def test_missing_cells_are_counted_and_late_surprises_are_not_misread(read):
     long = customers(1000).astype({"age": object})
     long.loc[[3, 900, 950], "age"] = ["", "n/a", "?"]
     source = read(long.to_csv(index=False))
-    assert np.isnan(source.raw).sum() == 3 and any("3 missing" in note for note in source.notes)
+    assert np.isnan(source.raw).sum() == 3 and any("missing numbers (3)" in note for note in source.notes)
     long.loc[990, "age"] = "forty"
     with pytest.raises(InputError, match="line 992: 'forty' in column age"):
         read(long.to_csv(index=False))
@@ -173,6 +181,7 @@ def test_numbers(cell, mark, value):
         (CLEAN + '1,2,"gold,yes\n3,4,gold,no\n', "churn", "line 62|quote"),
         (CLEAN.replace("spend", "age"), "churn", "two columns named"),
         ("x,label\n" + "".join(f"{n}.5,c{n // 3}\n" for n in range(3003)), None, "limit is 1,000"),
+        (HEADER + "\n" + BODY.replace(".", ","), "churn", "4 names, but rows have 5"),
         ("", None, "empty"),
         (HEADER, "churn", "no rows"),
         ("<!DOCTYPE html>\n<p>Not found, sorry", None, "error page"),

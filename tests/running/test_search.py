@@ -23,10 +23,12 @@ def test_a_search_is_repeatable_resumable_and_confirmed_on_fresh_seeds(sweep, tm
     pd.testing.assert_frame_equal(first.trials, sweep(SPACE, search=search, budget=18).trials)
 
 
-def test_random_search_spreads_evenly_and_warns_at_an_edge(sweep):
-    result = sweep({"lr": "interval(0.0001,0.0161)"}, search="random", budget=16, epochs=1, val=0.5, report=True)
+def test_random_search_spreads_evenly_and_warns_at_an_edge(sweep, digits):
+    result = sweep(
+        {"lr": "interval(0.01,0.17)"}, search="random", budget=16, data=digits, val=0.5, init="glorot", report=True
+    )
     rates = result.trials.query("stage == 'explore'")["lr"].unique()
-    assert np.histogram(rates, 4, (0.0001, 0.0161))[0] == pytest.approx(4, abs=1)  # rounding moves one
+    assert np.histogram(rates, 4, (0.01, 0.17))[0] == pytest.approx(4, abs=1)  # rounding moves one
     assert any("near the top" in finding for finding in result.findings)
     assert (result.folder / "plots/search.png").exists()
 
