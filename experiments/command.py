@@ -1,5 +1,6 @@
 """What the commands share: exit statuses, and errors without tracebacks."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -12,8 +13,11 @@ from mlpcore.errors import InputError
 def run(main: Callable[[], None]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a class name that the terminal cannot show is no failure
+    # Imports make many objects that are never garbage. Looking through them, again at exit, takes half a second.
+    gc.set_threshold(50_000)
     with explained():
         main()
+    gc.freeze()
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """What runs in a worker, on this machine or on a cluster."""
 
+import atexit
+import gc
 import os
 import shutil
 import signal
@@ -62,6 +64,8 @@ def blas(compiled: bool) -> ThreadpoolController:
 def start(parent: int, scratch: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # as in `command.run`
+    atexit.register(gc.freeze)
 
     def watch() -> None:
         try:
