@@ -21,7 +21,7 @@ def judge(sweeps: dict[str, SavedSweep]) -> pd.DataFrame:
     for claim in CLAIMS:
         result = claim.test(Evidence(sweeps))
         found = "; ".join(check.found for check in result.checks)
-        figures = (round(float(value), 2) for value in interval(result.measured))
+        figures = (round(float(value), 4) for value in interval(result.measured))
         rows.append(
             {"id": claim.id, "claim": claim.claim, "article": claim.article}
             | dict(zip(("measured", "low", "high"), figures, strict=True))
