@@ -1,5 +1,5 @@
 # @package _global_
-# The lowest MNIST error that the project knows. A seed takes minutes, so add seeds=1.
+# The lowest MNIST error that the project knows. A seed takes about a minute, so add seeds=1.
 hidden: 800
 act: relu
 init: he
