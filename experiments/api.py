@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.config.composing import adopt_study, new_loader
+from experiments.config.overrides import literal, typed
+from experiments.config.planning import make_plan
 from experiments.data.loading import IN_MEMORY
 from experiments.data.tabular import read_rows
-from experiments.running.composing import adopt_study, new_loader
-from experiments.running.overrides import literal, typed
-from experiments.running.plan import make_plan
-from experiments.spreadsheet import from_csv
-from experiments.sweeping import Outcome, run_plan
+from experiments.storage.spreadsheet import from_csv
+from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 

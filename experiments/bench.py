@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from experiments import command, folder
+from experiments.storage import folder
+from experiments.workflow import console
 from mlpcore.errors import InputError
 
 PARTS = ("training", "sweep", "growth", "cluster", "search")
@@ -24,7 +25,7 @@ def main() -> None:
     import pandas as pd
 
     from experiments.benchmark import commands, plot, searching, training
-    from experiments.spreadsheet import to_csv
+    from experiments.storage.spreadsheet import to_csv
     from experiments.views.terminal import show_table
 
     measure = {
@@ -48,4 +49,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    command.run(main)
+    console.run(main)

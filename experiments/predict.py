@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments import command
 from experiments.data import pictures
 from experiments.data.loading import IN_MEMORY, load
 from experiments.data.source import Source
 from experiments.data.tabular import read_rows
-from experiments.spreadsheet import to_csv
-from experiments.views import text_art
+from experiments.objectives.mlp import text_art
+from experiments.storage.spreadsheet import to_csv
 from experiments.views.text import printable
+from experiments.workflow import console
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.model import Model
@@ -141,4 +141,4 @@ def _draw(models: dict[str, Model], raw: Array, about: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    command.run(main)
+    console.run(main)

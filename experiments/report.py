@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments import command, folder
+from experiments.storage import folder
+from experiments.workflow import console
 from mlpcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ def main() -> None:
     if not (own and out.resolve() == path.resolve()):
         folder.check_no_sweep(out)
     report = _of_folder(path, arguments.margin) if own else _of_table(path, arguments)
-    from experiments.reporting import report_files
     from experiments.views.terminal import show_report
+    from experiments.workflow.rendering import report_files
 
     folder.publish(out, report_files(report), keep=folder.RECORD)
     show_report(report)
@@ -62,7 +63,8 @@ def _of_folder(path: Path, margin: float | None) -> "Report":
     sweep = SavedSweep.checked(folder.read_record(path), str(path))
     if sweep.runs is None:
         raise InputError(f"No trial in {path} has a score. Run its sweep again:\n{sweep.config['command']}")
-    return of_sweep(sweep, sweep.runs if margin is None else replace(sweep.runs, margin=margin))
+    metric = sweep.metric if margin is None else replace(sweep.metric, margin=margin)
+    return of_sweep(sweep, replace(sweep.runs, metric=metric))
 
 
 def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
@@ -76,7 +78,7 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     )
     if path.is_dir():
         sweep = SavedSweep.checked(folder.read_record(path), str(path))
-        path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric)
+        path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric.name)
     if not factors or not metric:
         raise InputError(
             f"Say which columns of {path} were varied, and which to compare: --factors lr,act --metric val_acc"
@@ -89,4 +91,4 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
 
 
 if __name__ == "__main__":
-    command.run(main)
+    console.run(main)

@@ -4,7 +4,8 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from experiments import command, folder
+from experiments.storage import folder
+from experiments.workflow import console
 
 
 def main() -> None:
@@ -40,4 +41,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    command.run(main)
+    console.run(main)

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from experiments import command
+from experiments.workflow import console
 
-PLUGINS = Path(__file__).parent / "running" / "plugins"
+PLUGINS = Path(__file__).parent / "config" / "plugins"
 TAKE_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-path", "-cp", "--config-name", "-cn", "--config-dir", "-cd",
                 "--experimental-rerun")  # fmt: skip
 
@@ -18,10 +18,10 @@ def task(config: Any) -> float | None:
     from hydra.types import RunMode
     from omegaconf import OmegaConf
 
-    from experiments import jobs
+    from experiments.workflow import jobs
 
     hydra = HydraConfig.get()
-    with command.explained():  # before Hydra adds words of its own
+    with console.explained():  # before Hydra adds words of its own
         if hydra.mode == RunMode.MULTIRUN:  # under a stock sweeper; any other launcher has its own workers
             parallel = hydra.runtime.choices["hydra/launcher"] == "basic"
             return jobs.one_job(OmegaConf.to_container(config), parallel)
@@ -48,10 +48,10 @@ def main() -> None:
     import hydra
     from omegaconf import OmegaConf
 
-    from experiments import jobs
-    from experiments.running import composing
-    from experiments.running.overrides import literal, parse
-    from experiments.running.plan import check_override
+    from experiments.config import composing
+    from experiments.config.overrides import literal, parse
+    from experiments.config.planning import check_override
+    from experiments.workflow import jobs
 
     jobs.typed_arguments[:] = sys.argv[1:]
     overrides, flags = split(sys.argv[1:])
@@ -72,4 +72,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    command.run(main)
+    console.run(main)

@@ -55,7 +55,7 @@ class Advisor:
         facts, best = self._facts(), summary.iloc[0]
         sure = best["test_acc_mean"] if math.isnan(best["test_acc_low"]) else best["test_acc_low"]
         who = "The winner does not clearly beat" if "data" in self.runs.varied else "No configuration clearly beats"
-        if sure <= facts["baseline_acc"] + self.runs.margin:
+        if sure <= facts["baseline_acc"] + self.runs.metric.margin:
             text = f"{who} always guessing the commonest class, {facts['commonest_class']}"
             yield Finding("Warning", f"{text}, which scores {facts['baseline_acc']:.1%} on the test rows.")
 
@@ -68,7 +68,7 @@ class Advisor:
         for (cause, layer), cases in groups[:most]:
             affected = sorted(cases["configuration"].unique(), key=lambda at: -runs.means[at])
             # The evidence and the remedy are those of a middling seed of the best configuration affected.
-            nearest = cases[cases["configuration"] == affected[0]].sort_values(runs.metric, kind="stable")
+            nearest = cases[cases["configuration"] == affected[0]].sort_values(runs.metric.name, kind="stable")
             example = nearest.iloc[len(nearest) // 2]
             advice, changes = remedy(cause, layer, self._settings(example))
             if cause == "dead_units" and layer == "output layer" and "act" in runs.varied:
@@ -116,7 +116,7 @@ class Advisor:
             f"Intervals cover the luck of seeds, not of the data: another test set of {facts['n_test']:,} rows "
             f"could move every score by about {reach:.1f} points."
         )
-        if runs.metric == "test_acc":
+        if runs.metric.name == "test_acc":
             text += " With val=0 the ranking is on the test set, which flatters the winner."
         elif (n_val := round(runs.table["val"].astype(float).min() * (facts["n_rows"] - facts["n_test"]))) < 100:
             text += f" The ranking rests on only about {max(n_val, 2)} validation rows; a larger val would steady it."

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.options import OPTION_DEFAULTS
+from experiments.core.options import OPTION_DEFAULTS
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec

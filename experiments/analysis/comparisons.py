@@ -96,7 +96,7 @@ def _judge(runs: Runs, a: _Side, b: _Side, n_pairs: int) -> dict[str, Any]:
 
     def verdict(more_runs: float = 1) -> tuple[str, float, float]:
         low, high = min(ahead.at_least(more_runs), diff), max(-behind.at_least(more_runs), diff)
-        if -runs.margin <= low and high <= runs.margin:
+        if -runs.metric.margin <= low and high <= runs.metric.margin:
             return "equivalent", low, high
         return "better" if low > 0 else "worse" if high < 0 else "unclear", low, high
 
@@ -104,7 +104,7 @@ def _judge(runs: Runs, a: _Side, b: _Side, n_pairs: int) -> dict[str, Any]:
     row = {"diff": runs.sign * diff, "verdict": word, "a_at": runs.names[a.best], "b_at": runs.names[b.best]}
     if np.isfinite(low) or np.isfinite(high):
         low, high = sorted((runs.sign * low, runs.sign * high))
-        low, high = (max(low, -1), min(high, 1)) if runs.percent else (low, high)
+        low, high = (max(low, -1), min(high, 1)) if runs.metric.percent else (low, high)
         row |= {"low": low, "high": high, "p": min(ahead.p(), behind.p())}
         if word == "unclear":
             now = min(runs.counts[a.best], runs.counts[b.best])

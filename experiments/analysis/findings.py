@@ -8,7 +8,7 @@ import pandas as pd
 
 from experiments.analysis.importance import Importance
 from experiments.analysis.runs import Runs, numeric
-from experiments.analysis.wording import Finding, counted, gap, listed, metric_name, score
+from experiments.analysis.wording import Finding, counted, gap, listed, score
 
 STRONG = 0.05  # share of the variance from which an interaction is put into words
 PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
@@ -17,19 +17,20 @@ MIRRORED = {"better": "worse", "worse": "better"}
 
 def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
     best, name = summary.iloc[0], runs.names[summary.index[0]]
-    own = f"{score(runs, best[f'{runs.metric}_mean'])} {metric_name(runs)}"
-    shown = "test_acc" if runs.metric == "val_acc" and "test_acc_mean" in summary else runs.metric
-    result = own if shown == runs.metric else f"{score(runs, best['test_acc_mean'])} test accuracy"
+    own = f"{score(runs, best[f'{runs.metric.name}_mean'])} {runs.metric.title}"
+    shown = "test_acc" if runs.metric.name == "val_acc" and "test_acc_mean" in summary else runs.metric.name
+    result = own if shown == runs.metric.name else f"{score(runs, best['test_acc_mean'])} test accuracy"
     if not math.isnan(best[f"{shown}_low"]):
         result += f" (95% interval {score(runs, best[f'{shown}_low'])} to {score(runs, best[f'{shown}_high'])})"
-    result += "" if shown == runs.metric else f", at {own}"
+    result += "" if shown == runs.metric.name else f", at {own}"
     if runs.counts.max() < 2:
         text = f"{name} scores {'best, ' if len(summary) > 1 else ''}{result}. With one seed nothing can be concluded"
         return Finding("Winner", f"{_capital(text)}: another could change {'the order' if len(summary) > 1 else 'it'}.")
     if len(summary) == 1:
         return Finding("Result", f"{_capital(name)} scores {result}, over {counted(best['n'], 'run')}.")
     ahead = runs.means[summary.index[0]] - runs.means[summary.index[1]]
-    lead = gap(runs, ahead) + (f" (less than the margin, {gap(runs, runs.margin)})" if ahead < runs.margin else "")
+    margin = runs.metric.margin
+    lead = gap(runs, ahead) + (f" (less than the margin, {gap(runs, margin)})" if ahead < margin else "")
     if ties := [runs.names[at] for at in summary.index[1:][summary["could_be_best"].iloc[1:]]]:
         return Finding("Winner", f"{name} leads with {result}, but cannot be told from {listed(ties, 4, 'or')}.")
     return Finding(
@@ -60,7 +61,7 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
     view, unmentioned = runs.in_ranges() if runs.sampled else runs, dict(unfair)
     for factor in view.varied:
         if runs.sampled:
-            best = (view.table[view.metric] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
+            best = (view.table[view.metric.name] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
         else:
             best = runs.configurations[factor][runs.ranking[0]]
         rivals, clauses = against_best(comparisons, factor, best), []
@@ -86,7 +87,7 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
 def _figures(runs: Runs, rows: pd.DataFrame) -> str:
     nearest, verdict = rows.iloc[0], rows["verdict"].iloc[0]
     if verdict == "equivalent":
-        return f"within {gap(runs, runs.margin)}"
+        return f"within {gap(runs, runs.metric.margin)}"
     if len(rows) > 1:
         figures = f"by {gap(runs, abs(nearest['diff']), unit=False)} to {gap(runs, abs(rows['diff'].iloc[-1]))}"
     else:
@@ -105,7 +106,7 @@ def _figures(runs: Runs, rows: pd.DataFrame) -> str:
 def what_mattered(runs: Runs, split: Importance) -> Iterator[Finding]:
     if not runs.varied or len(runs.table) < 3:
         return
-    if runs.table[runs.metric].nunique() == 1:
+    if runs.table[runs.metric.name].nunique() == 1:
         yield Finding("What mattered", "Nothing: every run has the same score.")
         return
     shares = split.shares.set_index("term")["share"]
@@ -134,8 +135,8 @@ def _range(runs: Runs, factor: str) -> str:
 def _interaction(runs: Runs, first: str, second: str) -> Finding:
     tuned, given = sorted((first, second), key=lambda factor: (factor != "lr", numeric(runs.table[factor]) is None))
     means = (
-        runs.configurations.assign(**{runs.metric: runs.means})
-        .groupby([given, tuned], observed=True)[runs.metric]
+        runs.configurations.assign(**{runs.metric.name: runs.means})
+        .groupby([given, tuned], observed=True)[runs.metric.name]
         .max()
         .unstack()
     )
@@ -144,7 +145,7 @@ def _interaction(runs: Runs, first: str, second: str) -> Finding:
     # Where the overall favourite does about as well, a different best value is only noise.
     favourite = best[means.max(axis=1).idxmax()]
     regret = (means.max(axis=1) - means[favourite]).fillna(0)
-    if regret.max() > max(runs.margin, 0.1 * spread.max()):
+    if regret.max() > max(runs.metric.margin, 0.1 * spread.max()):
         cases = [
             f"{best[value]} for {given}={value} ({score(runs, runs.sign * means.loc[value, best[value]])} against "
             f"{score(runs, runs.sign * means.loc[value, rival])} at {rival})"

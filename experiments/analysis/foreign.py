@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.runs import Runs, levels
+from experiments.core.limits import MAX_TRIALS
+from experiments.core.metric import Metric
 from experiments.data import numbers
 from experiments.data.columns import to_numbers
 from experiments.data.layout import plain_name
 from experiments.data.sheet import Sheet, read_sheet
-from experiments.limits import MAX_TRIALS
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 
@@ -60,7 +61,7 @@ def read_runs(
     table = table.assign(**{metric: values})[~np.isnan(values)]
     table = table.assign(**{factor: levels(table[factor]) for factor in factors})
     share = "acc" in metric.lower() and not minimize and table[metric].between(0, 1).all()
-    runs = Runs(table, factors, metric, pairing, minimize, margin, bool(share))
+    runs = Runs(table, factors, Metric(metric, metric, minimize, bool(share), margin), pairing)
     if runs.paired and runs.counts.sum() < len(table):
         notes.append(f"Runs with the same factors and {pairing} are averaged. Is a factor missing from --factors?")
     if not minimize and re.search("loss|error|mse|mae", metric, re.IGNORECASE):

@@ -61,7 +61,7 @@ def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
 
 
 def of_table(runs: Runs, command: str, notes: list[str]) -> Report:
-    summary, comparisons, split = summarise(runs, [runs.metric]), compare(runs), importance(runs)
+    summary, comparisons, split = summarise(runs, [runs.metric.name]), compare(runs), importance(runs)
     design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
     limits = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."
     if runs.sampled:
@@ -74,5 +74,5 @@ def of_table(runs: Runs, command: str, notes: list[str]) -> Report:
         Finding("Limits", limits),
     ]
     return Report(
-        f"{runs.metric} by {', '.join(runs.factors)}", command, runs, runs, summary, comparisons, split, found
+        f"{runs.metric.name} by {', '.join(runs.factors)}", command, runs, runs, summary, comparisons, split, found
     )

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from experiments.core.metric import Metric
 from mlpcore.arrays import Array
 
 PAIRED_FROM = 0.75  # share of (configuration, replicate) cells that must be filled
@@ -19,11 +20,8 @@ RANGES = 4  # into which a sampled number is cut
 class Runs:
     table: pd.DataFrame  # a row a run; factors are `levels`, and the metric is never missing
     factors: list[str]
-    metric: str
+    metric: Metric
     replicate: str | None = "seed"
-    minimize: bool = False
-    margin: float = 0.005
-    percent: bool = True  # whether the metric is a share from 0 to 1
 
     @cached_property
     def ids(self) -> Array:
@@ -53,11 +51,11 @@ class Runs:
     @cached_property
     def scores(self) -> Array:
         """The metric's matrix, turned so that higher is better."""
-        return self.sign * self.matrix(self.metric)
+        return self.sign * self.matrix(self.metric.name)
 
     @property
     def sign(self) -> int:
-        return -1 if self.minimize else 1
+        return self.metric.sign
 
     @cached_property
     def means(self) -> Array:
@@ -95,7 +93,7 @@ class Runs:
 
     def in_ranges(self) -> "Runs":
         """One row for each configuration, with sampled numbers cut into ranges of equal counts."""
-        table = self.configurations.assign(**{self.metric: self.sign * self.means})
+        table = self.configurations.assign(**{self.metric.name: self.sign * self.means})
         for factor in self.sampled:
             values = pd.Series(numeric(table[factor], True))
             ranges = values.groupby(pd.qcut(values, RANGES, labels=False, duplicates="drop"))

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from experiments import folder
 from experiments.analysis.runs import Runs, levels
-from experiments.spreadsheet import from_csv
+from experiments.core.metric import Metric
+from experiments.storage import folder
+from experiments.storage.spreadsheet import from_csv
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 from mlpcore.spec import DEFAULTS
@@ -68,8 +69,9 @@ class SavedSweep:
         return json.loads(self.files["inspection.json"]) if "inspection.json" in self.files else None
 
     @property
-    def metric(self) -> str:
-        return "test_acc" if (self.trials["val"] == "0").any() else "val_acc"
+    def metric(self) -> Metric:
+        split, title = ("test", "test") if (self.trials["val"] == "0").any() else ("val", "validation")
+        return Metric(f"{split}_acc", f"{title} accuracy", percent=True, margin=self.config["options"]["margin"])
 
     @cached_property
     def runs(self) -> Runs | None:
@@ -88,4 +90,4 @@ class SavedSweep:
         if table.empty:
             return None
         table = table.assign(**{factor: levels(table[factor], self.config["settings"][factor]) for factor in factors})
-        return Runs(table, factors, self.metric, margin=self.config["options"]["margin"])
+        return Runs(table, factors, self.metric)

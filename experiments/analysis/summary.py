@@ -22,7 +22,7 @@ def summarise(runs: Runs, columns: list[str]) -> pd.DataFrame:
         values = runs.matrix(column)
         for part, ends in zip(("mean", "low", "high"), interval(values), strict=True):
             ends = np.where(np.isnan(values).all(axis=1), np.nan, ends)
-            summary[f"{column}_{part}"] = ends.clip(0, 1).round(6) if runs.percent else ends
+            summary[f"{column}_{part}"] = ends.clip(0, 1).round(6) if runs.metric.percent else ends
     return summary.assign(could_be_best=_could_be_best(runs)).loc[runs.ranking]
 
 

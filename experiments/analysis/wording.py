@@ -18,11 +18,11 @@ class Finding:
 
 
 def score(runs: Runs, value: float) -> str:
-    return "–" if math.isnan(value) else f"{value:.1%}" if runs.percent else f"{value:.4g}"
+    return "–" if math.isnan(value) else f"{value:.1%}" if runs.metric.percent else f"{value:.4g}"
 
 
 def gap(runs: Runs, value: float, unit: bool = True) -> str:
-    if not runs.percent:
+    if not runs.metric.percent:
         return f"{value:.3g}"
     digits = 2 if 0 < abs(value) < 0.002 else 1
     return f"{100 * value + 0.0:.{digits}f}{' points' if unit else ''}"
@@ -37,7 +37,3 @@ def listed(items: Iterable[str], most: int = 5, word: str = "and") -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
-def metric_name(runs: Runs) -> str:
-    return {"val_acc": "validation accuracy", "test_acc": "test accuracy"}.get(runs.metric, runs.metric)

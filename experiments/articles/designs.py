@@ -3,13 +3,13 @@
 import shlex
 from pathlib import Path
 
-from experiments import recording
 from experiments.analysis.saved import SavedSweep
-from experiments.options import Options
-from experiments.running.checks import load_sources
-from experiments.running.composing import new_loader
-from experiments.running.plan import make_plan
+from experiments.config.composing import new_loader
+from experiments.config.planning import make_plan
+from experiments.core.options import Options
+from experiments.objectives.mlp.checks import load_sources
 from experiments.running.runner import Progress, Runner
+from experiments.storage import tables as recording
 from mlpcore.spec import Spec
 
 # Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from experiments.analysis.runs import Runs, levels
 from experiments.analysis.saved import SavedSweep
+from experiments.core.metric import Metric
 from experiments.views import curves, effects, style
 from experiments.views.style import Picture
 
@@ -61,7 +62,8 @@ def draw_groups(sweeps: dict[str, SavedSweep]) -> list[Group]:
 
 def _runs(trials: pd.DataFrame, factors: list[str]) -> Runs:
     table = trials.reset_index(drop=True)
-    return Runs(table.assign(**{factor: levels(table[factor]) for factor in factors}), factors, "test_acc")
+    metric = Metric("test_acc", "test accuracy", percent=True)
+    return Runs(table.assign(**{factor: levels(table[factor]) for factor in factors}), factors, metric)
 
 
 def _fixed(sweep: SavedSweep) -> dict[str, str]:

@@ -9,8 +9,8 @@ from experiments.articles.claims import CLAIMS
 from experiments.articles.designs import SHORTENED
 from experiments.articles.evidence import Evidence
 from experiments.articles.figures import draw_groups
-from experiments.folder import Files
-from experiments.spreadsheet import to_csv
+from experiments.storage.folder import Files
+from experiments.storage.spreadsheet import to_csv
 from experiments.views.page import render
 
 OUTCOMES = {True: "passed", False: "failed", None: "undecided"}

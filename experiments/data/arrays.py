@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.core.limits import check_memory
 from experiments.data.source import Source, check_classes, test_rows_last
-from experiments.limits import check_memory
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.core.limits import check_memory
 from experiments.data.arrays import Pair
-from experiments.limits import check_memory
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.limits import MAX_CLASSES
+from experiments.core.limits import MAX_CLASSES
 from mlpcore.arrays import Array
 from mlpcore.dataset import hold_out
 from mlpcore.errors import InputError

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.core.limits import check_memory
 from experiments.data.columns import Column, SetAside, encode, interpret
 from experiments.data.labels import OBVIOUS, label_column, read_classes
 from experiments.data.layout import plain_name
 from experiments.data.sheet import Sheet, read_sheet
 from experiments.data.source import Source, check_classes, test_rows_last
-from experiments.limits import check_memory
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import charset_normalizer
 import pandas as pd
 
-from experiments.limits import check_memory, free_memory
+from experiments.core.limits import check_memory, free_memory
 from mlpcore.errors import InputError, require_extra
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # more code pages would be mistaken for one another

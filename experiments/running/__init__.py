@@ -1,1 +1,1 @@
-"""From a plan to stored results: the grid or the search, the workers, and the store."""
+"""Where trials run: in this process, in workers, or on a cluster."""

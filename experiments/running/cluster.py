@@ -11,7 +11,7 @@ from typing import Any
 
 import joblib
 
-from experiments.records import Trial
+from experiments.core.trial import Trial
 from experiments.running.pools import WorkerLostError
 from experiments.running.worker import Finished, run_trial
 from mlpcore import NUMERICS, __version__

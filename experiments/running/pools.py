@@ -16,7 +16,7 @@ import joblib
 from joblib.externals.loky import BrokenProcessPool
 from joblib.externals.loky.backend import resource_tracker
 
-from experiments.records import Trial
+from experiments.core.trial import Trial
 from experiments.running import worker
 from experiments.running.worker import Finished
 from mlpcore.dataset import Dataset

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
+from experiments.config.planning import Plan
+from experiments.core.options import Options
+from experiments.core.trial import Entry, Trial, TrialResult
 from experiments.data.source import Source
-from experiments.options import Options
-from experiments.records import Entry, Trial, TrialResult
-from experiments.running.plan import Plan
 from experiments.running.pools import LocalPool, Pool, WorkerLostError
-from experiments.running.store import Store
 from experiments.running.worker import Finished, failure
+from experiments.storage.store import Store
 from mlpcore.arrays import Array
 from mlpcore.dataset import prepare
 from mlpcore.model import Model

@@ -16,7 +16,7 @@ import joblib
 import psutil
 from threadpoolctl import ThreadpoolController
 
-from experiments.records import Trial, TrialResult
+from experiments.core.trial import Trial, TrialResult
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset
 from mlpcore.history import History
@@ -64,7 +64,7 @@ def blas(compiled: bool) -> ThreadpoolController:
 def start(parent: int, scratch: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)  # as in `command.run`
+    gc.set_threshold(50_000)  # as in `console.run`
     atexit.register(gc.freeze)
 
     def watch() -> None:

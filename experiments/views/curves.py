@@ -17,7 +17,7 @@ DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
 
 def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure:
     sheet, panels = style.figure(11, 3.8, columns=2)
-    split, name = ("val", "validation") if runs.metric == "val_acc" else ("test", "test")
+    split, name = ("val", "validation") if runs.metric.name == "val_acc" else ("test", "test")
     draw_curves(panels[0], runs, curves, hue, f"{split}_acc", f"{name} accuracy")
     draw_curves(panels[1], runs, curves, hue, f"{split}_loss", f"{name} loss")
     handles, labels = panels[0].get_legend_handles_labels()

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 
 from experiments.analysis.importance import Importance
 from experiments.analysis.runs import Runs, numeric
-from experiments.analysis.wording import metric_name, score
+from experiments.analysis.wording import score
 from experiments.views import style
 from mlpcore.arrays import Array
 
@@ -51,7 +51,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
     paints = np.array([to_rgb(colour) for colour in colours.values()])[shades.cat.codes]
     crowd = len(table) > 400
     sns.scatterplot(
-        x=x, y=table[runs.metric].to_numpy(), color=paints,
+        x=x, y=table[runs.metric.name].to_numpy(), color=paints,
         s=8 if crowd else 22, alpha=0.35 if crowd else 0.65, linewidth=0, ax=axes,
     )  # fmt: skip
     if factor not in runs.sampled:
@@ -64,10 +64,10 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
                 xs, ys, "_", color=style.INK, markersize=min(14, 140 / len(distinct) / lanes + 3), markeredgewidth=1.5
             )
     _label_x(axes, values, place, log, factor in runs.sampled)
-    axes.set(xlabel=style.short(factor or "every seed", 60), ylabel=style.short(metric_name(runs), 45))
+    axes.set(xlabel=style.short(factor or "every seed", 60), ylabel=style.short(runs.metric.title, 45))
     if len(distinct) == 1:
         axes.set_xlim(place[0] - 0.6, place[0] + 0.6)
-    if runs.percent:
+    if runs.metric.percent:
         style.as_percent(axes.yaxis)
     if hue and hue != factor:
         shown = list(colours)[:: -(-len(colours) // 10)]
@@ -122,11 +122,11 @@ def heat_map(runs: Runs, first: str, second: str) -> Figure:
         grid.to_numpy(),
         annot=grid.map(lambda value: score(runs, value).rstrip("%")).to_numpy() if max(grid.shape) <= 10 else False,
         fmt="",
-        cmap="viridis_r" if runs.minimize else "viridis",
+        cmap="viridis_r" if runs.metric.minimize else "viridis",
         linewidths=0.5,
         xticklabels=False,
         yticklabels=False,
-        cbar_kws={"label": style.short(metric_name(runs), 36)},
+        cbar_kws={"label": style.short(runs.metric.title, 36)},
         ax=axes,
     )
     names = [style.short(value, 20).replace(" to ", " to\n") for value in grid.columns]
@@ -135,7 +135,7 @@ def heat_map(runs: Runs, first: str, second: str) -> Figure:
     axes.set_yticks(np.arange(len(grid)) + 0.5, [style.short(value, 20) for value in grid.index])
     axes.set(xlabel=style.short(columns, 50), ylabel=style.short(rows))
     axes.grid(False)
-    if runs.percent:
+    if runs.metric.percent:
         style.as_percent(sheet.axes[-1].yaxis)
     return sheet
 
@@ -160,13 +160,13 @@ def importance_bars(split: Importance) -> Figure:
 
 
 def search_progress(explored: Runs) -> Figure:
-    steps = explored.table.groupby("step").agg(score=(explored.metric, "mean"), stage=("stage", "first"))
+    steps = explored.table.groupby("step").agg(score=(explored.metric.name, "mean"), stage=("stage", "first"))
     sheet, (axes,) = style.figure()
     for stage, label, marker in (("explore", "tried", "o"), ("stopped", "stopped early", "x")):
         if len(chosen := steps[steps["stage"] == stage]):
             axes.scatter(chosen.index, chosen["score"], 20, style.GREY, marker=marker, label=label)
     axes.step(steps.index, steps["score"].cummax(), where="post", color=style.INK, label="best so far")
-    axes.set(xlabel="configurations tried", ylabel=metric_name(explored))
+    axes.set(xlabel="configurations tried", ylabel=explored.metric.title)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     style.as_percent(axes.yaxis)
     return sheet

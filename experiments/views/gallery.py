@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from experiments.analysis.report import Report
 from experiments.analysis.runs import numeric
-from experiments.views import curves, effects, network, style
+from experiments.objectives.mlp import figures as network
+from experiments.views import curves, effects, style
 from experiments.views.style import Picture
 
 Drawing = tuple[str, str, str, Figure]  # name, section, caption

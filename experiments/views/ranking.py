@@ -15,7 +15,7 @@ class Cell(NamedTuple):
 
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     runs, summary = report.runs, report.summary.head(most)
-    names = {"val_acc": "validation", "test_acc": "test"} if report.sweep else {runs.metric: runs.metric}
+    names = {"val_acc": "validation", "test_acc": "test"} if report.sweep else {runs.metric.name: runs.metric.name}
     names = {column: name for column, name in names.items() if summary[f"{column}_mean"].notna().any()}
     columns = {"#": [Cell(f"{at + 1}", at, "*" if tied else "") for at, tied in enumerate(summary["could_be_best"])]}
     for factor in runs.factors:

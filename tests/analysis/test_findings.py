@@ -6,9 +6,9 @@ import pytest
 
 from experiments.analysis.foreign import read_runs
 from experiments.analysis.report import of_table
-from experiments.running.composing import new_loader
-from experiments.running.overrides import literal
-from experiments.running.plan import make_plan
+from experiments.config.composing import new_loader
+from experiments.config.overrides import literal
+from experiments.config.planning import make_plan
 from experiments.views.gallery import draw_all
 from mlpcore.errors import InputError
 

@@ -11,6 +11,7 @@ from experiments.analysis.comparisons import compare
 from experiments.analysis.importance import importance
 from experiments.analysis.runs import Runs, levels
 from experiments.analysis.summary import summarise
+from experiments.core.metric import Metric
 
 SWEEPS = 300
 SLACK = 2 * (0.05 * 0.95 / SWEEPS) ** 0.5  # of the simulation itself
@@ -26,7 +27,7 @@ def simulate(truth, seeds, spread=1.0, count=SWEEPS, replicate="seed"):
     grid = grid.assign(**{factor: levels(grid[factor].astype(str)) for factor in factors})
     for _ in range(count):
         scores = truth[..., None] + np.array(spread)[..., None] * rng.normal(size=(*truth.shape, seeds))
-        yield Runs(grid.assign(y=scores.ravel()), factors, "y", replicate, margin=0, percent=False)
+        yield Runs(grid.assign(y=scores.ravel()), factors, Metric("y", "y"), replicate)
 
 
 CASES = {
@@ -84,7 +85,7 @@ def test_equivalence_and_the_seeds_that_would_settle_it():
         table = pd.DataFrame(
             {"a": levels(pd.Series(["x"] * n + ["y"] * n)), "seed": [*range(n)] * 2, "y": [*differences, *[0] * n]}
         )
-        return compare(Runs(table, ["a"], "y", percent=False, **options)).iloc[0]
+        return compare(Runs(table, ["a"], Metric("y", "y", **{"margin": 0.005} | options))).iloc[0]
 
     assert judged([0.001, 0.002, 0.001, 0.002])["verdict"] == "equivalent"
     assert judged([1, 1.1, 1.2], minimize=True)["verdict"] == "worse"
@@ -107,7 +108,7 @@ def test_an_incomplete_grid_averages_statsmodels_over_both_orders():
     (runs,) = simulate(np.random.default_rng(1).normal(size=(3, 3)), 5, count=1)
     table = runs.table.iloc[7:]
     both = sum(anova_lm(ols(formula, table).fit())["sum_sq"] for formula in ("y ~ a + b", "y ~ b + a"))
-    split = importance(Runs(table, ["a", "b"], "y"))
+    split = importance(Runs(table, ["a", "b"], Metric("y", "y")))
     shares = split.shares.set_index("term")["share"]
     assert shares[["a", "b"]].tolist() == pytest.approx((both / both.sum())[["a", "b"]].tolist())
     assert shares.sum() == pytest.approx(1) and "incomplete" in split.method

@@ -6,8 +6,8 @@ import pytest
 import yaml
 from PIL import Image
 
+from experiments.config.composing import CONF, KEYS
 from experiments.running import worker
-from experiments.running.composing import CONF, KEYS
 from mlpcore.spec import DEFAULTS
 from tests.helpers import run, trials_of
 

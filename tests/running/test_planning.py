@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from experiments import run_sweep
+from experiments.config.composing import adopt_study, new_loader
+from experiments.config.overrides import literal
+from experiments.config.planning import make_plan
 from experiments.data.loading import load
-from experiments.running.composing import adopt_study, new_loader
-from experiments.running.overrides import literal
-from experiments.running.plan import make_plan
 from mlpcore.errors import InputError
 from tests.helpers import customers
 

@@ -8,8 +8,8 @@ import pytest
 
 from experiments.analysis.report import of_sweep
 from experiments.analysis.saved import SavedSweep
-from experiments.folder import read_record
 from experiments.running import worker
+from experiments.storage.folder import read_record
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 from tests.helpers import ROOT, trials_of

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from experiments.spreadsheet import from_csv, to_csv
+from experiments.storage.spreadsheet import from_csv, to_csv
 from tests.helpers import run
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

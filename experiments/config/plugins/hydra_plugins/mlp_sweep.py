@@ -17,6 +17,6 @@ class TrialSweeper(Sweeper):
         self.loader = hydra_context.config_loader
 
     def sweep(self, arguments: list[str]) -> None:
-        from experiments.jobs import whole_sweep
+        from experiments.workflow.jobs import whole_sweep
 
         whole_sweep(self.loader, arguments)

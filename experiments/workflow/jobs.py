@@ -7,10 +7,10 @@ from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
 
-from experiments.running.checks import load_sources
-from experiments.running.plan import make_plan, options_of, spec_of
+from experiments.config.planning import make_plan, options_of, spec_of
+from experiments.objectives.mlp.checks import load_sources
 from experiments.running.runner import Runner
-from experiments.sweeping import run_plan
+from experiments.workflow.pipeline import run_plan
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 

@@ -1,8 +1,8 @@
 """A report as files."""
 
 from experiments.analysis.report import Report
-from experiments.folder import Files
-from experiments.spreadsheet import to_csv
+from experiments.storage.folder import Files
+from experiments.storage.spreadsheet import to_csv
 from experiments.views.markdown import findings_markdown
 
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments import folder
-from experiments.folder import Files
-from experiments.running.checks import describe, load_sources
-from experiments.running.plan import Plan
+from experiments.config.planning import Plan
+from experiments.objectives.mlp.checks import describe, load_sources
 from experiments.running.runner import Runner
+from experiments.storage import folder
+from experiments.storage.folder import Files
 from experiments.views.progress import ProgressBar
 from mlpcore.errors import require_extra
 
 if TYPE_CHECKING:
     from experiments.analysis.report import Report
 
-FOR_TABLES = ("pandas", "scipy.special", "scipy.fft", "scipy.sparse.linalg", "experiments.recording")
+FOR_TABLES = ("pandas", "scipy.special", "scipy.fft", "scipy.sparse.linalg", "experiments.storage.tables")
 FOR_FIGURES = ("matplotlib", "matplotlib.figure", "scipy.optimize", "scipy.stats", "experiments.views.gallery")
 
 
@@ -58,7 +58,7 @@ def run_plan(plan: Plan, given: dict[str, Any] | None = None) -> Outcome:
 def _train(plan: Plan, runner: Runner) -> None:
     options = plan.options
     if options.search != "grid":
-        from experiments.running.search import search
+        from experiments.strategies.search import search
 
         search(plan, runner)
         return
@@ -68,10 +68,10 @@ def _train(plan: Plan, runner: Runner) -> None:
 
 
 def _write_up(plan: Plan, runner: Runner) -> "tuple[Files, Report | None]":
-    from experiments import recording
     from experiments.analysis.report import of_sweep
     from experiments.analysis.saved import SavedSweep
-    from experiments.reporting import report_files
+    from experiments.storage import tables as recording
+    from experiments.workflow.rendering import report_files
 
     files = recording.tables(plan, runner, runner.entries, complete=True)
     sweep = SavedSweep(files)
@@ -88,10 +88,10 @@ def _salvage(plan: Plan, runner: Runner) -> str:
     entries = [entry for entry in runner.entries if entry.trial.key in runner.results]
     if not entries:
         return f"Stopped before any trial had finished. {resume}"
-    from experiments import recording
     from experiments.analysis.saved import SavedSweep
     from experiments.analysis.summary import rank
-    from experiments.spreadsheet import to_csv
+    from experiments.storage import tables as recording
+    from experiments.storage.spreadsheet import to_csv
 
     files = recording.tables(plan, runner, entries, complete=False)
     if (runs := SavedSweep(files).runs) is not None:

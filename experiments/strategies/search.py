@@ -8,8 +8,8 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from experiments.running.overrides import Interval
-from experiments.running.plan import Plan
+from experiments.config.overrides import Interval
+from experiments.config.planning import Plan
 from experiments.running.runner import Runner
 from mlpcore.spec import Spec
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from experiments.records import Trial, TrialResult
+from experiments.core.trial import Trial, TrialResult
 from mlpcore.errors import InputError
 from mlpcore.health import LayerHealth
 from mlpcore.history import History

@@ -10,10 +10,10 @@ from typing import Any
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.types import Override
 
-from experiments.limits import MAX_TRIALS, check_trials
-from experiments.options import OPTION_DEFAULTS, Options
-from experiments.running.composing import KEYS, compose, resolve
-from experiments.running.overrides import Interval, parse, swept_values
+from experiments.config.composing import KEYS, compose, resolve
+from experiments.config.overrides import Interval, parse, swept_values
+from experiments.core.limits import MAX_TRIALS, check_trials
+from experiments.core.options import OPTION_DEFAULTS, Options
 from mlpcore.errors import InputError, did_you_mean
 from mlpcore.keys import canonical
 from mlpcore.spec import DEFAULTS, Spec

@@ -6,10 +6,10 @@ from typing import Any
 
 import joblib
 
+from experiments.core.limits import check_memory
+from experiments.core.options import Options
 from experiments.data.loading import load
 from experiments.data.source import Source
-from experiments.limits import check_memory
-from experiments.options import Options
 from experiments.views.text import printable
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from experiments import folder
-from experiments.analysis.diagnosis import Diagnosis, diagnose
 from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SCORES
+from experiments.config.planning import Plan
+from experiments.core.trial import Entry
 from experiments.data.loading import IN_MEMORY, NAMED
 from experiments.data.source import Source
-from experiments.records import Entry
-from experiments.running.plan import Plan
+from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose
 from experiments.running.runner import Runner
-from experiments.spreadsheet import to_csv
+from experiments.storage import folder
+from experiments.storage.spreadsheet import to_csv
 from mlpcore import NUMERICS, __version__
 from mlpcore.keys import as_text
 from mlpcore.model import Model
@@ -50,7 +50,7 @@ def winner(runs: Runs, runner: Runner) -> folder.Files:
     finished = runs.table.assign(rank=np.argsort(runs.ranking)[runs.ids]).query("status == 'ok'")
     if finished.empty:
         return {}
-    order = ["rank", runs.metric, runs.metric.replace("acc", "loss")]
+    order = ["rank", runs.metric.name, runs.metric.name.replace("acc", "loss")]
     entry = runner.entries[finished.sort_values(order, ascending=[True, False, True]).index[0]]
     if (model := runner.model(entry)) is None:
         return {}

@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from experiments.limits import check_trials
+from experiments.core.limits import check_trials
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 

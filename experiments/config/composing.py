@@ -15,7 +15,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from experiments.options import Options
+from experiments.core.options import Options
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import Spec

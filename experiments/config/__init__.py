@@ -1,0 +1,1 @@
+"""All that knows Hydra: overrides in, a plan out."""

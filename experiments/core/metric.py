@@ -1,0 +1,25 @@
+"""What is compared."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score, with all that is needed to rank on it and to write it.
+
+    `name` is its column, and `title` its name in a sentence. A `percent` metric is a share from 0 to 1, whose
+    differences are written in points. A difference below `margin`, in the metric's own units, counts as none.
+    A diverged trial scores `diverged`, or, if that is None, the worst that any other trial did.
+    """
+
+    name: str
+    title: str
+    minimize: bool = False
+    percent: bool = False
+    margin: float = 0.0
+    diverged: float | None = None
+
+    @property
+    def sign(self) -> int:
+        """Times this, higher is better."""
+        return -1 if self.minimize else 1

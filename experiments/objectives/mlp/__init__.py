@@ -1,0 +1,1 @@
+"""The built-in network as an objective, with its diagnoses, remedies, winner and figures."""

@@ -1,0 +1,1 @@
+"""What is kept on disk: the store of trials, and a sweep's folder."""

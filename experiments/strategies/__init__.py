@@ -1,0 +1,1 @@
+"""Which trials to run next: results in, trials out."""
