@@ -1,6 +1,6 @@
 """Scaled, read-only splits, in the form that trains fastest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,7 +50,8 @@ class SparseRows:
 @dataclass(frozen=True)
 class Examples:
     inputs: Array | SparseRows  # either way, `inputs[rows]` is dense
-    labels: Array  # class numbers
+    labels: Array  # class numbers, or a regression's standardised targets
+    class_weights: Array | None = None  # (classes,) how much the loss of each one's rows counts
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -62,8 +63,13 @@ class Dataset:
     probe: Examples  # a few training rows, dense, on which health is measured
     scaling: Scaling
     n_features: int
-    n_classes: int
+    n_classes: int  # 0 for a regression
     image_shape: tuple[int, ...] | None
+
+    def weighted(self, class_weights: Array) -> "Dataset":
+        """The same rows, with the loss of each multiplied by the weight of its class."""
+        splits = {name: replace(examples, class_weights=class_weights) for name, examples in self.splits.items()}
+        return replace(self, splits=splits)
 
 
 def prepare(
@@ -76,14 +82,35 @@ def prepare(
     inputs: str = "raw",
     dtype: str = "float32",
     image_shape: tuple[int, ...] | None = None,
+    held: Array | None = None,
 ) -> Dataset:
-    """Split and scale rows, of which the last `n_test` are the test set. Rows keep their order."""
+    """Split and scale rows, which keep their order. Scaling is learnt from the training rows alone.
+
+    Args:
+        raw: (rows, features), with NaN for a missing cell.
+        labels: (rows,) class numbers, or a regression's targets.
+        n_classes: 0 for a regression.
+        n_test: this many of the last rows are the test set.
+        val: the share of the others that is held out for validation.
+        inputs: the kind of scaling, as in `Spec` but not `auto`.
+        dtype: the precision of the inputs.
+        image_shape: what a row unfolds to, if it is an image.
+        held: (rows - n_test,) true for the validation rows, in place of `val`.
+    """
     n_fit, n_features = len(raw) - n_test, raw.shape[1]
-    held = hold_out(labels[:n_fit], val)
-    if val and not held.any():
-        raise InputError("No class has enough rows to spare one for validation. Add rows, or use val=0.")
+    if held is None:
+        held = hold_out(labels[:n_fit] if n_classes else np.zeros(n_fit, int), val)
+        if val and not held.any():
+            raise InputError("No class has enough rows to spare one for validation. Add rows, or use val=0.")
+    if held.shape != (n_fit,) or held.dtype != bool or held.all():
+        raise InputError(f"held must be true or false for each of {n_fit:,} rows, and leave some to train on.")
     rows = {"train": np.flatnonzero(~held), "val": np.flatnonzero(held), "test": np.arange(n_fit, len(raw))}
     scaling = Scaling.fit(inputs, raw, rows["train"], images=image_shape is not None)
+    if not n_classes:
+        targets = labels[rows["train"]].astype(np.float64)
+        spread = float(targets.std()) if np.ptp(targets) else 1.0
+        scaling = replace(scaling, target_mean=float(targets.mean()), target_spread=spread)
+        labels = (labels.astype(np.float64) - scaling.target_mean) / spread
     sample = np.random.default_rng(0).permutation(rows["train"])[:PROBE_ROWS]
     probe = Examples(scaling.apply(raw[sample], dtype), labels[sample])
     sparse = n_features <= 2**16 and np.mean(probe.inputs != 0) < SPARSE_BELOW

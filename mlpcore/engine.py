@@ -10,7 +10,7 @@ from mlpcore.network import Network
 
 class Tally(NamedTuple):
     loss: float  # added over the examples
-    correct: int
+    correct: int  # means nothing in a regression
     seen: int
 
 

@@ -14,9 +14,28 @@ def targets(spec: Spec, labels: Array, outputs: Array) -> Array:
 
 
 def predictions(spec: Spec, outputs: Array, n_classes: int) -> Array:
+    """(rows,) class numbers; with no classes, a regression's values."""
+    if not n_classes:
+        return outputs[:, 0]
     if spec.target == "scalar":
         return np.asarray(np.clip(np.rint(outputs[:, 0]), 0, n_classes - 1), dtype=np.int64)
     return np.asarray(outputs.argmax(axis=1))
+
+
+def probabilities(spec: Spec, outputs: Array, n_classes: int) -> Array:
+    """(rows, classes) the outputs as shares of 1."""
+    if spec.target == "scalar":
+        return np.asarray(predictions(spec, outputs, n_classes)[:, None] == np.arange(n_classes), dtype=np.float64)
+    weights = np.maximum(outputs, 0, dtype=np.float64)
+    silent = np.flatnonzero(weights.sum(axis=1) == 0)
+    weights[silent] = outputs[silent] == outputs[silent].max(axis=1, keepdims=True)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def balanced_weights(labels: Array, n_classes: int) -> Array:
+    """(classes,) weights that give each class in `labels` the same total, and their rows a mean of 1."""
+    counts = np.bincount(labels, minlength=n_classes)
+    return np.asarray(len(labels) / np.count_nonzero(counts) / np.maximum(counts, 1))
 
 
 def squared_weight(loss: str, n_outputs: int) -> float:
@@ -24,15 +43,16 @@ def squared_weight(loss: str, n_outputs: int) -> float:
     return {"half_sse": 0.5, "sse": 1.0, "mse": 1 / n_outputs}[loss]
 
 
-def total(spec: Spec, sums: Array, outputs: Array, wanted: Array) -> float:
-    """The loss, added over a batch."""
+def total(spec: Spec, sums: Array, outputs: Array, wanted: Array, weights: Array | float = 1.0) -> float:
+    """The loss, added over a batch. `weights` is (examples, 1)."""
     if spec.loss != "cross_entropy":
         squares = np.square(outputs - wanted, dtype=np.float64)
-        return squared_weight(spec.loss, outputs.shape[1]) * float(squares.sum())
+        return squared_weight(spec.loss, outputs.shape[1]) * float((weights * squares).sum())
     # Working from the sums avoids the logarithm of an output that has rounded to 0.
     z = sums.astype(np.float64)
-    normaliser = np.logaddexp.reduce(z, axis=1) if spec.output_activation == "softmax" else np.logaddexp(0, z)
-    return float(normaliser.sum() - (z * wanted).sum())
+    softmax = spec.output_activation == "softmax"
+    normaliser = np.logaddexp.reduce(z, axis=1, keepdims=True) if softmax else np.logaddexp(0, z)
+    return float((weights * normaliser).sum() - (weights * z * wanted).sum())
 
 
 def gradient(spec: Spec, outputs: Array, wanted: Array) -> Array:

@@ -1,13 +1,14 @@
-"""A trained network with all that it needs to classify raw rows, and its file format."""
+"""Trained networks with all that they need to predict from raw rows, and their file format."""
 
 import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,57 +19,117 @@ from mlpcore.network import Network
 from mlpcore.scaling import Scaling
 from mlpcore.spec import Spec
 
-FORMAT = 1
+FORMAT = 2  # format 1 is the same without the arrays that have a default: one network, of classes
 ROWS_AT_ONCE = 1024
+
+
+class Member(NamedTuple):
+    """One network, with the scaling that was learnt on its own training rows."""
+
+    network: Network
+    scaling: Scaling
+
+    def outputs(self, raw: Array) -> Array:
+        """(rows, features) to (rows, outputs)."""
+        outputs = self.network.forward(self.scaling.apply(raw, self.network.spec.dtype))[-1].outputs
+        return outputs if self.network.n_classes else self.scaling.in_target_units(outputs)
 
 
 @dataclass(frozen=True)
 class Model:
+    """One network or the average of several, as a sweep saves it in `best.npz`.
+
+    Its methods take raw rows: (rows, features) numbers before any scaling, with NaN for a missing cell, a 0/1 column
+    for each category, and images flattened.
+
+    Attributes:
+        network: the first network, and usually the only one.
+        scaling: turns raw rows into that network's inputs.
+        classes: the names of the classes, in the order of the outputs. Empty for a regression.
+        image_shape: what a row unfolds to, if it is an image.
+        origin: what the trainer wants remembered, as JSON.
+        others: further networks of the same settings, whose outputs are averaged with the first's.
+    """
+
     network: Network
     scaling: Scaling
     classes: tuple[str, ...]
     image_shape: tuple[int, ...] | None = None
-    origin: dict[str, Any] = field(default_factory=dict)  # what the trainer wants remembered, as JSON
+    origin: dict[str, Any] = field(default_factory=dict)
+    others: tuple[Member, ...] = ()
+
+    @classmethod
+    def average(cls, models: Sequence["Model"]) -> "Model":
+        """One model of all these models' networks, with the first's `origin`."""
+        if len({(model.network.spec, model.classes, model.n_features) for model in models}) != 1:
+            raise InputError("Only networks with the same settings, features and classes can be averaged.")
+        members = [member for model in models for member in model.members]
+        return replace(models[0], others=tuple(members[1:]))
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        """Every network, each with its scaling."""
+        return (Member(self.network, self.scaling), *self.others)
+
+    @property
+    def n_features(self) -> int:
+        """The columns of a raw row."""
+        return len(self.network.layers[0]) - 1
+
+    def predict(self, raw: Array) -> Array:
+        """(rows,) the name of each raw row's class or, for a regression, its value in the target's units."""
+        predictions = self.predictions(self.outputs(raw))
+        return np.array(self.classes)[predictions] if self.classes else predictions
 
     def outputs(self, raw: Array) -> Array:
+        """(rows, outputs) the last layer, averaged over the networks. A regression has one, in the target's units."""
+        raw = np.asarray(raw)
+        if raw.shape[1:] != (self.n_features,) or raw.dtype.kind not in "biuf":
+            raise InputError(
+                f"This network takes rows of {self.n_features:,} numbers, not {raw.dtype} of shape {raw.shape}.\n"
+                "For a table with named or text columns, use the sweep's estimator."
+            )
         blocks = np.array_split(raw, len(raw) // ROWS_AT_ONCE + 1)
-        scaled = (self.scaling.apply(block, self.network.spec.dtype) for block in blocks)
         with np.errstate(all="ignore"):
-            return np.concatenate([self.network.forward(inputs)[-1].outputs for inputs in scaled])
+            means = [np.mean([member.outputs(block) for member in self.members], axis=0) for block in blocks]
+        return np.concatenate(means)
 
     def predictions(self, outputs: Array) -> Array:
+        """(rows,) the class numbers, or a regression's values, that `outputs` stand for."""
         return losses.predictions(self.network.spec, outputs, len(self.classes))
 
     def probabilities(self, outputs: Array) -> Array:
-        """The outputs as shares of 1. Only a softmax trained on cross-entropy gives real probabilities."""
-        if self.network.spec.target == "scalar":
-            return np.asarray(np.eye(len(self.classes))[self.predictions(outputs)])
-        weights = np.maximum(outputs, 0, dtype=np.float64)
-        silent = np.flatnonzero(weights.sum(axis=1) == 0)
-        weights[silent] = outputs[silent] == outputs[silent].max(axis=1, keepdims=True)
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        """(rows, classes) `outputs` as shares of 1. Only a softmax trained on cross-entropy gives true ones."""
+        return losses.probabilities(self.network.spec, outputs, len(self.classes))
 
     def mistakes(self, outputs: Array, labels: Array) -> Array:
-        """The rows that it gets wrong, most confident first."""
-        wrong = np.flatnonzero(self.predictions(outputs) != labels)
-        return wrong[np.argsort(-self.probabilities(outputs[wrong]).max(axis=1), kind="stable")]
+        """The rows that it gets wrong, most confident first; for a regression, the largest errors first."""
+        predictions = self.predictions(outputs)
+        wrong = np.flatnonzero(predictions != labels)
+        badness = self.probabilities(outputs).max(axis=1) if self.classes else np.abs(predictions - labels)
+        return wrong[np.argsort(-badness[wrong], kind="stable")]
 
     def to_bytes(self) -> bytes:
+        """The content of an .npz file, with nothing pickled."""
         about = {"settings": vars(self.network.spec), "image_shape": self.image_shape, "origin": self.origin}
-        arrays: dict[str, Any] = {f"layer_{depth}": layer for depth, layer in enumerate(self.network.layers)}
-        arrays |= {f"scaling_{name}": value for name, value in vars(self.scaling).items()}
+        arrays: dict[str, Any] = {"networks": len(self.members), "classes": np.array(self.classes, str)}
+        for number, (network, scaling) in enumerate(self.members):
+            arrays |= {f"{_prefix(number)}layer_{depth}": layer for depth, layer in enumerate(network.layers)}
+            arrays |= {f"{_prefix(number)}scaling_{name}": value for name, value in vars(scaling).items()}
         file = io.BytesIO()
-        np.savez(file, format=FORMAT, about=json.dumps(about), classes=np.array(self.classes), **arrays)
+        np.savez(file, format=FORMAT, about=json.dumps(about), **arrays)
         return file.getvalue()
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
+        """Open a `best.npz` that this or an earlier release saved."""
         if not Path(path).is_file():
             raise InputError(f"There is no model file {path}. A sweep leaves a best.npz if any trial finishes.")
         return cls.from_bytes(Path(path).read_bytes(), str(path))
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> "Model":
+        """The reverse of `to_bytes`. Errors call the file `name`."""
         try:
             with np.lib.npyio.NpzFile(io.BytesIO(content)) as saved:
                 if int(saved["format"]) <= FORMAT:
@@ -84,11 +145,21 @@ class Model:
     def _of(cls, saved: Any) -> "Model":
         about, classes = json.loads(str(saved["about"])), tuple(saved["classes"].tolist())
         spec = Spec(**about["settings"])
-        layers = [saved[f"layer_{depth}"] for depth in range(len(spec.activations))]
-        sizes = spec.sizes(len(layers[0]) - 1, len(classes))
-        if [layer.shape for layer in layers] != [(n_in + 1, n_out) for n_in, n_out in pairwise(sizes)]:
-            raise ValueError("the layers do not fit together")
-        steps = [saved[f"scaling_{name}"] for name in ("fill", "offset", "factor")]
-        scaling = Scaling(bool(saved["scaling_binary"]), *steps)
+        prefixes = map(_prefix, range(saved.get("networks", 1)))
+        first, *others = (_read_member(saved, prefix, spec, len(classes)) for prefix in prefixes)
         shape = tuple(about["image_shape"]) if about["image_shape"] else None
-        return cls(Network(spec, len(classes), layers), scaling, classes, shape, about["origin"])
+        return cls(first.network, first.scaling, classes, shape, about["origin"], tuple(others))
+
+
+def _prefix(number: int) -> str:
+    return f"network_{number}_" if number else ""
+
+
+def _read_member(saved: Any, prefix: str, spec: Spec, n_classes: int) -> Member:
+    layers = [saved[f"{prefix}layer_{depth}"] for depth in range(len(spec.activations))]
+    sizes = spec.sizes(len(layers[0]) - 1, n_classes)
+    if [layer.shape for layer in layers] != [(n_in + 1, n_out) for n_in, n_out in pairwise(sizes)]:
+        raise ValueError("the layers do not fit together")
+    parts = {part.name: saved.get(f"{prefix}scaling_{part.name}") for part in fields(Scaling)}
+    found = {name: array if array.ndim else array.item() for name, array in parts.items() if array is not None}
+    return Member(Network(spec, n_classes, layers), Scaling(**found))

@@ -20,7 +20,7 @@ class Pass(NamedTuple):
 @dataclass
 class Network:
     spec: Spec
-    n_classes: int
+    n_classes: int  # 0 for a regression
     layers: list[Array]  # each (inputs + 1, nodes): the weights, then a last row of biases
 
     def forward(self, inputs: Array, masks: Sequence[Array] = ()) -> list[Pass]:

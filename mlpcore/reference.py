@@ -19,23 +19,23 @@ class NumpyEngine:
         self.optimizers = [Optimizer(self.spec, layer) for layer in network.layers]
 
     def learn(self, examples: Examples, order: Array, rates: Array, masks: Sequence[Array] = ()) -> Tally:
-        inputs, labels = examples.inputs[order], examples.labels[order]
+        inputs, labels, weights = examples.inputs[order], examples.labels[order], self._weights(examples, order)
         loss, correct = 0.0, 0
         for start, rate in zip(range(0, len(order), self.spec.batch), rates.tolist(), strict=True):
             batch = slice(start, start + self.spec.batch)
             batch_masks = [mask[batch] for mask in masks]
             passes = self.network.forward(inputs[batch], batch_masks)
-            tally = self._judge(passes[-1], labels[batch])
+            tally = self._judge(passes[-1], labels[batch], weights[batch])
             loss, correct = loss + tally.loss, correct + tally.correct
             if not math.isfinite(loss):
                 return Tally(loss, correct, start + tally.seen)
-            self._backward(passes, labels[batch], batch_masks, rate)
+            self._backward(passes, labels[batch], weights[batch], batch_masks, rate)
         return Tally(loss, correct, len(order))
 
-    def _backward(self, passes: list[Pass], labels: Array, masks: Sequence[Array], rate: float) -> None:
+    def _backward(self, passes: list[Pass], labels: Array, weights: Array, masks: Sequence[Array], rate: float) -> None:
         spec, outputs = self.spec, passes[-1].outputs
         # delta is the gradient of the batch's mean loss at a layer's sums: (examples, nodes).
-        delta = losses.gradient(spec, outputs, losses.targets(spec, labels, outputs)) / len(labels)
+        delta = weights * losses.gradient(spec, outputs, losses.targets(spec, labels, outputs)) / len(labels)
         for depth in reversed(range(len(passes))):
             gradient = np.vstack([np.dot(passes[depth].inputs.T, delta), delta.sum(axis=0)])
             # The error must go back through the weights that made it, so the update comes second.
@@ -53,12 +53,19 @@ class NumpyEngine:
                 self.optimizers[depth].step(gradient, rate)
 
     def score(self, examples: Examples, order: Array) -> Tally:
-        return self._judge(self.network.forward(examples.inputs[order])[-1], examples.labels[order])
+        last = self.network.forward(examples.inputs[order])[-1]
+        return self._judge(last, examples.labels[order], self._weights(examples, order))
 
-    def _judge(self, last: Pass, labels: Array) -> Tally:
+    def _weights(self, examples: Examples, order: Array) -> Array:
+        """(examples, 1) how much each one's loss counts."""
+        if examples.class_weights is None:
+            return np.ones((len(order), 1), self.spec.dtype)
+        return examples.class_weights.astype(self.spec.dtype)[examples.labels[order], None]
+
+    def _judge(self, last: Pass, labels: Array, weights: Array) -> Tally:
         wanted = losses.targets(self.spec, labels, last.outputs)
         guesses = losses.predictions(self.spec, last.outputs, self.network.n_classes)
-        loss = losses.total(self.spec, last.sums, last.outputs, wanted)
+        loss = losses.total(self.spec, last.sums, last.outputs, wanted, weights)
         return Tally(loss, int(np.count_nonzero(guesses == labels)), len(labels))
 
     def warp(self, images: Array, maps: Array) -> Array:

@@ -9,12 +9,17 @@ from mlpcore.arrays import Array
 
 @dataclass(frozen=True)
 class Scaling:
-    """inputs = (raw - offset) * factor, after missing cells take `fill`; or, if `binary`, raw != 0."""
+    """inputs = (raw - offset) * factor, after missing cells take `fill`; or, if `binary`, raw != 0.
+
+    A regression's network learns (target - target_mean) / target_spread.
+    """
 
     binary: bool
     fill: Array
     offset: Array
     factor: Array
+    target_mean: float = 0.0
+    target_spread: float = 1.0
 
     @classmethod
     def fit(cls, kind: str, raw: Array, rows: Array, images: bool) -> "Scaling":
@@ -34,6 +39,10 @@ class Scaling:
             return np.asarray(raw != 0, dtype=dtype)
         exact = np.result_type(raw.dtype, dtype)
         return np.asarray((raw - self.offset.astype(exact)) * self.factor.astype(exact), dtype=dtype)
+
+    def in_target_units(self, standardised: Array) -> Array:
+        """A regression's outputs or labels, as the target was given."""
+        return standardised.astype(np.float64) * self.target_spread + self.target_mean
 
 
 def _fit(kind: str, column: Array) -> tuple[float, float, float]:

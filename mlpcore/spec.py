@@ -24,7 +24,7 @@ class Spec:
     out_act: str = key(
         "auto",
         one_of("auto", *ACTIVATIONS, "softmax"),
-        "output activation; auto is softmax under cross_entropy, else act",
+        "output activation; auto is identity in a regression, softmax under cross_entropy, else act",
     )
     leak: float = key(0.25, keys.NOT_NEGATIVE, "slope of leaky_relu below zero")
     hidden: tuple[int, ...] = key((20,), keys.WIDTHS, "hidden layers")
@@ -59,6 +59,7 @@ class Spec:
     val: float = key(0.1, keys.SHARE, "share of training rows held out; 0 ranks on test")
     engine: str = key("compiled", one_of("compiled", "numpy"), "the fast kernel, or the readable reference")
     dtype: str = key("float32", one_of("float32", "float64"), "precision")
+    class_weight: str = key("none", one_of("none", "balanced"), "balanced gives every class an equal share of the loss")
 
     def __post_init__(self) -> None:
         keys.canonicalise(self)
@@ -89,8 +90,21 @@ class Spec:
         """One for each layer."""
         return (self.act,) * len(self.hidden) + (self.output_activation,)
 
+    def for_regression(self) -> "Spec":
+        """What these settings mean for a numeric target: one linear output, and a squared loss.
+
+        `cross_entropy` becomes `half_sse`, which is the cross-entropy of a normal distribution of errors.
+        """
+        if self.out_act not in ("auto", "identity"):
+            raise InputError(f"out_act={self.out_act} cannot reach every value of a regression. Use out_act=auto.")
+        if self.class_weight != "none":
+            raise InputError(f"class_weight={self.class_weight} weights classes, and a regression has none. Remove it.")
+        loss = "half_sse" if self.loss == "cross_entropy" else self.loss
+        return replace(self, target="scalar", out_act="identity", loss=loss)
+
     def sizes(self, n_features: int, n_classes: int) -> tuple[int, ...]:
-        return (n_features, *self.hidden, 1 if self.target == "scalar" else n_classes)
+        """The width of the inputs and of each layer. A regression has 0 classes."""
+        return (n_features, *self.hidden, 1 if self.target == "scalar" or not n_classes else n_classes)
 
     def n_parameters(self, n_features: int, n_classes: int) -> int:
         return sum((n_in + 1) * n_out for n_in, n_out in pairwise(self.sizes(n_features, n_classes)))

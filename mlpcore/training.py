@@ -2,31 +2,44 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from mlpcore import augment, health, optimizers
+from mlpcore import augment, health, losses, metrics, optimizers
 from mlpcore.arrays import Array
-from mlpcore.dataset import Dataset, Examples, SparseRows
+from mlpcore.dataset import Dataset, Examples, SparseRows, hold_out
 from mlpcore.engine import Engine, Tally
 from mlpcore.history import History
 from mlpcore.initializers import starting_layers
 from mlpcore.network import Network
 from mlpcore.reference import NumpyEngine
+from mlpcore.scoring import Scorer, Spread
 from mlpcore.spec import Spec
 
 POINTS_IN_ONE_EPOCH = 10
+CURVE_ROWS = 1000  # training rows behind the curve of a metric that is no running mean
 
 
-def train(spec: Spec, data: Dataset, seed: int, threads: int = 1) -> tuple[Network, History]:
-    """Train one network. More `threads` distort and score in parallel, and change no result."""
+def train(spec: Spec, data: Dataset, seed: int, threads: int = 1, metric: str | None = None) -> tuple[Network, History]:
+    """Train one network.
+
+    Args:
+        spec: the settings. On a regression's data they are read as `spec.for_regression()`.
+        data: from `dataset.prepare`.
+        seed: fixes the starting weights, the order of rows, dropout and distortions.
+        threads: more of them distort and score in parallel, and change no result.
+        metric: recorded beside the loss and `acc` or `rmse`, and watched by `patience`.
+    """
+    metric = metrics.choose(metric, regression=not data.n_classes)
+    if not data.n_classes:
+        spec = spec.for_regression()
+    if spec.class_weight == "balanced":
+        data = data.weighted(losses.balanced_weights(data.splits["train"].labels, data.n_classes))
     with np.errstate(all="ignore"), ThreadPoolExecutor(threads) as pool:  # overflow is a result here
-        return _Run(spec, data, seed, pool.map if threads > 1 else map).finish()
+        return _Run(spec, data, seed, metric, pool.map if threads > 1 else map).finish()
 
 
 def make_engine(network: Network) -> Engine:
@@ -38,8 +51,8 @@ def make_engine(network: Network) -> Engine:
 
 
 class _Run:
-    def __init__(self, spec: Spec, data: Dataset, seed: int, spread: Callable[..., Iterator[Any]]) -> None:
-        self.spec, self.data, self.spread = spec, data, spread
+    def __init__(self, spec: Spec, data: Dataset, seed: int, metric: str, spread: Spread) -> None:
+        self.spec, self.data, self.metric, self.spread = spec, data, metric, spread
         # Separate streams pair configurations by seed: a wider layer does not change the order of rows.
         weights, self.order_rng, self.mask_rng, self.warp_rng = np.random.default_rng(seed).spawn(4)
         sizes = spec.sizes(data.n_features, data.n_classes)
@@ -50,6 +63,8 @@ class _Run:
         # A call to the engine takes a fraction of a second, so that Ctrl-C is heard, and little memory.
         work = spec.n_parameters(data.n_features, data.n_classes)
         self.rows_per_call = max(1, min(10**9 // work, 2**22 // max(sizes)))
+        self.scorer = Scorer(self.engine, data, metric, self.rows_per_call, spread)
+        self.curve_rows = _sample(self.examples, data.n_classes) if self.scorer.needs_outputs else np.arange(0)
 
     def finish(self) -> tuple[Network, History]:
         history, patience = self.history, self.spec.patience
@@ -59,14 +74,17 @@ class _Run:
             if history.diverged:
                 return kept, history
             if patience is not None:
-                score = (history.curve["val_acc"][-1], -history.curve["val_loss"][-1])
+                sign = -1 if self.metric in metrics.LOWER_IS_BETTER else 1
+                score = (sign * history.curve[f"val_{self.metric}"][-1], -history.curve["val_loss"][-1])
                 if score > best:
                     kept, best, best_epoch = self.engine.network.copy(), score, epoch
                 elif epoch - best_epoch >= patience:
                     break
         for layer, kept_layer in zip(self.engine.network.layers, kept.layers, strict=True):
             layer[...] = kept_layer
-        scores = {name: value for split in self.data.splits for name, value in self._score(split).items()}
+        scores: dict[str, float] = {}
+        for split, examples in self.data.splits.items():
+            scores |= self.scorer.scores(split, examples)
         history.diverged = not all(map(math.isfinite, scores.values()))
         if not history.diverged:
             history.scores, history.health_after = scores, health.measure(kept, self.data.probe)
@@ -82,7 +100,10 @@ class _Run:
             tally = self._learn(order[first * spec.batch : last * spec.batch], epoch * self.batches + first)
             history.seconds += time.perf_counter() - began
             history.examples += tally.seen
-            point = _means("train", [tally]) | (self._score(watched) if watched else {})
+            point = self.scorer.from_tallies("train", [tally])
+            point |= self.scorer.from_outputs("train", self.examples, self.curve_rows)
+            if watched:
+                point |= self.scorer.scores(watched, self.data.splits[watched])
             history.diverged = not all(map(math.isfinite, point.values()))
             if history.diverged:
                 return
@@ -122,7 +143,7 @@ class _Run:
         images = (self.examples.inputs[rows] - blank).reshape(shape)
         dense = self.engine.warp(images, maps).reshape(len(rows), -1) + blank
         inputs = SparseRows.of(dense) if isinstance(self.examples.inputs, SparseRows) else dense
-        return Examples(inputs, self.examples.labels[rows]), np.arange(len(rows))
+        return Examples(inputs, self.examples.labels[rows], self.examples.class_weights), np.arange(len(rows))
 
     def _masks(self, n_rows: int) -> list[Array]:
         """0 for a dropped node; kept ones grow to make up for it, so scoring needs no correction."""
@@ -132,16 +153,11 @@ class _Run:
         gain = np.array(1 / (1 - dropout), self.spec.dtype)
         return [gain * (self.mask_rng.random((n_rows, n), np.float32) >= dropout) for n in self.spec.hidden]
 
-    def _score(self, split: str) -> dict[str, float]:
-        examples, step = self.data.splits[split], self.rows_per_call
-        blocks = [np.arange(at, min(at + step, len(examples))) for at in range(0, len(examples), step)]
-        return _means(split, self.spread(partial(self._score_block, examples), blocks))
 
-    def _score_block(self, examples: Examples, rows: Array) -> Tally:
-        with np.errstate(all="ignore"):  # each thread has its own
-            return self.engine.score(examples, rows)
-
-
-def _means(split: str, tallies: Iterable[Tally]) -> dict[str, float]:
-    loss, correct, seen = map(sum, zip(*tallies, strict=True))
-    return {f"{split}_loss": loss / seen, f"{split}_acc": correct / seen}
+def _sample(examples: Examples, n_classes: int) -> Array:
+    """The numbers of about `CURVE_ROWS` rows, with every class among them."""
+    if len(examples) <= 2 * CURVE_ROWS:
+        return np.arange(len(examples))
+    strata = examples.labels if n_classes else np.zeros(len(examples), int)
+    alone = np.bincount(strata)[strata] == 1  # which `hold_out` never takes
+    return np.flatnonzero(hold_out(strata, CURVE_ROWS / len(examples)) | alone)

@@ -13,6 +13,7 @@ from experiments.core.metric import Metric
 from experiments.storage import folder
 from experiments.storage.spreadsheet import from_csv
 from mlpcore.errors import InputError
+from mlpcore.keys import as_text
 from mlpcore.model import Model
 from mlpcore.spec import DEFAULTS
 
@@ -50,6 +51,8 @@ class SavedSweep:
         """Settings stay text, as they are typed. A diverged trial's accuracies are those of guessing."""
         texts = [*DEFAULTS, *self.config["factors"], "diagnosis", "layer", "evidence"]
         trials = from_csv(self.files["trials.csv"], texts)
+        # A key that came after the sweep was saved had its default.
+        trials = trials.assign(**{name: as_text(value) for name, value in DEFAULTS.items() if name not in trials})
         guessed = trials["chance"].where(trials["status"] == "diverged")
         for column in ("train_acc", "test_acc"):
             trials[column] = trials[column].fillna(guessed)

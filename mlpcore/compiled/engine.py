@@ -87,7 +87,9 @@ class CompiledEngine:
         padded_masks = np.zeros((len(order) if masks else 0, self.n_nodes), dtype)
         for mask, first in zip(masks, self.plan[:, kernel.FIRST_NODE], strict=False):
             padded_masks[:, first : first + mask.shape[1]] = mask
-        given = (values, columns, begins, ends, examples.labels[order].astype(np.int64), padded_masks, rates)
+        labels = examples.labels[order].astype(np.float64)
+        class_weights = np.zeros(0) if examples.class_weights is None else examples.class_weights
+        given = (values, columns, begins, ends, labels, class_weights, padded_masks, rates)
         memory = (self.plan, self.parameters, self._planes(batch * self.n_nodes), staged)
         run = compiled(kernel.run, dtype)
         return Tally(*run(self.settings._replace(batch=batch), *memory, *map(_read_only, given), self.updates))

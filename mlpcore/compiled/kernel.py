@@ -5,7 +5,7 @@ import math
 from mlpcore.arrays import Array
 from mlpcore.compiled.layout import SGD, Inputs, Layer, Settings
 from mlpcore.compiled.machine import Pointer, address, flush_underflow, inner, restore_underflow, shift
-from mlpcore.compiled.pointwise import activate, drop, judge, step
+from mlpcore.compiled.pointwise import activate, drop, judge, step, weigh
 from mlpcore.compiled.products import add_gradient, forward, send_back
 
 # The columns of `plan`, which has a row for each layer. The last two are offsets into a plane.
@@ -22,7 +22,8 @@ def run(
     columns: Array,
     begins: Array,  # this and the next two have an entry for each example, in the order of training
     ends: Array,
-    labels: Array,
+    labels: Array,  # as floats, which serve classes and regressions alike
+    class_weights: Array,  # or empty
     masks: Array,  # (examples, hidden nodes), or empty
     rates: Array,  # one for each batch; empty means score only
     updates: int,  # made before this call
@@ -54,7 +55,10 @@ def run(
 
         layer = _layer(memory, n_layers - 1, settings.batch)
         for row in range(size):
-            example_loss, right = judge(layer, row, address(labels)[seen + row], settings)
+            label = address(labels)[seen + row]
+            example_loss, right = judge(layer, row, label, settings)
+            if len(class_weights):
+                example_loss *= weigh(layer, row, address(class_weights)[int(label)])
             loss += example_loss
             correct += right
         seen += size

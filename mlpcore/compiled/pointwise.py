@@ -47,12 +47,12 @@ def drop(layer: Layer, size: int, masks: Pointer, mask_width: int) -> None:
 
 
 @inner
-def judge(layer: Layer, row: int, label: int, settings: Settings) -> tuple[float, bool]:
+def judge(layer: Layer, row: int, label: float, settings: Settings) -> tuple[float, bool]:
     """One example's loss, and whether it was classed correctly. Fills in its deltas."""
     at, n = row * layer.width, layer.n_out
     sums, outputs, deltas = shift(layer.sums, at), shift(layer.outputs, at), shift(layer.deltas, at)
     normaliser = _softmax(sums, outputs, n) if layer.activation == SOFTMAX else 0.0
-    hot, wanted = (0, float(label)) if settings.scalar_target else (label, 1.0)
+    hot, wanted = (0, label) if settings.scalar_target else (int(label), 1.0)
     weight, squares, guess, highest = settings.squared_weight, 0.0, 0, outputs[0]
     for node in range(n):
         error = outputs[node] - wanted * (node == hot)
@@ -67,12 +67,20 @@ def judge(layer: Layer, row: int, label: int, settings: Settings) -> tuple[float
     if weight != 0:
         if layer.activation == SOFTMAX:
             _through_softmax(outputs, deltas, n)
-        return weight * squares, guess == label
+        return weight * squares, guess == hot
     if layer.activation == SIGMOID:
         for node in range(n):
             z = float(sums[node])
             normaliser += (z + abs(z)) / 2 + math.log1p(math.exp(-abs(z)))
-    return normaliser - sums[label], guess == label
+    return normaliser - sums[hot], guess == hot
+
+
+@inner
+def weigh(layer: Layer, row: int, weight: float) -> float:
+    """Multiply one example's deltas by `weight`, and return it."""
+    for at in range(row * layer.width, (row + 1) * layer.width, LANES):
+        store(layer.deltas, at, load(layer.deltas, at, 1) * weight)
+    return weight
 
 
 @inner

@@ -6,19 +6,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from mlpcore.estimator import MLPClassifier
+from mlpcore.estimator import MLPClassifier, MLPRegressor
 from mlpcore.spec import DEFAULTS, Spec
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_it_passes_scikit_learns_checks():
-    outcomes = [check["status"] for check in check_estimator(MLPClassifier())]
-    assert outcomes.count("passed") > 40 and "failed" not in outcomes
+@pytest.mark.parametrize("estimator", [MLPClassifier(), MLPRegressor()])
+def test_it_passes_scikit_learns_checks(estimator):
+    checks = check_estimator(estimator, on_fail=None)
+    assert {check["check_name"]: check["exception"] for check in checks if check["status"] == "failed"} == {}
+    assert sum(check["status"] == "passed" for check in checks) > 40
 
 
 def test_it_has_every_key_of_a_sweep_with_the_same_default():
     parameters = MLPClassifier(epochs=1).get_params()
-    assert set(parameters) - {"seed", "random_state"} == set(DEFAULTS) - {"data"}
+    assert set(parameters) - {"seed", "random_state", "metric"} == set(DEFAULTS) - {"data"}
     assert Spec(**{name: parameters[name] for name in parameters if name in DEFAULTS}) == Spec()
 
 

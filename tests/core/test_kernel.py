@@ -31,13 +31,14 @@ CHOICES = {
     "tanh_grad": ("exact", "twice"),
     "update": ("together", "output_first"),
     "patience": (None, 1),
+    "class_weight": ("none", "balanced"),
 }
 
 
 def both_engines(keys, density, dtype):
     rng = np.random.default_rng(0)
     raw = rng.random((60, 36)) * (rng.random((60, 36)) < density)
-    data = prepare(raw, np.arange(60) % 4, n_classes=4, n_test=10, val=0.1, dtype=dtype, image_shape=(6, 6))
+    data = prepare(raw, np.arange(60) % 7 % 4, n_classes=4, n_test=10, val=0.1, dtype=dtype, image_shape=(6, 6))
     common = {"lr": 0.003, "init_scale": 0.1, "epochs": 2, "dtype": dtype} | keys
     return [train(Spec(**common, engine=engine), data, seed=3) for engine in ("compiled", "numpy")]
 

@@ -100,11 +100,8 @@ def test_what_the_first_release_stored_still_opens(sweep, trained, tmp_path):
         results=results,
     )
     assert not trained
-    pd.testing.assert_frame_equal(
-        again.trials.drop(columns=["data", "seconds"]),
-        trials_of(results / "sweep").drop(columns="data"),
-        check_dtype=False,
-    )
+    released = trials_of(results / "sweep").drop(columns="data")
+    pd.testing.assert_frame_equal(again.trials[released.columns], released, check_dtype=False)
     saved = SavedSweep.checked(read_record(results / "sweep"), "")
     assert (
         of_sweep(saved, saved.runs).summary["val_acc_mean"].tolist()
