@@ -1,14 +1,15 @@
 """What each column of a table is, and the features that it becomes."""
 
 import re
+import shlex
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from experiments.data import numbers
-from experiments.data.layout import plain_name
-from experiments.data.sheet import Sheet, as_categories
+from experiments.data import numbers, serials
+from experiments.data.categories import is_text, keys_of, slots_of
+from experiments.data.sheet import Sheet
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -16,7 +17,6 @@ MAX_CATEGORIES = 50
 FEW = 12
 SAY_WHICH = "Add decimal=point or decimal=comma (--decimal, for predict and report)."
 IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*)|.*[a-z](Id|ID)")
-ROW_NUMBER = re.compile(r"unnamed: \d+|index|level_0|row ?(number|no\.?)?|no\.?|#")
 DATE_NAME = re.compile(r"(.*[\W_])?(date|timestamp|datetime)([\W_].*)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
@@ -43,7 +43,7 @@ class SetAside(NamedTuple):
 def interpret(sheet: Sheet, name: str, training: Array) -> Column | SetAside:
     """Decide what a column is. Categories are learnt from the `training` positions alone."""
     cells = sheet.cells[name]
-    if _is_text(cells):
+    if is_text(cells):
         counts = cells.value_counts()
         counts = counts[(counts > 0) & ~np.array([numbers.is_missing(cell) for cell in counts.index])]
         if counts.empty:
@@ -70,13 +70,12 @@ def interpret(sheet: Sheet, name: str, training: Array) -> Column | SetAside:
         distinct = len(pd.unique(known))
         if IDENTIFIER.fullmatch(name):
             return _as_categories(cells, training) if 3 * distinct <= len(known) else SetAside(name, "identifier")
-        counting = (
-            len(known) > FEW and np.ptp(known) + 1 == len(known) and (known.min() <= 1 or known[0] == known.min())
-        )
-        if (distinct == len(known) and counting) or (ROW_NUMBER.fullmatch(name.casefold()) and distinct > FEW):
+        if serials.numbers_rows(name, known):
             return SetAside(name, "row numbers")
         if distinct == len(known) > FEW and known.min() >= 1e9:
             return SetAside(name, "identifier")
+        if reason := serials.doubt(known):
+            sheet.notes.append(f"kept {name}, which {reason}; if it is an id, add {_drop(name)}")
     return Column(name, None)
 
 
@@ -89,11 +88,11 @@ def encode(sheet: Sheet, columns: list[Column]) -> Array:
         if categories is None:
             raw[:, at] = to_numbers(sheet, found)
         else:
-            keys = _keys(sheet.cells[found])
-            slots = pd.Index(categories).get_indexer(keys.cat.categories)[keys.cat.codes]
+            keys = keys_of(sheet.cells[found])
+            slots = slots_of(list(keys.cat.categories), categories)[keys.cat.codes]
             raw[np.flatnonzero(slots >= 0), at + slots[slots >= 0]] = 1
             if (slots < 0).any():
-                example = sheet.cells[found].iloc[np.argmax(slots < 0)]
+                example = str(sheet.cells[found].iloc[np.argmax(slots < 0)]).removesuffix(".0")
                 sheet.notes.append(
                     f"{found}: no learnt category in {(slots < 0).sum():,} of the rows, such as {example!r}"
                 )
@@ -101,26 +100,42 @@ def encode(sheet: Sheet, columns: list[Column]) -> Array:
     return raw
 
 
+def in_percent(sheet: Sheet, columns: list[Column]) -> list[str]:
+    """The columns of numbers that are written with a percent sign."""
+    texts = [name for name, categories in columns if categories is None and is_text(sheet.cells[sheet.find(name)])]
+    return [name for name in texts if sheet.cells[sheet.find(name)].cat.categories.str.contains("%").any()]
+
+
 def to_numbers(sheet: Sheet, name: str, finite: bool = True) -> Array:
+    """A column as (rows,) floats, NaN where missing. With `finite`, what float32 cannot hold is refused."""
     cells = sheet.cells[name]
 
     def refuse(wrong: Array, cause: str) -> InputError:
         at = int(np.argmax(wrong))
         return InputError(f"{sheet.name}, line {cells.index[at]}: {str(cells.iloc[at])!r} in column {name} {cause}")
 
-    if _is_text(cells):
+    if is_text(cells):
         cells = cells.cat.remove_unused_categories()
         spellings, codes = list(cells.cat.categories), cells.cat.codes.to_numpy()
-        mark = numbers.decimal_mark(spellings[:1000]) or sheet.decimal
-        parsed = [np.nan if numbers.is_missing(cell) else numbers.parse(cell, mark or ".") for cell in spellings]
+        written = [cell for cell in spellings if cell not in sheet.exact]
+        mark = numbers.decimal_mark(written[:1000]) or sheet.decimal
+
+        def read(mark: str) -> list[float | None]:
+            return [float(cell) if cell in sheet.exact else _number(cell, mark) for cell in spellings]
+
+        parsed = read(mark or ".")
         if None in parsed:
             wrong = np.array([value is None for value in parsed])[codes]
             raise refuse(wrong, "is not a number like the rest.\nCorrect it, empty the cell, or remove the column.")
         if mark is None:
-            unsure = np.array([numbers.parse(cell, ".") != numbers.parse(cell, ",") for cell in spellings])
+            unsure = ~np.isclose(np.array(parsed, float), np.array(read(","), float), 0, 0, equal_nan=True)
             if unsure.any():
                 raise refuse(unsure[codes], f"could be a fraction or thousands.\n{SAY_WHICH}")
         values = np.array(parsed, float)[codes]
+        signed = np.array(["%" in cell for cell in spellings])[codes]
+        shares = ~signed & (np.abs(values) > 0)
+        if (values[signed] > 1).any() and shares.any() and np.abs(values[shares]).max() < 1:
+            raise refuse(shares, "stands among percentages, where 40% is read as 40.\nWrite them all one way.")
     else:
         values = cells.to_numpy(float)
     if finite and (huge := np.abs(values) > np.finfo(np.float32).max).any():
@@ -128,24 +143,23 @@ def to_numbers(sheet: Sheet, name: str, finite: bool = True) -> Array:
     return np.asarray(values)
 
 
-def _is_text(cells: pd.Series) -> bool:
-    return isinstance(cells.dtype, pd.CategoricalDtype)
+def _number(cell: str, mark: str) -> float | None:
+    if numbers.is_missing(cell):
+        return np.nan
+    return numbers.TRUTH.get(cell.casefold(), numbers.parse(cell, mark))
+
+
+def _drop(name: str) -> str:
+    """The argument that drops a column, as it is typed in a shell."""
+    return f"drop=[{name}]" if re.fullmatch(r"[A-Za-z_][\w.]*", name, re.ASCII) else shlex.quote(f'drop=["{name}"]')
 
 
 def _share(counts: pd.Series, marks: list[bool]) -> float:
     return float(counts[marks].sum() / counts.sum())
 
 
-def _keys(cells: pd.Series) -> pd.Series:
-    """Spellings that mean the same are one category, and so are all the ways to leave a cell out."""
-    cells = cells if _is_text(cells) else as_categories(cells)
-    spellings = (re.sub(r"^(-?\d+)\.0+$", r"\1", plain_name(cell)) for cell in cells.cat.categories)
-    codes, keys = pd.factorize(np.array(["" if numbers.is_missing(key) else key for key in spellings], object))
-    return pd.Series(pd.Categorical.from_codes(codes[cells.cat.codes], keys))
-
-
 def _as_categories(cells: pd.Series, training: Array) -> Column | SetAside:
-    counts = _keys(cells).iloc[training].value_counts()
+    counts = keys_of(cells).iloc[training].value_counts()
     counts = counts[counts > 0].rename(str)
     filled = counts.drop("", errors="ignore")
     if len(filled) > max(4, filled.sum() / 2):

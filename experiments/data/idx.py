@@ -1,17 +1,16 @@
 """The IDX files of the MNIST family."""
 
-import gzip
 import math
 import re
 import struct
-import zlib
-from io import BufferedIOBase
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from experiments.core.limits import check_memory
 from experiments.data.arrays import Pair
+from experiments.data.packed import opened
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -46,24 +45,24 @@ def read_folder(folder: Path, only: str | None = None) -> list[Pair]:
                 usual = f"{'t10k' if split == 'test' else split}-{part}-idx{axes}-ubyte"
                 raise InputError(f"{folder} has no file of {split} {part}. Add it, named like {usual}[.gz].")
         images, labels = read_idx(files[split, "images"]), read_idx(files[split, "labels"])
-        if "emnist" in prefix.lower() and images.ndim == 3:  # published column by column
+        if is_by_column(prefix) and images.ndim == 3:
             images = images.swapaxes(1, 2)
         pairs.append((images, labels[:, 0] if labels.shape[1:] == (8,) else labels))  # QMNIST adds 7 columns
     return pairs
 
 
+def is_by_column(name: str) -> bool:
+    """Whether a file of that name holds its images column by column, as EMNIST's IDX and CSV files do."""
+    return "emnist" in name.lower()
+
+
 def read_idx(path: Path) -> Array:
-    with path.open("rb") as file:
-        size = path.stat().st_size
-        if file.peek(2)[:2] != b"\x1f\x8b":  # the name is no guide: browsers unpack files in transit
-            return _parse(file, path, size)
-        try:
-            return _parse(gzip.GzipFile(fileobj=file), path, size * MOST_COMPRESSION)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise InputError(f"{path} is truncated or damaged. Fetch it again.") from None
+    """The array in one file, packed or not."""
+    with opened(path) as file:
+        return _parse(file, path, path.stat().st_size * MOST_COMPRESSION)
 
 
-def _parse(file: BufferedIOBase, path: Path, most_bytes: int) -> Array:
+def _parse(file: BinaryIO, path: Path, most_bytes: int) -> Array:
     magic = file.read(4)
     if magic.lstrip(b"\xef\xbb\xbf \r\n\t").startswith((b"<", b"{")):
         raise InputError(f"{path} is a web page, probably an error page saved as data. Fetch it again.")

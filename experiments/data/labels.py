@@ -39,10 +39,12 @@ def read_classes(cells: pd.Series, notes: list[str]) -> tuple[tuple[str, ...], A
     # Among many single letters, A and a are two classes. Anywhere else, Yes and yes are one.
     alphabet = all(len(cell) == 1 for cell in present) and len(set(map(plain_name, present))) > 4
 
+    plain = dict(zip(spellings, numbers.truths_alike([plain_name(cell) for cell in spellings]), strict=True))
+
     def key(cell: str) -> str:
         if numeric:  # 1 and 1.0 are one class; 1.1 and 1.10, or 1 and 01, may be two codes
             return "" if numbers.is_missing(cell) else re.sub(r"[.,]0{1,2}$", "", cell)
-        return cell if alphabet else plain_name(cell)  # beside other words, None and NA can be classes
+        return cell if alphabet else plain[cell]  # beside other words, None and NA can be classes
 
     names: dict[str, str] = {}
     for cell, _ in counts.most_common():

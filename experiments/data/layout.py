@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from experiments.data.numbers import is_missing, is_number
@@ -14,10 +15,12 @@ from mlpcore.errors import InputError
 
 TITLE_ROWS = 12
 SEPARATORS = ("\t", ";", "|", ",")  # on a tie the first wins, since commas also turn up inside numbers
+COMMENT = re.compile(r"(#+|%+|//) *")
 
 
 class Row(NamedTuple):
     line: int  # where it starts, from 0
+    end: int  # the line after its last
     cells: list[str]
 
     @property
@@ -32,6 +35,18 @@ class Layout:
     width: int
     title: str  # what stands above the table
     sample: list[Row]  # the first rows of data
+    numeric: list[int]  # the columns that hold mostly numbers
+    commented: bool = False  # whether a comment mark was taken off the header
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of it."""
+        notes = [f"skipped what stands above the table: {self.title[:40]!r}"] if self.title else []
+        if self.commented:
+            notes.append("skipped the comment mark before the header")
+        if self.header is None:
+            notes.append(f"found no header, so the columns are named 1 to {self.width}")
+        return notes
 
 
 def plain_name(name: str) -> str:
@@ -39,12 +54,31 @@ def plain_name(name: str) -> str:
     return re.sub(r"(?<=\w)\.$", "", " ".join(unicodedata.normalize("NFKC", name).split()).casefold())
 
 
+def uncommented(name: str) -> str:
+    """A name without the comment mark before it."""
+    return name[mark.end() :] if (mark := COMMENT.match(name)) else name
+
+
+def unaligned(text: str) -> str:
+    """Where tabs only line the columns up, so that rows differ in length but not in content, one tab for each run."""
+    if "\t\t" not in text and "\n\t" not in text:
+        return text
+    shapes = set()
+    for line in text.split("\n"):
+        cells = line.rstrip().split("\t")
+        if (filled := sum(bool(cell.strip()) for cell in cells)) > 1 and not COMMENT.match(line):
+            shapes.add((filled, len(cells)))
+            if filled != min(shapes)[0] or filled != max(shapes)[0]:
+                return text
+    return re.sub(r"(?m)^[ \t]+|(?<=\t)[ \t]+", "", text) if len(shapes) > 1 else text
+
+
 def rows(text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     line = 0
     for cells in reader:
-        row, line = Row(line, [cell.strip() for cell in cells]), reader.line_num
+        row, line = Row(line, reader.line_num, [cell.strip() for cell in cells]), reader.line_num
         if row.filled:
             yield row
 
@@ -54,7 +88,8 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
     separator, width, found = _split(head)
     if not found:
         raise InputError(f"{what} is empty. It needs a row for each example.")
-    later = [row.cells for row in found[(len(found) + 1) // 2 :] if len(row.cells) == width]
+    plain = [row for row in found if not _is_remark(row)] or found
+    later = [row.cells for row in plain[(len(plain) + 1) // 2 :] if len(row.cells) == width]
     columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*later, strict=True)]
     numeric = [at for at, cells in enumerate(columns) if 2 * sum(map(is_number, cells[:20])) > len(cells[:20])]
     used = sum(map(bool, columns))
@@ -66,32 +101,54 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
     def is_title(row: Row, following: Row) -> bool:
         if row.filled == 1 < max(used, following.filled) or len(row.cells) < width - 1:
             return True
-        if row.cells[0].startswith("#") and len(row.cells) != width:
-            return True
+        if COMMENT.match(row.cells[0]) and not is_missing(row.cells[0]):
+            names = _without_mark(row, width, expected).cells
+            if len(names) != width or has_words_over_numbers(following) or _is_remark(following):
+                return True
         return following.filled > row.filled and has_words_over_numbers(following)
 
-    named = _named_row(found, expected)
+    named = _named_row(found, width, expected)
     top = named or 0
     while named is None and top + 1 < len(found) and is_title(found[top], found[top + 1]):
         top += 1
-    first, rest = found[top], found[top + 1 :]
+    first, rest = _without_mark(found[top], width, expected), found[top + 1 :]
     title = next((cell for row in found[:top] for cell in row.cells if cell), "")
     by_number = bool(expected) and all(name.isdigit() for name in expected)  # so there is no header to be had
     by_look = has_words_over_numbers(first) or (not by_number and _stands_out(first.cells, rest, numeric))
     if named is None and not by_look and not _counts_from_zero(first.cells):
-        return Layout(separator, None, width, title, found[top:])
+        return Layout(separator, None, width, title, found[top:], numeric)
     header = _widened(first, rest, width, what)
-    return Layout(separator, header, len(header), title, rest)
+    return Layout(separator, header, len(header), title, rest, numeric, first != found[top])
 
 
-def _named_row(found: list[Row], expected: Collection[str]) -> int | None:
+def _is_remark(row: Row) -> bool:
+    return re.match(r"(#+|%+|//)( |$)", row.cells[0]) is not None
+
+
+def _without_mark(row: Row, width: int, expected: Collection[str]) -> Row:
+    """A header as numpy.savetxt writes it, without its mark. "#" and "# of rooms" can be names, and stay."""
+    first, *others = row.cells
+    name = uncommented(first)
+    if plain_name(first) in expected or is_missing(first) or name.casefold().startswith("of "):
+        return row
+    if name:
+        return row._replace(cells=[name, *others])
+    return row._replace(cells=others) if first and len(others) == width else row
+
+
+def _named_row(found: list[Row], width: int, expected: Collection[str]) -> int | None:
     """An early row that holds an expected name which is not also a value, or nothing but expected names."""
-    for at, row in enumerate(found[:TITLE_ROWS]):
-        names = [plain_name(cell) for cell in row.cells if cell]
+    remarks = sum(1 for _ in takewhile(_is_remark, found))
+    for at, row in enumerate(found[: remarks + TITLE_ROWS]):
+        cells = _without_mark(row, width, expected).cells
+        if at < remarks - 1 or (_is_remark(row) and len(cells) != width):
+            continue
+        names = [plain_name(cell) for cell in cells if cell]
         if at == 0 and len(set(names)) == len(names) > 1 and set(names) <= set(expected):
             return at
         for name in (name for name in names if name in expected and not is_number(name)):
-            if at == 0 or not any(name in map(plain_name, other.cells) for other in found[at + 1 : at + 30]):
+            others = (other for other in found[at + 1 : at + 30] if other.cells != row.cells)
+            if at == 0 or not any(name in map(plain_name, other.cells) for other in others):
                 return at if row.filled > 1 else None
     return None
 
@@ -119,9 +176,10 @@ def _split(head: str) -> tuple[str, int, list[Row]]:
     options: list[tuple[int, str, int, list[Row]]] = []
     for separator in (*SEPARATORS, " "):
         found = list(rows(head, separator))
-        widths = Counter(len(row.cells) for row in reversed(found) if len(row.cells) > 1)
+        voting = [row for row in found if not _is_remark(row)] or found
+        widths = Counter(len(row.cells) for row in reversed(voting) if len(row.cells) > 1)
         width, agreeing = widths.most_common(1)[0] if widths else (1, 0)
-        if separator == " " and 2 * max(option[0] for option in options) > len(found):
+        if separator == " " and 2 * max(option[0] for option in options) > len(voting):
             break  # any text has spaces, so they count only where nothing else will do
         options.append((agreeing, separator, width, found))
     return max(options, key=lambda option: option[0])[1:]

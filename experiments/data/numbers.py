@@ -8,6 +8,7 @@ MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "missing",
      "unknown", "\\n", "#div/0!", "#value!", "#null!", "#num!", "#ref!"]
 )  # fmt: skip
+TRUTH = {"true": 1.0, "false": 0.0}
 MARKS = {"point": ".", "comma": ","}
 
 _UNITS = re.compile(r"^([-+]?) ?[$€£¥₹] ?| ?[$€£¥₹%]$")
@@ -37,6 +38,13 @@ def parse(cell: str, mark: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     return parse(cell, ".") is not None or parse(cell, ",") is not None
+
+
+def truths_alike(keys: list[str]) -> list[str]:
+    """Lower-case keys, with 1 and 0 as true and false if they stand beside those words and nothing else."""
+    words = {"1": "true", "0": "false"}
+    mixed = {"true", "false"} & set(keys) and set(keys) <= {"", *words, *words.values()}
+    return [words.get(key, key) for key in keys] if mixed else keys
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -1,62 +1,79 @@
-"""A table file as text, with a note on any choice that was made in reading it."""
+"""Bytes as the text of a table. Anything else is refused by its own name."""
 
-import gzip
-import io
 import re
-import zipfile
-import zlib
-from pathlib import Path
 
 import charset_normalizer
-import pandas as pd
 
-from experiments.core.limits import check_memory, free_memory
-from mlpcore.errors import InputError, require_extra
+from mlpcore.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # more code pages would be mistaken for one another
-MEMORY_PER_BYTE = 8  # of text, while it is parsed and scaled
+SAVE = "Save the table as CSV, xlsx or Parquet."
+UNPACK = "Unpack it, and give the table inside."
+BINARY = {
+    ".xls .xlsb": f"an Excel workbook of another kind than xlsx. {SAVE}",
+    ".ods": f"an OpenDocument spreadsheet. {SAVE}",
+    ".numbers": f"an Apple Numbers spreadsheet. {SAVE}",
+    ".feather .arrow .ipc": f"a Feather (Arrow) file. {SAVE}",
+    ".orc": f"an ORC file. {SAVE}",
+    ".avro": f"an Avro file. {SAVE}",
+    ".h5 .hdf5 .hdf .nc": f"an HDF5 or NetCDF file. {SAVE}",
+    ".mat": f"a MATLAB file. {SAVE}",
+    ".sav .zsav": f"an SPSS file. {SAVE}",
+    ".dta": f"a Stata file. {SAVE}",
+    ".sas7bdat .xpt": f"a SAS file. {SAVE}",
+    ".rds .rda .rdata": f"an R data file. {SAVE}",
+    ".db .sqlite .sqlite3 .duckdb .mdb .accdb .dbf": f"a database, such as SQLite's. {SAVE}",
+    ".pkl .pickle .joblib .pt .pth": f"a Python pickle, which could run code if it were opened. {SAVE}",
+    ".npy": "a single NumPy array. Save it with numpy.savez(path, x_train=..., y_train=...).",
+    ".doc .docx": f"a Word document. {SAVE}",
+    ".pdf": f"a PDF document. {SAVE}",
+    ".png .jpg .jpeg": "a picture. To train on pictures, give IDX files or an .npz.",
+    ".tar .tgz": f"a tar archive. {UNPACK}",
+    ".7z": f"a 7z archive. {UNPACK}",
+    ".rar": f"a RAR archive. {UNPACK}",
+    ".lz4 .lzma .z .zip .gz .bz2 .xz": f"packed twice, or in a way that is not read. {UNPACK}",
+}
+OTHER_TEXT = {
+    r"(?i)\s*<(!doctype|html|head)": "a web page, probably an error page saved as data. Fetch it again.",
+    r"\s*<\?xml": f"XML, or an error page saved as data. {SAVE}",
+    r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[': f"JSON. {SAVE}",
+    r"%PDF-": f"a PDF document. {SAVE}",
+    r"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with git lfs pull.",
+    r"(#.*\n|[-+.\d]* *\n)*[-+.,\de]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\n[-+.,\de]+[ \t]+(qid|\d+):": (
+        f"in the LIBSVM (svmlight) format, which sklearn.datasets.load_svmlight_file reads. {SAVE}"
+    ),
+}
 
 
-def read_text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
-    return _workbook_text(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _plain_text(path, encoding)
+def decode(content: bytes, suffix: str, encoding: str | None, what: str) -> tuple[str, list[str]]:
+    """The text with plain line ends, and a note if its encoding was a guess. `suffix` ends the file's name."""
+    text, used = _decoded(content, encoding)
+    if text is None or "\0" in text:
+        raise InputError(f"{what} {_why_no_text(content, suffix, encoding)}")
+    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    for start, kind in OTHER_TEXT.items():
+        if re.match(start, text[:100_000]):
+            raise InputError(f"{what} is {kind}")
+    guessed = used == "cp1252" and not encoding
+    return text, ["read as Western Windows text; for any other, add encoding="] if guessed else []
 
 
-def _plain_text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
-    fix = "Use fewer rows or columns."
-    check_memory(MEMORY_PER_BYTE * path.stat().st_size, str(path), fix)
-    content = path.read_bytes()
-    try:
-        if content.startswith(b"\x1f\x8b"):
-            check_memory(MEMORY_PER_BYTE * int.from_bytes(content[-4:], "little"), f"{path}, if it is whole,", fix)
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(free_memory() // MEMORY_PER_BYTE * 2)
-            check_memory(MEMORY_PER_BYTE * len(content), str(path), fix)
-        guess = None if encoding else charset_normalizer.from_bytes(content, threshold=1, cp_isolation=ENCODINGS).best()
-        text = content.decode(encoding or (guess.encoding if guess else "utf_8"))
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise InputError(f"{path} is truncated or damaged. Fetch or save it again.") from None
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{path} cannot be read as text ({error}).\n"
-            "Save it as CSV or xlsx, or name its encoding, such as encoding=cp1251."
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{path} is not a text table. Save it as CSV or xlsx, or name its encoding.")
-    if re.match(r"\ufeff?\s*<(!doctype|html|\?xml|head)", text, re.IGNORECASE):
-        raise InputError(f"{path} is a web page, probably an error page saved as data. Fetch it again.")
-    notes = ["read as Western Windows text; for any other, add encoding="] if guess and "cp" in guess.encoding else []
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"), notes
+def _decoded(content: bytes, encoding: str | None) -> tuple[str | None, str | None]:
+    if encoding:
+        try:
+            return content.decode(encoding), encoding
+        except (UnicodeError, LookupError):
+            return None, None
+    match = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=ENCODINGS).best()
+    return (None, None) if match is None else (str(match), match.encoding)
 
 
-def _workbook_text(path: Path) -> tuple[str, list[str]]:
-    require_extra("openpyxl", "excel", f"Reading {path}")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_memory(2 * sum(part.file_size for part in archive.infolist()), str(path), "Use fewer rows.")
-        pages = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError):
-        raise InputError(f"{path} is damaged, or is not an xlsx workbook. Save it again, or as CSV.") from None
-    name = max(pages, key=lambda name: pages[name].size)
-    notes = [f"read the largest of {len(pages)} sheets, {name!r}"] if len(pages) > 1 else []
-    return pages[name].to_csv(header=False, index=False, sep="\t", lineterminator="\n"), notes
+def _why_no_text(content: bytes, suffix: str, encoding: str | None) -> str:
+    for suffixes, kind in BINARY.items():
+        if suffix in suffixes.split():
+            return f"is {kind}"
+    if encoding:
+        return f"cannot be read as {encoding} text. Name its true encoding, such as encoding=cp1251, or none."
+    if b"\0" in content:
+        return f"is not a text table. If it is xlsx, Parquet or a zip, end its name that way.\nIf not: {SAVE}"
+    return "is not UTF-8, UTF-16 or Western Windows text. Name its encoding, such as encoding=cp1251."

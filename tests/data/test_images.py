@@ -16,6 +16,7 @@ from hypothesis.extra import numpy as arrays
 from experiments.data import downloads
 from experiments.data.idx import read_idx
 from experiments.data.loading import MNIST, load
+from experiments.data.tabular import read_rows
 from mlpcore.errors import InputError
 from tests.helpers import idx_bytes, write_idx_folder
 
@@ -72,6 +73,23 @@ def test_a_pixel_table_is_the_same_data_as_its_idx_files(digits, tmp_path):
     table[:1000].to_csv(tmp_path / "train.csv", index=False)
     table[1000:].to_csv(tmp_path / "test.csv", index=False)
     assert load(str(tmp_path / "train.csv"), test_data=str(tmp_path / "test.csv")).fingerprint == images.fingerprint
+
+
+def test_emnist_is_turned_upright_as_idx_as_csv_and_at_prediction(tmp_path):
+    upright = np.random.default_rng(0).integers(0, 256, (12, 8, 8), "u1")
+    stored = upright.swapaxes(1, 2)
+    for split, part in (("train", slice(9)), ("test", slice(9, None))):
+        (tmp_path / f"emnist-digits-{split}-images-idx3-ubyte").write_bytes(idx_bytes(stored[part]))
+        (tmp_path / f"emnist-digits-{split}-labels-idx1-ubyte").write_bytes(idx_bytes(LABELS[part]))
+        rows = np.column_stack([LABELS, stored.reshape(12, 64)])[part]
+        np.savetxt(tmp_path / f"emnist-digits-{split}.csv", rows, "%d", ",")
+    np.savetxt(tmp_path / "new.csv", rows, "%d", ",")
+    np.savetxt(tmp_path / "emnist-new.csv", rows[:, 1:], "%d", ",")
+    table = load(str(tmp_path / "emnist-digits-train.csv"), "1", str(tmp_path / "emnist-digits-test.csv"))
+    assert table.raw.tolist() == upright.reshape(12, 64).tolist()
+    assert table.fingerprint == load(str(tmp_path)).fingerprint
+    assert read_rows(tmp_path / "new.csv", table.table, 64, None, None)[0].tolist() == table.raw[9:].tolist()
+    assert read_rows(tmp_path / "emnist-new.csv", None, 64, None, None)[0].tolist() == table.raw[9:].tolist()
 
 
 @pytest.mark.parametrize(

@@ -17,15 +17,6 @@ CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
 HEADER, BODY = CLEAN.split("\n", 1)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, label="churn", name="table.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load(str(tmp_path / name), label, **options)
-
-    return read
-
-
 def with_column(values, name="extra"):
     return TABLE.assign(**{name: values}).to_csv(index=False)
 

@@ -1,0 +1,105 @@
+"""Rows that sum up the others. A word alone proves nothing: Total is a company, and mean a kind of pooling."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from experiments.data import numbers
+from mlpcore.arrays import Array
+
+TOTAL = re.compile(
+    r"(.*\W)?((sub|grand)?totals?|totale|totaal|totalt|sum|summe|suma|somme|gesamt\w*|итого|合计|合計)(\W.*)?",
+    re.IGNORECASE,
+)
+STATISTIC = re.compile(
+    r"(mean|average|avg|mittelwert|moyenne|overall|all|median|std|sd|stdev|std\.? dev|standard deviation|min|max"
+    r"|minimum|maximum|count)\W*",
+    re.IGNORECASE,
+)
+FEWEST_ROWS = 4  # that arithmetic needs to be evidence
+MOST_TOTALS = 1000
+ENOUGH_COLUMNS = 40  # of plain numbers; a table of pixels is not summed in full
+
+
+def total_rows(cells: pd.DataFrame, mark: str) -> Array:
+    """Mark the totals, subtotals and means in a `Sheet`'s cells. `mark` is the decimal mark of numbers in text."""
+    found = np.zeros(len(cells), bool)
+    if len(cells) < 3:
+        return found
+    plain_columns = cells.columns[cells.dtypes != "category"]
+    cells = cells.drop(columns=plain_columns.difference(plain_columns[:: len(plain_columns) // ENOUGH_COLUMNS + 1]))
+    totals, statistics = _worded(cells, TOTAL), _worded(cells, STATISTIC)
+    worded = totals | statistics
+    suspects = np.union1d(np.flatnonzero(worded)[-MOST_TOTALS:], [0, len(cells) - 1])
+    values, is_text = _numbers(cells, suspects, mark)
+    plain = values[~worded] if worded.any() else values
+    sums = np.nansum(plain, axis=0)
+    for before, at in zip([-1, *suspects], suspects, strict=False):
+        row = values[at]
+        if not worded[at]:
+            found[at] = _is_sum(row, plain[1:] if at == 0 else plain[:-1])
+            continue
+        block = values[before + worded[before] if before >= 0 else 0 : at]
+        at_an_end = at == 0 or worded[at:].all()
+        found[at] = (
+            (totals[at] and (_agrees(row, sums, len(plain)) or _agrees(row, np.nansum(block, axis=0), len(block))))
+            or (at_an_end and (_is_mean(row, plain) or _is_bare(cells, at, worded, is_text, totals[at])))
+            or (at_an_end and at > 0 and found[at - 1])
+        )
+    return found
+
+
+def _worded(cells: pd.DataFrame, words: re.Pattern[str]) -> Array:
+    """The rows with such a word in a column where it is rare."""
+    found = np.zeros(len(cells), bool)
+    for _, column in cells.select_dtypes("category").items():
+        fits = np.array([len(cell) < 40 and bool(words.fullmatch(cell)) for cell in column.cat.categories.tolist()])
+        if 3 * (marked := fits[column.cat.codes]).sum() <= len(cells):
+            found |= marked
+    return found
+
+
+def _numbers(cells: pd.DataFrame, suspects: Array, mark: str) -> tuple[Array, Array]:
+    """(rows, columns) with NaN for what is no number, and which columns have no number in any suspect row."""
+    values = np.full(cells.shape, np.nan, order="F")
+    for at, (_, column) in enumerate(cells.items()):
+        if column.dtype != "category":
+            values[:, at] = column
+        elif any(map(numbers.is_number, column.iloc[suspects])):
+            parsed = [numbers.parse(cell, mark) for cell in column.cat.categories.tolist()]
+            values[:, at] = np.array(parsed, float)[column.cat.codes]
+    values[np.isinf(values)] = np.nan
+    return values, np.isnan(values[suspects]).all(axis=0)
+
+
+def _agrees(row: Array, sums: Array, n_rows: int) -> bool:
+    """Whether half of the row's numbers, zeros apart, are these sums."""
+    given = np.abs(row) > 0
+    return n_rows > 1 and bool(given.any()) and np.isclose(row, sums, rtol=0.002, atol=0)[given].mean() >= 0.5
+
+
+def _is_sum(row: Array, others: Array) -> bool:
+    """With no word to say so, a sum must also be far beyond any value of its column."""
+    sums = np.nansum(others, axis=0)
+    beyond = np.abs(sums) > 2 * np.fmax.reduce(np.abs(others), axis=0, initial=0)
+    return len(others) >= FEWEST_ROWS and _agrees(row, np.where(beyond, sums, np.nan), len(others))
+
+
+def _is_mean(row: Array, others: Array) -> bool:
+    table = pd.DataFrame(others)
+    spread = table.std().to_numpy()
+    given = ~np.isnan(row) & (spread > 0)
+    places = [len(np.format_float_positional(value).partition(".")[2]) for value in row]
+    rounding = np.clip(0.51 * 0.1 ** np.array(places), 1e-5 * spread, 0.1 * spread)
+    near = np.abs(row - table.mean().to_numpy()) <= rounding
+    return len(others) >= FEWEST_ROWS and bool(given.any()) and near[given].mean() >= 0.5
+
+
+def _is_bare(cells: pd.DataFrame, at: int, worded: Array, is_text: Array, is_total: bool) -> bool:
+    """Whether the row lacks the text that every other has, or says "total" where every other has a number."""
+    texts = cells.loc[:, is_text].select_dtypes("category")
+    row, others = texts.iloc[at], texts[~worded]
+    if is_total and any(cell and others[name].iloc[:100].map(numbers.is_number).all() for name, cell in row.items()):
+        return True
+    return bool((row != "").sum() == 1 and ((row == "") & (others != "").all()).any())
