@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m experiments.report", description=__doc__)
     parser.add_argument("path", type=Path, help="a sweep's folder, or a table with a row for each run")
-    parser.add_argument("--factors", metavar="a,b", help="the columns that were varied")
+    parser.add_argument("--factors", metavar="a,b", help="the columns that were varied; a known export needs none")
     parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
-    parser.add_argument("--minimize", action="store_true", help="lower is better, as for a loss")
+    direction = parser.add_mutually_exclusive_group()
+    direction.add_argument("--minimize", action="store_const", const=True, help="lower is better, as for a loss")
+    direction.add_argument("--maximize", action="store_const", const=False, dest="minimize", help="higher is better")
     parser.add_argument(
-        "--replicate", metavar="COLUMN", help="the column that pairs runs (default: seed, if there is one)"
+        "--replicate", metavar="COLUMN", help="the column that pairs runs (default: any column of seeds)"
     )
     parser.add_argument(
         "--margin", type=float, metavar="X", help="a difference below this is equivalent (default: 0.005)"
@@ -39,7 +41,8 @@ def main() -> None:
         raise InputError(f"There is no {path}. Give a sweep's folder, or a CSV table of runs.")
     if arguments.margin is not None and not 0 <= arguments.margin < float("inf"):
         raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
-    own = path.is_dir() and not (arguments.factors or arguments.metric or arguments.minimize or arguments.replicate)
+    told = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
+    own = path.is_dir() and not told
     beside = path / "report" if path.is_dir() else path.with_name(f"{path.name.partition('.')[0]}_report")
     out = arguments.out or (path if own else beside)
     folder.check_writable(out, folder.REPORT)
@@ -72,20 +75,16 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     from experiments.analysis.report import of_table
     from experiments.analysis.saved import SavedSweep
 
-    factors, metric = (
-        [name.strip() for name in (arguments.factors or "").split(",") if name.strip()],
-        arguments.metric,
-    )
+    factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
+    metric, minimize = arguments.metric, arguments.minimize
     if path.is_dir():
         sweep = SavedSweep.checked(folder.read_record(path), str(path))
         path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric.name)
-    if not factors or not metric:
-        raise InputError(
-            f"Say which columns of {path} were varied, and which to compare: --factors lr,act --metric val_acc"
-        )
+        if minimize is None and metric == sweep.metric.name:
+            minimize = sweep.metric.minimize
     margin = 0.005 if arguments.margin is None else arguments.margin
     runs, notes = read_runs(
-        path, factors, metric, arguments.replicate, arguments.minimize, margin, arguments.encoding, arguments.decimal
+        path, factors, metric, arguments.replicate, minimize, margin, arguments.encoding, arguments.decimal
     )
     return of_table(runs, shlex.join(["python", "-m", "experiments.report", *sys.argv[1:]]), notes)
 

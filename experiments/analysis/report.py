@@ -60,15 +60,16 @@ def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
     return Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, split, found, sweep)
 
 
-def of_table(runs: Runs, command: str, notes: list[str]) -> Report:
+def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
     summary, comparisons, split = summarise(runs, [runs.metric.name]), compare(runs), importance(runs)
     design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
     limits = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."
     if runs.sampled:
         limits += " If an adaptive sampler chose these runs, a range also gets credit for what was tried with it."
     found = [
+        *(note for note in notes if note.topic == "Read"),
         findings.winner(runs, summary),
-        *(Finding("Warning", note) for note in notes),
+        *(note for note in notes if note.topic != "Read"),
         *findings.verdicts(runs, comparisons, {}),
         *findings.what_mattered(runs, split),
         Finding("Limits", limits),

@@ -70,7 +70,7 @@ def _numbers(cells: pd.DataFrame, suspects: Array, mark: str) -> tuple[Array, Ar
             parsed = [numbers.parse(cell, mark) for cell in column.cat.categories.tolist()]
             values[:, at] = np.array(parsed, float)[column.cat.codes]
     values[np.isinf(values)] = np.nan
-    return values, np.isnan(values[suspects]).all(axis=0)
+    return values, np.asarray(np.isnan(values[suspects]).all(axis=0))
 
 
 def _agrees(row: Array, sums: Array, n_rows: int) -> bool:

@@ -1,0 +1,1 @@
+"""Tables of runs as other tools export them: which columns are what, and which rows are finished runs."""
