@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.config.composing import adopt_study, new_loader
-from experiments.config.overrides import literal, typed
+from experiments.config.overrides import assignment, literal, typed
 from experiments.config.planning import make_plan
 from experiments.data.loading import IN_MEMORY
 from experiments.data.tabular import read_rows
@@ -102,7 +102,7 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
     given = {name: keys[name] for name in ("data", "test_data") if not isinstance(keys.get(name), str | Path | None)}
     keys |= dict.fromkeys(given, IN_MEMORY)
     arguments = [_swept(name, values) for name, values in grid.items()]
-    arguments += [f"{name}={typed(value)}" for name, value in keys.items()]
+    arguments += [assignment(name, value) for name, value in keys.items()]
     shown = [f"{name}={name if name in given else repr(value)}" for name, value in keys.items()]
     call = f"run_sweep({', '.join([repr(grid), *shown])})"
     return Sweep(run_plan(make_plan(new_loader(), list(map(adopt_study, arguments)), call), given))

@@ -28,6 +28,8 @@ class Commands:
             name: as_text(value) for name, value in (DEFAULTS | recipe.get("sets", {}) | OPTION_DEFAULTS).items()
         }
         carried = {name: as_text(options[name]) for name in CARRIED}
+        if options["label"] == "null":  # a column of that name, which is not the default
+            implied["label"] = ""
         if options["seeds"] > 1:
             carried["seeds"] = str(options["seeds"])
         if "init" in changes and not set(changes["init"]) & set(SCALED_INITS):
@@ -107,7 +109,7 @@ def _times(rate: float, *factors: float) -> list[str]:
 
 def _quoted(text: str) -> str:
     """The command quotes paths by itself, but would split one at a comma."""
-    return '"' + text.replace('"', '\\"') + '"' if re.search(r"[,'\"]", text) else text
+    return '"' + text.replace('"', '\\"') + '"' if re.search(r"[,'\"]|^null$", text) else text
 
 
 def _python_call(grid: Grid, in_memory: list[str]) -> str:

@@ -10,11 +10,13 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from experiments.config.composing import KEYS
 from experiments.core.limits import check_trials
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 
 TEXT_KEYS = ("data", "test_data", "results", "name", "label", "question")
+QUOTED = r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'"""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,29 @@ def quoted(text: str) -> str:
 def literal(argument: str) -> str:
     """Quote paths and names, which Hydra would trip over (#, accents) or take for numbers (name=1.10)."""
     key, _, value = argument.partition("=")
-    if key.lstrip("+") not in TEXT_KEYS or not value or value.startswith(("'", '"', "choice(")):
+    name = key.lstrip("+")
+    if name not in TEXT_KEYS or value in ("", "null") or re.fullmatch(r"choice\(.*\)", value):
         return argument
-    several = key.lstrip("+") == "data" and not Path(value).expanduser().exists()
-    return f"{key}={','.join(map(quoted, value.split(',') if several else [value]))}"
+    if re.fullmatch(QUOTED, value) or (name == "data" and value.startswith(("'", '"'))):
+        return f"{key}={_uninterpolated(name, value)}"
+    several = name == "data" and not Path(value).expanduser().exists()
+    return f"{key}={','.join(_text(name, part) for part in (value.split(',') if several else [value]))}"
+
+
+def assignment(name: str, value: Any) -> str:
+    """The override that gives a key this Python value."""
+    return f"{name}={_text(name, value) if name in TEXT_KEYS and isinstance(value, str) else typed(value)}"
+
+
+def _text(name: str, text: str) -> str:
+    return f'"{text}"' if text.casefold() == "null" else quoted(_uninterpolated(name, text))
+
+
+def _uninterpolated(name: str, text: str) -> str:
+    """In a question or a column's name, ${price} is text. ${lr} and ${now:%Y} are still filled in."""
+    known = "|".join(map(re.escape, KEYS))
+    unknown = rf"(?<!\\)\$\{{(?!({known})\}}|(now|hydra|oc\.\w+):)"
+    return re.sub(unknown, r"\\${", text) if name in ("question", "label") else text
 
 
 def typed(value: Any) -> str:

@@ -1,6 +1,7 @@
 """Which column holds the classes, and what they are."""
 
 import re
+import shlex
 from collections import Counter
 
 import numpy as np
@@ -19,15 +20,22 @@ def label_column(sheet: Sheet, label: str | None) -> str:
     if label is not None:
         return sheet.column(label, "the label")
     obvious = [found for name in OBVIOUS if (found := sheet.find(name))]
+    if obvious and "null" in sheet.cells:  # which label=null may have meant
+        obvious.append("null")
     if len(obvious) == 1:
         return obvious[0]
     names = list(sheet.cells)
     ends_first = dict.fromkeys([names[-1], names[0], *reversed(names[-50:])])
     counts = {name: sheet.cells[name].nunique() for name in obvious or ends_first}
     likely = [name for name, count in counts.items() if obvious or 2 <= count <= min(50, len(sheet.cells) / 2)]
-    offers = ", ".join(f"label={name} ({counts[name]} values)" for name in (likely or list(counts))[:8])
+    offers = ", ".join(f"{_argument(name)} ({counts[name]} values)" for name in (likely or list(counts))[:8])
     unnamed = "" if sheet.has_header else " It has no header, so its columns go by number."
     raise InputError(f"Which column of {sheet.name} holds the classes?{unnamed}\nAdd one of: {offers}")
+
+
+def _argument(name: str) -> str:
+    """As it is typed in a shell. To Hydra, a bare null is no value."""
+    return shlex.quote('label="null"' if name == "null" else f"label={name}")
 
 
 def read_classes(cells: pd.Series, notes: list[str]) -> tuple[tuple[str, ...], Array, bool]:
