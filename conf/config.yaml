@@ -1,7 +1,7 @@
-# The keys and their defaults are declared in mlpcore/spec.py and experiments/options.py.
+# The keys and their defaults are declared in mlpcore/spec.py and experiments/core/options.py.
 # `python -m experiments.sweep --help` lists them, and `--cfg job` shows their values.
 defaults:
-  - mlp_sweep_keys
+  - optional keys: shown
   - _self_
   - recipe: null
   - study: null
@@ -15,7 +15,7 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: ${results}/.hydra
+    dir: ${oc.select:results,results}/.hydra
     subdir: .
   help:
     app_name: python -m experiments.sweep

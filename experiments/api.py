@@ -1,5 +1,6 @@
 """Sweeps from Python."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from experiments.config.composing import adopt_study, new_loader
-from experiments.config.overrides import assignment, literal, typed
+from experiments.config.overrides import Assignment, literal, uninterpolated
 from experiments.config.planning import make_plan
-from experiments.data.loading import IN_MEMORY
+from experiments.core.limits import MAX_TRIALS, check_trials
+from experiments.core.values import is_plain
 from experiments.data.tabular import read_rows
 from experiments.storage.spreadsheet import from_csv
 from experiments.workflow.pipeline import Outcome, run_plan
@@ -99,23 +101,38 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
     grid = dict(grid or {})
     if both := set(grid) & set(keys):
         raise InputError(f"{both.pop()} is both in the grid and a keyword. Give it once.")
-    given = {name: keys[name] for name in ("data", "test_data") if not isinstance(keys.get(name), str | Path | None)}
-    keys |= dict.fromkeys(given, IN_MEMORY)
-    arguments = [_swept(name, values) for name, values in grid.items()]
-    arguments += [assignment(name, value) for name, value in keys.items()]
-    shown = [f"{name}={name if name in given else repr(value)}" for name, value in keys.items()]
+    arguments = [*(_swept(name, values) for name, values in grid.items()), *(_fixed(*entry) for entry in keys.items())]
+    shown = [f"{name}={_spelt(name, value)}" for name, value in keys.items()]
     call = f"run_sweep({', '.join([repr(grid), *shown])})"
-    return Sweep(run_plan(make_plan(new_loader(), list(map(adopt_study, arguments)), call), given))
+    return Sweep(run_plan(make_plan(new_loader(), arguments, call)))
 
 
-def _swept(name: str, values: Any) -> str:
+def _fixed(name: str, value: Any) -> str | Assignment:
+    if name == "study" and value is not None:
+        return adopt_study(f"study={value}")
+    if name.startswith(("hydra.", "hydra/")):
+        return f"{name}={value}"
+    return Assignment(name, uninterpolated(name, value) if isinstance(value, str) else _native(value))
+
+
+def _swept(name: str, values: Any) -> str | Assignment:
     if isinstance(values, str):
-        return literal(f"{name}={values}")
+        return adopt_study(literal(f"{name}={values}"))
     if not isinstance(values, Iterable):
-        return f"{name}={typed(values)}"
-    if isinstance(values, range):
-        return f"{name}=range({values.start},{values.stop},{values.step})"
-    if not (words := list(map(typed, values))):
+        return _fixed(name, values)
+    listed = list(itertools.islice(values, MAX_TRIALS + 1))
+    if not listed:
         raise InputError(f"The grid gives {name} no values. For no hidden layer, write {{'hidden': [[]]}}.")
-    lone = len(words) == 1 and words != ["null"]  # a key with one value is still a column of the summary
-    return f"{name}=choice({words[0]})" if lone else f"{name}={','.join(words)}"
+    check_trials(len(listed))
+    return Assignment(name, list(map(_native, listed)), swept=True)
+
+
+def _native(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else str(value) if isinstance(value, Path) else value
+
+
+def _spelt(name: str, value: Any) -> str:
+    """An object has no spelling, so the key's own name stands for it."""
+    return (
+        repr(_native(value)) if is_plain(_native(value)) else getattr(value, "__name__", name).replace("<lambda>", name)
+    )

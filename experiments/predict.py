@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.core.plan import IN_MEMORY
 from experiments.data import pictures
-from experiments.data.loading import IN_MEMORY, load
+from experiments.data.loading import load
 from experiments.data.source import Source
 from experiments.data.tabular import read_rows
 from experiments.objectives.mlp import text_art

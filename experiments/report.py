@@ -60,25 +60,25 @@ def main() -> None:
 def _of_folder(path: Path, margin: float | None) -> "Report":
     from dataclasses import replace
 
-    from experiments.analysis.report import of_sweep
-    from experiments.analysis.saved import SavedSweep
+    from experiments.storage.reading import read_sweep
+    from experiments.workflow.rendering import report_on
 
-    sweep = SavedSweep.checked(folder.read_record(path), str(path))
+    sweep = read_sweep(path)
     if sweep.runs is None:
         raise InputError(f"No trial in {path} has a score. Run its sweep again:\n{sweep.config['command']}")
     metric = sweep.metric if margin is None else replace(sweep.metric, margin=margin)
-    return of_sweep(sweep, replace(sweep.runs, metric=metric))
+    return report_on(sweep, replace(sweep.runs, metric=metric))
 
 
 def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     from experiments.analysis.foreign import read_runs
     from experiments.analysis.report import of_table
-    from experiments.analysis.saved import SavedSweep
+    from experiments.storage.reading import read_sweep
 
     factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
     metric, minimize = arguments.metric, arguments.minimize
     if path.is_dir():
-        sweep = SavedSweep.checked(folder.read_record(path), str(path))
+        sweep = read_sweep(path)
         path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric.name)
         if minimize is None and metric == sweep.metric.name:
             minimize = sweep.metric.minimize

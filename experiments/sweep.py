@@ -49,24 +49,33 @@ def main() -> None:
     from omegaconf import OmegaConf
 
     from experiments.config import composing
-    from experiments.config.overrides import literal, parse
-    from experiments.config.planning import check_override
+    from experiments.config.groups import check_group
+    from experiments.config.manual import help_text
+    from experiments.config.overrides import assignment, literal, parse
     from experiments.workflow import jobs
 
     jobs.typed_arguments[:] = sys.argv[1:]
     overrides, flags = split(sys.argv[1:])
     overrides = [literal(composing.adopt_study(override)) for override in overrides]
     parsed = [parse(override) for override in overrides]
+    loader = composing.new_loader()
     if not any(flag.startswith(("--config-", "-cd", "-cp", "-cn")) for flag in flags):
-        loader = composing.new_loader()
         for override in parsed:
-            check_override(override, loader)
+            if override.key_or_group in composing.groups_of(loader):
+                check_group(assignment(str(override.input_line), loader), loader)
+    if any(flag.startswith(("--cfg", "--info")) or flag in ("-c", "-i") for flag in flags):
+        composing.show_defaults(any(override.key_or_group == "objective" for override in parsed))
+    # Which keys there are depends on the objective, so the plan checks them, and Hydra takes any.
+    overrides = [
+        f"++{line}" if line[0] not in "+~" and not line.startswith(("hydra.", "hydra/", "recipe=", "study=")) else line
+        for line in overrides
+    ]
     if not flags and any(override.is_sweep_override() for override in parsed):
         flags = ["-m"]
     sys.argv[1:] = [*overrides, *flags]
-    OmegaConf.register_new_resolver("keys_help", composing.help_text)
+    OmegaConf.register_new_resolver("keys_help", help_text)
     try:
-        hydra.main(config_path="../conf", config_name="config", version_base="1.3")(task)()
+        hydra.main(config_path=str(composing.CONF), config_name="config", version_base="1.3")(task)()
     except composing.CONFIG_ERRORS as error:
         raise composing.explained(error) from None
 

@@ -11,7 +11,7 @@ from experiments.analysis.comparisons import compare
 from experiments.analysis.importance import Importance, importance
 from experiments.analysis.runs import Runs, levels
 from experiments.analysis.saved import SavedSweep
-from experiments.analysis.summary import rank, summarise
+from experiments.analysis.summary import summarise
 from experiments.analysis.wording import Finding
 
 
@@ -34,9 +34,9 @@ class Report:
         return {at: (cause, n) for (at, cause), n in reversed(list(counts.items()))}
 
 
-def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
-    surveyed, advisor = sweep.explored or runs, Advisor(sweep, runs)
-    summary, split = rank(runs), importance(surveyed)
+def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Report:
+    surveyed, advisor = sweep.explored or runs, advisor_type(sweep, runs)
+    summary, split = summarise(runs, sweep.columns), importance(surveyed)
     found = [findings.winner(runs, summary), *advisor.warnings(summary)]
     if sweep.explored is None:
         comparisons = compare(runs)
@@ -46,12 +46,12 @@ def of_sweep(sweep: SavedSweep, runs: Runs) -> Report:
         comparisons = compare(replace(runs, table=finalists, factors=["finalist"]))
     found += [
         *findings.what_mattered(surveyed, split),
-        *(Advisor(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(4)),
+        *(advisor_type(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(4)),
         *advisor.next_steps(comparisons),
         advisor.limits(),
     ]
     if (runs.table["status"] == "diverged").all():
-        opening = Finding("Result", "Every trial diverged, so there is no winner and no best.npz.")
+        opening = Finding("Result", "Every trial diverged, so there is no winner.")
         found = [opening, *(finding for finding in found if finding.topic in ("Failed", "Why"))]
     if not sweep.config["complete"]:
         found.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))

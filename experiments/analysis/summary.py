@@ -8,11 +8,6 @@ from experiments.analysis.runs import Runs
 from mlpcore.arrays import Array
 
 
-def rank(runs: Runs) -> pd.DataFrame:
-    """The summary of a sweep of our own."""
-    return summarise(runs, ["val_acc", "test_acc"])
-
-
 def summarise(runs: Runs, columns: list[str]) -> pd.DataFrame:
     """A row for each configuration, best first, indexed by its number in `runs`."""
     summary = runs.configurations.assign(n=np.bincount(runs.ids))

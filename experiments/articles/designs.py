@@ -1,16 +1,17 @@
 """The grids that the claims need."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from experiments.analysis.saved import SavedSweep
 from experiments.config.composing import new_loader
 from experiments.config.planning import make_plan
 from experiments.core.options import Options
-from experiments.objectives.mlp.checks import load_sources
 from experiments.running.runner import Progress, Runner
-from experiments.storage import tables as recording
-from mlpcore.spec import Spec
+from experiments.storage.reading import parse_sweep
+from experiments.storage.tables import tables
+from experiments.strategies.grid import Grid
 
 # Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.
 FIRST = "val=0 shuffle=false"
@@ -39,12 +40,14 @@ def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> 
     for name, (overrides, seeds) in DESIGNS.items():
         arguments = [*overrides.split(), f"seeds={seeds}", *(_shortened(overrides, seeds) if quick else [])]
         plans[name] = make_plan(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}")
-    options = Options(results=str(results), n_jobs=n_jobs)
-    with Runner(options, load_sources([Spec()], options, {}, 1), progress) as runner:
-        entries = {name: runner.enter_grid(plan) for name, plan in plans.items()}
+    # All rank on MNIST's test set, so one objective serves them.
+    mlp = plans["replay"].objective
+    mlp.open(plans["replay"])
+    grids = {name: Grid(replace(plan, objective=mlp)) for name, plan in plans.items()}
+    with Runner(mlp, Options(results=str(results), n_jobs=n_jobs), progress) as runner:
         # The long trials go first, so that no worker is left alone with one at the end.
-        runner.run([entry for name in reversed(plans) for entry in entries[name]])
-        return {name: SavedSweep(recording.tables(plans[name], runner, entries[name], True)) for name in plans}
+        runner.run([trial for grid in reversed(grids.values()) for trial in grid.ask({})])
+    return {name: parse_sweep(tables(grid.plan, grid.rows, runner.results, True)) for name, grid in grids.items()}
 
 
 def _shortened(overrides: str, seeds: int) -> list[str]:

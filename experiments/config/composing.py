@@ -1,9 +1,7 @@
-"""The project's Hydra configuration: its keys, its help, and composing it into plain values."""
+"""Hydra's config files: the main one, recipes and studies, composed into plain values."""
 
-import textwrap
-from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -15,21 +13,33 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from experiments.core.options import Options
+from experiments.core.options import OPTION_DEFAULTS
+from experiments.objectives.mlp.objective import Mlp
 from mlpcore.errors import InputError
-from mlpcore.keys import as_text
-from mlpcore.spec import Spec
 
 CONF = Path(__file__).resolve().parents[2] / "conf"
-KEYS: dict[str, Field[Any]] = {declared.name: declared for declared in (*fields(Spec), *fields(Options))}
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 
-ConfigStore.instance().store("mlp_sweep_keys", {name: key.default for name, key in KEYS.items()})
+
+class Composed(NamedTuple):
+    values: dict[str, Any]  # only those that a file sets, with interpolations left open
+    grid: dict[str, Any]  # what a study sweeps
+    recipe: str | None
 
 
 def new_loader() -> ConfigLoader:
     """One that is no part of Hydra's global state."""
     return ConfigLoaderImpl(create_config_search_path(str(CONF)))
+
+
+def groups_of(loader: ConfigLoader) -> list[str]:
+    return [group for group in loader.list_groups("") if group not in ("hydra", "keys")]
+
+
+def show_defaults(run_keys_only: bool) -> None:
+    """Put them into the config, for --cfg job. A sweep needs only what the files and the overrides set."""
+    defaults = OPTION_DEFAULTS if run_keys_only else Mlp.defaults | OPTION_DEFAULTS
+    ConfigStore.instance().store("shown", defaults, group="keys", package="_global_")
 
 
 def adopt_study(argument: str) -> str:
@@ -47,46 +57,31 @@ def adopt_study(argument: str) -> str:
     return "study=own_file"
 
 
-def compose(loader: ConfigLoader, arguments: list[str]) -> tuple[dict[str, Any], dict[str, str], str | None]:
-    """The values with interpolations left open, the grid that a study asks for, and the recipe's name."""
+def compose(loader: ConfigLoader, arguments: list[str]) -> Composed:
+    """`arguments` choose config groups and set Hydra's own keys."""
     try:
         config = loader.load_configuration("config", arguments, RunMode.RUN, from_shell=False)
     except CONFIG_ERRORS as error:
         raise explained(error) from None
     values: Any = OmegaConf.to_container(config)
     hydra = values.pop("hydra")
-    return values, hydra["sweeper"].get("params") or {}, hydra["runtime"]["choices"].get("recipe")
+    values |= {f"params.{name}": value for name, value in values.pop("params", {}).items()}
+    return Composed(values, hydra["sweeper"].get("params") or {}, hydra["runtime"]["choices"].get("recipe"))
 
 
-def resolve(values: dict[str, Any]) -> dict[str, Any]:
-    if not any(isinstance(value, str) and "${" in value for value in values.values()):
+def resolve(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """Fill in each ${key}, which may name one that has only its default."""
+    unresolved = [name for name, value in values.items() if isinstance(value, str | list) and "${" in str(value)]
+    if not unresolved:
         return values  # OmegaConf would take longer than some trials
     try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(values), resolve=True)
+        config = OmegaConf.create(defaults | values, flags={"allow_objects": True})
+        resolved: Any = OmegaConf.to_container(config, resolve=True)
     except CONFIG_ERRORS as error:
         raise explained(error) from None
-    return dict(resolved)
+    return values | {name: resolved[name] for name in unresolved}
 
 
 def explained(error: BaseException) -> InputError:
     lines = [line.strip() for line in f"{error}\n{error.__cause__ or ''}".splitlines() if line.strip()]
     return InputError("\n".join(list(dict.fromkeys(lines))[:4]))
-
-
-def help_text() -> str:
-    def entry(head: str, body: str) -> str:
-        return textwrap.fill(body, 110, initial_indent=f"  {head:<22}", subsequent_indent=" " * 24)
-
-    lines = []
-    for title, settings in (("What a trial trains (each can be swept)", Spec), ("How it runs", Options)):
-        lines.append(f"\n{title}:")
-        for key in fields(settings):
-            about = f"{key.metadata['about']}. Takes {key.metadata['rule'].allowed}"
-            lines.append(entry(f"{key.name}={as_text(key.default)}", about))
-    lines.append("\nrecipe=NAME sets several keys at once:")
-    for path in sorted((CONF / "recipe").glob("*.yaml")):
-        lines.append(entry(path.stem, path.read_text(encoding="utf-8").splitlines()[1].lstrip("# ")))
-    lines.append("\nstudy=NAME runs a ready-made grid, and study=FILE.yaml one of your own:")
-    for path in sorted((CONF / "study").glob("*.yaml")):
-        lines.append(entry(path.stem, yaml.safe_load(path.read_bytes())["question"]))
-    return "\n".join(lines)

@@ -2,29 +2,27 @@
 
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from experiments.config.composing import KEYS
 from experiments.core.limits import check_trials
+from experiments.core.options import RUN_KEYS
+from experiments.core.plan import Interval
+from experiments.objectives.mlp.objective import Mlp
 from mlpcore.errors import InputError
-from mlpcore.keys import as_text
 
 TEXT_KEYS = ("data", "test_data", "results", "name", "label", "question")
 QUOTED = r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'"""
 
 
-@dataclass(frozen=True)
-class Interval:
-    low: float
-    high: float
-    log: bool
-    whole: bool
+class Assignment(NamedTuple):
+    name: str
+    value: Any  # if it is swept, a list of values or an Interval
+    swept: bool = False
 
 
 def quoted(text: str) -> str:
@@ -40,34 +38,30 @@ def literal(argument: str) -> str:
     if name not in TEXT_KEYS or value in ("", "null") or re.fullmatch(r"choice\(.*\)", value):
         return argument
     if re.fullmatch(QUOTED, value) or (name == "data" and value.startswith(("'", '"'))):
-        return f"{key}={_uninterpolated(name, value)}"
+        return f"{key}={uninterpolated(name, value)}"
     several = name == "data" and not Path(value).expanduser().exists()
     return f"{key}={','.join(_text(name, part) for part in (value.split(',') if several else [value]))}"
 
 
-def assignment(name: str, value: Any) -> str:
-    """The override that gives a key this Python value."""
-    return f"{name}={_text(name, value) if name in TEXT_KEYS and isinstance(value, str) else typed(value)}"
-
-
 def _text(name: str, text: str) -> str:
-    return f'"{text}"' if text.casefold() == "null" else quoted(_uninterpolated(name, text))
+    return f'"{text}"' if text.casefold() == "null" else quoted(uninterpolated(name, text))
 
 
-def _uninterpolated(name: str, text: str) -> str:
+def uninterpolated(name: str, text: str) -> str:
     """In a question or a column's name, ${price} is text. ${lr} and ${now:%Y} are still filled in."""
-    known = "|".join(map(re.escape, KEYS))
+    known = "|".join([*Mlp.defaults, *RUN_KEYS])
     unknown = rf"(?<!\\)\$\{{(?!({known})\}}|(now|hydra|oc\.\w+):)"
     return re.sub(unknown, r"\\${", text) if name in ("question", "label") else text
 
 
-def typed(value: Any) -> str:
-    """A Python value in the override grammar."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(typed, value))}]"
-    return quoted(str(value)) if isinstance(value, str | Path) else as_text(value)
+def assignment(argument: str, loader: Any = None) -> Assignment:
+    override = parse(argument, loader)
+    if override.is_delete() and override.key_or_group in ("recipe", "study"):
+        return Assignment(override.key_or_group, None)
+    if override.is_delete():
+        raise InputError(f"{argument} would delete a key, and every key needs a value. Give it one, or leave it out.")
+    swept = override.is_sweep_override()
+    return Assignment(override.key_or_group, swept_values(override) if swept else override.value(), swept)
 
 
 def parse(argument: str, loader: Any = None) -> Override:
@@ -92,4 +86,12 @@ def swept_values(override: Override) -> list[Any] | Interval:
     values = list(override.sweep_iterator())
     if not values:
         raise InputError(f"{override.input_line} gives no values. range(start, stop, step) ends before stop.")
-    return [value.text if isinstance(value, QuotedString) else value for value in values]
+    return list(map(_unquoted, values))
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _unquoted(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_unquoted, value))
+    return value.text if isinstance(value, QuotedString) else value

@@ -1,6 +1,9 @@
 """What is compared."""
 
+import math
 from dataclasses import dataclass
+
+from experiments.core.trial import Result
 
 
 @dataclass(frozen=True)
@@ -23,3 +26,8 @@ class Metric:
     def sign(self) -> int:
         """Times this, higher is better."""
         return -1 if self.minimize else 1
+
+    def of(self, result: Result) -> float | None:
+        """A trial's score. None if it failed or diverged."""
+        value = result.scores.get(self.name, math.nan)
+        return value if math.isfinite(value) else None

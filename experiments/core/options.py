@@ -12,6 +12,10 @@ FOLDER_NAME = text(
     "a folder's name, with no slash",
     lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
 )
+NAMES = keys.Rule(
+    "a list of names such as [a,b]",
+    lambda value: tuple(map(text("").parse, value if isinstance(value, list | tuple) else [value])),
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,9 @@ class Options:
     results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
     name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
     report: bool = key(True, keys.SWITCH, "false skips the plots and the page")
-    margin: float = key(0.005, keys.SHARE, "a difference in accuracy below this counts as equivalent")
+    margin: float | None = key(
+        None, optional(keys.NOT_NEGATIVE), "a smaller difference counts as equivalent; by default 0.005 of an accuracy"
+    )
     n_jobs: int = key(
         -1,
         keys.whole("a whole number from 1 to 1024, or -1 for every core", lambda n: 1 <= n <= 1024 or n == -1),
@@ -34,6 +40,9 @@ class Options:
     search: str = key("grid", one_of("grid", "random", "tpe"), "every combination, or a sample of them")
     budget: int = key(50, keys.COUNT, "configurations that a search tries")
     search_seed: int = key(0, SEED, "fixes which ones")
+    parallel: int = key(4, keys.COUNT, "configurations that search=tpe asks for at once")
+    zip: tuple[str, ...] | None = key(None, optional(NAMES), "swept keys whose values go in step, as one factor")
+    timeout: float | None = key(None, optional(keys.POSITIVE), "seconds after which a trial has failed")
     scheduler: str | None = key(None, optional(text("an address such as tcp://HOST:8786")), "a Dask scheduler")
     question: str | None = key(None, optional(text("a sentence")), "stands at the top of the report")
 
@@ -45,4 +54,5 @@ class Options:
         return Path(self.results).expanduser()
 
 
-OPTION_DEFAULTS: dict[str, Any] = {declared.name: declared.default for declared in fields(Options)}
+RUN_KEYS = {declared.name: declared for declared in fields(Options)}
+OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

@@ -2,54 +2,63 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from mlpcore import NUMERICS
-from mlpcore.history import History
-from mlpcore.spec import Spec
+from mlpcore.arrays import Array
+
+Settings = dict[str, Any]  # a value for each of an objective's keys
 
 
 @dataclass(frozen=True)
 class Trial:
-    spec: Spec  # effective: `inputs` is resolved, and `data` is the content's fingerprint
+    """One run. It holds all that decides the result and nothing else, as JSON, so that equal runs share a key.
+
+    `objective` stands for the code. `parameters` leaves out defaults, so that a key added later changes no trial.
+    """
+
+    objective: dict[str, Any]
+    parameters: dict[str, Any]
     seed: int
 
     @property
     def identity(self) -> str:
-        # Defaults are left out, so that a key added by a later release changes no stored trial's key.
-        return json.dumps({**self.spec.changes(), "seed": self.seed, "numerics": NUMERICS}, sort_keys=True)
+        return json.dumps({**self.parameters, "seed": self.seed, **self.objective}, sort_keys=True)
 
     @cached_property
     def key(self) -> str:
         return hashlib.sha256(self.identity.encode()).hexdigest()[:32]
 
-    @property
-    def data_key(self) -> tuple[str, str, float, str]:
-        """Trials that agree on this share one scaled copy of the data."""
-        return self.spec.data, self.spec.inputs, self.spec.val, self.spec.dtype
-
 
 @dataclass(frozen=True)
-class TrialResult:
-    history: History
-    error: str | None = None
+class Result:
+    """What a trial measured. `curve` has equally long lists, and `details` is the objective's own JSON."""
+
+    scores: dict[str, float] = field(default_factory=dict)  # empty if it diverged or failed
+    curve: dict[str, list[float]] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+    error: str | None = None  # one line
+    log: str = ""  # what it printed, and any traceback
 
     @property
     def status(self) -> str:
-        return "failed" if self.error else "diverged" if self.history.diverged else "ok"
+        return "failed" if self.error else "ok" if self.scores else "diverged"
 
-    @property
-    def score(self) -> float | None:
-        """The accuracy that choices are made on."""
-        return self.history.scores.get("val_acc", self.history.scores.get("test_acc"))
+
+class Finished(NamedTuple):
+    """A worker's answer. The weights are too large to store, but a winner's are wanted."""
+
+    trial: Trial
+    result: Result
+    weights: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A row of a sweep. Rows whose settings differ only in idle keys share a trial."""
+class Row:
+    """A line of trials.csv. Rows whose settings differ only in idle keys share a trial."""
 
-    spec: Spec  # as it was asked for
+    settings: Settings  # as they were asked for
     trial: Trial
     tags: dict[str, Any]  # further columns: swept config groups, and a search's stage and step

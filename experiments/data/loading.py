@@ -11,7 +11,6 @@ from experiments.data.source import Source
 from mlpcore.errors import InputError, did_you_mean
 
 MNIST = Path(__file__).parent / "mnist"
-IN_MEMORY = "(in memory)"  # stands for `data` or `test_data` given from Python
 NAMED = ("mnist", *downloads.PUBLISHED)
 
 

@@ -1,33 +1,35 @@
 """A pool of Dask workers. They need the package, but no shared disk."""
 
 import asyncio
+import io
 import logging
 import time
-import warnings
-from collections.abc import Generator, Hashable, Iterable
+import uuid
+from collections.abc import Generator, Hashable
 from concurrent.futures import CancelledError
-from contextlib import closing
 from typing import Any
 
 import joblib
 
-from experiments.core.trial import Trial
-from experiments.running.pools import WorkerLostError
-from experiments.running.worker import Finished, run_trial
+from experiments.core.objective import Trainer
+from experiments.core.trial import Finished, Result, Trial
+from experiments.running import remote
+from experiments.running.pools import Job
 from mlpcore import NUMERICS, __version__
-from mlpcore.dataset import Dataset
 from mlpcore.errors import InputError, require_extra
 
 PATIENCE = 5  # seconds, to connect and again to find a worker
+QUEUED = 4  # trials for each thread of the cluster
 
 
 class ClusterPool:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, timeout: float | None, users_code: bool) -> None:
         require_extra("distributed", "cluster", "scheduler=")
         from distributed import Client
 
         self.address = address
-        self.datasets: dict[Hashable, Dataset] = {}
+        self.sweep = remote.Terms(uuid.uuid4().hex, timeout, users_code)
+        self.parcels: dict[Hashable, remote.Parcel] = {}
         self.scattered: dict[Hashable, Any] = {}
         logging.getLogger("distributed.client").addFilter(_no_traceback)
         try:
@@ -40,38 +42,44 @@ class ClusterPool:
         try:
             self.size = self._check_workers()
         except BaseException:
-            self.close()
+            self.client.close()
             raise
 
-    def share(self, key: Hashable, dataset: Dataset) -> None:
-        self.datasets[key] = dataset
+    def share(self, key: Hashable, trainer: Trainer) -> None:
+        joblib.dump(trainer, file := io.BytesIO())
+        self.parcels[key] = remote.Parcel(str(len(self.parcels)), file.getvalue())
 
-    def run(self, trials: Iterable[Trial], count: int) -> Generator[Finished]:
-        from distributed import KilledWorker
+    def run(self, jobs: list[Job]) -> Generator[Finished]:
+        from distributed import KilledWorker, as_completed
         from distributed.comm import CommClosedError
-        from joblib._dask import DaskDistributedBackend
 
-        class Backend(DaskDistributedBackend):  # type: ignore[misc]
-            def effective_n_jobs(_, n_jobs: int) -> int:
-                return max(2, self.size)  # given one worker, joblib would train on the client
-
-        try:
-            for key, dataset in self.datasets.items():
-                if key not in self.scattered or self.scattered[key].status != "finished":
-                    self.scattered[key] = self.client.scatter([dataset], broadcast=True, hash=False)[0]
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", module="joblib")
-                backend = Backend(client=self.client)
-                parallel = joblib.Parallel(-1, backend, "generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
-                tasks = (joblib.delayed(run_trial)(trial, self.scattered[trial.data_key], 1, False) for trial in trials)
-                with closing(parallel(tasks)) as results:
-                    yield from results
-        except (KilledWorker, CancelledError, CommClosedError):
-            self._check_workers()
-            raise WorkerLostError("it killed each Dask worker that tried it") from None
+        waiting, running = list(reversed(jobs)), dict[Any, Job]()
+        finishing = as_completed(loop=self.client.loop)
+        while waiting or running:
+            while waiting and len(running) < QUEUED * self.size:
+                job = waiting.pop()
+                future = self._submit(*job)
+                running[future] = job
+                finishing.add(future)
+            future = next(finishing)
+            key, trial = running.pop(future)
+            try:
+                yield future.result()
+            except KilledWorker:
+                yield Finished(trial, Result(error="it killed each Dask worker that tried it"))
+            except (CancelledError, CommClosedError):
+                self.size = self._check_workers()
+                waiting.append((key, trial))
 
     def close(self) -> None:
+        if self.client.status == "running":
+            self.client.run(remote.finish, self.sweep, on_error="ignore")
         self.client.close()
+
+    def _submit(self, key: Hashable, trial: Trial) -> Any:
+        if key not in self.scattered or self.scattered[key].status != "finished":
+            self.scattered[key] = self.client.scatter([self.parcels[key]], broadcast=True, hash=False)[0]
+        return self.client.submit(remote.run, self.sweep, self.scattered[key], trial, pure=False)
 
     def _check_workers(self) -> int:
         """How many trials they can train at once."""

@@ -1,88 +1,116 @@
-"""What runs in a worker, on this machine or on a cluster."""
+"""What a worker process does: trials come in on its standard input, and results leave on its standard output."""
 
-import atexit
+import faulthandler
 import gc
 import os
+import pickle
+import queue
 import shutil
 import signal
 import sys
 import threading
-import time
-from contextlib import nullcontext
+import traceback
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import joblib
-import psutil
-from threadpoolctl import ThreadpoolController
 
-from experiments.core.trial import Trial, TrialResult
-from mlpcore.arrays import Array
-from mlpcore.dataset import Dataset
-from mlpcore.history import History
-from mlpcore.training import train
+from experiments.core.objective import Trainer
+from experiments.core.trial import Finished, Result, Trial
+
+_answers: BinaryIO | None = None  # set in a worker
 
 
-class Finished(NamedTuple):
-    key: str
-    result: TrialResult
-    layers: list[Array]
+class Task(NamedTuple):
+    trainer_file: str
+    trial: Trial
+    threads: int
+    timeout: float | None
 
 
-def run_trial(trial: Trial, data: Dataset | str, threads: int, announce: bool) -> Finished:
-    """`data` is a data set, or the file that it is shared through."""
+def attempt(trainer: Trainer, trial: Trial, threads: int) -> Finished:
     try:
-        dataset = mapped(data) if isinstance(data, str) else data
-        compiled = trial.spec.engine == "compiled"
-        if compiled:
-            from mlpcore.compiled.cache import on_compile
-        blas(compiled).limit(limits=1)  # workers fill the cores, and no result may depend on a thread count
-        with on_compile(_say_compiling) if compiled and announce else nullcontext():
-            network, history = train(trial.spec, dataset, trial.seed, threads)
-        return Finished(trial.key, TrialResult(history), network.layers)
-    except Exception as error:
-        return failure(trial, f"{type(error).__name__}: {error}")
+        return trainer.run(trial, threads)
+    except (Exception, SystemExit) as error:
+        return failure(trial, error)
 
 
-def failure(trial: Trial, cause: str) -> Finished:
-    return Finished(trial.key, TrialResult(History(), cause.splitlines()[0]), [])
+def failure(trial: Trial, error: BaseException) -> Finished:
+    cause = f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
+    return Finished(trial, Result(error=cause, log="".join(traceback.format_exception(error))))
 
 
-@lru_cache(maxsize=4)
-def mapped(path: str) -> Dataset:
-    dataset: Dataset = joblib.load(path, mmap_mode="r")
-    return dataset
+def notify(text: str) -> None:
+    """Tell the user, from a worker or not."""
+    if _answers:
+        _answer(text)
+    else:
+        say_once(text)
 
 
 @cache
-def blas(compiled: bool) -> ThreadpoolController:
-    if compiled:
-        import mlpcore.compiled.engine  # noqa: F401  (it loads a BLAS of its own)
-    return ThreadpoolController()
-
-
-def start(parent: int, scratch: str) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)  # as in `console.run`
-    atexit.register(gc.freeze)
-
-    def watch() -> None:
-        try:
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _say_compiling() -> None:
+def say_once(text: str) -> None:
     over_the_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(
-        f"{over_the_bar}Compiling the kernel for this processor. It is cached for later runs.",
-        file=sys.stderr,
-        flush=True,
-    )
+    print(over_the_bar + text, file=sys.stderr, flush=True)
+
+
+def serve(scratch: str) -> None:
+    global _answers
+    gc.set_threshold(50_000)  # as in `console.run`
+    faulthandler.enable()
+    requests, _answers = _take_pipes()
+    tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, tasks, scratch), daemon=True).start()
+    while task := tasks.get():
+        _answer(_perform(task))
+
+
+def _answer(message: Finished | str) -> None:
+    assert _answers
+    pickle.dump(message, _answers)
+    _answers.flush()
+
+
+def _perform(task: Task) -> Finished:
+    try:
+        trainer = _mapped(task.trainer_file)
+        if task.timeout:
+            trainer.warm_up(task.trial)
+    except (Exception, SystemExit) as error:
+        return failure(task.trial, error)
+    if task.timeout:  # this ends the process even inside a C call, and shows where it was
+        faulthandler.dump_traceback_later(task.timeout, exit=True)
+    finished = attempt(trainer, task.trial, task.threads)
+    faulthandler.cancel_dump_traceback_later()
+    return finished
+
+
+@lru_cache(maxsize=32)
+def _mapped(path: str) -> Trainer:
+    """Workers map one file, so that there is one copy of the data in memory."""
+    trainer: Trainer = joblib.load(path, mmap_mode="r")
+    return trainer
+
+
+def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """Move both out of a trial's reach. What it prints goes to standard error."""
+    pipes = os.dup(0), os.dup(1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):  # a fork that kept one open would hide this process's death
+        os.register_at_fork(after_in_child=lambda: os.dup2(nothing, pipes[1]))
+    return os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb")
+
+
+def _listen(requests: BinaryIO, tasks: "queue.SimpleQueue[Task | None]", scratch: str) -> None:
+    """The pipe closes when the sweep's process dies. Then clear up for it, and do not outlive it."""
+    try:
+        while task := pickle.load(requests):
+            tasks.put(task)
+        tasks.put(None)
+    except (EOFError, pickle.UnpicklingError):
+        shutil.rmtree(scratch, ignore_errors=True)
+        if sys.platform != "win32":
+            os.killpg(0, signal.SIGKILL)  # with whatever the trial started
+        os._exit(1)

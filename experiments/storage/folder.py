@@ -9,7 +9,6 @@ from mlpcore.errors import InputError
 
 Files = dict[str, bytes]
 
-FORMAT = 1
 MANIFEST = ".mlp-sweep"
 REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "report.html")
 RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json")  # what a report is made from

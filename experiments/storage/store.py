@@ -7,20 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from experiments.core.trial import Trial, TrialResult
+from experiments.core.trial import Result, Trial
+from experiments.storage.migrations import APPLICATION, STORE_FORMAT, upgrade_store
 from mlpcore.errors import InputError
-from mlpcore.health import LayerHealth
-from mlpcore.history import History
 
-FORMAT = 1
-APPLICATION = int.from_bytes(b"MLPS")
-SCHEMA = (
-    "CREATE TABLE trials (key TEXT PRIMARY KEY, settings TEXT NOT NULL, status TEXT NOT NULL, error TEXT,"
-    " history TEXT NOT NULL)",
-    "CREATE TABLE winners (key TEXT PRIMARY KEY, model BLOB NOT NULL)",
-    f"PRAGMA application_id = {APPLICATION}",
-    f"PRAGMA user_version = {FORMAT}",
-)
 DAMAGED = "is damaged, or is not a store of trials.\nMove it aside to start a new one, or use results=ANOTHER_FOLDER."
 
 
@@ -46,39 +36,39 @@ class Store:
 
     def _check(self) -> None:
         with self.locked():
-            if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                for statement in SCHEMA:
-                    self.db.execute(statement)
-            if self._pragma("user_version") > FORMAT and self._pragma("application_id") == APPLICATION:
-                raise InputError(
-                    f"{self.path} was written by a newer release.\nUpgrade mlp-sweep, or use results=ANOTHER_FOLDER."
-                )
-            if self._pragma("application_id") != APPLICATION or self.db.execute("PRAGMA quick_check").fetchone() != (
-                "ok",
-            ):
-                raise InputError(f"{self.path} {DAMAGED}")
+            if self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                if self._pragma("application_id") != APPLICATION:
+                    raise InputError(f"{self.path} {DAMAGED}")
+                if self._pragma("user_version") > STORE_FORMAT:
+                    raise InputError(
+                        f"{self.path} was written by a newer release.\n"
+                        "Upgrade mlp-sweep, or use results=ANOTHER_FOLDER."
+                    )
+                if self.db.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                    raise InputError(f"{self.path} {DAMAGED}")
+            upgrade_store(self.db, self._pragma("user_version"))
 
-    def result(self, trial: Trial) -> TrialResult | None:
+    def result(self, trial: Trial) -> Result | None:
         """None for a trial that is new, or that failed and deserves another try."""
         with self._explained():
-            query = "SELECT history FROM trials WHERE key = ? AND status != 'failed'"
+            query = "SELECT history, log FROM trials WHERE key = ? AND status != 'failed'"
             if not (row := self.db.execute(query, (trial.key,)).fetchone()):
                 return None
-            try:
-                history = History(**json.loads(row[0]))
-                for layers in (history.health_before, history.health_after):
-                    layers[:] = [LayerHealth(*layer) for layer in layers]
-            except (ValueError, TypeError):
-                raise InputError(f"{self.path} {DAMAGED}") from None
-        return TrialResult(history)
+        try:
+            details = json.loads(row[0])
+            scores, curve, seconds = (details.pop(name) for name in ("scores", "curve", "seconds"))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise InputError(f"{self.path} {DAMAGED}") from None
+        return Result(scores, curve, details, seconds, log=row[1])
 
-    def add(self, trial: Trial, result: TrialResult) -> None:
+    def add(self, trial: Trial, result: Result) -> None:
         """Commit at once. A finished trial never changes, even if another sweep finishes it too."""
+        history = {"scores": result.scores, "curve": result.curve, "seconds": result.seconds, **result.details}
         with self._explained():
             self.db.execute(
-                "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status,"
-                " error = excluded.error, history = excluded.history WHERE status = 'failed'",
-                (trial.key, trial.identity, result.status, result.error, json.dumps(vars(result.history))),
+                "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET status = excluded.status,"
+                " error = excluded.error, history = excluded.history, log = excluded.log WHERE status = 'failed'",
+                (trial.key, trial.identity, result.status, result.error, json.dumps(history), result.log),
             )
 
     def winner(self, trial: Trial) -> bytes | None:

@@ -1,139 +1,98 @@
-"""A runner's results as the files from which every report is made."""
+"""Results as the files from which every report is made."""
 
-import json
 import platform
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import yaml
 
-from experiments.analysis.runs import Runs
-from experiments.analysis.saved import SCORES
-from experiments.config.planning import Plan
-from experiments.core.trial import Entry
-from experiments.data.loading import IN_MEMORY, NAMED
-from experiments.data.source import Source
-from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose
-from experiments.running.runner import Runner
-from experiments.storage import folder
+from experiments.core.metric import Metric
+from experiments.core.plan import Interval, Plan
+from experiments.core.trial import Result, Row
+from experiments.storage.folder import Files
+from experiments.storage.migrations import FOLDER_FORMAT
 from experiments.storage.spreadsheet import to_csv
-from mlpcore import NUMERICS, __version__
-from mlpcore.keys import as_text
-from mlpcore.model import Model
-from mlpcore.spec import DEFAULTS
-
-MISTAKES = 24
+from mlpcore import __version__
 
 
-def tables(plan: Plan, runner: Runner, entries: list[Entry], complete: bool) -> folder.Files:
-    trials = pd.DataFrame([_row(runner, entry) for entry in entries])
-    trials[SCORES] = trials[SCORES].astype(float)
-    tags = [name for name in ("stage", "step") if name in trials]
-    if "step" in trials:
-        trials["step"] = trials["step"].astype("Int64")
-    curves = [runner.results[entry.trial.key].history.curve for entry in entries]
-    lengths = [len(curve.get("examples", ())) for curve in curves]
-    points = trials.loc[trials.index.repeat(lengths), [*plan.space, *tags, "seed"]]
-    for name in ("examples", *SCORES):
-        values = [value for curve, n in zip(curves, lengths, strict=True) for value in curve.get(name, [np.nan] * n)]
-        points[name] = np.round(values, 6)
-    config = yaml.safe_dump(_config(plan, runner, complete), sort_keys=False, allow_unicode=True, width=1000)
-    return {"trials.csv": to_csv(trials), "curves.csv": to_csv(points), "config.yaml": config.encode()}
-
-
-def winner(runs: Runs, runner: Runner) -> folder.Files:
-    """The best configuration's best seed, and how it does on the test rows."""
-    finished = runs.table.assign(rank=np.argsort(runs.ranking)[runs.ids]).query("status == 'ok'")
-    if finished.empty:
-        return {}
-    order = ["rank", runs.metric.name, runs.metric.name.replace("acc", "loss")]
-    entry = runner.entries[finished.sort_values(order, ascending=[True, False, True]).index[0]]
-    if (model := runner.model(entry)) is None:
-        return {}
-    source, options = runner.sources[entry.spec.data], runner.options
-    origin = {
-        "seed": entry.trial.seed,
-        "fingerprint": source.fingerprint,
-        "table": source.table,
-        "brightest": float(source.raw.max()) if source.image_shape else None,
-        "source": {
-            "data": _anchored(entry.spec.data),
-            "label": options.label,
-            "test_data": options.test_data and _anchored(options.test_data),
-            "encoding": options.encoding,
-            "decimal": options.decimal,
-        },
-    }
-    model = replace(model, origin=origin)
-    return {"best.npz": model.to_bytes(), "inspection.json": json.dumps(_inspection(model, source)).encode()}
-
-
-def _row(runner: Runner, entry: Entry) -> dict[str, Any]:
-    result, source = runner.results[entry.trial.key], runner.sources[entry.spec.data]
-    n_watched = max(1, round(entry.spec.val * (len(source.raw) - source.n_test))) if entry.spec.val else source.n_test
-    found = Diagnosis("", "", result.error) if result.error else diagnose(result.history, n_watched, source.baseline)
-    scores = {name: float(f"{value:.7g}") for name, value in result.history.scores.items()}
+def tables(plan: Plan, rows: list[Row], results: Mapping[str, Result], complete: bool) -> Files:
+    """trials.csv, curves.csv, config.yaml, and a log for each trial that printed anything."""
+    outcomes = [results[row.trial.key] for row in rows]
+    metric, record = plan.objective.metric(outcomes), plan.objective.record(plan)
+    trials = _trials(plan, rows, outcomes, metric)
+    logs = [
+        f"logs/{row.trial.key[:12]}.log" if result.log else None for row, result in zip(rows, outcomes, strict=True)
+    ]
+    if any(logs):
+        trials["log"] = logs
+    config = _config(plan, metric, trials, record, complete)
     return {
-        **entry.tags,
-        **{name: as_text(value) for name, value in vars(entry.spec).items()},
-        "seed": entry.trial.seed,
-        "status": result.status,
-        **dict.fromkeys(SCORES) | scores,
-        "seconds": round(result.history.seconds, 5),
-        "diagnosis": found.cause,
-        "layer": found.layer,
-        "evidence": found.evidence,
-        "chance": 1 / len(source.classes),
-    }
+        "trials.csv": to_csv(trials),
+        "curves.csv": to_csv(_curves(plan, trials, outcomes, [config["axis"], metric.name])),
+        "config.yaml": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000).encode(),
+    } | {name: result.log.encode(errors="replace") for name, result in zip(logs, outcomes, strict=True) if name}
 
 
-def _config(plan: Plan, runner: Runner, complete: bool) -> dict[str, Any]:
+def _trials(plan: Plan, rows: list[Row], results: list[Result], metric: Metric) -> pd.DataFrame:
+    objective, lines = plan.objective, []
+    for row, result in zip(rows, results, strict=True):
+        status = "failed" if result.error else "diverged" if metric.of(result) is None else "ok"
+        settings = {name: objective.text(value) for name, value in row.settings.items()}
+        lines.append(row.tags | settings | {"seed": row.trial.seed, "status": status} | objective.columns(row, result))
+    trials = pd.DataFrame(lines)
+    if metric.name not in trials:
+        trials[metric.name] = np.nan
+    return trials.astype({"step": "Int64"}) if "step" in trials else trials
+
+
+def _curves(plan: Plan, trials: pd.DataFrame, results: list[Result], always: list[str]) -> pd.DataFrame:
+    curves, axis = [result.curve for result in results], always[0]
+    lengths = [len(curve.get(axis, ())) for curve in curves]
+    labels = dict.fromkeys([*plan.axes, *plan.space, "stage", "step", "seed"])
+    points = trials.loc[trials.index.repeat(lengths), [name for name in labels if name in trials]]
+    measured = {*always, *plan.objective.curve_columns, *(name for curve in curves for name in curve)}
+    for name in dict.fromkeys([axis, *(name for name in trials if name in measured), *sorted(measured)]):
+        values = [value for curve, n in zip(curves, lengths, strict=True) for value in curve.get(name, [np.nan] * n)]
+        points[name] = values if name == axis else [float(f"{value:.7g}") for value in values]
+    return points
+
+
+def _config(plan: Plan, metric: Metric, trials: pd.DataFrame, record: dict[str, Any], complete: bool) -> dict[str, Any]:
     def plain(value: Any) -> Any:
-        return (value[0] if len(value) == 1 else list(value)) if isinstance(value, tuple) else value
+        if isinstance(value, tuple) and not plan.objective.users_code:
+            return value[0] if len(value) == 1 else list(value)
+        return value if type(value) in (int, float, bool, type(None)) else plan.objective.text(value)
 
-    specs = plan.specs
     settings: dict[str, Any] = {}
-    for name in DEFAULTS:
-        values = [plain(value) for value in dict.fromkeys(getattr(spec, name) for spec in specs)]
+    for name in plan.configurations[0]:
+        distinct = {plan.objective.text(chosen[name]): chosen[name] for chosen in plan.configurations}
+        values = [plain(value) for value in distinct.values()]
         settings[name] = values[0] if len(values) == 1 else values
     for name, swept in plan.space.items():
-        settings[name] = list(map(plain, swept)) if isinstance(swept, list) else asdict(swept)
-    (_, first), *others = [(name, source.facts()) for name, source in runner.sources.items()]
-    given = {"data": specs[0].data, "test_data": plan.options.test_data}
+        settings[name] = asdict(swept) if isinstance(swept, Interval) else list(map(plain, swept))
+    for name in plan.axes.keys() - plan.space.keys():
+        settings[name] = list(dict.fromkeys(plan.tags(choice)[name] for choice in plan.choices))
+    twins = [f"{split}_{metric.name.partition('_')[2]}" for split in ("val", "test")]
+    versions = {"mlp-sweep": __version__, "python": platform.python_version()}
+    versions |= {library: version(library) for library in ("numpy", "hydra-core", "pandas")}
     return {
-        "format": folder.FORMAT,
+        "format": FOLDER_FORMAT,
         "command": plan.command,
+        "program": list(plan.program),
         "complete": complete,
-        "factors": list(plan.space),
+        "factors": list(plan.axes),
         "settings": settings,
         "seeds": plan.seeds,
-        "options": vars(plan.options),
+        "metric": asdict(metric),
+        "columns": [name for name in twins if name in trials] if metric.name in twins else [metric.name],
+        "options": {name: list(v) if isinstance(v, tuple) else v for name, v in vars(plan.options).items()},
         "overridden": plan.overridden,
         "recipe": plan.recipe and plan.recipe | {"sets": {name: plain(v) for name, v in plan.recipe["sets"].items()}},
-        "in_memory": [name for name, value in given.items() if value == IN_MEMORY],
-        "data": first,
-        **({"other_data": dict(others)} if others else {}),
-        "versions": {"mlp-sweep": __version__, "numerics": NUMERICS, "python": platform.python_version()}
-        | {library: version(library) for library in ("numpy", "numba", "hydra-core", "pandas")},
+        "in_memory": list(plan.given),
+        **record,
+        "versions": versions | record.get("versions", {}),
     }
-
-
-def _anchored(data: str) -> str:
-    return data if data in (*NAMED, IN_MEMORY) else str(Path(data).expanduser().resolve())
-
-
-def _inspection(model: Model, source: Source) -> dict[str, Any]:
-    raw, labels = source.test_rows
-    outputs = model.outputs(raw)
-    guesses, confidence = model.predictions(outputs), model.probabilities(outputs).max(axis=1)
-    pairs, counts = np.unique(np.column_stack([labels, guesses]), axis=0, return_counts=True)
-    mistakes = [
-        {"index": int(at), "label": int(labels[at]), "guess": int(guesses[at]), "confidence": float(confidence[at])}
-        | ({"pixels": raw[at].tolist()} if source.image_shape else {})
-        for at in model.mistakes(outputs, labels)[:MISTAKES]
-    ]
-    return {"confusion": np.column_stack([pairs, counts]).tolist(), "mistakes": mistakes}

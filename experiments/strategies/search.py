@@ -1,40 +1,148 @@
 """Explore a space on two seeds, then train the finalists on seeds that had no part in choosing them."""
 
 import warnings
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from experiments.config.overrides import Interval
-from experiments.config.planning import Plan
-from experiments.running.runner import Runner
-from mlpcore.spec import Spec
+from experiments.core.plan import Choice, Interval, Plan
+from experiments.core.strategy import Strategy
+from experiments.core.trial import Result, Row, Trial
 
 EXPLORING_SEEDS = 2
 FINALISTS = 5
-ROUND = 4  # configurations asked for at once; fixed, so that the search does not depend on the workers
+AT_RANDOM = 12  # configurations before TPE begins to learn
 HALVING = 3  # each rung has this many times the epochs, and this many times fewer configurations
 
 
-def search(plan: Plan, runner: Runner) -> None:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-            scores = _Exploration(plan, runner).finish()
-    finally:
-        optuna.logging.set_verbosity(verbosity)
-    finalists: dict[Spec, dict[str, Any]] = {}
-    for _, choice in sorted(scores, key=lambda scored: scored[0], reverse=True):
-        if len(finalists) < FINALISTS:
-            finalists.setdefault(plan.spec(choice).effective(), choice)
-    tagged = [
-        (plan.spec(choice), plan.groups(choice) | {"stage": "confirm", "step": None}) for choice in finalists.values()
-    ]
-    runner.run([entry for spec, tags in tagged for entry in runner.enter(spec, plan.seeds, tags)])
+class _Candidate(NamedTuple):
+    asked: optuna.Trial
+    choice: Choice
+    rows: list[Row]
+    whole: bool  # whether it ran for its full length
+
+
+class Search(Strategy):
+    """Sobol points or TPE (Bergstra et al. 2011), with successive halving (Jamieson and Talwalkar 2016)."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.adaptive = plan.options.search == "tpe"
+        self.axes = {name: self._distribution(axis) for name, axis in plan.axes.items()}
+        self.length_key = plan.objective.length_key
+        longest = max(settings[self.length_key] for settings in plan.configurations) if self.length_key else 1
+        self.first_rung = max(1, longest // HALVING**2)
+        first_seed = max(10**6, max(plan.seeds) + 1)
+        self.seeds = list(range(first_seed, first_seed + EXPLORING_SEEDS))
+        self.explored: list[_Candidate] = []
+
+    def ask(self, results: Mapping[str, Result]) -> list[Trial]:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+                return super().ask(results)
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+
+    def rounds(self) -> Iterator[list[Row]]:
+        yield from self._explore()
+        plan, confirming = self.plan, {"stage": "confirm", "step": None}
+        finalists = [(plan.settings(choice), plan.tags(choice) | confirming) for choice in self._finalists()]
+        yield [row for settings, tags in finalists for row in self.enter(settings, plan.seeds, dict(tags))]
+
+    def _explore(self) -> Iterator[list[Row]]:
+        study, options = self._study(), self.plan.options
+        # The size of a round is a key of its own, so that the search does not depend on the workers.
+        at_once = options.parallel if self.adaptive else options.budget
+        for done in range(0, options.budget, at_once):
+            alive = [study.ask(self.axes) for _ in range(min(at_once, options.budget - done))]
+            length = self.first_rung
+            while alive:
+                alive = yield from self._rung(study, alive, length)
+                length *= HALVING
+
+    def _rung(
+        self, study: optuna.Study, alive: list[optuna.Trial], length: int
+    ) -> Generator[list[Row], None, list[optuna.Trial]]:
+        """Train for about this long, and give back the configurations that deserve longer."""
+        start = len(self.rows)
+        candidates = [self._candidate(asked, length) for asked in alive]
+        yield self.rows[start:]
+        scores = self.means([candidate.rows for candidate in candidates])
+        survivors, stages = [], {}
+        # Best first, since the pruner judges each against those that came before it.
+        for score, candidate in sorted(zip(scores, candidates, strict=True), key=lambda scored: -scored[0]):
+            asked = candidate.asked
+            asked.report(score, length)
+            if candidate.whole:
+                study.tell(asked, score)
+            elif asked.should_prune():
+                study.tell(asked, state=TrialState.PRUNED)
+            else:
+                survivors.append(asked)
+                continue
+            stages[asked.number + 1] = "explore" if candidate.whole else "stopped"
+            self.explored.append(candidate)
+        self.rows[start:] = [
+            replace(row, tags=row.tags | {"stage": stages.get(row.tags["step"], "rung")}) for row in self.rows[start:]
+        ]
+        return survivors
+
+    def _candidate(self, asked: optuna.Trial, length: int) -> _Candidate:
+        choice = self._choice(asked.params)
+        settings = self.plan.settings(choice)
+        whole = self.length_key is None or 2 * length > settings[self.length_key]
+        if self.length_key and not whole:
+            settings = settings | {self.length_key: length}
+        tags: dict[str, object] = {**self.plan.tags(choice), "stage": "rung", "step": asked.number + 1}
+        return _Candidate(asked, choice, self.enter(settings, self.seeds, tags), whole)
+
+    def _finalists(self) -> list[Choice]:
+        """The best that ran in full, then the best of the rest. No two are the same trial."""
+        scores = self.means([candidate.rows for candidate in self.explored])
+        ranked = sorted(zip(scores, self.explored, strict=True), key=lambda scored: (not scored[1].whole, -scored[0]))
+        finalists: dict[str, Choice] = {}
+        for _, candidate in ranked:
+            (trial,) = self.plan.objective.trials(self.plan.settings(candidate.choice), [0])
+            finalists.setdefault(trial.key, candidate.choice)
+            if len(finalists) == FINALISTS:
+                break
+        return list(finalists.values())
+
+    def _study(self) -> optuna.Study:
+        seed = self.plan.options.search_seed
+        sampler = (
+            optuna.samplers.TPESampler(seed=seed, multivariate=True, constant_liar=True, n_startup_trials=AT_RANDOM)
+            if self.adaptive
+            else _Sobol(self.axes, seed)
+        )
+        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=self.first_rung, reduction_factor=HALVING)
+        return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)  # `means` turns a loss
+
+    def _distribution(self, axis: list[Choice] | Interval) -> BaseDistribution:
+        if isinstance(axis, Interval):
+            if axis.whole:
+                return IntDistribution(int(axis.low), int(axis.high), log=axis.log)
+            return FloatDistribution(axis.low, axis.high, log=axis.log)
+        ordered = all(isinstance(value, int | float | tuple | list | None) for value in axis[0].values())
+        if self.adaptive and not ordered:
+            return CategoricalDistribution(range(len(axis)))
+        return IntDistribution(0, len(axis) - 1)
+
+    def _choice(self, drawn: dict[str, Any]) -> Choice:
+        choice: Choice = {}
+        for name, axis in self.plan.axes.items():
+            if isinstance(axis, list):
+                choice |= axis[drawn[name]]
+            else:  # three digits are enough to tune by, and can be read
+                rounded = drawn[name] if axis.whole else float(f"{drawn[name]:.3g}")
+                choice[name] = rounded if axis.low <= rounded <= axis.high else drawn[name]
+        return choice
 
 
 class _Sobol(optuna.samplers.QMCSampler):
@@ -46,74 +154,3 @@ class _Sobol(optuna.samplers.QMCSampler):
 
     def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, BaseDistribution]:
         return {name: axis for name, axis in self.space.items() if not axis.single()}
-
-
-class _Exploration:
-    def __init__(self, plan: Plan, runner: Runner) -> None:
-        self.plan, self.runner, options = plan, runner, plan.options
-        self.adaptive = options.search == "tpe"
-        self.axes = {name: self._axis(values) for name, values in plan.space.items()}
-        self.first_rung = max(1, max(spec.epochs for spec in plan.specs) // HALVING**2)
-        first_seed = max(10**6, max(plan.seeds) + 1)
-        self.seeds = list(range(first_seed, first_seed + EXPLORING_SEEDS))
-        self.study = optuna.create_study(
-            direction="maximize",
-            sampler=optuna.samplers.TPESampler(
-                seed=options.search_seed, multivariate=True, constant_liar=True, n_startup_trials=3 * ROUND
-            )
-            if self.adaptive
-            else _Sobol(self.axes, options.search_seed),
-            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=self.first_rung, reduction_factor=HALVING),
-        )
-        self.scores: list[tuple[tuple[bool, float], dict[str, Any]]] = []  # whether it ran to its end, and how well
-
-    def finish(self) -> list[tuple[tuple[bool, float], dict[str, Any]]]:
-        budget = self.plan.options.budget
-        at_once = ROUND if self.adaptive else budget
-        for done in range(0, budget, at_once):
-            alive, epochs = ([self.study.ask(self.axes) for _ in range(min(at_once, budget - done))], self.first_rung)
-            while alive:
-                alive, epochs = self._rung(alive, epochs), epochs * HALVING
-        return self.scores
-
-    def _rung(self, alive: list[optuna.Trial], epochs: int) -> list[optuna.Trial]:
-        """Train for about this long, and give back the configurations that deserve longer."""
-        batches, survivors = [], []
-        for asked in alive:
-            choice = self._choice(asked.params)
-            spec = self.plan.spec(choice)
-            last = 2 * epochs > spec.epochs
-            tags = self.plan.groups(choice) | {"stage": "rung", "step": asked.number + 1}
-            entries = self.runner.enter(spec if last else replace(spec, epochs=epochs), self.seeds, tags)
-            batches.append((asked, choice, last, entries))
-        self.runner.run([entry for *_, entries in batches for entry in entries])
-        # Best first, since the pruner judges each against those that came before it.
-        for asked, choice, last, entries in sorted(batches, key=lambda batch: -self.runner.score(batch[-1])):
-            score = self.runner.score(entries)
-            asked.report(score, epochs)
-            if last or asked.should_prune():
-                entries[0].tags["stage"] = "explore" if last else "stopped"  # its seeds share their tags
-                self.study.tell(asked, score if last else None, TrialState.COMPLETE if last else TrialState.PRUNED)
-                self.scores.append(((last, score), choice))
-            else:
-                survivors.append(asked)
-        return survivors
-
-    def _axis(self, values: list[Any] | Interval) -> BaseDistribution:
-        if isinstance(values, Interval):
-            if values.whole:
-                return IntDistribution(int(values.low), int(values.high), log=values.log)
-            return FloatDistribution(values.low, values.high, log=values.log)
-        if self.adaptive and isinstance(values[0], str):
-            return CategoricalDistribution(range(len(values)))
-        return IntDistribution(0, len(values) - 1)
-
-    def _choice(self, drawn: dict[str, Any]) -> dict[str, Any]:
-        choice = {}
-        for name, values in self.plan.space.items():
-            if isinstance(values, list):
-                choice[name] = values[drawn[name]]
-            else:  # three digits are enough to tune by, and can be read
-                rounded = drawn[name] if values.whole else float(f"{drawn[name]:.3g}")
-                choice[name] = rounded if values.low <= rounded <= values.high else drawn[name]
-        return choice

@@ -16,10 +16,12 @@ DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
 
 
 def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure:
-    sheet, panels = style.figure(11, 3.8, columns=2)
-    split, name = ("val", "validation") if runs.metric.name == "val_acc" else ("test", "test")
-    draw_curves(panels[0], runs, curves, hue, f"{split}_acc", f"{name} accuracy")
-    draw_curves(panels[1], runs, curves, hue, f"{split}_loss", f"{name} loss")
+    shown = {runs.metric.name: runs.metric.title}
+    if (loss := f"{runs.metric.name.partition('_')[0]}_loss") in curves:
+        shown.setdefault(loss, loss.replace("val_", "validation ").replace("_", " "))
+    sheet, panels = style.figure(11, 3.8, columns=len(shown))
+    for panel, (column, title) in zip(panels, shown.items(), strict=True):
+        draw_curves(panel, runs, curves, hue, column, title)
     handles, labels = panels[0].get_legend_handles_labels()
     if runs.varied and labels:
         across = max(1, min(4, 135 // (max(map(len, labels)) + 8)))
@@ -33,13 +35,14 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
     colours = style.palette(runs.table[hue]) if hue else {}
     used: Counter[str] = Counter()
     points = curves[curves["stage"] == "confirm"] if "stage" in curves else curves
+    axis = "examples" if "examples" in curves else "epoch"
     lowest, highest = np.inf, 0.0
     for at in _telling(runs, hue):
         chosen = runs.configurations.loc[at]
         own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
         if own.empty:
             continue
-        band = own.groupby("examples")[column].agg(["mean", "min", "max"])
+        band = own.groupby(axis)[column].agg(["mean", "min", "max"])
         value = chosen[hue] if hue else ""
         colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
         used[value] += 1
@@ -48,10 +51,11 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
             band.index, band["mean"], linestyle=dash, color=colour, label=label, marker="o" if len(band) == 1 else ""
         )
         axes.fill_between(band.index, band["min"], band["max"], color=colour, alpha=0.13, linewidth=0)
-        lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
-    axes.set(xlabel="examples seen", ylabel=title)
+        axis = "examples" if "examples" in curves else "epoch"
+    lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
+    axes.set(xlabel="examples seen" if axis == "examples" else axis, ylabel=title)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if column.endswith("acc"):
+    if column == runs.metric.name and runs.metric.percent:
         style.as_percent(axes.yaxis)
     elif 0 < 10 * lowest < highest:
         axes.set_yscale("log")

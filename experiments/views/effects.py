@@ -165,8 +165,15 @@ def search_progress(explored: Runs) -> Figure:
     for stage, label, marker in (("explore", "tried", "o"), ("stopped", "stopped early", "x")):
         if len(chosen := steps[steps["stage"] == stage]):
             axes.scatter(chosen.index, chosen["score"], 20, style.GREY, marker=marker, label=label)
-    axes.step(steps.index, steps["score"].cummax(), where="post", color=style.INK, label="best so far")
+    axes.step(
+        steps.index,
+        explored.sign * (explored.sign * steps["score"]).cummax(),
+        where="post",
+        color=style.INK,
+        label="best so far",
+    )
     axes.set(xlabel="configurations tried", ylabel=explored.metric.title)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    style.as_percent(axes.yaxis)
+    if explored.metric.percent:
+        style.as_percent(axes.yaxis)
     return sheet

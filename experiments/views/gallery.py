@@ -1,23 +1,22 @@
 """Which figures a report gets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from matplotlib.figure import Figure
 
 from experiments.analysis.report import Report
 from experiments.analysis.runs import numeric
-from experiments.objectives.mlp import figures as network
 from experiments.views import curves, effects, style
 from experiments.views.style import Picture
 
 Drawing = tuple[str, str, str, Figure]  # name, section, caption
 
 
-def draw_all(report: Report) -> list[Picture]:
+def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[Picture]:
     with style.styled():
-        drawings = chain(_of_runs(report), _of_winner(report))
+        drawings = chain(_of_runs(report), more)
         return [Picture(name, section, caption, style.png(sheet)) for name, section, caption, sheet in drawings]
 
 
@@ -69,19 +68,3 @@ def _of_runs(report: Report) -> Iterator[Drawing]:
         if len(report.summary) > curves.MOST_CURVES:
             caption += f" Only the best configurations of each {hue} are drawn."
         yield "curves", "Learning curves", caption, curves.learning_curves(report.runs, sweep.curves, hue)
-
-
-def _of_winner(report: Report) -> Iterator[Drawing]:
-    if not report.sweep or not (model := report.sweep.model) or not (seen := report.sweep.inspection):
-        return
-    section = "The winning network"
-    yield ("confusion", section, "Test rows by true and predicted class.", network.confusion(model, seen["confusion"]))
-    if model.image_shape and seen["mistakes"]:
-        yield (
-            "mistakes",
-            section,
-            "Its most confident mistakes: label → prediction.",
-            network.mistakes(model, seen["mistakes"]),
-        )
-    caption = "First-layer weights" + (", a tile for each node" if model.image_shape else ", strongest features first")
-    yield "weights", section, f"{caption}. Red is positive, blue negative.", network.first_layer(model)

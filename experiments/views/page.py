@@ -1,6 +1,7 @@
 """HTML that needs no other file and no network."""
 
 import base64
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ import jinja2
 
 from experiments.analysis.report import Report
 from experiments.analysis.wording import gap
-from experiments.views.ranking import ranking
+from experiments.views.ranking import Table, ranking
 
 if TYPE_CHECKING:
     from experiments.views.style import Picture
@@ -30,11 +31,10 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
-def report_page(report: Report, pictures: "list[Picture]") -> str:
+def report_page(report: Report, pictures: "list[Picture]", tables: Iterable[Table] = ()) -> str:
     sections: dict[str, list[Picture]] = {}
     for picture in pictures:
         sections.setdefault(picture.section, []).append(picture)
-    model, seen = (report.sweep.model, report.sweep.inspection) if report.sweep else (None, None)
     return render(
         "report.html",
         report=report,
@@ -43,8 +43,7 @@ def report_page(report: Report, pictures: "list[Picture]") -> str:
         comparisons=report.comparisons.head(MOST_COMPARISONS).astype(object).where(lambda cells: cells.notna(), None),
         gap=partial(gap, report.runs, unit=False),
         sections=sections,
-        model=model,
-        mistakes=seen["mistakes"][:10] if model and seen and not model.image_shape else [],
+        tables=tables,
     )
 
 

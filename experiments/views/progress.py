@@ -1,5 +1,7 @@
 """The progress bar, on standard error."""
 
+import sys
+
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
@@ -8,8 +10,9 @@ class ProgressBar:
     """Call it with the trials newly due and newly done. It appears when there is something to train."""
 
     def __init__(self) -> None:
-        columns = ("Training", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-        console = Console(stderr=True, force_jupyter=False)
+        times = TimeElapsedColumn(), TimeRemainingColumn()
+        columns = ("Training", BarColumn(), MofNCompleteColumn(), *times, "{task.description}")
+        console = Console(file=sys.stderr, force_jupyter=False)  # not the one that a trial's log replaces
         self.bar = Progress(
             *columns, console=console, refresh_per_second=5, redirect_stdout=False, redirect_stderr=False
         )
@@ -19,6 +22,9 @@ class ProgressBar:
         self.total += due
         self.bar.update(self.task, total=self.total, advance=done)
         self.bar.start()
+
+    def note(self, text: str) -> None:
+        self.bar.update(self.task, description=text)
 
     def close(self) -> None:
         if self.bar.live.is_started:

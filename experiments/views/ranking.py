@@ -13,9 +13,18 @@ class Cell(NamedTuple):
     detail: str = ""
 
 
+class Table(NamedTuple):
+    """A small one that an objective adds to the page."""
+
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+
+
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     runs, summary = report.runs, report.summary.head(most)
-    names = {"val_acc": "validation", "test_acc": "test"} if report.sweep else {runs.metric.name: runs.metric.name}
+    scores = report.sweep.columns if report.sweep else [runs.metric.name]
+    names = dict(zip(scores, ["validation", "test"] if len(scores) == 2 else scores, strict=True))
     names = {column: name for column, name in names.items() if summary[f"{column}_mean"].notna().any()}
     columns = {"#": [Cell(f"{at + 1}", at, "*" if tied else "") for at, tied in enumerate(summary["could_be_best"])]}
     for factor in runs.factors:
@@ -32,7 +41,7 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
             for mean, low, high in ends
         ]
     columns["runs"] = [Cell(str(n), n) for n in summary["n"]]
-    if report.sweep:
+    if report.sweep and "diagnosis" in runs.table:
         causes = [report.diagnoses[at] for at in summary.index]
         order = sorted({cause for cause, _ in causes})
         columns["diagnosis"] = [

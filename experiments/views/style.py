@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from experiments.analysis.runs import numeric
-from mlpcore.spec import ACTIVATIONS
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. So does viridis.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333", "#bbaa22")
+ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu", "identity")
 INK, GREY = "#222222", "#8a8f98"
 DPI = 150
 

@@ -7,19 +7,23 @@ from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
 
-from experiments.config.planning import make_plan, options_of, spec_of
-from experiments.objectives.mlp.checks import load_sources
+from experiments.config.overrides import Assignment
+from experiments.config.planning import make_plan, plan_of
+from experiments.core.plan import PROGRAM
+from experiments.objectives.kinds import objective_for
 from experiments.running.runner import Runner
-from experiments.workflow.pipeline import run_plan
+from experiments.strategies.grid import Grid
+from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError
-from mlpcore.keys import as_text
 
 typed_arguments: list[str] = []  # the command line before it was made safe for Hydra
 
 
 def whole_sweep(loader: ConfigLoader, arguments: list[str]) -> None:
-    command = shlex.join(["python", "-m", "experiments.sweep", *typed_arguments])
-    outcome = run_plan(make_plan(loader, arguments, command))
+    finish(run_plan(make_plan(loader, arguments, shlex.join([*PROGRAM, *typed_arguments]))))
+
+
+def finish(outcome: Outcome) -> None:
     from experiments.analysis.wording import counted
     from experiments.views.terminal import show_report
 
@@ -33,16 +37,21 @@ def whole_sweep(loader: ConfigLoader, arguments: list[str]) -> None:
 
 
 def one_job(values: Any, parallel: bool) -> float:
-    """Train and store one configuration, and give its mean validation accuracy."""
-    options, spec = options_of(values), spec_of(values)
-    if options.search != "grid":
-        raise InputError(f"search={options.search} needs the project's own sweeper. Leave out hydra/sweeper=.")
-    seeds = list(range(options.seeds)) if options.seed is None else [options.seed]
-    options = options if parallel else replace(options, n_jobs=1)
-    with Runner(options, load_sources([spec], options, {}, len(seeds))) as runner:
-        entries = runner.enter(spec, seeds, {})
-        if errors := [result.error for result in runner.run(entries) if result.error]:
-            sys.exit(f"Error: {len(errors)} trials failed: {errors[0]}")
-        name = " ".join(f"{key}={as_text(value)}" for key, value in spec.changes().items()) or "the defaults"
-        print(f"{name}: {runner.score(entries):.2%} mean {'validation' if spec.val else 'test'} accuracy")
-        return runner.score(entries)
+    """Train and store one configuration, and give its mean score."""
+    objective = objective_for(values.get("objective"))
+    plan = plan_of(objective, [Assignment(name, value) for name, value in values.items()], {(): {}})
+    if plan.options.search != "grid":
+        raise InputError(f"search={plan.options.search} needs the project's own sweeper. Leave out hydra/sweeper=.")
+    plan = plan if parallel else replace(plan, options=replace(plan.options, n_jobs=1))
+    objective.open(plan)
+    grid = Grid(plan)
+    with Runner(objective, plan.options) as runner:
+        runner.run(grid.ask(runner.results))
+    if errors := [result.error for result in runner.results.values() if result.error]:
+        sys.exit(f"Error: {len(errors)} trials failed: {errors[0]}")
+    metric = objective.metric(runner.results.values())
+    mean = metric.sign * grid.means([grid.rows])[0]
+    changes = {key: value for key, value in plan.configurations[0].items() if value != objective.defaults.get(key)}
+    name = " ".join(f"{key}={objective.text(value)}" for key, value in changes.items()) or "the defaults"
+    print(f"{name}: {mean:{'.2%' if metric.percent else '.4g'}} mean {metric.title}")
+    return mean

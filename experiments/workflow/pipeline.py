@@ -1,20 +1,22 @@
 """One sweep from start to finish. The command and `run_sweep` both end up here."""
 
 import importlib
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from experiments.config.planning import Plan
-from experiments.objectives.mlp.checks import describe, load_sources
+from experiments.core.plan import Plan
+from experiments.core.strategy import Strategy
+from experiments.core.trial import Row
 from experiments.running.runner import Runner
 from experiments.storage import folder
 from experiments.storage.folder import Files
+from experiments.strategies.choosing import strategy_for
 from experiments.views.progress import ProgressBar
-from mlpcore.errors import require_extra
 
 if TYPE_CHECKING:
     from experiments.analysis.report import Report
@@ -33,70 +35,66 @@ class Outcome:
     errors: list[str]  # one for each trial that failed
 
 
-def run_plan(plan: Plan, given: dict[str, Any] | None = None) -> Outcome:
-    """`given` holds `data` and `test_data` where they are objects, not paths."""
+def run_plan(plan: Plan) -> Outcome:
     options = plan.options
     if options.name:
         folder.check_writable(options.root / options.name)
-    if options.search != "grid":
-        require_extra("optuna", "search", f"search={options.search}")
-    sources = load_sources(plan.specs, options, given or {}, len(plan.specs) * len(plan.seeds))
-    for name, source in sources.items():
-        describe(name, source)
+    strategy = strategy_for(plan)
+    for note in plan.objective.open(plan):
+        print(note, file=sys.stderr)
     progress = ProgressBar()
-    with Runner(options, sources, progress) as runner:
+    with Runner(plan.objective, options, progress) as runner:
         try:
             with closing(progress):
-                _train(plan, runner)
-            files, report = _write_up(plan, runner)
+                _train(strategy, runner, progress)
+            files, report = _write_up(plan, strategy.rows, runner)
         except KeyboardInterrupt:
-            raise KeyboardInterrupt(_salvage(plan, runner)) from None
+            runner.stop_workers()
+            raise KeyboardInterrupt(_salvage(plan, strategy.rows, runner)) from None
         errors = [result.error for result in runner.results.values() if result.error]
         return Outcome(_publish(runner, files), files, report, len(runner.results), runner.n_trained, errors)
 
 
-def _train(plan: Plan, runner: Runner) -> None:
-    options = plan.options
-    if options.search != "grid":
-        from experiments.strategies.search import search
-
-        search(plan, runner)
-        return
-    in_workers = options.n_jobs != 1 and options.scheduler is None
-    with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if in_workers else ()):
-        runner.run(runner.enter_grid(plan))
+def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
+    options = runner.options
+    # Two threads that import the same libraries can deadlock, so only a thread that merely waits has company.
+    only_waits = options.n_jobs != 1 and options.scheduler is None and options.search == "grid"
+    while trials := strategy.ask(runner.results):
+        progress.note(strategy.note)
+        with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if only_waits else ()):
+            runner.run(trials)
 
 
-def _write_up(plan: Plan, runner: Runner) -> "tuple[Files, Report | None]":
-    from experiments.analysis.report import of_sweep
-    from experiments.analysis.saved import SavedSweep
-    from experiments.storage import tables as recording
-    from experiments.workflow.rendering import report_files
+def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Report | None]":
+    from experiments.storage.reading import parse_sweep
+    from experiments.storage.tables import tables
+    from experiments.workflow.rendering import report_files, report_on
 
-    files = recording.tables(plan, runner, runner.entries, complete=True)
-    sweep = SavedSweep(files)
+    files = tables(plan, rows, runner.results, complete=True)
+    sweep = parse_sweep(files)
     if sweep.runs is None:
         return files, None
-    files |= recording.winner(sweep.runs, runner)
-    report = of_sweep(sweep, sweep.runs)
+    files |= plan.objective.winner(sweep.runs, rows, runner)
+    report = report_on(sweep, sweep.runs)
     return files | report_files(report, plan.options.report), report
 
 
-def _salvage(plan: Plan, runner: Runner) -> str:
+def _salvage(plan: Plan, rows: list[Row], runner: Runner) -> str:
     """Write the tables of the trials that finished, and say how to go on."""
     resume = f"To resume, run the same command again:\n  {plan.command}"
-    entries = [entry for entry in runner.entries if entry.trial.key in runner.results]
-    if not entries:
+    rows = [row for row in rows if row.trial.key in runner.results]
+    if not rows:
         return f"Stopped before any trial had finished. {resume}"
-    from experiments.analysis.saved import SavedSweep
-    from experiments.analysis.summary import rank
-    from experiments.storage import tables as recording
+    from experiments.analysis.summary import summarise
+    from experiments.storage.reading import parse_sweep
     from experiments.storage.spreadsheet import to_csv
+    from experiments.storage.tables import tables
 
-    files = recording.tables(plan, runner, entries, complete=False)
-    if (runs := SavedSweep(files).runs) is not None:
-        files["summary.csv"] = to_csv(rank(runs))
-    kept = f"Finished trials ({len(entries):,}) are stored, with their tables in {_publish(runner, files)}"
+    files = tables(plan, rows, runner.results, complete=False)
+    sweep = parse_sweep(files)
+    if sweep.runs is not None:
+        files["summary.csv"] = to_csv(summarise(sweep.runs, sweep.columns))
+    kept = f"Finished trials ({len(rows):,}) are stored, with their tables in {_publish(runner, files)}"
     return f"Stopped. {kept}\n{resume}"
 
 

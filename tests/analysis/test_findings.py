@@ -23,7 +23,9 @@ def test_relu_on_the_outputs_is_named_and_offered_a_fair_comparison(sweep):
     result = sweep({"act": ["sigmoid", "tanh", "relu"]}, data="mnist")
     assert any("relu had dead units in the output layer" in finding for finding in result.findings)
     (fair,) = [plan for plan in commands(result) if set(plan.space) == {"act", "lr"}]
-    assert {(spec.loss, spec.init) for spec in fair.specs} == {("cross_entropy", "he")} and len(fair.specs) == 15
+    assert {(one["loss"], one["init"]) for one in fair.configurations} == {("cross_entropy", "he")} and len(
+        fair.configurations
+    ) == 15
 
 
 def test_a_suggested_command_keeps_the_data_the_recipe_and_the_other_keys(sweep, table):
@@ -31,7 +33,9 @@ def test_a_suggested_command_keeps_the_data_the_recipe_and_the_other_keys(sweep,
     result = sweep({"lr": [1e-4, 1e-2]}, data=odd, recipe="modern", hidden=[8, 4], label="LABEL")
     further = next(plan for plan in commands(result) if set(plan.space) == {"lr"})
     assert max(further.space["lr"]) > 1e-2 and further.options.label == "LABEL"
-    assert {(spec.data, spec.optimizer, spec.hidden) for spec in further.specs} == {(str(odd), "adam", (8, 4))}
+    assert {(one["data"], one["optimizer"], one["hidden"]) for one in further.configurations} == {
+        (str(odd), "adam", (8, 4))
+    }
 
 
 def test_diverged_trials_count_at_chance_and_keep_empty_scores(sweep):

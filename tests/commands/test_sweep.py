@@ -6,8 +6,9 @@ import pytest
 import yaml
 from PIL import Image
 
-from experiments.config.composing import CONF, KEYS
-from experiments.running import worker
+from experiments.config.composing import CONF
+from experiments.core.options import RUN_KEYS
+from experiments.objectives.mlp import trainer
 from mlpcore.spec import DEFAULTS
 from tests.helpers import run, trials_of
 
@@ -94,7 +95,10 @@ def test_every_study_runs(study, digits, tmp_path):
 
 def test_help_and_the_resolved_config(tmp_path):
     shown = run("sweep", "--help", cwd=tmp_path)
-    assert all(re.search(rf"^  {word}\b", shown, re.MULTILINE) for word in (*KEYS, *STUDIES, "dense100", "three_layer"))
+    assert all(
+        re.search(rf"^  {word}\b", shown, re.MULTILINE)
+        for word in (*DEFAULTS, *RUN_KEYS, *STUDIES, "dense100", "three_layer")
+    )
     config = yaml.safe_load(run("sweep", "recipe=dense100", "--cfg", "job", "lr=0.5", cwd=tmp_path))
     assert (config["hidden"], config["lr"], config["seeds"]) == (100, 0.5, 10)
 
@@ -120,8 +124,8 @@ def test_the_stock_sweeper_trains_and_stores(sweep, table, tmp_path, launcher, m
         "n_jobs=1",
     ]
     out = run("sweep", *words, cwd=tmp_path)
-    calls, train = [], worker.train
-    monkeypatch.setattr(worker, "train", lambda *given: calls.append(1) or train(*given))
+    calls, train = [], trainer.train
+    monkeypatch.setattr(trainer, "train", lambda *given: calls.append(1) or train(*given))
     summary = sweep({"lr": [0.1, 0.3]}).summary
     assert (
         all(f"{mean:.2%} mean validation" in out for mean in summary["val_acc_mean"]) and len(calls) == 1

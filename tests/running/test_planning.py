@@ -49,7 +49,7 @@ def plan(*arguments):
 )
 def test_bad_overrides_are_explained(arguments, words):
     with pytest.raises(InputError, match=words) as caught:
-        _ = plan(*arguments.split()).specs
+        _ = plan(*arguments.split()).configurations
     assert len(str(caught.value).splitlines()) <= 3
 
 
@@ -78,12 +78,15 @@ def test_hydras_syntax():
     )
     assert found.space == {"lr": [0.1, 0.2, 0.3], "act": ["sigmoid", "leaky_relu"], "hidden": [(), (8,), (8, 4)]}
     assert (found.seeds, found.options.name) == ([1, 2], "1.10")
-    assert all(spec.init_scale == spec.lr for spec in found.specs)
+    assert all(one["init_scale"] == one["lr"] for one in found.configurations)
 
 
 def test_recipes_can_be_swept_and_overridden():
     found = plan("recipe=three_layer,modern", "hidden=7")
-    assert [(tags["recipe"], spec.optimizer, spec.hidden) for tags, spec in found.configurations] == [
+    assert [
+        (choice["recipe"], one["optimizer"], one["hidden"])
+        for choice, one in zip(found.choices, found.configurations, strict=True)
+    ] == [
         ("three_layer", "sgd", (7,)),
         ("modern", "adam", (7,)),
     ]
@@ -92,11 +95,11 @@ def test_recipes_can_be_swept_and_overridden():
 def test_overrides_win_over_a_study_and_a_study_can_be_ones_own(tmp_path):
     found = plan("study=dying_relu", "lr=0.5", "epochs=2")
     assert list(found.space) == ["act", "init"]
-    assert {(spec.lr, spec.epochs, spec.hidden) for spec in found.specs} == {(0.5, 2, (100,))}
+    assert {(one["lr"], one["epochs"], one["hidden"]) for one in found.configurations} == {(0.5, 2, (100,))}
     own = tmp_path / "my study.yaml"
     own.write_text("defaults: [{override /recipe: modern}]\nquestion: Why?\nhydra: {sweeper: {params: {batch: '1,2'}}}")
     found = plan(f"study={own}")
-    assert ([spec.batch for spec in found.specs], found.specs[0].act, found.options.question) == (
+    assert ([one["batch"] for one in found.configurations], found.configurations[0]["act"], found.options.question) == (
         [1, 2],
         "relu",
         "Why?",

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.running import worker
+from experiments.objectives.mlp import trainer
 from mlpcore import errors
 
 SPACE = {"lr": "tag(log,interval(0.00001,1))", "hidden": "int(interval(2,30))", "act": ["sigmoid", "tanh"]}
@@ -19,7 +19,7 @@ def test_a_search_is_repeatable_resumable_and_confirmed_on_fresh_seeds(sweep, tm
     elsewhere = sweep(SPACE, search=search, budget=18, results=tmp_path / "other", n_jobs=2)
     pd.testing.assert_frame_equal(first.trials.drop(columns="seconds"), elsewhere.trials.drop(columns="seconds"))
     assert set(sweep(SPACE, search=search, budget=4, search_seed=1).trials["lr"]).isdisjoint(first.trials["lr"])
-    monkeypatch.delattr(worker, "train")
+    monkeypatch.delattr(trainer, "train")
     pd.testing.assert_frame_equal(first.trials, sweep(SPACE, search=search, budget=18).trials)
 
 

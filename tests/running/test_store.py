@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.analysis.report import of_sweep
-from experiments.analysis.saved import SavedSweep
-from experiments.running import worker
-from experiments.storage.folder import read_record
+from experiments.objectives.mlp import trainer
+from experiments.storage.reading import read_sweep
+from experiments.workflow.rendering import report_on
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 from tests.helpers import ROOT, trials_of
@@ -20,8 +19,8 @@ RELEASED = ROOT / "tests" / "fixtures" / "format1"
 @pytest.fixture
 def trained(monkeypatch):
     """The settings of each network that gets trained."""
-    calls, train = [], worker.train
-    monkeypatch.setattr(worker, "train", lambda spec, *rest: calls.append(spec) or train(spec, *rest))
+    calls, train = [], trainer.train
+    monkeypatch.setattr(trainer, "train", lambda spec, *rest: calls.append(spec) or train(spec, *rest))
     return calls
 
 
@@ -65,7 +64,7 @@ def test_a_winner_from_the_store_is_retrained_once_to_the_same_score(sweep, trai
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (lambda path: sql(path, "UPDATE trials SET history = '{'"), "damaged"),
         (lambda path: sql(path, "PRAGMA application_id = 0"), "not a store"),
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "newer release"),
+        (lambda path: sql(path, "PRAGMA user_version = 99"), "newer release"),
     ],
 )
 def test_a_store_that_cannot_be_used_is_left_as_it_was(sweep, tmp_path, spoil, words):
@@ -102,9 +101,9 @@ def test_what_the_first_release_stored_still_opens(sweep, trained, tmp_path):
     assert not trained
     released = trials_of(results / "sweep").drop(columns="data")
     pd.testing.assert_frame_equal(again.trials[released.columns], released, check_dtype=False)
-    saved = SavedSweep.checked(read_record(results / "sweep"), "")
+    saved = read_sweep(results / "sweep")
     assert (
-        of_sweep(saved, saved.runs).summary["val_acc_mean"].tolist()
+        report_on(saved, saved.runs).summary["val_acc_mean"].tolist()
         == pd.read_csv(results / "sweep/summary.csv")["val_acc_mean"].tolist()
     )
     model = Model.load(results / "sweep/best.npz")

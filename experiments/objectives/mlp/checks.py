@@ -1,6 +1,5 @@
 """Read the data, and refuse before training whatever does not go with it."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -38,7 +37,7 @@ def load_sources(specs: list[Spec], options: Options, given: dict[str, Any], n_t
     return sources
 
 
-def describe(name: str, source: Source) -> None:
+def describe(name: str, source: Source) -> str:
     facts, classes = source.facts(), source.classes
     shown = ", ".join(classes[:12]) + (", ..." if len(classes) > 12 else "")
     lines = [
@@ -47,7 +46,7 @@ def describe(name: str, source: Source) -> None:
         f"always guessing the commonest class, {facts['commonest_class']}, scores {facts['baseline_acc']:.1%}",
         *source.notes,
     ]
-    print(*map(printable, lines), sep="\n  ", file=sys.stderr)
+    return "\n  ".join(map(printable, lines))
 
 
 def _one_of_each_size(specs: list[Spec]) -> Iterable[Spec]:

@@ -1,5 +1,7 @@
 """Figures of one network: what it confuses, its worst mistakes, and its first layer."""
 
+import json
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,13 +9,54 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
+from experiments.analysis.report import Report
+from experiments.objectives.mlp.winner import saved_model
 from experiments.views import style
+from experiments.views.gallery import Drawing
+from experiments.views.ranking import Table
 from mlpcore.arrays import Array
 from mlpcore.model import Model
 
 MOST_CLASSES = 30
 MOST_NODES = 40
 MOST_FEATURES = 30
+
+
+def of_winner(report: Report) -> Iterator[Drawing]:
+    assert report.sweep
+    if not (model := saved_model(report.sweep.files)) or "inspection.json" not in report.sweep.files:
+        return
+    seen = json.loads(report.sweep.files["inspection.json"])
+    section = "The winning network"
+    yield ("confusion", section, "Test rows by true and predicted class.", confusion(model, seen["confusion"]))
+    if model.image_shape and seen["mistakes"]:
+        yield (
+            "mistakes",
+            section,
+            "Its most confident mistakes: label → prediction.",
+            mistakes(model, seen["mistakes"]),
+        )
+    caption = "First-layer weights" + (", a tile for each node" if model.image_shape else ", strongest features first")
+    yield "weights", section, f"{caption}. Red is positive, blue negative.", first_layer(model)
+
+
+def mistakes_table(report: Report) -> Iterator[Table]:
+    """Rows of a table cannot be drawn, so they are listed."""
+    assert report.sweep
+    model = saved_model(report.sweep.files)
+    if model and not model.image_shape and "inspection.json" in report.sweep.files:
+        rows = [
+            [
+                str(case["index"]),
+                model.classes[case["label"]],
+                model.classes[case["guess"]],
+                f"{case['confidence']:.0%}",
+            ]
+            for case in json.loads(report.sweep.files["inspection.json"])["mistakes"][:10]
+        ]
+        if rows:
+            caption = "Its most confident mistakes. `mlp-sweep predict best.npz --index N` shows one."
+            yield Table(caption, ["test index", "label", "prediction", "confidence"], rows)
 
 
 def confusion(model: Model, triples: list[list[int]]) -> Figure:
