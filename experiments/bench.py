@@ -11,7 +11,7 @@ PARTS = ("training", "sweep", "growth", "cluster", "search")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m experiments.bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog=console.usage("bench"), description=__doc__)
     parser.add_argument("part", nargs="?", choices=PARTS, default="training", help="default: training")
     parser.add_argument("--rows", type=int, default=10_000, help="MNIST rows in a timed epoch (10000; at most 60000)")
     parser.add_argument("--repeats", type=int, default=3, help="turns of which the median is taken (3)")

@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m experiments.predict", description=__doc__)
+    parser = argparse.ArgumentParser(prog=console.usage("predict"), description=__doc__)
     parser.add_argument("model", type=Path, metavar="MODEL", help="a best.npz, or the sweep's folder")
     parser.add_argument("files", type=Path, nargs="*", metavar="FILE", help="pictures, or tables")
     parser.add_argument("--index", type=int, metavar="N", help="a test example, counted from 0")

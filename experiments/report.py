@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m experiments.report", description=__doc__)
+    parser = argparse.ArgumentParser(prog=console.usage("report"), description=__doc__)
     parser.add_argument("path", type=Path, help="a sweep's folder, or a table with a row for each run")
     parser.add_argument("--factors", metavar="a,b", help="the columns that were varied; a known export needs none")
     parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
@@ -86,7 +86,7 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     runs, notes = read_runs(
         path, factors, metric, arguments.replicate, minimize, margin, arguments.encoding, arguments.decimal
     )
-    return of_table(runs, shlex.join(["python", "-m", "experiments.report", *sys.argv[1:]]), notes)
+    return of_table(runs, shlex.join([*console.program("report"), *sys.argv[1:]]), notes)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from experiments.workflow import console
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m experiments.reproduce", description=__doc__)
+    parser = argparse.ArgumentParser(prog=console.usage("reproduce"), description=__doc__)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/articles, or results/articles-quick")
     parser.add_argument("--quick", action="store_true", help="fewer seeds and epochs, for a preview")
     parser.add_argument("--results", type=Path, metavar="DIR", help="the store's folder; default: results, or --out")

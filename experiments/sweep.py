@@ -43,7 +43,7 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def main() -> None:
-    sys.path.append(str(PLUGINS))
+    sys.path.insert(0, str(PLUGINS))  # for a checkout that is not installed
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, and Hydra prints no traceback
     import hydra
     from omegaconf import OmegaConf
@@ -73,7 +73,7 @@ def main() -> None:
     if not flags and any(override.is_sweep_override() for override in parsed):
         flags = ["-m"]
     sys.argv[1:] = [*overrides, *flags]
-    OmegaConf.register_new_resolver("keys_help", help_text)
+    OmegaConf.register_new_resolver("manual", lambda: help_text(console.usage, console.commands()))
     try:
         hydra.main(config_path=str(composing.CONF), config_name="config", version_base="1.3")(task)()
     except composing.CONFIG_ERRORS as error:

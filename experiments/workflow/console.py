@@ -1,13 +1,48 @@
-"""What the commands share: exit statuses, and errors without tracebacks."""
+"""What the commands share: how they are called, exit statuses, and errors without tracebacks."""
 
+import ast
 import gc
+import importlib
 import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
 
-from mlpcore.errors import InputError
+from mlpcore.errors import InputError, did_you_mean
+
+SCRIPT = "mlp-sweep"
+_by_script = False
+
+
+def script() -> None:
+    """`mlp-sweep NAME ARGS` is the command of that name, and `mlp-sweep ARGS` is the sweep."""
+    global _by_script
+    _by_script = True
+    run(_dispatch)
+
+
+def commands() -> dict[str, str]:
+    """Each module of the package that can be run, with the first line of its docstring."""
+    sources = {path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].glob("*.py"))}
+    return {
+        name: (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
+        for name, source in sources.items()
+        if "console.run(main)" in source
+    }
+
+
+def program(command: str) -> tuple[str, ...]:
+    """The words that start a command, in the form by which the user started this one."""
+    if not _by_script:
+        return "python", "-m", f"experiments.{command}"
+    return (SCRIPT,) if command == "sweep" else (SCRIPT, command)
+
+
+def usage(command: str) -> str:
+    """The same as one text, for a parser's `prog`."""
+    return " ".join(program(command))
 
 
 def run(main: Callable[[], None]) -> None:
@@ -31,6 +66,18 @@ def explained() -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _leave(2, f"Error: {place}{error.strerror or error}.\nCheck the path, its permissions and the free space.")
+
+
+def _dispatch() -> None:
+    command = "sweep"
+    if sys.argv[1:] and sys.argv[1].isidentifier():  # an override has a sign in it, and a flag a dash
+        command = sys.argv.pop(1)
+        if command not in (known := list(commands())):
+            raise InputError(
+                f"There is no command {command}.{did_you_mean(command, known)}\n"
+                f"The commands are {', '.join(known)}. A sweep's keys are written key=value."
+            )
+    importlib.import_module(f"experiments.{command}").main()
 
 
 def _leave(status: int, message: str) -> NoReturn:

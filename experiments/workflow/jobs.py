@@ -9,10 +9,10 @@ from hydra.core.config_loader import ConfigLoader
 
 from experiments.config.overrides import Assignment
 from experiments.config.planning import make_plan, plan_of
-from experiments.core.plan import PROGRAM
 from experiments.objectives.kinds import objective_for
 from experiments.running.runner import Runner
 from experiments.strategies.grid import Grid
+from experiments.workflow import console
 from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError
 
@@ -20,7 +20,8 @@ typed_arguments: list[str] = []  # the command line before it was made safe for 
 
 
 def whole_sweep(loader: ConfigLoader, arguments: list[str]) -> None:
-    finish(run_plan(make_plan(loader, arguments, shlex.join([*PROGRAM, *typed_arguments]))))
+    program = console.program("sweep")
+    finish(run_plan(make_plan(loader, arguments, shlex.join([*program, *typed_arguments]), program)))
 
 
 def finish(outcome: Outcome) -> None:

@@ -1,2 +1,2 @@
-_target_: hydra_plugins.mlp_sweep.TrialSweeper
+_target_: hydra_plugins.mlp_sweep.sweepers.TrialSweeper
 params: null
