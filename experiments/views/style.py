@@ -20,6 +20,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#3
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu", "identity")
 INK, GREY = "#222222", "#8a8f98"
 DPI = 150
+NARROW = 4.6  # inches: the widest figure whose text can still be read on a phone
 
 
 class Picture(NamedTuple):

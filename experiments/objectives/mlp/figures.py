@@ -28,7 +28,8 @@ def of_winner(report: Report) -> Iterator[Drawing]:
         return
     seen = json.loads(report.sweep.files["inspection.json"])
     section = "The winning network"
-    yield ("confusion", section, "Test rows by true and predicted class.", confusion(model, seen["confusion"]))
+    whose = f"This is the winner's best seed ({model.origin['seed']}), not the mean of its seeds."
+    yield "confusion", section, f"Test rows by true and predicted class. {whose}", confusion(model, seen["confusion"])
     if model.image_shape and seen["mistakes"]:
         yield (
             "mistakes",
@@ -36,8 +37,19 @@ def of_winner(report: Report) -> Iterator[Drawing]:
             "Its most confident mistakes: label → prediction.",
             mistakes(model, seen["mistakes"]),
         )
-    caption = "First-layer weights" + (", a tile for each node" if model.image_shape else ", strongest features first")
-    yield "weights", section, f"{caption}. Red is positive, blue negative.", first_layer(model)
+    yield "weights", section, _weights_caption(model), first_layer(model)
+
+
+def _weights_caption(model: Model) -> str:
+    width = model.network.layers[0].shape[1]
+    nodes = "each node" if width <= MOST_NODES else f"each of the first {MOST_NODES} of its {width:,} nodes"
+    if model.image_shape:
+        layout = f"a tile for {nodes}"
+    elif model.n_features <= MOST_FEATURES:
+        layout = f"a column for {nodes}, strongest features first"
+    else:
+        layout = f"a column for {nodes}, and the {MOST_FEATURES} strongest of {model.n_features:,} features"
+    return f"First-layer weights: {layout}. Red is positive, blue negative."
 
 
 def mistakes_table(report: Report) -> Iterator[Table]:
@@ -67,13 +79,13 @@ def confusion(model: Model, triples: list[list[int]]) -> Figure:
     wrong = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = np.sort(np.argsort(-wrong, kind="stable")[:MOST_CLASSES])
     counts, names = counts[np.ix_(shown, shown)], [style.short(model.classes[at], 16) for at in shown]
-    sheet, (axes,) = style.figure(6.4, 5.4 if n > 4 else 3.8)
+    sheet, (axes,) = style.figure(6.4, 5.4) if n > 14 else style.figure(style.NARROW, 4.2 if n > 4 else 3.4)
     shade = PowerNorm(0.4, 0, counts.max())  # so that rare confusions show beside the diagonal
     axes.imshow(counts, cmap="Blues", norm=shade)
     for (row, column), count in np.ndenumerate(counts) if len(shown) <= 14 else ():
         if count:
             colour = "white" if shade(count) > 0.6 else style.INK
-            axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=8 if n > 4 else 12)
+            axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=min(12, 90 / n))
     axes.set_xticks(range(len(names)), names, rotation=90 * (len(names) * (max(map(len, names)) + 1) > 40))
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted", ylabel="true class" + (f" (the {len(shown)} most confused)" if n > len(shown) else ""))
@@ -84,7 +96,8 @@ def confusion(model: Model, triples: list[list[int]]) -> Figure:
 def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:
     images = np.array([case["pixels"] for case in cases], float).reshape(len(cases), *model.image_shape or ())
     images = (images - images.min()) / max(np.ptp(images), 1e-9)
-    sheet, axes, corners = _tiles(images, 6, gap=0.5, cmap="gray_r", vmin=0, vmax=1)
+    across = 6 if max(map(len, model.classes)) <= 3 else 4  # words need wider tiles than digits
+    sheet, axes, corners = _tiles(images, across, gap=0.5, cmap="gray_r", vmin=0, vmax=1)
     for case, (x, y) in zip(cases, corners, strict=True):
         label, guess = (style.short(model.classes[case[name]], 6) for name in ("label", "guess"))
         axes.text(x + images.shape[2] / 2, y - 1, f"{label} → {guess}", ha="center", va="bottom", fontsize=10)
@@ -103,11 +116,11 @@ def first_layer(model: Model) -> Figure:
         for category in (categories or [None])
     ] or [f"feature {at}" for at in range(len(weights))]
     strongest = np.argsort(-np.abs(weights).mean(axis=1))[:MOST_FEATURES]
-    sheet, (axes,) = style.figure(6.4, max(2.4, 1 + 0.2 * len(strongest)))
+    sheet, (axes,) = style.figure(style.NARROW, max(2.4, 1 + 0.2 * len(strongest)))
     reach = np.abs(weights).max()
     image = axes.imshow(weights[strongest], cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
     sheet.colorbar(image, label="weight")
-    axes.set_yticks(range(len(strongest)), [style.short(names[at]) for at in strongest], fontsize=8)
+    axes.set_yticks(range(len(strongest)), [style.short(names[at]) for at in strongest])
     axes.set(xlabel="nodes", xticks=[])
     axes.grid(False)
     return sheet
@@ -127,7 +140,7 @@ def _tiles(images: Array, across: int, gap: float, **colouring: Any) -> tuple[Fi
     mosaic = np.full(shape, np.nan if images.ndim == 3 else 1.0)
     for image, (x, y) in zip(images, corners, strict=True):
         mosaic[y : y + height, x : x + width] = image
-    sheet, (axes,) = style.figure(6.4, min(8, max(1.2, 6.4 * shape[0] / shape[1])))
+    sheet, (axes,) = style.figure(style.NARROW, min(6, max(1, style.NARROW * shape[0] / shape[1])))
     axes.imshow(mosaic, interpolation="nearest", **colouring)
     axes.set_axis_off()
     return sheet, axes, corners
