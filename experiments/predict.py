@@ -15,6 +15,7 @@ from experiments.data.source import Source
 from experiments.data.tabular import read_rows
 from experiments.objectives.mlp import text_art
 from experiments.storage.spreadsheet import to_csv
+from experiments.storage.writing import write_whole
 from experiments.views.text import printable
 from experiments.workflow import console
 from mlpcore.arrays import Array
@@ -37,8 +38,7 @@ def main() -> None:
     raw, about = _from_files(model, arguments) if arguments.files else _from_test_set(model, arguments)
     table = _answers(model, raw, about)
     if arguments.out:
-        arguments.out.parent.mkdir(parents=True, exist_ok=True)
-        arguments.out.write_bytes(to_csv(table))
+        write_whole(arguments.out, to_csv(table))
     if "line" in about:
         print(*map(printable, table.head(ROWS_SHOWN).round(3).to_string(index=False).splitlines()), sep="\n")
         if len(table) > ROWS_SHOWN and not arguments.out:
