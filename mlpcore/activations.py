@@ -23,6 +23,7 @@ FUNCTIONS: dict[str, Callable[[Array, float], Array]] = {
     "relu": lambda z, leak: np.maximum(z, 0),
     "leaky_relu": lambda z, leak: np.where(z > 0, z, leak * z),
     "identity": lambda z, leak: z,
+    "silu": lambda z, leak: z * sigmoid(z),
     "softmax": lambda z, leak: softmax(z),
 }
 
@@ -35,8 +36,11 @@ SLOPES: dict[str, Callable[[Array, float], Array]] = {
 }
 
 
-def backward(name: str, out: Array, gradient: Array, leak: float, tanh_grad: str) -> Array:
+def backward(name: str, out: Array, gradient: Array, leak: float, tanh_grad: str, sums: Array | None = None) -> Array:
     """Turn the loss's gradient at a layer's outputs into its gradient at the layer's sums."""
+    if name == "silu":  # two sums can give one output, so its slope alone needs the sums
+        assert sums is not None
+        return np.asarray(gradient * (out + sigmoid(sums) * (1 - out)))
     if name == "softmax":  # every output depends on every sum
         return np.asarray(out * (gradient - (gradient * out).sum(axis=1, keepdims=True)))
     if name == "tanh" and tanh_grad == "twice":  # the slip of squashing an output that is squashed already

@@ -62,7 +62,7 @@ class Dataset:
     splits: dict[str, Examples]  # train, and val and test where there are such rows
     probe: Examples  # a few training rows, dense, on which health is measured
     scaling: Scaling
-    n_features: int
+    n_features: int  # the network's inputs
     n_classes: int  # 0 for a regression
     image_shape: tuple[int, ...] | None
 
@@ -97,7 +97,7 @@ def prepare(
         image_shape: what a row unfolds to, if it is an image.
         held: (rows - n_test,) true for the validation rows, in place of `val`.
     """
-    n_fit, n_features = len(raw) - n_test, raw.shape[1]
+    n_fit = len(raw) - n_test
     if held is None:
         held = hold_out(labels[:n_fit] if n_classes else np.zeros(n_fit, int), val)
         if val and not held.any():
@@ -113,14 +113,18 @@ def prepare(
         labels = (labels.astype(np.float64) - scaling.target_mean) / spread
     sample = np.random.default_rng(0).permutation(rows["train"])[:PROBE_ROWS]
     probe = Examples(scaling.apply(raw[sample], dtype), labels[sample])
+    n_features = raw.shape[1] + scaling.pieces.shape[1]
     sparse = n_features <= 2**16 and np.mean(probe.inputs != 0) < SPARSE_BELOW
 
     def scaled(chosen: Array) -> Array | SparseRows:
         step = BLOCK_CELLS // n_features + 1
-        blocks = (scaling.apply(raw[chosen[at : at + step]], dtype) for at in range(0, len(chosen), step))
+        blocks = [slice(at, at + step) for at in range(0, len(chosen), step)]
         if sparse:
-            return SparseRows.stack([SparseRows.of(block) for block in blocks])
-        return np.concatenate(list(blocks))
+            return SparseRows.stack([SparseRows.of(scaling.apply(raw[chosen[block]], dtype)) for block in blocks])
+        dense = np.empty((len(chosen), n_features), dtype)
+        for block in blocks:
+            dense[block] = scaling.apply(raw[chosen[block]], dtype)
+        return dense
 
     splits = {name: Examples(scaled(chosen), labels[chosen]) for name, chosen in rows.items() if len(chosen)}
     return Dataset(splits, probe, scaling, n_features, n_classes, image_shape)

@@ -54,6 +54,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         seed: int = 0,
         random_state: Any = None,
         class_weight: str | Mapping[Any, float] | None = Spec.class_weight,
+        gain_rate: float = Spec.gain_rate,
+        min_rows: int = Spec.min_rows,
+        keep_best: bool = Spec.keep_best,
         metric: str | None = None,
     ) -> None:
         # scikit-learn reads the parameters off the signature, and wants them stored untouched.
@@ -73,7 +76,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             X,
             labels,
             n_classes=len(classes),
-            val=spec.val if spec.patience else 0.0,
+            val=spec.val if spec.patience or spec.keep_best else 0.0,
             inputs="standard" if spec.inputs == "auto" else spec.inputs,
             dtype=spec.dtype,
             image_shape=None if spec.augment == "none" else (side, side),
@@ -98,7 +101,7 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Takes the keys of a sweep, with the same defaults, except `data`.
 
     `epochs=None` makes enough passes to see 10,000 examples: one on MNIST, as in a sweep, and more on a small table.
-    `inputs="auto"` standardises. `val` is held out only under `patience`, which watches `metric`.
+    `inputs="auto"` standardises. `val` is held out only under `keep_best` or `patience`, which watches `metric`.
     `augment` needs square images. `class_weight` may also map classes to their weights.
     `random_state`, which scikit-learn's tools set, takes the place of `seed` unless it is None.
     After `fit`, `model_` is the network and `history_` its learning curve.

@@ -55,10 +55,10 @@ def total(spec: Spec, sums: Array, outputs: Array, wanted: Array, weights: Array
     return float((weights * normaliser).sum() - (weights * z * wanted).sum())
 
 
-def gradient(spec: Spec, outputs: Array, wanted: Array) -> Array:
+def gradient(spec: Spec, outputs: Array, wanted: Array, sums: Array | None = None) -> Array:
     """Each example's gradient of the loss at the output layer's sums."""
     error: Array = outputs - wanted
     if spec.loss == "cross_entropy":  # the activation's slope cancels against the logarithm's
         return error
     at_outputs = 2 * squared_weight(spec.loss, outputs.shape[1]) * error
-    return activations.backward(spec.output_activation, outputs, at_outputs, spec.leak, spec.tanh_grad)
+    return activations.backward(spec.output_activation, outputs, at_outputs, spec.leak, spec.tanh_grad, sums)

@@ -74,7 +74,7 @@ class Model:
     @property
     def n_features(self) -> int:
         """The columns of a raw row."""
-        return len(self.network.layers[0]) - 1
+        return len(self.network.layers[0]) - 1 - int(self.scaling.pieces.shape[1])
 
     def predict(self, raw: Array) -> Array:
         """(rows,) the name of each raw row's class or, for a regression, its value in the target's units."""

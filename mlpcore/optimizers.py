@@ -40,6 +40,29 @@ class Optimizer:
         return np.asarray(mean / (np.sqrt(square) + EPSILON))
 
 
+class OptimizerWithGains:
+    """Moves a first layer in which each input's weights are the product of a gain and weights of their own.
+
+    The gains start at 1 and move `gain_rate` times as fast, so a whole input is soon turned up or down.
+    The layer holds the product, and nothing else needs to know of them.
+    """
+
+    def __init__(self, spec: Spec, layer: Array) -> None:
+        self.spec, self.layer = spec, layer
+        self.own = Optimizer(spec, layer.copy())
+        self.gains = Optimizer(spec, np.ones((1, len(layer) - 1), layer.dtype))  # like biases, they do not decay
+
+    def step(self, gradient: Array, rate: float) -> None:
+        at_gains = (gradient * self.own.layer)[:-1].sum(axis=1)
+        self.own.step(gradient * self._factors(), rate)
+        self.gains.step(at_gains[None], rate * self.spec.gain_rate)
+        self.layer[...] = self.own.layer * self._factors()
+
+    def _factors(self) -> Array:
+        """(inputs + 1, 1) the gains, and 1 for the biases."""
+        return np.pad(self.gains.layer.T, ((0, 1), (0, 0)), constant_values=1)
+
+
 def rates(spec: Spec, progress: Array) -> Array:
     """The rate of each update, given the share of the run's updates that came before it."""
     match spec.schedule:

@@ -10,13 +10,15 @@ from mlpcore.arrays import Array
 from mlpcore.dataset import Examples
 from mlpcore.engine import Tally
 from mlpcore.network import Network, Pass
-from mlpcore.optimizers import Optimizer
+from mlpcore.optimizers import Optimizer, OptimizerWithGains
 
 
 class NumpyEngine:
     def __init__(self, network: Network) -> None:
         self.network, self.spec = network, network.spec
-        self.optimizers = [Optimizer(self.spec, layer) for layer in network.layers]
+        self.optimizers: list[Optimizer | OptimizerWithGains] = [Optimizer(self.spec, w) for w in network.layers]
+        if self.spec.gain_rate:
+            self.optimizers[0] = OptimizerWithGains(self.spec, network.layers[0])
 
     def learn(self, examples: Examples, order: Array, rates: Array, masks: Sequence[Array] = ()) -> Tally:
         inputs, labels, weights = examples.inputs[order], examples.labels[order], self._weights(examples, order)
@@ -33,9 +35,10 @@ class NumpyEngine:
         return Tally(loss, correct, len(order))
 
     def _backward(self, passes: list[Pass], labels: Array, weights: Array, masks: Sequence[Array], rate: float) -> None:
-        spec, outputs = self.spec, passes[-1].outputs
+        spec, last = self.spec, passes[-1]
+        wanted = losses.targets(spec, labels, last.outputs)
         # delta is the gradient of the batch's mean loss at a layer's sums: (examples, nodes).
-        delta = weights * losses.gradient(spec, outputs, losses.targets(spec, labels, outputs)) / len(labels)
+        delta = weights * losses.gradient(spec, last.outputs, wanted, last.sums) / len(labels)
         for depth in reversed(range(len(passes))):
             gradient = np.vstack([np.dot(passes[depth].inputs.T, delta), delta.sum(axis=0)])
             # The error must go back through the weights that made it, so the update comes second.
@@ -47,8 +50,8 @@ class NumpyEngine:
                 error = delta @ self.network.layers[depth][:-1].T
                 if masks:
                     error *= masks[depth - 1]
-                below = passes[depth - 1].outputs
-                delta = activations.backward(spec.act, below, error, spec.leak, spec.tanh_grad)
+                below = passes[depth - 1]
+                delta = activations.backward(spec.act, below.outputs, error, spec.leak, spec.tanh_grad, below.sums)
             if not early:
                 self.optimizers[depth].step(gradient, rate)
 

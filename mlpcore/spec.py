@@ -8,7 +8,7 @@ from mlpcore import keys
 from mlpcore.errors import InputError
 from mlpcore.keys import key, one_of
 
-ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu", "identity")
+ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu", "identity", "silu")
 SCALED_INITS = ("uniform", "positive", "alternating", "normal", "constant")
 INITS = (*SCALED_INITS, "glorot", "he", "lecun", "minstd")
 LOSSES = ("half_sse", "sse", "mse", "cross_entropy")
@@ -53,13 +53,20 @@ class Spec:
     )
     inputs: str = key(
         "auto",
-        one_of("auto", "binary", "unit", "standard", "raw"),
+        one_of("auto", "binary", "unit", "standard", "raw", "robust", "piecewise"),
         "scaling; auto is binary for mnist, unit for images, standard for tables",
     )
     val: float = key(0.1, keys.SHARE, "share of training rows held out; 0 ranks on test")
     engine: str = key("compiled", one_of("compiled", "numpy"), "the fast kernel, or the readable reference")
     dtype: str = key("float32", one_of("float32", "float64"), "precision")
     class_weight: str = key("none", one_of("none", "balanced"), "balanced gives every class an equal share of the loss")
+    gain_rate: float = key(0.0, keys.NOT_NEGATIVE, "each input has a gain, which is learnt at this multiple of lr")
+    min_rows: int = key(
+        1,
+        keys.whole("a whole number from 1 to 10,000,000", lambda rows: 1 <= rows <= 10**7),
+        "an epoch goes round a smaller table until it has seen this many rows",
+    )
+    keep_best: bool = key(False, keys.SWITCH, "end with the weights of the epoch with the lowest validation loss")
 
     def __post_init__(self) -> None:
         keys.canonicalise(self)
@@ -78,6 +85,8 @@ class Spec:
             )
         if self.patience is not None and self.val == 0:
             raise InputError("patience watches validation rows, and val=0 leaves none. Use val=0.1.")
+        if self.keep_best and self.val == 0:
+            raise InputError("keep_best watches validation rows, and val=0 leaves none. Use keep_best=false.")
 
     @property
     def output_activation(self) -> str:

@@ -12,6 +12,7 @@ from mlpcore import augment, health, losses, metrics, optimizers
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, Examples, SparseRows, hold_out
 from mlpcore.engine import Engine, Tally
+from mlpcore.errors import InputError
 from mlpcore.history import History
 from mlpcore.initializers import starting_layers
 from mlpcore.network import Network
@@ -36,6 +37,8 @@ def train(spec: Spec, data: Dataset, seed: int, threads: int = 1, metric: str | 
     metric = metrics.choose(metric, regression=not data.n_classes)
     if not data.n_classes:
         spec = spec.for_regression()
+    if (spec.patience or spec.keep_best) and "val" not in data.splits:
+        raise InputError("patience and keep_best watch validation rows, and this data has none. Hold some out.")
     if spec.class_weight == "balanced":
         data = data.weighted(losses.balanced_weights(data.splits["train"].labels, data.n_classes))
     with np.errstate(all="ignore"), ThreadPoolExecutor(threads) as pool:  # overflow is a result here
@@ -59,7 +62,8 @@ class _Run:
         self.engine = make_engine(Network(spec, data.n_classes, starting_layers(spec, sizes, seed, weights)))
         self.history = History(health_before=health.measure(self.engine.network, data.probe))
         self.examples = data.splits["train"]
-        self.batches = math.ceil(len(self.examples) / spec.batch)
+        self.epoch_rows = max(len(self.examples), spec.min_rows)
+        self.batches = math.ceil(self.epoch_rows / spec.batch)
         # A call to the engine takes a fraction of a second, so that Ctrl-C is heard, and little memory.
         work = spec.n_parameters(data.n_features, data.n_classes)
         self.rows_per_call = max(1, min(10**9 // work, 2**22 // max(sizes)))
@@ -67,19 +71,22 @@ class _Run:
         self.curve_rows = _sample(self.examples, data.n_classes) if self.scorer.needs_outputs else np.arange(0)
 
     def finish(self) -> tuple[Network, History]:
-        history, patience = self.history, self.spec.patience
-        kept, best, best_epoch = self.engine.network, (-math.inf, -math.inf), 0
-        for epoch in range(self.spec.epochs):
+        spec, history = self.spec, self.history
+        kept, best, best_epoch, lowest_loss = self.engine.network, (-math.inf, -math.inf), 0, math.inf
+        sign = -1 if self.metric in metrics.LOWER_IS_BETTER else 1
+        for epoch in range(spec.epochs):
             self._epoch(epoch)
             if history.diverged:
                 return kept, history
-            if patience is not None:
-                sign = -1 if self.metric in metrics.LOWER_IS_BETTER else 1
-                score = (sign * history.curve[f"val_{self.metric}"][-1], -history.curve["val_loss"][-1])
-                if score > best:
-                    kept, best, best_epoch = self.engine.network.copy(), score, epoch
-                elif epoch - best_epoch >= patience:
-                    break
+            if not (spec.patience or spec.keep_best):
+                continue
+            score, loss = sign * history.curve[f"val_{self.metric}"][-1], history.curve["val_loss"][-1]
+            if (score, -loss) > best:
+                best, best_epoch = (score, -loss), epoch
+            if loss < lowest_loss if spec.keep_best else best_epoch == epoch:
+                kept, lowest_loss = self.engine.network.copy(), loss
+            if epoch - best_epoch == spec.patience:
+                break
         for layer, kept_layer in zip(self.engine.network.layers, kept.layers, strict=True):
             layer[...] = kept_layer
         scores: dict[str, float] = {}
@@ -91,8 +98,7 @@ class _Run:
         return kept.copy(), history
 
     def _epoch(self, epoch: int) -> None:
-        spec, history, n_rows = self.spec, self.history, len(self.examples)
-        order = self.order_rng.permutation(n_rows) if spec.shuffle else np.arange(n_rows)
+        spec, history, order = self.spec, self.history, self._order()
         points = min(POINTS_IN_ONE_EPOCH, self.batches) if spec.epochs == 1 else 1
         watched = next((split for split in ("val", "test") if split in self.data.splits), None)
         for first, last in pairwise(self.batches * point // points for point in range(points + 1)):
@@ -109,6 +115,13 @@ class _Run:
                 return
             for name, value in {"examples": history.examples, **point}.items():
                 history.curve.setdefault(name, []).append(value)
+
+    def _order(self) -> Array:
+        """The rows of one epoch: each once or, under `min_rows`, one round of them after another."""
+        n_rows = len(self.examples)
+        arrange = self.order_rng.permutation if self.spec.shuffle else np.arange
+        rounds = [arrange(n_rows) for _ in range(math.ceil(self.epoch_rows / n_rows))]
+        return np.concatenate(rounds)[: self.epoch_rows]
 
     def _learn(self, order: Array, updates: int) -> Tally:
         spec, total = self.spec, Tally(0.0, 0, 0)

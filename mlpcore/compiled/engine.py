@@ -8,7 +8,7 @@ from mlpcore import losses
 from mlpcore.arrays import Array
 from mlpcore.compiled import kernel
 from mlpcore.compiled.cache import compiled
-from mlpcore.compiled.layout import ACTIVATION_CODES, OPTIMIZER_CODES, Settings
+from mlpcore.compiled.layout import ACTIVATION_CODES, OPTIMIZER_CODES, Extras, Settings
 from mlpcore.compiled.products import LOOK_AHEAD
 from mlpcore.compiled.simd import LANES
 from mlpcore.compiled.warp import warp
@@ -28,7 +28,7 @@ class CompiledEngine:
         plan, n_weights, self.n_nodes = [], 0, 0
         for layer, activation in zip(network.layers, spec.activations, strict=True):
             n_rows, n_out = layer.shape
-            width = -(-n_out // LANES) * LANES
+            width = _padded(n_out)
             plan.append((n_rows - 1, n_out, width, ACTIVATION_CODES[activation], n_weights, self.n_nodes))
             n_weights += n_rows * width
             self.n_nodes += width
@@ -50,7 +50,12 @@ class CompiledEngine:
             optimizer=OPTIMIZER_CODES[spec.optimizer],
             momentum=spec.momentum,
             weight_decay=spec.weight_decay,
+            gain_rate=spec.gain_rate,
         )
+        gained_rows = len(network.layers[0]) if spec.gain_rate else 0
+        self.own_weights = self.parameters[0, : gained_rows * self.plan[0, kernel.WIDTH]].copy()
+        self.gains = self._planes(_padded(gained_rows))
+        self.gains[0] = 1
         self.updates = 0
         # Compile now, or load from the cache, so that it is not counted as training time.
         nothing = Examples(np.zeros((0, plan[0][0]), spec.dtype), np.zeros(0, np.int64))
@@ -84,21 +89,32 @@ class CompiledEngine:
         else:
             values, columns, staged = (inputs.ravel(), np.zeros(0, np.uint16), np.empty((batch, n_features), dtype))
             begins = ends = ahead * n_features
-        padded_masks = np.zeros((len(order) if masks else 0, self.n_nodes), dtype)
-        for mask, first in zip(masks, self.plan[:, kernel.FIRST_NODE], strict=False):
-            padded_masks[:, first : first + mask.shape[1]] = mask
-        labels = examples.labels[order].astype(np.float64)
-        class_weights = np.zeros(0) if examples.class_weights is None else examples.class_weights
-        given = (values, columns, begins, ends, labels, class_weights, padded_masks, rates)
+        given = (values, columns, begins, ends, examples.labels[order].astype(np.float64), rates)
         memory = (self.plan, self.parameters, self._planes(batch * self.n_nodes), staged)
-        run = compiled(kernel.run, dtype)
-        return Tally(*run(self.settings._replace(batch=batch), *memory, *map(_read_only, given), self.updates))
+        extras = self._extras(masks, examples.class_weights)
+        run = compiled(kernel.run, dtype, "plain" if extras is None else "extras")
+        return Tally(*run(self.settings._replace(batch=batch), *memory, extras, *map(_read_only, given), self.updates))
+
+    def _extras(self, masks: Sequence[Array], class_weights: Array | None) -> Extras | None:
+        spec = self.spec
+        # The settings are asked too, so that the first call compiles all that the run will use.
+        if not (masks or spec.dropout or spec.gain_rate) and class_weights is None and spec.class_weight == "none":
+            return None
+        padded = np.zeros((len(masks[0]) if masks else 0, self.n_nodes), spec.dtype)
+        for mask, first in zip(masks, self.plan[:, kernel.FIRST_NODE], strict=False):
+            padded[:, first : first + mask.shape[1]] = mask
+        weights = np.array(() if class_weights is None else class_weights, np.float64)
+        return Extras(padded, weights, self.gains, self.own_weights)
 
     def _planes(self, size: int) -> Array:
         """Four rows of zeros that start on cache lines, so that no vector straddles two."""
         room = np.zeros(4 * size + CACHE_LINE, self.spec.dtype)
         skip = -room.ctypes.data % CACHE_LINE // room.itemsize
         return room[skip : skip + 4 * size].reshape(4, size)
+
+
+def _padded(count: int) -> int:
+    return -(-count // LANES) * LANES
 
 
 def _read_only(array: Array) -> Array:

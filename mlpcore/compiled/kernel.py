@@ -3,10 +3,11 @@
 import math
 
 from mlpcore.arrays import Array
-from mlpcore.compiled.layout import SGD, Inputs, Layer, Settings
+from mlpcore.compiled.layout import SGD, Extras, Inputs, Layer, Settings
 from mlpcore.compiled.machine import Pointer, address, flush_underflow, inner, restore_underflow, shift
-from mlpcore.compiled.pointwise import activate, drop, judge, step, weigh
+from mlpcore.compiled.pointwise import activate, drop, judge, weigh
 from mlpcore.compiled.products import add_gradient, forward, send_back
+from mlpcore.compiled.updates import state_after, step, step_with_gains
 
 # The columns of `plan`, which has a row for each layer. The last two are offsets into a plane.
 N_IN, N_OUT, WIDTH, ACTIVATION, FIRST_WEIGHT, FIRST_NODE = range(6)
@@ -18,13 +19,12 @@ def run(
     parameters: Array,  # four planes: weights, gradient, mean, square
     scratch: Array,  # four planes: sums, outputs, slopes, deltas
     staged: Array,  # (batch, features): where dense examples are gathered; empty for sparse ones
+    extras: Extras | None,
     values: Array,
     columns: Array,
     begins: Array,  # this and the next two have an entry for each example, in the order of training
     ends: Array,
     labels: Array,  # as floats, which serve classes and regressions alike
-    class_weights: Array,  # or empty
-    masks: Array,  # (examples, hidden nodes), or empty
     rates: Array,  # one for each batch; empty means score only
     updates: int,  # made before this call
 ) -> tuple[float, int, int]:
@@ -33,7 +33,7 @@ def run(
     memory = (address(plan), address(parameters), parameters.shape[1], address(scratch), scratch.shape[1])
     n_layers, n_features, sparse = len(plan), staged.shape[1], len(staged) == 0
     # Plain SGD adds straight into the weights, and so never touches the rows of zero inputs.
-    direct = settings.optimizer == SGD and settings.weight_decay == 0
+    direct = settings.optimizer == SGD and settings.weight_decay == 0 and settings.gain_rate == 0
     loss, correct, seen, batches = 0.0, 0, 0, 0
     while seen < len(labels):
         size = settings.batch if seen + settings.batch <= len(labels) else len(labels) - seen
@@ -48,7 +48,8 @@ def run(
             layer = _layer(memory, depth, settings.batch)
             forward(inputs, layer, size)
             activate(layer, size, settings)
-            if len(masks) and depth < n_layers - 1:
+            if extras is not None and len(extras.masks) and depth < n_layers - 1:
+                masks = extras.masks
                 first = seen * masks.shape[1] + plan[depth, FIRST_NODE]
                 drop(layer, size, shift(address(masks), first), masks.shape[1])
             inputs = _outputs(layer, examples)
@@ -57,8 +58,8 @@ def run(
         for row in range(size):
             label = address(labels)[seen + row]
             example_loss, right = judge(layer, row, label, settings)
-            if len(class_weights):
-                example_loss *= weigh(layer, row, address(class_weights)[int(label)])
+            if extras is not None and len(extras.class_weights):
+                example_loss *= weigh(layer, row, address(extras.class_weights)[int(label)])
             loss += example_loss
             correct += right
         seen += size
@@ -74,10 +75,12 @@ def run(
             if depth > 0 and not settings.output_first:
                 send_back(layer, below, size)
             inputs = _outputs(below, examples) if depth > 0 else examples
-            into = layer.weights if direct else layer.gradient
+            into = layer.weights if direct else layer.state.gradient
             add_gradient(inputs, layer, size, into, (-rate if direct else 1.0) / size)
-            if not direct:
-                step(layer, rate, updates + batches, settings)
+            if extras is not None and settings.gain_rate and depth == 0:
+                step_with_gains(layer, extras, rate, updates + batches, settings)
+            elif not direct:
+                step(layer.weights, layer.state, layer.n_in, layer.width, rate, updates + batches, settings)
             if depth > 0 and settings.output_first:
                 send_back(layer, below, size)
             layer = below
@@ -92,7 +95,7 @@ def _layer(memory: tuple[Pointer, Pointer, int, Pointer, int], depth: int, batch
     weights, sums = shift(parameters, row[FIRST_WEIGHT]), shift(scratch, row[FIRST_NODE] * batch)
     return Layer(
         row[N_IN], row[N_OUT], row[WIDTH], row[ACTIVATION],
-        weights, shift(weights, weight_plane), shift(weights, 2 * weight_plane), shift(weights, 3 * weight_plane),
+        weights, state_after(weights, weight_plane),
         sums, shift(sums, node_plane), shift(sums, 2 * node_plane), shift(sums, 3 * node_plane),
     )  # fmt: skip
 

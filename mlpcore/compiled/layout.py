@@ -2,19 +2,29 @@
 
 from typing import NamedTuple
 
+from mlpcore.arrays import Array
 from mlpcore.compiled.machine import Pointer
 
-SIGMOID, TANH, RELU, LEAKY_RELU, IDENTITY, SOFTMAX = range(6)
+SIGMOID, TANH, RELU, LEAKY_RELU, IDENTITY, SILU, SOFTMAX = range(7)
 ACTIVATION_CODES = {
     "sigmoid": SIGMOID,
     "tanh": TANH,
     "relu": RELU,
     "leaky_relu": LEAKY_RELU,
     "identity": IDENTITY,
+    "silu": SILU,
     "softmax": SOFTMAX,
 }
 SGD, MOMENTUM, ADAM = range(3)
 OPTIMIZER_CODES = {"sgd": SGD, "momentum": MOMENTUM, "adam": ADAM}
+
+
+class State(NamedTuple):
+    """What an update rule keeps, each in the shape of the weights."""
+
+    gradient: Pointer
+    mean: Pointer
+    square: Pointer
 
 
 class Settings(NamedTuple):
@@ -30,6 +40,16 @@ class Settings(NamedTuple):
     optimizer: int
     momentum: float
     weight_decay: float
+    gain_rate: float
+
+
+class Extras(NamedTuple):
+    """What few runs need; each may be empty. Given None in their place, numba leaves their code out."""
+
+    masks: Array  # (examples, hidden nodes)
+    class_weights: Array  # (classes,)
+    gains: Array  # four planes, like the parameters
+    own_weights: Array  # the first layer before its gains
 
 
 class Layer(NamedTuple):
@@ -44,9 +64,7 @@ class Layer(NamedTuple):
     activation: int
     # A row for each input, then one for the biases. A zero input skips a whole row.
     weights: Pointer
-    gradient: Pointer
-    mean: Pointer
-    square: Pointer
+    state: State
     # A row for each example of the batch.
     sums: Pointer
     outputs: Pointer

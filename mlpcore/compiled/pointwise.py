@@ -1,11 +1,10 @@
-"""The work on each node and each weight: activations, losses and update rules."""
+"""The work on each node: activations and losses."""
 
 import math
 
-from mlpcore.compiled.layout import ADAM, LEAKY_RELU, MOMENTUM, RELU, SIGMOID, SOFTMAX, TANH, Layer, Settings
+from mlpcore.compiled.layout import LEAKY_RELU, RELU, SIGMOID, SILU, SOFTMAX, TANH, Layer, Settings
 from mlpcore.compiled.machine import Pointer, inner, shift
-from mlpcore.compiled.simd import LANES, Vector, by_sign, exp_minus, full_like, load, sqrt, store
-from mlpcore.optimizers import BETA1, BETA2, EPSILON
+from mlpcore.compiled.simd import LANES, Vector, by_sign, exp_minus, full_like, load, store
 
 
 @inner
@@ -19,9 +18,11 @@ def activate(layer: Layer, size: int, settings: Settings) -> None:
     """Fill in outputs and slopes. Softmax needs a whole row, so `judge` finishes it."""
     for at in range(0, size * layer.width, LANES):
         z = load(layer.sums, at, 1)
-        if layer.activation == SIGMOID:
+        if layer.activation == SIGMOID or layer.activation == SILU:
             out = 1.0 / exp_minus(0.0 - z, -1.0)
             slope = out * (1.0 - out)
+            if layer.activation == SILU:
+                out, slope = z * out, out + z * slope
         elif layer.activation == TANH:
             out = _tanh(z)
             squashed = _tanh(out) if settings.tanh_twice else out
@@ -105,25 +106,3 @@ def _through_softmax(outputs: Pointer, deltas: Pointer, n: int) -> None:
         common += deltas[node] * outputs[node]
     for node in range(n):
         deltas[node] = outputs[node] * (deltas[node] - common)
-
-
-@inner
-def step(layer: Layer, rate: float, updates: int, settings: Settings) -> None:
-    """Apply the stored gradient and clear it, in one pass over memory."""
-    n_weights, decay, root = layer.n_in * layer.width, 1 - rate * settings.weight_decay, 1.0
-    if settings.optimizer == ADAM:  # its two bias corrections, taken out of the loop
-        root = math.sqrt(1 - math.pow(BETA2, float(updates)))
-        rate *= root / (1 - math.pow(BETA1, float(updates)))
-    for at in range(0, n_weights + layer.width, LANES):
-        move = load(layer.gradient, at, 1)
-        store(layer.gradient, at, full_like(move, 0.0))
-        if settings.optimizer == MOMENTUM:
-            move = settings.momentum * load(layer.mean, at, 1) + move
-            store(layer.mean, at, move)
-        elif settings.optimizer == ADAM:
-            mean = BETA1 * load(layer.mean, at, 1) + (1 - BETA1) * move
-            square = BETA2 * load(layer.square, at, 1) + (1 - BETA2) * move * move
-            store(layer.mean, at, mean)
-            store(layer.square, at, square)
-            move = mean / (sqrt(square) + EPSILON * root)
-        store(layer.weights, at, load(layer.weights, at, 1) * (decay if at < n_weights else 1.0) - rate * move)

@@ -38,7 +38,7 @@ def test_gradients_match_finite_differences(act, out_act, loss, target):
     spec = Spec(act=act, out_act=out_act, loss=loss, target=target, hidden=(4, 3), batch=5, dtype="float64")
     sizes = spec.sizes(3, 3)
     network = Network(spec, 3, [rng.normal(size=(sizes[at] + 1, sizes[at + 1])) for at in range(3)])
-    examples, rows = Examples(rng.normal(size=(5, 3)), np.array([0, 1, 2, 1, 0])), np.arange(5)
+    examples, rows = Examples(rng.normal(size=(5, 3)), np.array([0, 1, 2, 1, 0]), np.array([0.5, 1, 3])), np.arange(5)
     learner, judge = NumpyEngine(network.copy()), NumpyEngine(network)
     learner.learn(examples, rows, np.array([1.0]))
     for layer, moved in zip(network.layers, learner.network.layers, strict=True):
@@ -48,6 +48,29 @@ def test_gradients_match_finite_differences(act, out_act, loss, target):
                 layer[cell] = weight + nudge
                 ends.append(judge.score(examples, rows).loss / 5)
             assert weight - moved[cell] == pytest.approx((ends[0] - ends[1]) / 2e-6, rel=1e-5, abs=1e-7)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_gains_follow_finite_differences_in_a_regression(engine):
+    rng = np.random.default_rng(1)
+    spec = Spec(act="silu", hidden=4, batch=5, gain_rate=6, dtype="float64", engine=engine).for_regression()
+    examples, rows = Examples(rng.normal(size=(5, 2)), rng.normal(size=5)), np.arange(5)
+    weights = np.r_[rng.normal(size=12 + 5), 1, 1]  # two layers, then two gains
+
+    def network(weights):
+        first = weights[:12].reshape(3, 4) * np.r_[weights[17:], 1][:, None]
+        return Network(spec, 0, [first, weights[12:17, None].copy()])
+
+    def loss(weights):
+        return NumpyEngine(network(weights)).score(examples, rows).loss / 5
+
+    learner = make_engine(network(weights))
+    for _ in range(3):  # from the second on, the gains are not 1
+        learner.learn(examples, rows, np.array([0.01]))
+        slopes = np.array([loss(weights + nudge) - loss(weights - nudge) for nudge in 1e-6 * np.eye(19)]) / 2e-6
+        weights = weights - 0.01 * np.r_[np.ones(17), 6, 6] * slopes
+    for learnt, expected in zip(learner.network.layers, network(weights).layers, strict=True):
+        np.testing.assert_allclose(learnt, expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -1,12 +1,16 @@
+import errno
+import os
 import shutil
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from mlpcore.compiled.cache import compiled
 from mlpcore.dataset import prepare
 from mlpcore.errors import InputError
 from mlpcore.spec import ACTIVATIONS, INITS, LOSSES, OPTIMIZERS, Spec
@@ -32,6 +36,9 @@ CHOICES = {
     "update": ("together", "output_first"),
     "patience": (None, 1),
     "class_weight": ("none", "balanced"),
+    "gain_rate": (0, 5),
+    "min_rows": (1, 100),
+    "keep_best": (False, True),
 }
 
 
@@ -81,3 +88,41 @@ def test_a_generic_processor_and_an_install_that_cannot_be_written_to(tmp_path):
 def test_the_kernel_leaves_underflow_as_it_found_it():
     both_engines({}, 0.15, "float32")
     assert np.float32(1e-38) / np.float32(100) > 0
+
+
+@pytest.fixture
+def cached_function(tmp_path, monkeypatch):
+    """Runs a small compiled function as a new process would, and gives how often it was loaded from the cache."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def loads():
+        function = compiled.__wrapped__(_doubled, "test")
+        assert function(21) == 42
+        return sum(function.stats.cache_hits.values())
+
+    return loads
+
+
+def _doubled(number):
+    return 2 * number
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_truncated_cache_is_named_and_rebuilt(cached_function, tmp_path, caplog, suffix, kept):
+    cached_function()
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    os.truncate(file, int(kept * file.stat().st_size))
+    assert [cached_function(), cached_function()] == [0, 1]
+    assert caplog.text.count(str(tmp_path)) == 1
+
+
+def test_a_full_disk_costs_only_the_cache(cached_function, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as disk:
+        disk.setattr(os, "replace", full)
+        assert cached_function() == 0
+    assert "No space left" in caplog.text
+    assert [cached_function(), cached_function()] == [0, 1]

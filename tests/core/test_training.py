@@ -84,6 +84,22 @@ def test_patience_stops_early_and_keeps_the_best_epoch():
     assert (history.scores["val_acc"], -history.scores["val_loss"]) == max(scores)
 
 
+@pytest.mark.parametrize("patience", [None, 30])
+def test_keep_best_ends_on_the_lowest_validation_loss(patience):
+    spec = Spec(epochs=60, lr=1, keep_best=True, patience=patience, dtype="float64")
+    history = train(spec, small(val=0.3), 0)[1]
+    assert history.scores["val_loss"] == min(history.curve["val_loss"]) < history.curve["val_loss"][-1]
+    assert (len(history.curve["val_loss"]) < 60) == bool(patience)
+
+
+def test_min_rows_goes_round_a_small_table_and_leaves_a_larger_one_alone():
+    def trained(**keys):
+        return train(Spec(dtype="float64", schedule="linear", **keys), small(), 0)
+
+    np.testing.assert_array_equal(trained(epochs=2, min_rows=150)[0].layers[0], trained(epochs=6)[0].layers[0])
+    assert [trained(epochs=2, min_rows=rows)[1].curve["examples"] for rows in (70, 30)] == [[70, 140], [50, 100]]
+
+
 def test_a_seed_gives_every_width_the_same_order_of_rows(monkeypatch):
     orders, learn = [], NumpyEngine.learn
     monkeypatch.setattr(
