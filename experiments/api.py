@@ -67,7 +67,7 @@ class Sweep:
         """The winner's class for each row of a DataFrame, whose columns are matched by name, or of an array."""
         if (model := self.best) is None:
             raise InputError("No trial finished, so there is no network. The findings say why.")
-        n_features = len(model.network.layers[0]) - 1
+        n_features = model.n_features
         if isinstance(examples, pd.DataFrame):
             raw = read_rows(examples, model.origin["table"], n_features, None, None)[0]
         elif (raw := np.reshape(examples, (len(examples), -1))).shape[1] != n_features:

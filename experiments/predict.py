@@ -69,7 +69,7 @@ def _arguments() -> argparse.Namespace:
 
 def _inputs(model: Model) -> tuple[Any, ...]:
     columns = None if model.image_shape else model.origin.get("table", {}).get("columns")
-    return model.classes, model.image_shape, len(model.network.layers[0]), columns
+    return model.classes, model.image_shape, model.n_features, columns
 
 
 def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.DataFrame]:
@@ -88,7 +88,7 @@ def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.
         raise InputError("--versus works with --index, --mistakes and pictures. For a table, run each network.")
     parts, rows, decimal = [], [], arguments.decimal or model.origin.get("source", {}).get("decimal")
     for path in files:
-        n_features = len(model.network.layers[0]) - 1
+        n_features = model.n_features
         raw, sheet = read_rows(path, model.origin.get("table"), n_features, arguments.encoding, decimal)
         for note in sheet.notes:
             print(f"{path}: {printable(note)}", file=sys.stderr)

@@ -12,6 +12,7 @@ from experiments.data.source import Source
 from experiments.views.text import printable
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
+from mlpcore.scaling import most_inputs
 from mlpcore.spec import Spec
 
 COPIES_OF_WEIGHTS = 12  # gradients, Adam's moments, float64 starting weights, and copies in transit
@@ -30,10 +31,9 @@ def load_sources(specs: list[Spec], options: Options, given: dict[str, Any], n_t
         source = sources[spec.data]
         if spec.augment != "none" and source.image_shape is None:
             raise InputError(f"augment={spec.augment} distorts images, and {spec.data} holds none. Use augment=none.")
-        check_memory(source.raw.size * (8 if spec.dtype == "float32" else 16), spec.data, "Use fewer rows.")
-        _check_network(
-            spec, source.raw.shape[1], len(source.classes), len(source.raw), 1 if options.scheduler else workers
-        )
+        n_inputs = most_inputs(spec.inputs, source.raw.shape[1])
+        check_memory(len(source.raw) * n_inputs * (8 if spec.dtype == "float32" else 16), spec.data, "Use fewer rows.")
+        _check_network(spec, n_inputs, len(source.classes), len(source.raw), 1 if options.scheduler else workers)
     return sources
 
 
@@ -50,7 +50,9 @@ def describe(name: str, source: Source) -> str:
 
 
 def _one_of_each_size(specs: list[Spec]) -> Iterable[Spec]:
-    return {(spec.data, spec.hidden, spec.batch, spec.augment, spec.dtype): spec for spec in specs}.values()
+    return {
+        (spec.data, spec.hidden, spec.batch, spec.augment, spec.inputs, spec.dtype): spec for spec in specs
+    }.values()
 
 
 def _check_network(spec: Spec, n_features: int, n_classes: int, n_rows: int, workers: int) -> None:

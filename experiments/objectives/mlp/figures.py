@@ -105,7 +105,7 @@ def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:
 
 
 def first_layer(model: Model) -> Figure:
-    weights = model.network.layers[0][:-1, :MOST_NODES].astype(float)
+    weights = model.network.layers[0][: model.n_features, :MOST_NODES].astype(float)
     if model.image_shape:
         images = weights.T.reshape(weights.shape[1], *model.image_shape[:2], -1).mean(axis=-1)
         images /= np.maximum(np.quantile(np.abs(images), 0.995, axis=(1, 2), keepdims=True), 1e-30)

@@ -30,7 +30,7 @@ class MlpTrainer(Trainer):
 
     def warm_up(self, trial: Trial) -> None:
         """Compile the kernel, or load it."""
-        spec = replace(Spec(**trial.parameters), epochs=1, patience=None)
+        spec = replace(Spec(**trial.parameters), epochs=1, patience=None, keep_best=False)
         with _telling_of_compiling(spec.engine):
             train(spec, replace(self.dataset, splits={"train": self.dataset.probe}), 0)
 
