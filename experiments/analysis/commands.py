@@ -1,17 +1,16 @@
 """What to try next, as commands that can be pasted."""
 
-import re
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from experiments.analysis.spelling import spelt
 from experiments.core.options import OPTION_DEFAULTS
 from mlpcore.keys import as_text
 
 Grid = dict[str, list[str]]  # each key's values, as they are typed
 CARRIED = ("label", "test_data", "encoding", "decimal", "results", "margin", "scheduler", "timeout")
-TEXTS = ("data", "label", "test_data", "results", "scheduler")
+CARRIED_FOR_CODE = ("objective", "version", "metric", "minimize", "n_jobs")  # n_jobs may be all that a GPU holds
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Commands:
             name: as_text(value) for name, value in (recipe.get("sets", {}) | OPTION_DEFAULTS).items()
         }
         carried = {name: as_text(options[name]) for name in CARRIED}
+        if self.config["objective"]["kind"] != "mlp":
+            carried = {name: as_text(options[name]) for name in CARRIED_FOR_CODE} | carried
         if options["label"] == "null":  # a column of that name, which is not the default
             implied["label"] = ""
         if options["seeds"] > 1:
@@ -33,17 +34,12 @@ class Commands:
         if "recipe" in changes:  # each recipe must have its say, so only what was typed is repeated
             settings = {name: value for name, value in settings.items() if name in self.config["overridden"]}
             implied |= dict.fromkeys(self.defaults, "")
-        grid = {"recipe": [recipe["name"]]} if recipe else {}
+        grid = {"recipe": [recipe["name"]]} if recipe else {"objective": [carried.get("objective", "null")]}
         grid |= {
             name: [value] for name, value in (settings | carried).items() if name in implied and name not in changes
         }
         grid = {name: values for name, values in (grid | changes).items() if values != [implied.get(name)]}
-        if self.config["in_memory"]:
-            return _python_call(grid, self.config["in_memory"])
-        words = (
-            f"{name}={','.join(_quoted(v) if name in TEXTS else v for v in values)}" for name, values in grid.items()
-        )
-        return shlex.join([*self.config["program"], "-m", *words])
+        return spelt(grid, self.config)
 
 
 def around(value: float, whole: bool, upward: bool, allowed: Callable[[float], bool]) -> list[str]:
@@ -53,16 +49,3 @@ def around(value: float, whole: bool, upward: bool, allowed: Callable[[float], b
     candidates = [candidate for candidate in dict.fromkeys(near) if allowed(candidate)]
     further = any(candidate > value if upward else candidate < value for candidate in candidates)
     return list(map(as_text, candidates)) if further else []
-
-
-def _quoted(text: str) -> str:
-    """The command quotes paths by itself, but would split one at a comma."""
-    return '"' + text.replace('"', '\\"') + '"' if re.search(r"[,'\"]|^null$", text) else text
-
-
-def _python_call(grid: Grid, in_memory: list[str]) -> str:
-    """Data given from Python has no path, so the advice stays in Python."""
-    swept = {name: ",".join(values) for name, values in grid.items() if name not in (*TEXTS, *OPTION_DEFAULTS)}
-    fixed = {name: name if name in in_memory else repr(values[0]) for name, values in grid.items() if name not in swept}
-    fixed |= {name: name for name in in_memory}
-    return f"run_sweep({swept!r}, {', '.join(f'{name}={value}' for name, value in fixed.items())})"

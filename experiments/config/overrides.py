@@ -15,7 +15,7 @@ from experiments.core.plan import Interval
 from experiments.objectives.mlp.objective import Mlp
 from mlpcore.errors import InputError
 
-TEXT_KEYS = ("data", "test_data", "results", "name", "label", "question")
+TEXT_KEYS = ("data", "test_data", "results", "name", "label", "question", "objective", "version")
 QUOTED = r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'"""
 
 

@@ -48,6 +48,7 @@ def make_plan(
         recipe = {"name": name, "sets": {key: value for key, value in sets.items() if value != objective.defaults[key]}}
     plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(chosen))
     check_size(plan, [argument for argument in arguments if isinstance(argument, str)])
+    _ = plan.configurations  # keys that do not go together are refused here
     return plan
 
 

@@ -20,6 +20,12 @@ NAMES = keys.Rule(
 
 @dataclass(frozen=True)
 class Options:
+    objective: str | None = key(
+        None, optional(text("FILE.py:NAME or MODULE:NAME")), "your own function or estimator, in place of the network"
+    )
+    version: str | None = key(None, optional(text("any text")), "change it to retrain code whose change cannot be seen")
+    metric: str | None = key(None, optional(text("a score's name")), "what to rank on")
+    minimize: bool | None = key(None, optional(keys.SWITCH), "whether a lower score is better")
     seeds: int = key(10, keys.COUNT, "every configuration is trained with seeds 0 to N-1")
     seed: int | None = key(None, optional(SEED), "just this seed; with -m, seed=1,2,3 gives three replicates")
     results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
@@ -54,5 +60,6 @@ class Options:
         return Path(self.results).expanduser()
 
 
+TABLE_KEYS = ("label", "test_data", "encoding", "decimal")  # they mean nothing to a function
 RUN_KEYS = {declared.name: declared for declared in fields(Options)}
 OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

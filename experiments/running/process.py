@@ -94,5 +94,5 @@ class WorkerProcess:
             return ""
         self.log.seek(max(0, size - LOG_BYTES))
         text = self.log.read().decode(errors="replace")
-        self.log.truncate(0)
+        self.log.truncate(self.log.seek(0))  # the worker shares this position
         return text

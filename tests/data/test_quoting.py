@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from experiments.config.composing import new_loader
-from experiments.config.overrides import assignment, literal
+from experiments.config.overrides import literal
 from experiments.config.planning import make_plan
 from mlpcore.errors import InputError
 from tests.helpers import customers
@@ -18,9 +18,10 @@ def options(*arguments):
 @pytest.mark.parametrize(
     "text", ["Is ${price} better?", '"Big" or small?', '"Big" or "small"', "'Tis ${", "choice(s) of rate", "NULL"]
 )
-def test_text_stays_as_it_was_typed(text):
-    found = options(literal(f"question={text}"), assignment("label", text))
-    assert (found.question, found.label) == (text, text)
+def test_text_stays_as_it_was_typed(text, sweep):
+    assert options(literal(f"question={text}")).question == text
+    from_python = sweep(data=customers(60).rename(columns={"churn": text}), label=text, seeds=1)
+    assert from_python.best.origin["table"]["label"] == text
 
 
 def test_quotes_round_the_whole_and_known_keys_keep_their_meaning():
@@ -32,4 +33,4 @@ def test_a_label_called_null_is_offered_in_a_form_that_works(read):
     with pytest.raises(InputError) as error:
         read(customers(60).rename(columns={"churn": "null", "plan": "class"}).to_csv(index=False), None)
     offer = shlex.split(str(error.value).rpartition(", ")[2])[0]
-    assert options(literal(offer)).label == options(assignment("label", "null")).label == "null"
+    assert options(literal(offer)).label == "null"

@@ -35,6 +35,7 @@ MARGIN = 0.005
 class Mlp(Objective):
     kind = name = "mlp"
     defaults = DEFAULTS
+    refused = ("version", "metric", "minimize")
     length_key = "epochs"
     users_code = False
     curve_columns = SCORES
