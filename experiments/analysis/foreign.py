@@ -25,6 +25,7 @@ from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 
 RESERVED = ("n", "n_diverged", "could_be_best", "noise")
+NOT_SET = numbers.MISSING - {"none", "null", "unknown", "missing"}  # which are values
 FOLD = "(fold)"
 
 
@@ -86,7 +87,7 @@ def read_runs(
 
 def _split_columns(sheet: Sheet, export: Export, metric: str) -> list[str]:
     """The folds' own scores, of which scikit-learn's `metric` is the mean."""
-    own = re.compile(rf"split\d+_{re.escape(metric.removeprefix('mean_'))}")
+    own = re.compile(rf"split\d+_{re.escape(metric.lower().removeprefix('mean_'))}", re.IGNORECASE)
     return [name for name in sheet.cells if own.fullmatch(name)] if export.tool == "scikit-learn" else []
 
 
@@ -140,6 +141,7 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
 def _spelt_alike(sheet: Sheet, name: str) -> pd.Series:
     """0.1, 0.10 and 1e-1 are one value, and so are ReLU and relu. An empty cell is "null"."""
     cells = as_categories(sheet.cells[name]).astype(str).reset_index(drop=True)
+    cells = cells.mask(cells.str.casefold().isin(NOT_SET), "")
     spellings = [cell for cell in cells.value_counts().index if cell]
     if all(numbers.is_number(cell) for cell in spellings):
         values = to_numbers(sheet, name, finite=False)

@@ -1,4 +1,4 @@
-"""Lines among the data that are not data: comments, the header again, and rows of types or units."""
+"""Lines among the data that are not data: comments, the header again, types or units, and short totals."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from experiments.data.layout import COMMENT, Layout, Row, plain_name, rows, uncommented
 from experiments.data.numbers import is_missing, is_number
+from experiments.data.totals import TOTAL
 from mlpcore.errors import InputError
 
 MOST_HEADERS = 3  # below the names
@@ -15,7 +16,7 @@ TYPE = re.compile(
     r"|ignore)>?",
     re.IGNORECASE,
 )
-RULE = re.compile(r":?[-=_+]{3,}:?")
+RULE = re.compile(r":?[-–—=_+]+:?")
 
 
 def without_clutter(text: str, layout: Layout, what: str) -> tuple[str, Layout, list[str]]:
@@ -33,6 +34,8 @@ def without_clutter(text: str, layout: Layout, what: str) -> tuple[str, Layout, 
             skipped["a repeated header"].append(row)
         elif _is_comment(row, layout):
             skipped["comments"].append(row)
+        elif len(row.cells) < layout.width - 1 and TOTAL.fullmatch(row.cells[0]):
+            skipped["totals"].append(row)
     if not skipped:
         return text, layout, []
     lines, notes = text.split("\n"), []
@@ -61,11 +64,13 @@ def _extra_headers(layout: Layout) -> list[Row]:
 
 def _describes(row: Row, below: list[Row], layout: Layout) -> bool:
     """Whether a row under the header says what the columns are. One that shares a value with the data does not."""
+    if all(RULE.fullmatch(cell) for cell in row.cells if cell):
+        return True
     filled = {at: cell for at, cell in enumerate(row.cells) if not is_missing(cell)}
     data = [other for other in below[MOST_HEADERS:] if other.cells != row.cells]
     if any(at not in layout.numeric and _occurs(cell, at, data) for at, cell in filled.items()):
         return False
-    if filled and all(TYPE.fullmatch(cell) or RULE.fullmatch(cell) for cell in filled.values()):
+    if filled and all(TYPE.fullmatch(cell) for cell in filled.values()):
         return True
     over_numbers = [cell for at, cell in filled.items() if at in layout.numeric and cell != "1"]  # 1 is a unit too
     bounds = [cell for cell in over_numbers if re.match(r"[-<>~≤≥= ]*\d", cell)]  # such as <5 and 3+, but also 1/s
@@ -80,7 +85,7 @@ def _may_be_cluttered(text: str, start: int, name: str | None) -> bool:
     """A quick look from line `start` on, which spares a large clean file the walk through its rows."""
     body = "\n" + text.split("\n", start)[-1].casefold()
     has_name = name and re.search(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})", body)
-    return bool(has_name or re.search(r'\n[ "]*(#|%|//)', body))
+    return bool(has_name or re.search(r'\n[ "]*(#|%|//|(grand |sub)?total)', body))
 
 
 def _repeats_header(row: Row, layout: Layout, name: str | None, what: str) -> bool:

@@ -27,6 +27,8 @@ CLUTTERED = {
     "header twice": (HEADER + CLEAN, "header.*: line 2"),
     "joined files": ("\ufeff# " + HEADER + TOP + "\ufeff# " + HEADER.upper() + BOTTOM, "repeated header"),
     "units": (HEADER + "years,€,-,-\n" + TOP + BOTTOM, "units: line 2"),
+    "no units": (HEADER + "-,-,,\n" + TOP + BOTTOM, "units: line 2"),
+    "a short total": (CLEAN + "Total: 60 rows\n", "totals: line 62"),
     "types": (HEADER + "int,float,str,str\n" + TOP + HEADER + "int,float,str,str\n" + BOTTOM, "units: line 2"),
     "Orange": ((HEADER + "c,c,d,no yes\n,,,class\n" + TOP + BOTTOM).replace(",", "\t"), "units: lines 2, 3"),
     "total": (CLEAN + summary(TABLE, "Grand total", "60"), "totals.*line 62"),

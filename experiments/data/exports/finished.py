@@ -44,10 +44,11 @@ def _fates(sheet: Sheet, export: Export, factors: list[str]) -> pd.Series:
     """Why each row is no finished run; missing where it is one."""
     cells = sheet.cells
     fates = pd.Series(None, cells.index, object)
-    if export.tool == "Ray Tune" and "training_iteration" in cells:
+    if export.tool == "Ray Tune" and sheet.find("training_iteration"):
         fates[_stopped_early(sheet, export.settings)] = PRUNED
-    if export.tool == "scikit-learn" and "iter" in cells:  # successive halving
-        fates[cells["iter"] != cells["iter"].iloc[-1]] = PRUNED
+    if export.tool == "scikit-learn" and (rounds := sheet.find("iter")):  # successive halving
+        reached = to_numbers(sheet, rounds)
+        fates[reached < np.nanmax(reached)] = PRUNED
     if export.tool == "MLflow":
         unset = np.all([as_categories(cells[name]) == "" for name in _varied(cells, export.settings)] or [False], 0)
         fates[np.broadcast_to(unset, len(cells))] = "with no settings, as a parent run has"
@@ -67,7 +68,7 @@ def _varied(cells: pd.DataFrame, columns: list[str]) -> list[str]:
 
 def _stopped_early(sheet: Sheet, settings: list[str]) -> pd.Series:
     """Ray's `done` is true for a trial that a scheduler stopped, and often false for one that ran to its end."""
-    reached = pd.Series(to_numbers(sheet, "training_iteration"), sheet.cells.index)
+    reached = pd.Series(to_numbers(sheet, sheet.column("training_iteration", "Ray")), sheet.cells.index)
     lengths = [name for name in settings if re.search("epoch|iter|steps|rounds|estimators", name, re.IGNORECASE)]
     planned = [as_categories(sheet.cells[name]) for name in lengths]
     return reached < (reached.groupby(planned).transform("max") if planned else reached.max())

@@ -14,12 +14,14 @@ from mlpcore.errors import InputError
 
 RAY_OWN = re.compile(
     r"done|training_iteration|trial_id|date|timestamp|pid|hostname|node_ip|logdir|experiment_(id|tag)|\w+_since_restore"
-    r"|time_\w+_s|warmup_time|(timesteps|episodes)_(total|this_iter)|should_checkpoint|checkpoint_dir_name|perf/.*"
+    r"|time_\w+_s|warmup_time|(timesteps|episodes)_(total|this_iter)|should_checkpoint|checkpoint_dir_name|perf/.*",
+    re.IGNORECASE,
 )
 BOOKKEEPING = re.compile(
     r"Start Time|End Time|Duration|Run ID|(Run )?Name|Source (Type|Name)|User|Status|State|Notes|Tags|Created|Updated"
-    r"|Runtime|Sweep|Agent|ID|Group|Job Type|Hostname|Description|Commit|GitHub|GPU (Count|Type)|name|state|status|id"
-    r"|_.*|(.*/)?(runtime|time|seconds|duration)"
+    r"|Runtime|Sweep|Agent|ID|Group|Job Type|Hostname|Description|Commit|GitHub|GPU (Count|Type)"
+    r"|_.*|(.*/)?(runtime|time|seconds|duration)",
+    re.IGNORECASE,
 )
 
 
@@ -40,7 +42,7 @@ def recognise(sheet: Sheet) -> Export:
     columns = [name for name in sheet.cells if not name.startswith("Unnamed: ")]
 
     def like(pattern: str) -> list[str]:
-        return [name for name in columns if re.fullmatch(pattern, name)]
+        return [name for name in columns if re.fullmatch(pattern, name, re.IGNORECASE)]
 
     def export(tool: str | None, settings: list[str], scores: list[str]) -> Export:
         scores = [name for name in scores if _is_numeric(sheet, name)]
@@ -49,7 +51,7 @@ def recognise(sheet: Sheet) -> Export:
     if like("mean_test_.+") and (settings := like("param_.+")):
         _spell_none(sheet, settings)
         return export("scikit-learn", settings, like("mean_(test|train)_.+"))
-    if (settings := like("params_.+|Param .+")) and (scores := like(r"[Vv]alue|values?_.+|Objective \d+")):
+    if (settings := like("params_.+|Param .+")) and (scores := like(r"value|values?_.+|Objective \d+")):
         return export("Optuna", settings, scores)
     if (settings := like(r"params\..+")) and (scores := like(r"metrics\..+")):
         return export("MLflow", settings, scores)
@@ -58,11 +60,11 @@ def recognise(sheet: Sheet) -> Export:
     if settings and like("trial_id|training_iteration"):
         return export("Ray Tune", settings, [name for name in like(r"(?!config[/.]).+") if not RAY_OWN.fullmatch(name)])
     flat = [name for name in columns if not BOOKKEEPING.fullmatch(name)]
-    if {"Run ID", "Status"} <= set(columns):  # from its web page: parameters, then metrics, then tags
+    if like("Run ID") and like("Status"):  # from its web page: parameters, then metrics, then tags
         last = max((at for at, name in enumerate(flat) if _is_result(sheet, name)), default=len(flat))
         untagged = [name for at, name in enumerate(flat) if at <= last or _is_numeric(sheet, name)]
         return export("MLflow", *_sorted_out(sheet, untagged))
-    is_wandb = like("_wandb.*|_runtime") or ("Name" in columns and like("State|Created|Runtime|Sweep"))
+    is_wandb = like("_wandb.*|_runtime") or (like("Name") and len(like("State|Created|Runtime|Sweep|Notes")) > 1)
     return export("W&B" if is_wandb else None, *_sorted_out(sheet, flat))
 
 
