@@ -103,7 +103,7 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
         raise InputError(f"{both.pop()} is both in the grid and a keyword. Give it once.")
     arguments = [*(_swept(name, values) for name, values in grid.items()), *(_fixed(*entry) for entry in keys.items())]
     shown = [f"{name}={_spelt(name, value)}" for name, value in keys.items()]
-    call = f"run_sweep({', '.join([repr(grid), *shown])})"
+    call = f"run_sweep({', '.join([_spelt_grid(grid), *shown])})"
     return Sweep(run_plan(make_plan(new_loader(), arguments, call)))
 
 
@@ -129,6 +129,15 @@ def _swept(name: str, values: Any) -> str | Assignment:
 
 def _native(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else str(value) if isinstance(value, Path) else value
+
+
+def _spelt_grid(grid: dict[str, Any]) -> str:
+    def spelt(values: Any) -> str:
+        if not isinstance(values, list | tuple | np.ndarray):
+            return repr(values)
+        return f"[{', '.join(getattr(value, '__name__', None) or repr(_native(value)) for value in values)}]"
+
+    return "{" + ", ".join(f"{name!r}: {spelt(values)}" for name, values in grid.items()) + "}"
 
 
 def _spelt(name: str, value: Any) -> str:

@@ -7,7 +7,7 @@ from experiments.storage import folder
 from experiments.workflow import console
 from mlpcore.errors import InputError
 
-PARTS = ("training", "sweep", "growth", "cluster", "search")
+PARTS = ("training", "sweep", "overhead", "growth", "cluster", "search")
 
 
 def main() -> None:
@@ -31,6 +31,7 @@ def main() -> None:
     measure = {
         "training": lambda repeats: training.measure(arguments.rows, repeats),
         "sweep": commands.sweeps,
+        "overhead": commands.overheads,
         "growth": commands.growth,
         "cluster": commands.cluster,
         "search": searching.measure,

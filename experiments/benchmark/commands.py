@@ -56,7 +56,15 @@ def sweeps(repeats: int) -> list[Row]:
     rows = interleaved("the default sweep", dict(whole), repeats) + interleaved("a long sweep", dict(workers), repeats)
     sizes = {"the default sweep": "", "10 x the trials": "seeds=100", "10 x the epochs": "epochs=10"}
     rows += [Row("peak memory", name, run(f"{DEFAULT} {more}", watch=True)[1], "MB") for name, more in sizes.items()]
-    return [*rows, _overhead("on this machine", "", repeats)]
+    return rows
+
+
+def overheads(repeats: int) -> list[Row]:
+    idle = "experiments.sweep -m objective=experiments.benchmark.idle:nothing report=false x=range(1,%d)"
+    commands = {"mlp-sweep": (idle % 2, idle % 102)}
+    if find_spec("optuna"):
+        commands["Optuna with SQLite"] = ("experiments.benchmark.idle 10", "experiments.benchmark.idle 1010")
+    return [_overhead("on this machine", "", repeats), *_per_trial("a function that does nothing", commands, repeats)]
 
 
 def cluster(repeats: int) -> list[Row]:
@@ -87,12 +95,20 @@ def _both(work: str, size: str, words: str) -> list[Row]:
 
 
 def _overhead(where: str, more: str, repeats: int) -> Row:
-    """All that 1,000 more trials cost, when each has next to nothing to train."""
     with tempfile.TemporaryDirectory() as folder:
         sweep = f"experiments.sweep -m data={_table(Path(folder), 30, 2)} report=false {more} lr=range(1,%d)"
-        run(sweep % 2)
-        few, many = interleaved(f"trials {where}", {str(n): partial(seconds, sweep % n) for n in (2, 102)}, repeats)
-    return Row(f"overhead a trial, {where}", "mlp-sweep", many.value - few.value, "ms")
+        return _per_trial(f"the network {where}", {"mlp-sweep": (sweep % 2, sweep % 102)}, repeats)[0]
+
+
+def _per_trial(work: str, commands: dict[str, tuple[str, str]], repeats: int) -> list[Row]:
+    """All that a trial costs when it has next to nothing to do. Each second command runs 1,000 more than its first."""
+    for few, _ in commands.values():
+        run(few)
+    contenders = {words: partial(seconds, words) for pair in commands.values() for words in pair}
+    took = {row.contender: row.value for row in interleaved(work, dict(contenders), repeats)}
+    return [
+        Row(f"overhead a trial, {work}", name, took[many] - took[few], "ms") for name, (few, many) in commands.items()
+    ]
 
 
 def _table(folder: Path, n_rows: int, n_columns: int) -> Path:

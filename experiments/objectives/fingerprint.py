@@ -9,13 +9,12 @@ import inspect
 import logging
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from experiments.objectives.sources import Snapshot, is_users
+from experiments.objectives.sources import Snapshot, is_users, users_file
 
 ATOMS = (str, bytes, int, float, complex, bool, type(None), type(...))
 BOOKKEEPING = ("__dict__", "__weakref__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl")
@@ -109,15 +108,14 @@ class _Walk:
         """Whether the user wrote this function or class. One that travels by name takes its module along."""
         if (module := sys.modules.get(defined.__module__)) is None or module.__name__ == "__main__":
             return True
-        return is_users(getattr(module, "__file__", None)) if "<" in defined.__qualname__ else self._take(module)
+        return bool(users_file(module)) if "<" in defined.__qualname__ else self._take(module)
 
     def _take(self, module: ModuleType) -> bool:
-        file = getattr(module, "__file__", None) or ""
-        if module.__name__ == "__main__" or not file.endswith(".py") or not is_users(file):
+        if module.__name__ == "__main__" or not (file := users_file(module)):
             return False
         if package := sys.modules.get(module.__name__.rpartition(".")[0]):
             self._take(package)
-        self.snapshot.add(module.__name__, Path(file))
+        self.snapshot.add(module.__name__, file)
         return True
 
 

@@ -6,6 +6,7 @@ So an edit during a sweep changes nothing until the next one, and a cluster need
 import ast
 import hashlib
 import importlib.util
+import inspect
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -32,6 +33,12 @@ def is_users(path: str | Path | None) -> bool:
     if not path or {"site-packages", "dist-packages"} & set((place := Path(path).resolve()).parts):
         return False
     return not any(place.is_relative_to(folder) for folder in NOT_THE_USERS)
+
+
+def users_file(module: object) -> Path | None:
+    """None unless it is one of the user's. Some libraries make modules with a `__file__` that is no file."""
+    file = Path(str(inspect.getattr_static(module, "__file__", "")))
+    return file if file.suffix == ".py" and file.is_file() and is_users(file) else None
 
 
 class Snapshot:
@@ -83,13 +90,9 @@ class Snapshot:
         self.install()
         try:
             yield
-            for name, module in list(sys.modules.items()):
-                if (
-                    name not in before
-                    and str(file := getattr(module, "__file__", "")).endswith(".py")
-                    and is_users(file)
-                ):
-                    self.add(name, Path(file))
+            for name in sys.modules.keys() - before.keys():
+                if file := users_file(sys.modules[name]):
+                    self.add(name, file)
         finally:
             sys.path[:] = path
             sys.meta_path.remove(self)

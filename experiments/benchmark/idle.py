@@ -1,0 +1,19 @@
+"""A function that does nothing, and Optuna's way to sweep it: what is left is each harness's own cost."""
+
+import sys
+
+
+def nothing(x: int, seed: int = 0) -> float:
+    return x + seed / 100
+
+
+def with_optuna(n_trials: int) -> None:
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(storage="sqlite:///optuna.db", sampler=optuna.samplers.RandomSampler(0))
+    study.optimize(lambda trial: nothing(trial.suggest_int("x", 1, 100)), n_trials)
+
+
+if __name__ == "__main__":
+    with_optuna(int(sys.argv[1]))
