@@ -59,7 +59,7 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
     if comparisons["low"].isna().all():
         return
     view, unmentioned = runs.in_ranges() if runs.sampled else runs, dict(unfair)
-    for factor in view.varied:
+    for factor in (factor for factor in view.varied if factor in set(comparisons["factor"])):
         if runs.sampled:
             best = (view.table[view.metric.name] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
         else:

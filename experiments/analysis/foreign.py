@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis import roles
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.runs import INACTIVE, Runs, levels
 from experiments.analysis.wording import Finding, counted, listed
 from experiments.core.limits import MAX_TRIALS
 from experiments.core.metric import Metric
@@ -80,7 +80,7 @@ def read_runs(
     if splits:
         _one_row_a_fold(sheet, metric, splits)
         pairing = [FOLD]
-    runs = _as_runs(sheet, factors, Metric(metric, metric, direction.minimize, margin=margin), pairing, notes)
+    runs = _as_runs(sheet, export, factors, Metric(metric, metric, direction.minimize, margin=margin), pairing, notes)
     read = [] if told else [_how_read(export, runs, direction, rivals)]
     return runs, [*read, *(Finding("Warning", note) for note in notes)]
 
@@ -98,17 +98,24 @@ def _one_row_a_fold(sheet: Sheet, metric: str, splits: list[str]) -> None:
     sheet.cells = repeated.assign(**{metric: scores.ravel(), FOLD: np.resize(range(len(splits)), scores.size)})
 
 
-def _as_runs(sheet: Sheet, factors: list[str], metric: Metric, pairing: list[str], notes: list[str]) -> Runs:
+def _as_runs(
+    sheet: Sheet, export: Export, factors: list[str], metric: Metric, pairing: list[str], notes: list[str]
+) -> Runs:
     if len(sheet.cells) > MAX_TRIALS:
         raise InputError(
             f"{sheet.name} has {len(sheet.cells):,} runs, and the limit is {MAX_TRIALS:,}. Report on a part."
         )
     scores = _scores(sheet, metric, notes)
     sheet.cells, scores = sheet.cells[~np.isnan(scores)], scores[~np.isnan(scores)]
-    table = pd.DataFrame({factor: levels(_spelt_alike(sheet, factor)) for factor in factors})
+    table = pd.DataFrame({factor: _spelt_alike(sheet, factor) for factor in factors})
+    for factor in factors:
+        if (table[factor] == "").any():
+            is_inactive = roles.is_conditional(sheet, export, factors, (table[factor] == "").to_numpy())
+            table[factor] = table[factor].replace("", INACTIVE if is_inactive else "null")
+        table[factor] = levels(table[factor])
     replicate = " and ".join(pairing).replace(FOLD, "fold") or None
     if pairing:
-        marks = pd.DataFrame({name: _spelt_alike(sheet, name) for name in pairing}).replace("null", None)
+        marks = pd.DataFrame({name: _spelt_alike(sheet, name) for name in pairing}).replace(["", "null"], None)
         table[replicate] = marks.iloc[:, 0].str.cat(marks.iloc[:, 1:], sep=" ") if pairing[1:] else marks.iloc[:, 0]
     table[metric.name] = scores
     share = "acc" in metric.name.lower() and not metric.minimize and table[metric.name].between(0, 1).all()
@@ -139,16 +146,16 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
 
 
 def _spelt_alike(sheet: Sheet, name: str) -> pd.Series:
-    """0.1, 0.10 and 1e-1 are one value, and so are ReLU and relu. An empty cell is "null"."""
+    """0.1, 0.10 and 1e-1 are one value, and so are ReLU and relu. A cell such as n/a is empty."""
     cells = as_categories(sheet.cells[name]).astype(str).reset_index(drop=True)
     cells = cells.mask(cells.str.casefold().isin(NOT_SET), "")
     spellings = [cell for cell in cells.value_counts().index if cell]
     if all(numbers.is_number(cell) for cell in spellings):
         values = to_numbers(sheet, name, finite=False)
-        return pd.Series(["null" if np.isnan(value) else as_text(float(value)) for value in values])
+        return pd.Series(["" if np.isnan(value) else as_text(float(value)) for value in values])
     keys = {cell: re.sub(r"^(-?\d+)\.0$", r"\1", plain_name(cell)) for cell in spellings}
     commonest = {keys[cell]: re.sub(r"^(-?\d+)\.0$", r"\1", cell) for cell in reversed(spellings)}
-    return cells.map({cell: commonest[key] for cell, key in keys.items()} | {"": "null"})
+    return cells.map({cell: commonest[key] for cell, key in keys.items()} | {"": ""})
 
 
 def _how_read(export: Export, runs: Runs, direction: roles.Direction, rivals: list[str]) -> Finding:

@@ -1,5 +1,6 @@
 """All that is computed about a table of runs, ready to be shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import pandas as pd
 from experiments.analysis import findings
 from experiments.analysis.advice import Advisor
 from experiments.analysis.comparisons import compare
+from experiments.analysis.conditional import Part, parts_of, whole_importance
 from experiments.analysis.importance import Importance, importance
 from experiments.analysis.runs import Runs, levels
 from experiments.analysis.saved import SavedSweep
@@ -26,6 +28,7 @@ class Report:
     importance: Importance
     findings: list[Finding]
     sweep: SavedSweep | None = None
+    conditional: Sequence[Part] = ()  # factors that apply to only some runs, which `surveyed` lacks
 
     @cached_property
     def diagnoses(self) -> dict[int, tuple[str, int]]:
@@ -61,19 +64,19 @@ def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Repo
 
 
 def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
-    summary, comparisons, split = summarise(runs, [runs.metric.name]), compare(runs), importance(runs)
+    whole, *conditional = parts = parts_of(runs)
+    summary, split = summarise(runs, [runs.metric.name]), whole_importance(parts)
+    comparisons = pd.concat([part.comparisons for part in parts], ignore_index=True)
     design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
     limits = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."
-    if runs.sampled:
+    if any(part.runs.sampled for part in parts):
         limits += " If an adaptive sampler chose these runs, a range also gets credit for what was tried with it."
     found = [
         *(note for note in notes if note.topic == "Read"),
         findings.winner(runs, summary),
         *(note for note in notes if note.topic != "Read"),
-        *findings.verdicts(runs, comparisons, {}),
-        *findings.what_mattered(runs, split),
+        *(finding for part in parts for finding in part.findings()),
         Finding("Limits", limits),
     ]
-    return Report(
-        f"{runs.metric.name} by {', '.join(runs.factors)}", command, runs, runs, summary, comparisons, split, found
-    )
+    title = f"{runs.metric.name} by {', '.join(runs.factors)}"
+    return Report(title, command, runs, whole.runs, summary, comparisons, split, found, conditional=conditional)

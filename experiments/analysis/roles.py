@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ from experiments.data.categories import as_categories
 from experiments.data.columns import to_numbers
 from experiments.data.exports import names
 from experiments.data.exports.tools import Export
-from experiments.data.numbers import is_number
+from experiments.data.numbers import is_missing, is_number
 from experiments.data.sheet import Sheet
+from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
+MOST_DECIDERS = 12
 SURE = 2.0  # standard errors, for a direction to be read from the runs
 
 
@@ -77,6 +80,22 @@ def replicates_of(sheet: Sheet, folds: bool) -> list[str]:
     """The columns of seeds, and of `folds`, under any prefix. One that never repeats gives way to those that do."""
     found = [name for name in sheet.cells if names.SEED.fullmatch(name) or (folds and names.FOLD.fullmatch(name))]
     return [name for name in found if 1 < sheet.cells[name].nunique() < len(sheet.cells)] or found
+
+
+def is_conditional(sheet: Sheet, export: Export, factors: list[str], unset: Array) -> bool:
+    """Whether a factor that is empty in the `unset` rows is inactive there, and not set to None.
+
+    MLflow and scikit-learn tell the two apart. Elsewhere it is inactive if one or two other settings decide that.
+    """
+    if export.tool == "MLflow" or (export.tool == "scikit-learn" and sheet.find("params")):
+        return True
+    settings = [as_categories(sheet.cells[name]) for name in dict.fromkeys([*factors, *export.settings])]
+    others = [cells.cat.codes.to_numpy() for cells in settings if not all(map(is_missing, cells[unset].unique()))]
+    for deciders in (*combinations(others, 1), *combinations(others[:MOST_DECIDERS], 2)):
+        kinds = pd.Series(unset).groupby(list(deciders)).nunique()
+        if kinds.max() == 1 and len(kinds) <= max(2, 0.75 * len(unset)):
+            return True
+    return False
 
 
 def direction_of(sheet: Sheet, every_row: pd.DataFrame, export: Export, metric: str) -> Direction:

@@ -14,6 +14,7 @@ from mlpcore.arrays import Array
 
 PAIRED_FROM = 0.75  # share of (configuration, replicate) cells that must be filled
 RANGES = 4  # into which a sampled number is cut
+INACTIVE = "–"  # in place of a level, where a factor does not apply to a run
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Runs:
         if not self.factors:
             return ["this configuration"]
         rows = self.configurations.to_dict("records")
-        return [" ".join(f"{factor}={value}" for factor, value in row.items()) for row in rows]
+        names = [" ".join(f"{key}={value}" for key, value in row.items() if value != INACTIVE) for row in rows]
+        return [name or f"no {self.factors[0]}" for name in names]
 
     @property
     def varied(self) -> list[str]:

@@ -24,18 +24,19 @@ def _of_runs(report: Report) -> Iterator[Drawing]:
     runs, sweep, split = report.surveyed, report.sweep, report.importance
     keys = [term for term in split.shares["term"] if term in runs.varied]
     hue, names = effects.colour_key(runs, keys), set()
-    for key in keys:
+    inner = [(part.runs, key, f", where {part.scope}") for part in report.conditional for key in part.own]
+    for view, key, scope in [*((runs, key, "") for key in keys), *inner]:
         name = "by_" + re.sub(r"\W+", "_", key, flags=re.ASCII)[:60]
         while name.lower() in names:
             name += "_"
         names.add(name.lower())
-        shown = runs.in_ranges() if key in runs.sampled and numeric(runs.table[key]) is None else runs
+        shown = view.in_ranges() if key in view.sampled and numeric(view.table[key]) is None else view
         marks = (
             ""
-            if key in runs.sampled
-            else " Bars mark the mean" + (" at the best of any other settings." if keys[1:] else ".")
+            if key in view.sampled
+            else " Bars mark the mean" + (" at the best of any other settings." if view.varied[1:] else ".")
         )
-        yield name, "Effects", f"By {key}. Each dot is a run.{marks}", effects.by_key(shown, key, hue)
+        yield name, "Effects", f"By {key}{scope}. Each dot is a run.{marks}", effects.by_key(shown, key, hue)
     if not keys:
         yield ("by_seed", "Effects", "Each dot is a run, and the bar is their mean.", effects.by_key(runs, None, None))
     if len(keys) > 1:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from experiments.analysis.foreign import read_runs
+from experiments.analysis.report import of_table
 from mlpcore.errors import InputError
 
 EXPORTS = Path(__file__).parents[1] / "fixtures" / "exports"
@@ -149,3 +150,33 @@ def test_a_direction_is_read_from_pruning_or_else_called_a_guess(runs_of):
 def test_what_is_ambiguous_is_asked_with_the_candidates(runs_of, table, words):
     with pytest.raises(InputError, match=words):
         runs_of(table)
+
+
+def verdicts(report):
+    return {(row.factor, row.a, row.b): row.verdict for row in report.comparisons.itertuples()}
+
+
+def test_a_parameter_counts_only_where_it_applies(runs_of):
+    report = of_table(runs_of("conditional.csv", ["model", "depth", "C"], "value")[0], "", [])
+    found, shares = verdicts(report), report.importance.shares.set_index("term")["share"]
+    assert found["model", "forest", "bayes"] == found["model", "forest", "svm"] == "better"
+    assert not {"null", "–"} & {value for key in found for value in key}
+    assert shares["model"] > 0.95 and shares["depth"] + shares["C"] < 0.05 and shares.sum() == pytest.approx(1)
+    assert "model=bayes" in report.runs.names
+    assert any(note.text.startswith("Where model=forest") and note.topic == "Verdict" for note in report.findings)
+
+
+def test_in_a_grid_a_value_is_taken_at_the_best_of_its_own_parameters(runs_of):
+    report = of_table(runs_of("grid_search.csv")[0], "", [])
+    assert set(verdicts(report)) == {
+        ("param_C", "0.1", "1"),
+        ("param_kernel", "linear", "rbf"),
+        ("param_gamma", "0.0001", "0.1"),
+    }
+    assert report.comparisons.set_index("factor")["b_at"]["param_kernel"].endswith("param_gamma=0.0001")
+    assert sum(note.topic == "Verdict" for note in report.findings) == 3
+
+
+def test_an_empty_cell_that_no_other_setting_explains_is_a_value(runs_of):
+    runs, _ = runs_of(pd.concat([GRID.assign(depth=None), GRID.assign(depth=5)]), ["lr", "depth"], "loss")
+    assert set(runs.table["depth"]) == {"null", "5"}
