@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments.analysis.commands import Commands, Grid, around
-from experiments.analysis.findings import against_best
+from experiments.analysis.comparisons import against_best
 from experiments.analysis.runs import Runs, numeric
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.wording import Finding, counted, listed

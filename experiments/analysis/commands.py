@@ -29,7 +29,7 @@ class Commands:
             carried = {name: as_text(options[name]) for name in CARRIED_FOR_CODE} | carried
         if options["label"] == "null":  # a column of that name, which is not the default
             implied["label"] = ""
-        if options["seeds"] > 1:
+        if options["seeds"] != 1:
             carried["seeds"] = str(options["seeds"])
         if "recipe" in changes:  # each recipe must have its say, so only what was typed is repeated
             settings = {name: value for name, value in settings.items() if name in self.config["overridden"]}

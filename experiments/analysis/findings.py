@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.comparisons import against_best
 from experiments.analysis.importance import Importance
 from experiments.analysis.runs import Runs, numeric
 from experiments.analysis.wording import Finding, counted, gap, listed, score
 
 STRONG = 0.05  # share of the variance from which an interaction is put into words
 PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
-MIRRORED = {"better": "worse", "worse": "better"}
 
 
 def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
@@ -36,22 +36,6 @@ def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
     return Finding(
         "Winner", f"{name} wins with {result}. It is {lead} ahead of the next, {runs.names[summary.index[1]]}."
     )
-
-
-def against_best(comparisons: pd.DataFrame, factor: str, best: str) -> pd.DataFrame:
-    """The comparisons of one value with the others, turned so that it is `a`."""
-    rows = comparisons[comparisons["factor"] == factor]
-    turned = rows[rows["b"] == best]
-    turned = turned.assign(
-        a=turned["b"],
-        b=turned["a"],
-        b_at=turned["a_at"],
-        diff=-turned["diff"],
-        low=-turned["high"],
-        high=-turned["low"],
-        verdict=turned["verdict"].replace(MIRRORED),
-    )
-    return pd.concat([turned, rows[rows["a"] == best]]).sort_values("diff", key=abs, kind="stable")
 
 
 def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> Iterator[Finding]:

@@ -1,8 +1,10 @@
 """Student's t, for means and for differences. NaN is a run that is not there."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from mlpcore.arrays import Array
@@ -10,47 +12,72 @@ from mlpcore.arrays import Array
 ALPHA = 0.05
 
 
-class Estimate(NamedTuple):
+class Sample(NamedTuple):
+    """Samples in brief. The fields have one shape, and the variance of a mean is `variance / n`."""
+
     mean: Array
-    error: Array  # standard error; infinite with fewer than two runs
+    variance: Array  # infinite where the runs are too few to tell
+    n: Array
     freedom: Array
 
-    def reach(self, tail: float) -> Array:
-        """How far the truth may lie on one side, but for a chance of `tail`."""
-        distinct, at = np.unique(self.freedom, return_inverse=True)
-        return np.asarray(self.error * -special.stdtrit(distinct, tail)[at])
 
-    def p_above_zero(self) -> Array:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(special.stdtr(self.freedom, -np.nan_to_num(self.mean / self.error)))
-
-    def with_more_runs(self, factor: float) -> "Estimate":
-        return Estimate(self.mean, self.error / factor**0.5, self.freedom + np.floor((self.freedom + 1) * (factor - 1)))
-
-
-def mean_of(values: Array) -> Estimate:
-    """Along the last axis."""
+def sample(values: Array) -> Sample:
+    """Sum up `values` along its last axis."""
     known = ~np.isnan(values)
-    n = known.sum(axis=-1)
-    mean = values.sum(axis=-1, where=known) / np.maximum(n, 1)
-    squares, freedom = np.square(values - mean[..., None]).sum(axis=-1, where=known), np.maximum(n - 1, 1)
-    return Estimate(mean, np.where(n > 1, np.sqrt(squares / freedom / (freedom + 1)), np.inf), freedom)
+    n = np.maximum(known.sum(axis=-1), 1)
+    mean = values.sum(axis=-1, where=known) / n
+    freedom = np.maximum(n - 1, 1)
+    squares = np.square(values - mean[..., None]).sum(axis=-1, where=known)
+    return Sample(mean, np.where(n > 1, squares / freedom, np.inf), n, freedom)
 
 
-def interval(values: Array) -> tuple[Array, Array, Array]:
-    """Each row's mean, with the ends of its 95% interval; these are NaN for a single run."""
-    estimate = mean_of(values)
-    reach = estimate.reach(ALPHA / 2)
+def interval(values: Array, overlap: float = 0.0) -> tuple[Array, Array, Array]:
+    """The means along the last axis, and the ends of their 95% intervals, which are NaN for a single run.
+
+    `overlap` is `Runs.overlap`, where the runs are folds.
+    """
+    mean, variance, n, freedom = sample(values)
+    reach = critical_t(freedom, ALPHA / 2) * np.sqrt(variance * (1 / n + overlap))
     reach = np.where(np.isfinite(reach), reach, np.nan)
-    return estimate.mean, estimate.mean - reach, estimate.mean + reach
+    return mean, mean - reach, mean + reach
 
 
-def differences(a: Array, b: Array, paired: bool) -> Estimate:
-    """Each row of `a` minus each row of `b`. Unpaired rows get Welch's test."""
-    if paired:
-        return mean_of(a[:, None] - b[None])
-    first, second = mean_of(a[:, None]), mean_of(b[None])
-    variance = first.error**2 + second.error**2
+def difference(a: Array, b: Array, paired: bool) -> Sample:
+    """`a` minus `b`, which are (..., run). Rows that are not paired, or share under two runs, get Welch's test."""
+    if not paired:
+        return _welch(sample(a), sample(b))
+    together = sample(a - b)
+    if (together.n > 1).all():
+        return together
+    apart = _welch(sample(a), sample(b))
+    return Sample(*np.where(together.n > 1, together, apart))
+
+
+def critical_t(freedom: Array, tail: float) -> Array:
+    """The value that Student's t exceeds with a chance of `tail`."""
+    return _once_each(lambda distinct: -special.stdtrit(distinct, tail), freedom)
+
+
+def variance_ratio(freedom: Array, chance: float) -> Array:
+    """How many times too low a sample's variance is, or worse, with this `chance`."""
+    return _once_each(lambda distinct: distinct / special.chdtri(distinct, 1 - chance), freedom)
+
+
+def _welch(a: Sample, b: Sample) -> Sample:
+    # A single run is taken to be as noisy as the runs that it is set against.
+    of_a = np.where(a.n > 1, a.variance, b.variance) / a.n
+    of_b = np.where(b.n > 1, b.variance, a.variance) / b.n
     with np.errstate(divide="ignore", invalid="ignore"):
-        freedom = variance**2 / (first.error**4 / first.freedom + second.error**4 / second.freedom)
-    return Estimate(first.mean - second.mean, np.sqrt(variance), np.round(np.nan_to_num(freedom, nan=1), 2))
+        freedom = (of_a + of_b) ** 2 / (of_a**2 / a.freedom + of_b**2 / b.freedom)
+    usable = np.isfinite(freedom) & (a.n > 1) & (b.n > 1)
+    freedom = np.where(usable, freedom, np.maximum(a.freedom, b.freedom))
+    n = 2 / (1 / a.n + 1 / b.n)
+    return Sample(*np.broadcast_arrays(a.mean - b.mean, (of_a + of_b) * n, n, freedom))
+
+
+def _once_each(function: Callable[[Any], Array], freedom: Array) -> Array:
+    """Quantiles are slow, and a million pairs have few distinct degrees of freedom."""
+    if freedom.size and np.ptp(freedom) == 0:
+        return np.full(freedom.shape, function(freedom.flat[0]))
+    at, distinct = pd.factorize(np.round(np.ravel(freedom), 2))
+    return np.reshape(function(distinct)[at], freedom.shape)

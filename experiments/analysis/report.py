@@ -1,7 +1,7 @@
 """All that is computed about a table of runs, ready to be shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -11,7 +11,7 @@ from experiments.analysis.advice import Advisor
 from experiments.analysis.comparisons import compare
 from experiments.analysis.conditional import Part, parts_of, whole_importance
 from experiments.analysis.importance import Importance, importance
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.summary import summarise
 from experiments.analysis.wording import Finding
@@ -41,12 +41,9 @@ def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Repo
     surveyed, advisor = sweep.explored or runs, advisor_type(sweep, runs)
     summary, split = summarise(runs, sweep.columns), importance(surveyed)
     found = [findings.winner(runs, summary), *advisor.warnings(summary)]
+    comparisons = compare(runs)
     if sweep.explored is None:
-        comparisons = compare(runs)
         found += findings.verdicts(runs, comparisons, advisor.unfair())
-    else:  # a sampler crowds round its favourites, so only whole finalists can be compared fairly
-        finalists = runs.table.assign(finalist=levels(pd.Series(runs.names).iloc[runs.ids].set_axis(runs.table.index)))
-        comparisons = compare(replace(runs, table=finalists, factors=["finalist"]))
     found += [
         *findings.what_mattered(surveyed, split),
         *(advisor_type(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(4)),

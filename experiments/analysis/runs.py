@@ -9,20 +9,42 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.luck import FEW_ROWS, Rows
 from experiments.core.metric import Metric
 from mlpcore.arrays import Array
 
-PAIRED_FROM = 0.75  # share of (configuration, replicate) cells that must be filled
+PAIRED_FROM = 0.75  # share of all the replicates that some one configuration must have
 RANGES = 4  # into which a sampled number is cut
 INACTIVE = "–"  # in place of a level, where a factor does not apply to a run
 
 
 @dataclass(frozen=True)
 class Runs:
+    """Scores, with what the statistics must know of how they came about.
+
+    With `folds`, the replicates are the folds of a repeated K-fold split, whose training rows overlap. Without,
+    `rows` describes the one set that scored every run, if that is known. `raced` says that seeds were added until the
+    verdicts settled, and `finalists` that a search chose the configurations.
+    """
+
     table: pd.DataFrame  # a row a run; factors are `levels`, and the metric is never missing
     factors: list[str]
     metric: Metric
     replicate: str | None = "seed"
+    folds: int | None = None
+    rows: Rows | None = None
+    raced: bool = False
+    finalists: bool = False
+
+    @property
+    def overlap(self) -> float:
+        """What Nadeau and Bengio (2003) add to 1/n in the variance of a mean over folds."""
+        return 1 / (self.folds - 1) if self.folds else 0.0
+
+    @property
+    def few_rows(self) -> bool:
+        """Whether the verdicts allow for the luck of one small validation set."""
+        return self.rows is not None and self.rows.n < FEW_ROWS and not self.folds
 
     @cached_property
     def ids(self) -> Array:
@@ -40,8 +62,8 @@ class Runs:
         if self.replicate is None:
             return False
         cells = pd.DataFrame({"id": self.ids, "replicate": self.table[self.replicate].to_numpy()})
-        size = len(self.configurations) * cells["replicate"].nunique()
-        return bool(cells["replicate"].notna().all() and len(cells.drop_duplicates()) >= PAIRED_FROM * size)
+        fullest = cells.drop_duplicates()["id"].value_counts().max()
+        return bool(cells["replicate"].notna().all() and fullest >= PAIRED_FROM * cells["replicate"].nunique())
 
     def matrix(self, column: str) -> Array:
         """(configuration, replicate), with NaN where there is no run. Runs that share a cell are averaged."""
@@ -67,9 +89,21 @@ class Runs:
         return np.asarray(np.isfinite(self.scores).sum(axis=1))
 
     @cached_property
+    def ignores_seeds(self) -> bool:
+        """Whether runs were repeated, and always with the same score."""
+        return bool(self.counts.max() > 1 and (np.nanmax(self.scores, axis=1) == np.nanmin(self.scores, axis=1)).all())
+
+    @cached_property
     def ranking(self) -> Array:
         """Configurations, best first. Rounding lets true ties keep the order of the grid."""
         return np.argsort([-float(f"{mean:.12g}") for mean in self.means], kind="stable")
+
+    def twins(self, a: Array, b: Array) -> Array:
+        """Whether configurations `a` and `b` rise and fall as one from seed to seed, as one network would."""
+        first, second = self.scores[a], self.scores[b]
+        same = first == second
+        varies = first.max(-1, where=same, initial=-np.inf) > first.min(-1, where=same, initial=np.inf)
+        return np.asarray(varies & (same | np.isnan(first - second)).all(axis=-1))
 
     @cached_property
     def names(self) -> list[str]:
@@ -79,7 +113,7 @@ class Runs:
         names = [" ".join(f"{key}={value}" for key, value in row.items() if value != INACTIVE) for row in rows]
         return [name or f"no {self.factors[0]}" for name in names]
 
-    @property
+    @cached_property
     def varied(self) -> list[str]:
         return [factor for factor in self.factors if self.table[factor].nunique() > 1]
 
@@ -88,7 +122,7 @@ class Runs:
         """Numbers that were drawn from a range, so that hardly any value comes twice."""
         counts = {factor: self.table[factor].nunique() for factor in self.varied}
         mostly_grid = 5 * len(self.configurations) >= 3 * math.prod(counts.values())
-        if mostly_grid and (len(counts) > 1 or np.median(self.counts) > 1):
+        if self.raced or (mostly_grid and (len(counts) > 1 or np.median(self.counts) > 1)):
             return []
         many = max(8, len(self.configurations) / 10)
         return [factor for factor, n in counts.items() if n > many and numeric(self.table[factor], True) is not None]
@@ -104,7 +138,7 @@ class Runs:
                 values.isna(), "null"
             )
             table[factor] = pd.Categorical(names, names[low.sort_values().index].unique())
-        return replace(self, table=table, replicate=None)
+        return replace(self, table=table, replicate=None, folds=None, finalists=False)
 
 
 def levels(cells: pd.Series, typed: Iterable[object] = ()) -> pd.Series:

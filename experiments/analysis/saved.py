@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from experiments.analysis.luck import Rows
 from experiments.analysis.runs import Runs, levels
 from experiments.core.metric import Metric
 
@@ -55,6 +56,17 @@ class SavedSweep:
         return trials.fillna({"layer": ""})
 
     @cached_property
+    def rows(self) -> Rows | None:
+        """The split that ranks; of several, the smallest. None if the objective scores itself."""
+        if "data" not in self.config:
+            return None
+        facts = min([self.config["data"], *self.config.get("other_data", {}).values()], key=lambda one: one["n_rows"])
+        split, _, measure = self.metric.name.partition("_")
+        share = self.recorded["val"].astype(float).min() if "val" in self.recorded else 0
+        n = facts["n_test"] if split == "test" else round(share * (facts["n_rows"] - facts["n_test"]))
+        return Rows(max(n, 2), measure, facts["n_classes"], facts.get("baseline_acc") or 0.5)
+
+    @cached_property
     def runs(self) -> Runs | None:
         """What is ranked: a grid's trials, or a search's finalists. None if nothing has a score."""
         return self._runs("confirm") or self.explored
@@ -71,4 +83,7 @@ class SavedSweep:
         if table.empty:
             return None
         table = table.assign(**{factor: levels(table[factor], self.config["settings"][factor]) for factor in factors})
-        return Runs(table, factors, self.metric)
+        options = self.config["options"]
+        raced = options["seeds"] == "auto" and "confirm" in stages
+        design = {"folds": options.get("folds"), "rows": self.rows, "raced": raced, "finalists": "stage" in table}
+        return Runs(table, factors, self.metric, **design)

@@ -90,9 +90,11 @@ def plan_of(
         own = {name: value for name, value in values.items() if name not in RUN_KEYS and name not in groups}
         return objective.settle(resolve(own, defaults | values))
 
+    if options.seeds == "auto" and (seeds is not None or options.seed is not None):
+        raise InputError("seeds=auto chooses the seeds itself. Leave out either it or seed=.")
     if not isinstance(seeds, list):
-        check_trials(options.seeds)
-        seeds = list(range(options.seeds)) if options.seed is None else [options.seed]
+        check_trials(options.max_trials or options.first_seeds)
+        seeds = list(range(options.first_seeds)) if options.seed is None else [options.seed]
     return Plan(objective, options, space, settings, seeds, "", groups=swept_groups, given=given)
 
 

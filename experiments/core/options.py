@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from experiments.core.limits import MAX_TRIALS
 from mlpcore import keys
+from mlpcore.errors import InputError
 from mlpcore.keys import key, one_of, optional, text
 
 SEED = keys.whole("a whole number from 0 up", lambda value: 0 <= value < 2**31 - 2)
+SEEDS = keys.Rule(
+    f"{keys.COUNT.allowed}, or auto",
+    lambda value: "auto" if str(value).lower() == "auto" else keys.COUNT.parse(value),
+    ("auto",),
+)
+FIRST_SEEDS = 3  # with which seeds=auto starts
 FOLDER_NAME = text(
     "a folder's name, with no slash",
     lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
@@ -26,7 +34,8 @@ class Options:
     version: str | None = key(None, optional(text("any text")), "change it to retrain code whose change cannot be seen")
     metric: str | None = key(None, optional(text("a score's name")), "what to rank on")
     minimize: bool | None = key(None, optional(keys.SWITCH), "whether a lower score is better")
-    seeds: int = key(10, keys.COUNT, "every configuration is trained with seeds 0 to N-1")
+    seeds: int | Literal["auto"] = key(10, SEEDS, "seeds 0 to N-1; auto adds seeds until the verdicts are settled")
+    max_trials: int | None = key(None, optional(keys.COUNT), "caps seeds=auto; by default 10 a configuration, plus 200")
     seed: int | None = key(None, optional(SEED), "just this seed; with -m, seed=1,2,3 gives three replicates")
     results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
     name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
@@ -54,6 +63,17 @@ class Options:
 
     def __post_init__(self) -> None:
         keys.canonicalise(self)
+        if self.max_trials and self.seeds != "auto":
+            raise InputError("max_trials caps seeds=auto. Add seeds=auto, or leave it out.")
+
+    @property
+    def first_seeds(self) -> int:
+        """How many seeds every configuration gets."""
+        return FIRST_SEEDS if self.seeds == "auto" else self.seeds
+
+    def trial_cap(self, n_configurations: int) -> int:
+        """How many trials seeds=auto may spend on so many configurations."""
+        return self.max_trials or min(max(10, self.first_seeds) * n_configurations + 200, MAX_TRIALS)
 
     @property
     def root(self) -> Path:

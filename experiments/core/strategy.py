@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, Row, Settings, Trial
 
+FINALISTS = 5  # of a search
+
 
 class Strategy(ABC):
     """Results in, trials out. It must ask for the same trials given the same results: that is how a sweep resumes."""

@@ -10,11 +10,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from experiments.core.plan import Choice, Interval, Plan
-from experiments.core.strategy import Strategy
+from experiments.core.strategy import FINALISTS, Strategy
 from experiments.core.trial import Result, Row, Trial
+from experiments.strategies.race import race
 
 EXPLORING_SEEDS = 2
-FINALISTS = 5
 AT_RANDOM = 12  # configurations before TPE begins to learn
 HALVING = 3  # each rung has this many times the epochs, and this many times fewer configurations
 
@@ -53,7 +53,10 @@ class Search(Strategy):
         yield from self._explore()
         plan, confirming = self.plan, {"stage": "confirm", "step": None}
         finalists = [(plan.settings(choice), plan.tags(choice) | confirming) for choice in self._finalists()]
-        yield [row for settings, tags in finalists for row in self.enter(settings, plan.seeds, dict(tags))]
+        if plan.options.seeds == "auto":
+            yield from race(self, [(settings, dict(tags)) for settings, tags in finalists])
+        else:
+            yield [row for settings, tags in finalists for row in self.enter(settings, plan.seeds, dict(tags))]
 
     def _explore(self) -> Iterator[list[Row]]:
         study, options = self._study(), self.plan.options

@@ -63,6 +63,7 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
         progress.note(strategy.note)
         with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if only_waits else ()):
             runner.run(trials)
+    progress.note(strategy.note)
 
 
 def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Report | None]":

@@ -1,0 +1,57 @@
+"""seeds=auto, from the keys to the report."""
+
+import numpy as np
+import pytest
+
+from experiments import run_sweep
+from mlpcore.errors import InputError
+
+TRUTH = {"best": 10, "near": 9.5, "far": 0, "broken": None}
+
+
+def noisy(kind, seed=0):
+    return TRUTH[kind] + np.random.default_rng([seed, len(kind), ord(kind[0])]).normal(0, 0.5)
+
+
+@pytest.fixture
+def raced(tmp_path):
+    def run(space, objective=noisy, **keys):
+        return run_sweep(space, objective=objective, results=tmp_path, report=False, seeds="auto", n_jobs=1, **keys)
+
+    return run
+
+
+def test_seeds_go_where_a_verdict_is_open_and_the_report_agrees(raced):
+    sweep = raced({"kind": list(TRUTH)})
+    counts = sweep.trials.groupby("kind", sort=False)["seed"].agg(list)
+    assert list(counts.index) == list(TRUTH) and all(seeds == list(range(len(seeds))) for seeds in counts)
+    assert len(counts["best"]) == len(counts["near"]) > 10 and len(counts["far"]) == len(counts["broken"]) == 3
+    assert list(sweep.summary["could_be_best"]) == [True, False, False]
+    assert list(sweep.comparisons.query("a == 'best'")["verdict"]) == ["better"] * 2
+
+
+def test_the_cap_is_kept_and_a_higher_one_goes_on_from_the_store(raced):
+    capped = raced({"kind": ["best", "near"]}, max_trials=15)
+    assert len(capped.trials) == 14 and capped.comparisons["verdict"][0] == "unclear"
+    settled = raced({"kind": ["best", "near"]})
+    assert settled.comparisons["verdict"][0] == "better"
+    assert len(capped.trials.merge(settled.trials)) == 14  # `seconds` too, so none was run again
+
+
+def test_a_score_that_ignores_the_seed_gets_no_more(raced):
+    assert len(raced({"x": [1, 2]}, objective=lambda x, seed=0: x).trials) == 6
+
+
+def test_a_searchs_finalists_are_raced(raced):
+    sweep = raced({"kind": ["best", "near", "far"]}, search="random", budget=4)
+    counts = sweep.trials.query("stage == 'confirm'")["kind"].value_counts()
+    assert counts["far"] == 3 and counts["best"] > 10 and sweep.summary["could_be_best"].sum() == 1
+
+
+def test_keys_that_do_not_go_with_it_are_refused(raced, sweep):
+    with pytest.raises(InputError, match="at least 6"):
+        raced({"kind": ["best", "near"]}, max_trials=5)
+    with pytest.raises(InputError, match="chooses the seeds itself"):
+        raced({"kind": ["best", "near"]}, seed=4)
+    with pytest.raises(InputError, match="Add seeds=auto"):
+        sweep(max_trials=50)
