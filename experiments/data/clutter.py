@@ -16,6 +16,7 @@ TYPE = re.compile(
     r"|ignore)>?",
     re.IGNORECASE,
 )
+ROLES = ("class", "meta", "ignore", "weight")
 RULE = re.compile(r":?[-–—=_+]+:?")
 
 
@@ -53,6 +54,8 @@ def on_lines(numbers: list[int]) -> str:
 
 
 def _extra_headers(layout: Layout) -> list[Row]:
+    if layout.header and len(layout.sample) > 2 and _holds_roles(layout.sample[1], layout.sample[2:]):
+        return layout.sample[:2]  # Orange's types, which can be any words, and then its roles
     extra: list[Row] = []
     for at, row in enumerate(layout.sample[:MOST_HEADERS] if layout.header else []):
         below = layout.sample[at + 1 :]
@@ -60,6 +63,12 @@ def _extra_headers(layout: Layout) -> list[Row]:
             break
         extra.append(row)
     return extra
+
+
+def _holds_roles(row: Row, below: list[Row]) -> bool:
+    roles = {at: cell for at, cell in enumerate(row.cells) if cell}
+    unseen = (cell in ROLES and not _occurs(cell, at, below) for at, cell in roles.items())
+    return "" in row.cells and all(unseen)
 
 
 def _describes(row: Row, below: list[Row], layout: Layout) -> bool:

@@ -93,6 +93,7 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
     columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*later, strict=True)]
     numeric = [at for at, cells in enumerate(columns) if 2 * sum(map(is_number, cells[:20])) > len(cells[:20])]
     used = sum(map(bool, columns))
+    by_number = bool(expected) and all(name.isdigit() for name in expected)  # so there is no header to be had
 
     def has_words_over_numbers(row: Row) -> bool:
         cells = [row.cells[at] for at in numeric if at < len(row.cells)]
@@ -105,6 +106,8 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
             names = _without_mark(row, width, expected).cells
             if len(names) != width or has_words_over_numbers(following) or _is_remark(following):
                 return True
+            if by_number and _is_remark(row):
+                return True
         return following.filled > row.filled and has_words_over_numbers(following)
 
     named = _named_row(found, width, expected)
@@ -112,12 +115,11 @@ def find_layout(head: str, expected: Collection[str], what: str) -> Layout:
     while named is None and top + 1 < len(found) and is_title(found[top], found[top + 1]):
         top += 1
     first, rest = _without_mark(found[top], width, expected), found[top + 1 :]
-    title = next((cell for row in found[:top] for cell in row.cells if cell), "")
-    by_number = bool(expected) and all(name.isdigit() for name in expected)  # so there is no header to be had
+    title = " ".join(filter(None, found[0].cells)) if top else ""
     by_look = has_words_over_numbers(first) or (not by_number and _stands_out(first.cells, rest, numeric))
     if named is None and not by_look and not _counts_from_zero(first.cells):
         return Layout(separator, None, width, title, found[top:], numeric)
-    header = _widened(first, rest, width, what)
+    header = _widened(first, rest, width, separator, what)
     return Layout(separator, header, len(header), title, rest, numeric, first != found[top])
 
 
@@ -129,19 +131,20 @@ def _without_mark(row: Row, width: int, expected: Collection[str]) -> Row:
     """A header as numpy.savetxt writes it, without its mark. "#" and "# of rooms" can be names, and stay."""
     first, *others = row.cells
     name = uncommented(first)
+    if first and len(others) == width and others[-1] and not re.search(r"\w", first):  # a mark in a cell of its own
+        return row._replace(cells=others)
     if plain_name(first) in expected or is_missing(first) or name.casefold().startswith("of "):
         return row
-    if name:
-        return row._replace(cells=[name, *others])
-    return row._replace(cells=others) if first and len(others) == width else row
+    return row._replace(cells=[name or first, *others])
 
 
 def _named_row(found: list[Row], width: int, expected: Collection[str]) -> int | None:
     """An early row that holds an expected name which is not also a value, or nothing but expected names."""
     remarks = sum(1 for _ in takewhile(_is_remark, found))
-    for at, row in enumerate(found[: remarks + TITLE_ROWS]):
+    for at in [*range(remarks, min(len(found), remarks + TITLE_ROWS)), *reversed(range(remarks))]:
+        row = found[at]
         cells = _without_mark(row, width, expected).cells
-        if at < remarks - 1 or (_is_remark(row) and len(cells) != width):
+        if _is_remark(row) and len(cells) != width:
             continue
         names = [plain_name(cell) for cell in cells if cell]
         if at == 0 and len(set(names)) == len(names) > 1 and set(names) <= set(expected):
@@ -153,8 +156,13 @@ def _named_row(found: list[Row], width: int, expected: Collection[str]) -> int |
     return None
 
 
-def _widened(header: Row, rest: list[Row], width: int, what: str) -> list[str]:
+def _widened(header: Row, rest: list[Row], width: int, separator: str, what: str) -> list[str]:
     short = width - len(header.cells)
+    if separator == " " and header.filled > width:
+        raise InputError(
+            f"{what}: the header on line {header.line + 1} has {header.filled} names, but rows have {width} cells.\n"
+            "Put quotes round any name that holds a space."
+        )
     if short <= 0 or not any(cell for row in rest for cell in row.cells[len(header.cells) :]):
         return header.cells + [""] * short
     if short == 1 and len({row.cells[0] for row in rest}) == len(rest):  # R's row names

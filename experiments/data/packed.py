@@ -15,7 +15,7 @@ from experiments.core.limits import check_memory, free_memory
 from mlpcore.errors import InputError
 
 MEMORY_PER_BYTE = 8  # of a table, while it is parsed and scaled
-PACKED = (".gz", ".bz2", ".xz", ".zst")
+PACKED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
 TABLES = (".csv", ".tsv", ".tab", ".data", ".arff", ".xlsx", ".xlsm", ".parquet")
 SMALLER = "Use fewer rows or columns."
 

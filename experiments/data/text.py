@@ -74,6 +74,6 @@ def _why_no_text(content: bytes, suffix: str, encoding: str | None) -> str:
             return f"is {kind}"
     if encoding:
         return f"cannot be read as {encoding} text. Name its true encoding, such as encoding=cp1251, or none."
-    if b"\0" in content:
+    if b"\0" in content and not re.search(rb"([\s -~]\0{1,3}){20}", content[:200]):  # which would be wide text
         return f"holds NUL bytes, unlike text. If it is xlsx, Parquet or a zip, end its name that way.\n{SAVE}"
     return "is not UTF-8, UTF-16 or Western Windows text. Name its encoding, such as encoding=cp1251."

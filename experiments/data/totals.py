@@ -40,13 +40,15 @@ def total_rows(cells: pd.DataFrame, mark: str) -> Array:
         if not worded[at]:
             found[at] = _is_sum(row, plain[1:] if at == 0 else plain[:-1])
             continue
-        block = values[before + worded[before] if before >= 0 else 0 : at]
-        at_an_end = at == 0 or worded[at:].all()
-        found[at] = (
-            (totals[at] and (_agrees(row, sums, len(plain)) or _agrees(row, np.nansum(block, axis=0), len(block))))
-            or (at_an_end and (_is_mean(row, plain) or _is_bare(cells, at, worded, is_text, totals[at])))
-            or (at_an_end and at > 0 and found[at - 1])
-        )
+        block = values[before + 1 if before >= 0 and worded[before] else 0 : at]
+        adds_up = _agrees(row, sums, len(plain)) or _agrees(row, np.nansum(block, axis=0), len(block))
+        if at == 0 or worded[at:].all():  # at an end of the table, where less evidence will do
+            follows_one = at > 0 and found[at - 1]
+            bare = _is_bare(cells, at, worded, is_text, totals[at])
+            stale = totals[at] and _is_far_beyond(row, plain)  # rows were deleted since it was summed
+            found[at] = adds_up or follows_one or bare or stale or _is_mean(row, plain)
+        else:
+            found[at] = adds_up and totals[at]
     return found
 
 
@@ -81,9 +83,15 @@ def _agrees(row: Array, sums: Array, n_rows: int) -> bool:
 
 def _is_sum(row: Array, others: Array) -> bool:
     """With no word to say so, a sum must also be far beyond any value of its column."""
-    sums = np.nansum(others, axis=0)
-    beyond = np.abs(sums) > 2 * np.fmax.reduce(np.abs(others), axis=0, initial=0)
-    return len(others) >= FEWEST_ROWS and _agrees(row, np.where(beyond, sums, np.nan), len(others))
+    enough = len(others) >= FEWEST_ROWS
+    return enough and _is_far_beyond(row, others) and _agrees(row, np.nansum(others, axis=0), len(others))
+
+
+def _is_far_beyond(row: Array, others: Array) -> bool:
+    """Whether half of the row's numbers, zeros apart, are over twice as large as any other in their column."""
+    given = np.abs(row) > 0
+    beyond = np.abs(row) > 2 * np.fmax.reduce(np.abs(others), axis=0, initial=0)
+    return bool(given.any() and beyond[given].mean() >= 0.5)
 
 
 def _is_mean(row: Array, others: Array) -> bool:

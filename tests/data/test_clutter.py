@@ -21,6 +21,8 @@ CLUTTERED = {
     "savetxt with commas": ("# " + CLEAN, "comment mark"),
     "a mark with no space": ("%" + CLEAN, "comment mark"),
     "savetxt with remarks": ("# our very own churn\n# " + CLEAN.replace(",", " ") + "# the end\n", "comments: line 63"),
+    "another mark": ("! " + CLEAN.replace(",", " "), "comment mark"),
+    "a remark below": (f"# {HEADER}# years,€,-,-\n{TOP}{BOTTOM}".replace(",", " "), "comments: line 2"),
     "a long preamble": ("# made by us, for you\n" * 400 + CLEAN, "above the table"),
     "a row commented out": (HEADER + TOP + "#" + ROWS[0] + BOTTOM, "comments: line 27"),
     "header again": (HEADER + TOP + HEADER + BOTTOM, "repeated header: line 27"),
@@ -33,6 +35,8 @@ CLUTTERED = {
     "Orange": ((HEADER + "c,c,d,no yes\n,,,class\n" + TOP + BOTTOM).replace(",", "\t"), "units: lines 2, 3"),
     "total": (CLEAN + summary(TABLE, "Grand total", "60"), "totals.*line 62"),
     "total as the label": (CLEAN + summary(TABLE, "", "TOTAL"), "totals.*line 62"),
+    "margins": (CLEAN + summary(TABLE, "All", "no"), "totals.*line 62"),
+    "a stale total": (CLEAN + summary(customers(70), "Total", "no"), "totals.*line 62"),
     "total first": (HEADER + summary(TABLE, "All", "Total") + TOP + BOTTOM, "totals.*line 2"),
     "total with no word": (CLEAN + summary(TABLE, "", "no"), "totals.*line 62"),
     "mean and more": (CLEAN + summary(TABLE, "Mean", "no", "mean") + summary(TABLE, "SD", "no", "std"), "62, 63"),
@@ -85,8 +89,9 @@ def test_a_row_of_data_is_never_skipped(read, name):
     [
         (HEADER + TOP + "spend,age,plan,churn\n" + BOTTOM, "line 27: the header comes again"),
         (HEADER + "forty,12.5,new,no\n" + TOP + BOTTOM, "line 2: 'forty'"),
+        ("churn their age spend\n" + "no 1 2\nyes 3 4\n" * 5, "4 names, but rows have 3"),
     ],
-    ids=["order", "word"],
+    ids=["order", "word", "spaces"],
 )
 def test_what_could_be_data_is_asked_about(read, content, words):
     with pytest.raises(InputError, match=words):
