@@ -15,7 +15,7 @@ from experiments.config.overrides import Assignment, literal, uninterpolated
 from experiments.config.planning import make_plan
 from experiments.core.limits import MAX_TRIALS, check_trials
 from experiments.core.values import is_plain
-from experiments.data.tabular import read_rows
+from experiments.data.new_rows import read_rows
 from experiments.storage.spreadsheet import from_csv
 from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError

@@ -11,8 +11,8 @@ import pandas as pd
 from experiments.core.plan import IN_MEMORY
 from experiments.data import pictures
 from experiments.data.loading import load
+from experiments.data.new_rows import read_rows
 from experiments.data.source import Source
-from experiments.data.tabular import read_rows
 from experiments.objectives.mlp import text_art
 from experiments.storage.spreadsheet import to_csv
 from experiments.storage.writing import write_whole

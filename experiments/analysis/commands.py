@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.analysis.spelling import spelt
-from experiments.core.options import OPTION_DEFAULTS
+from experiments.analysis.spelling import as_list, spelt
+from experiments.core.options import OPTION_DEFAULTS, TABLE_KEYS
 from mlpcore.keys import as_text
 
 Grid = dict[str, list[str]]  # each key's values, as they are typed
-CARRIED = ("label", "test_data", "encoding", "decimal", "results", "margin", "scheduler", "timeout")
-CARRIED_FOR_CODE = ("objective", "version", "metric", "minimize", "n_jobs")  # n_jobs may be all that a GPU holds
+CARRIED = (*TABLE_KEYS, "metric", "results", "margin", "scheduler", "timeout")
+CARRIED_FOR_CODE = ("objective", "version", "minimize", "n_jobs")  # n_jobs may be all that a GPU holds
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Commands:
         implied = self.defaults | {
             name: as_text(value) for name, value in (recipe.get("sets", {}) | OPTION_DEFAULTS).items()
         }
-        carried = {name: as_text(options[name]) for name in CARRIED}
+        carried = {name: as_text(options[name]) for name in CARRIED} | {"drop": as_list(options["drop"])}
         if self.config["objective"]["kind"] != "mlp":
             carried = {name: as_text(options[name]) for name in CARRIED_FOR_CODE} | carried
         if options["label"] == "null":  # a column of that name, which is not the default

@@ -18,7 +18,7 @@ PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclea
 def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
     best, name = summary.iloc[0], runs.names[summary.index[0]]
     own = f"{score(runs, best[f'{runs.metric.name}_mean'])} {runs.metric.title}"
-    shown = "test_acc" if runs.metric.name == "val_acc" and "test_acc_mean" in summary else runs.metric.name
+    shown = "test_acc" if runs.metric.name == "val_acc" and pd.notna(best.get("test_acc_mean")) else runs.metric.name
     result = own if shown == runs.metric.name else f"{score(runs, best['test_acc_mean'])} test accuracy"
     if not math.isnan(best[f"{shown}_low"]):
         result += f" (95% interval {score(runs, best[f'{shown}_low'])} to {score(runs, best[f'{shown}_high'])})"

@@ -64,7 +64,10 @@ class SavedSweep:
         split, _, measure = self.metric.name.partition("_")
         share = self.recorded["val"].astype(float).min() if "val" in self.recorded else 0
         n = facts["n_test"] if split == "test" else round(share * (facts["n_rows"] - facts["n_test"]))
-        return Rows(max(n, 2), measure, facts["n_classes"], facts.get("baseline_acc") or 0.5)
+        n = facts.get("n_val") or n  # format 1 lacks it
+        return Rows(
+            max(n, 2), measure, facts["n_classes"], facts.get("commonest_share") or facts.get("baseline_acc") or 0.5
+        )
 
     @cached_property
     def runs(self) -> Runs | None:

@@ -1,5 +1,6 @@
 """A suggested sweep, written as its user would write it: a command, or a call from Python."""
 
+import json
 import re
 import shlex
 from typing import Any
@@ -24,6 +25,12 @@ def spelt(grid: Grid, config: dict[str, Any]) -> str:
             values = list(map(_quoted, values))
         words.append(f"{spelling.get(name, name)}={','.join(values)}")
     return shlex.join([*config["program"], "-m", *words])
+
+
+def as_list(names: list[str]) -> str:
+    """Columns' names as one value. Those that Hydra might trip over, or take for numbers, are quoted."""
+    plain = all(re.fullmatch(r"(?!(null|true|false|inf|nan)$)[a-z_][\w.]*", name, re.ASCII | re.I) for name in names)
+    return f"[{','.join(names)}]" if plain else json.dumps(names, ensure_ascii=False, separators=(",", ":"))
 
 
 def _literal(text: str, known: dict[str, str]) -> str:
@@ -62,7 +69,7 @@ def _run_value(name: str, text: str) -> str:
     if name in TEXTS:
         return repr(text)
     if text.startswith("["):
-        return repr(text[1:-1].split(","))
+        return repr(json.loads(text) if text.startswith('["') else text[1:-1].split(","))
     if text in ("true", "false"):
         return text.title()
     return text if re.fullmatch(r"-?[\d.]+(e[-+]\d+)?", text) else repr(text)

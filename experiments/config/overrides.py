@@ -15,7 +15,7 @@ from experiments.core.plan import Interval
 from experiments.objectives.mlp.objective import Mlp
 from mlpcore.errors import InputError
 
-TEXT_KEYS = ("data", "test_data", "results", "name", "label", "question", "objective", "version")
+TEXT_KEYS = ("data", "test_data", "results", "name", "label", "group", "question", "objective", "version")
 QUOTED = r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'"""
 
 
@@ -51,7 +51,7 @@ def uninterpolated(name: str, text: str) -> str:
     """In a question or a column's name, ${price} is text. ${lr} and ${now:%Y} are still filled in."""
     known = "|".join([*Mlp.defaults, *RUN_KEYS])
     unknown = rf"(?<!\\)\$\{{(?!({known})\}}|(now|hydra|oc\.\w+):)"
-    return re.sub(unknown, r"\\${", text) if name in ("question", "label") else text
+    return re.sub(unknown, r"\\${", text) if name in ("question", "label", "group") else text
 
 
 def assignment(argument: str, loader: Any = None) -> Assignment:

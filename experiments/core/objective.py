@@ -75,6 +75,10 @@ class Objective(ABC):
     @abstractmethod
     def trials(self, settings: Settings, seeds: list[int]) -> list[Trial]: ...
 
+    def refiled(self, trial: Trial, stored: Result) -> Trial | None:
+        """If the stored result lacks a score that is wanted now, the trial under which a second run is stored."""
+        return None
+
     def trainer_key(self, trial: Trial) -> Hashable:
         """Trials that agree on this share a trainer, which is built and sent once."""
         return None

@@ -32,7 +32,11 @@ class Options:
         None, optional(text("FILE.py:NAME or MODULE:NAME")), "your own function or estimator, in place of the network"
     )
     version: str | None = key(None, optional(text("any text")), "change it to retrain code whose change cannot be seen")
-    metric: str | None = key(None, optional(text("a score's name")), "what to rank on")
+    metric: str | None = key(
+        None,
+        optional(text("a score's name")),
+        "what to rank on: acc, balanced_acc, auc, f1 or log_loss; in a regression rmse, mae or r2",
+    )
     minimize: bool | None = key(None, optional(keys.SWITCH), "whether a lower score is better")
     seeds: int | Literal["auto"] = key(10, SEEDS, "seeds 0 to N-1; auto adds seeds until the verdicts are settled")
     max_trials: int | None = key(None, optional(keys.COUNT), "caps seeds=auto; by default 10 a configuration, plus 200")
@@ -48,8 +52,19 @@ class Options:
         keys.whole("a whole number from 1 to 1024, or -1 for every core", lambda n: 1 <= n <= 1024 or n == -1),
         "worker processes",
     )
-    label: str | None = key(None, optional(text("a column's name")), "the column that holds a table's classes")
-    test_data: str | None = key(None, optional(text("a table's path")), "test rows; by default 20% are held out")
+    label: str | None = key(None, optional(text("a column's name")), "the column of a table that is to be learnt")
+    task: str = key(
+        "auto", one_of("auto", "classification", "regression"), "auto takes many numbers that seldom repeat as amounts"
+    )
+    drop: tuple[str, ...] = key((), NAMES, "columns that are no features")
+    group: str | None = key(None, optional(text("a column's name")), "its rows stay on one side of every split")
+    folds: int | None = key(
+        None,
+        optional(keys.whole("a whole number from 2 to 100", lambda n: 2 <= n <= 100)),
+        "cross-validate in place of val: each seed validates on the next fold",
+    )
+    test: float = key(0.2, keys.SHARE, "share of a table held out for testing; 0 uses every row")
+    test_data: str | None = key(None, optional(text("a table's path")), "test rows, in place of that share")
     encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
     decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
     search: str = key("grid", one_of("grid", "random", "tpe"), "every combination, or a sample of them")
@@ -69,7 +84,8 @@ class Options:
     @property
     def first_seeds(self) -> int:
         """How many seeds every configuration gets."""
-        return FIRST_SEEDS if self.seeds == "auto" else self.seeds
+        whole_shuffles = FIRST_SEEDS + -FIRST_SEEDS % (self.folds or 1)
+        return whole_shuffles if self.seeds == "auto" else self.seeds
 
     def trial_cap(self, n_configurations: int) -> int:
         """How many trials seeds=auto may spend on so many configurations."""
@@ -80,6 +96,7 @@ class Options:
         return Path(self.results).expanduser()
 
 
-TABLE_KEYS = ("label", "test_data", "encoding", "decimal")  # they mean nothing to a function
+# They mean nothing to a function.
+TABLE_KEYS = ("label", "task", "drop", "group", "folds", "test", "test_data", "encoding", "decimal")
 RUN_KEYS = {declared.name: declared for declared in fields(Options)}
 OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from experiments.core.limits import check_memory
-from experiments.data.source import Source, check_classes, test_rows_last
+from experiments.data import targets
+from experiments.data.source import Reading, Source, test_rows_last
+from experiments.data.targets import Target
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -38,23 +40,32 @@ def read_npz(path: Path) -> list[Pair]:
     return [(arrays[f"x_{split}"], arrays[f"y_{split}"]) for split in splits]
 
 
-def from_arrays(pairs: list[Pair], what: str) -> Source:
+def from_arrays(pairs: list[Pair], what: str, reading: Reading) -> Source:
     """The first pair is for training; a second is the test set. Examples of two or three axes are images."""
     pairs = [_checked(x, y, f"{what}, {split} set") for (x, y), split in zip(pairs, ("training", "test"), strict=False)]
     shape, test_shape = pairs[0][0].shape[1:], pairs[-1][0].shape[1:]
     if shape != test_shape:
         raise InputError(f"{what}: training examples are {shape} and test examples {test_shape}. Use one size.")
     raw = np.concatenate([x.reshape(len(x), math.prod(shape)) for x, _ in pairs])
-    values, labels = np.unique(np.concatenate([y for _, y in pairs]), return_inverse=True)
-    numeric = values.dtype.kind in "iuf"
-    classes = tuple(str(value).removesuffix(".0") if numeric else str(value) for value in values)
-    n_test = len(raw) - len(pairs[0][0])
-    check_classes(classes, labels, n_test, f"The label of {what}", numeric)
-    if not n_test:
-        order, n_test = test_rows_last(labels)
-        raw, labels = raw[order], labels[order]
+    n_given = len(raw) - len(pairs[0][0])
+    target = _target(np.concatenate([y for _, y in pairs]), n_given, reading.task, what)
+    notes = tuple(targets.check(target, n_given, f"The label of {what}"))
+    order, n_test = test_rows_last(target, n_given, reading.test)
+    raw = raw if n_given else raw[order]
     image_shape = None if len(shape) == 1 else shape[:2] if shape[2:] == (1,) else shape
-    return Source(raw, labels, classes, n_test, image_shape)
+    return Source(raw, target.labels[order], target.classes, n_test, image_shape, {}, notes, target.values)
+
+
+def _target(y: Array, n_test: int, task: str, what: str) -> Target:
+    numeric = y.dtype.kind in "iuf"
+    if task != "regression":
+        values, labels = np.unique(y, return_inverse=True)
+        classes = tuple(str(value).removesuffix(".0") if numeric else str(value) for value in values)
+        if task == "classification" or not (numeric and targets.is_continuous(classes, labels, n_test)):
+            return Target(labels, classes, tuple(values.tolist()))
+    if not numeric or not np.isfinite(y).all():
+        raise InputError(f"A regression needs finite numbers, and some labels of {what} are not. Correct them.")
+    return Target(y.astype(float))
 
 
 def _checked(x: Array, y: Array, what: str) -> Pair:

@@ -1,15 +1,19 @@
-"""Which column holds the classes, and what they are."""
+"""Which column of a table is to be learnt, and what it holds."""
 
 import re
 import shlex
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from experiments.data import numbers
+from experiments.core.limits import MAX_CLASSES
+from experiments.data import numbers, targets
+from experiments.data.columns import to_numbers
 from experiments.data.layout import plain_name
 from experiments.data.sheet import Sheet
+from experiments.data.targets import Target
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -28,9 +32,10 @@ def label_column(sheet: Sheet, label: str | None) -> str:
     ends_first = dict.fromkeys([names[-1], names[0], *reversed(names[-50:])])
     counts = {name: sheet.cells[name].nunique() for name in obvious or ends_first}
     likely = [name for name, count in counts.items() if obvious or 2 <= count <= min(50, len(sheet.cells) / 2)]
-    offers = ", ".join(f"{_argument(name)} ({counts[name]} values)" for name in (likely or list(counts))[:8])
+    likely = list(dict.fromkeys([*likely[:7], *([] if obvious else names[-1:])]))  # a regression's is often last
+    offers = ", ".join(f"{_argument(name)} ({counts[name]} values)" for name in likely)
     unnamed = "" if sheet.has_header else " It has no header, so its columns go by number."
-    raise InputError(f"Which column of {sheet.name} holds the classes?{unnamed}\nAdd one of: {offers}")
+    raise InputError(f"Which column of {sheet.name} is to be learnt?{unnamed}\nAdd one of: {offers}")
 
 
 def _argument(name: str) -> str:
@@ -38,8 +43,58 @@ def _argument(name: str) -> str:
     return shlex.quote('label="null"' if name == "null" else f"label={name}")
 
 
-def read_classes(cells: pd.Series, notes: list[str]) -> tuple[tuple[str, ...], Array, bool]:
-    """The class names, each row's class number (-1 where it has none), and whether the names are numbers."""
+def read_target(sheets: list[Sheet], label: str, task: str, given: pd.Series | None) -> Target:
+    """The label of the training sheet and then of any test sheet. Rows that have none are taken out of them.
+
+    `given` is the column as it came, if it came from Python.
+    """
+    spelt = pd.concat([part.cells[part.column(label, "the label")].astype(str) for part in sheets])
+    n_test, notes = len(spelt) - len(sheets[0].cells), list[str]()
+    distinct = spelt.unique()
+    written = [numbers.is_number(cell) for cell in distinct[:200] if not numbers.is_missing(cell)]
+    may_be_amounts = task == "auto" and sum(written) > 0.8 * len(written)  # a stray word is then named, with its line
+    if task == "regression" or (may_be_amounts and len(distinct) > 5 * MAX_CLASSES):
+        return _amounts(sheets, label)
+    classes, labels = _classes(spelt, notes)
+    if may_be_amounts and targets.is_continuous(classes, labels[labels >= 0], int((labels[::-1][:n_test] >= 0).sum())):
+        return _amounts(sheets, label)
+    sheets[0].notes += notes
+    values = _as_given(classes, spelt.index[: len(spelt) - n_test], labels, given)
+    _leave_out(sheets, labels < 0)
+    return Target(labels[labels >= 0], classes, values)
+
+
+def _amounts(sheets: list[Sheet], label: str) -> Target:
+    cells = sheets[0].cells[label]
+    if not any(map(numbers.is_number, cells.unique()[:200].astype(str))):
+        raise InputError(f"task=regression needs numbers, and the label {label} has none. Use task=classification.")
+    amounts = np.concatenate([to_numbers(part, part.column(label, "the label")) for part in sheets])
+    _leave_out(sheets, np.isnan(amounts))
+    return Target(amounts[~np.isnan(amounts)])
+
+
+def _leave_out(sheets: list[Sheet], unlabelled: Array) -> None:
+    for part, blank in zip(sheets, np.split(unlabelled, [len(sheets[0].cells)]), strict=False):
+        if blank.any():
+            part.notes.append(f"left out rows with no label ({blank.sum():,}), from line {part.cells.index[blank][0]}")
+            part.cells = part.cells[~blank]
+
+
+def _as_given(classes: tuple[str, ...], lines: pd.Index, labels: Array, given: pd.Series | None) -> tuple[Any, ...]:
+    """Each class as Python gave it or, from a file, as pandas would read it."""
+    if given is not None:
+        commonest = pd.DataFrame({"class": labels[: len(lines)], "value": given.to_numpy(object)[lines - 1]})
+        pairs = commonest.value_counts().index.to_frame().drop_duplicates("class")
+        values = dict(zip(pairs["class"], pairs["value"].tolist(), strict=True))
+        return tuple(values.get(at, name) for at, name in enumerate(classes))
+    if sorted(name.casefold() for name in classes) == ["false", "true"]:
+        return tuple(name.casefold() == "true" for name in classes)
+    parsed = pd.to_numeric(pd.Series(classes), errors="coerce")
+    return tuple(parsed.tolist()) if parsed.nunique() == len(classes) else classes
+
+
+def _classes(cells: pd.Series, notes: list[str]) -> tuple[tuple[str, ...], Array]:
+    """The class names, and each row's class number, or -1 where it has none."""
     codes, spellings = pd.factorize(cells)
     counts = Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
     present = [cell for cell in spellings if not numbers.is_missing(cell)]
@@ -66,4 +121,4 @@ def read_classes(cells: pd.Series, notes: list[str]) -> tuple[tuple[str, ...], A
     order = sorted(names, key=lambda name: ((numbers.parse(name, mark) or 0) if numeric else 0, name))
     number = {name: at for at, name in enumerate(order)}
     labels = np.array([number.get(key(cell), -1) for cell in spellings], int)[codes]
-    return tuple(names[name] for name in order), labels, numeric
+    return tuple(names[name] for name in order), labels

@@ -1,5 +1,6 @@
 """What `data=` stands for."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,30 +8,62 @@ import numpy as np
 
 from experiments.data import downloads, idx
 from experiments.data.arrays import Pair, from_arrays, read_npz
-from experiments.data.source import Source
+from experiments.data.source import Reading, Source
 from mlpcore.errors import InputError, did_you_mean
+from mlpcore.keys import as_text
 
 MNIST = Path(__file__).parent / "mnist"
-NAMED = ("mnist", *downloads.PUBLISHED)
+IMAGES = ("mnist", *downloads.PUBLISHED)
+TABLES = ("iris", "wine", "breast_cancer", "digits", "diabetes")  # scikit-learn ships them
+NAMED = (*IMAGES, *TABLES)
 
 
 def load(
-    data: Any, label: str | None = None, test_data: Any = None, encoding: str | None = None, decimal: str | None = None
+    data: Any,
+    label: str | None = None,
+    test_data: Any = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    **more: Any,
 ) -> Source:
-    """Read a named set, a path, a DataFrame, or a pair of examples and labels."""
+    """Read a named set, a path, a DataFrame, or a pair of examples and labels. `more` is the rest of `Reading`."""
+    reading = Reading(label, encoding, decimal, **more)
+    if is_named(data) and data in TABLES:
+        return _shipped(data, _located(test_data, "test_data"), reading)
     data, test_data = _located(data, "data"), _located(test_data, "test_data")
     pairs = _pairs(data)
     if pairs is None:
         from experiments.data.tabular import read_table  # pandas is slow to import
 
-        return read_table(data, label, test_data, encoding, decimal)
-    if label is not None:
-        raise InputError(f"label={label} names a table's column, and this data is not a table. Leave it out.")
+        return read_table(data, test_data, reading)
+    for key in ("label", "group", "drop"):
+        if value := getattr(reading, key):
+            raise InputError(
+                f"{key}={as_text(value)} names a table's column, and this data is not a table. Leave it out."
+            )
     if test_data is not None:
         if len(pairs) > 1 or not isinstance(test_data, tuple | list):
             raise InputError("test_data is for tables. Images and arrays keep their test set beside them.")
         pairs += _pairs(test_data) or []
-    return from_arrays(pairs, str(data) if isinstance(data, Path) else "the data")
+    return from_arrays(pairs, str(data) if isinstance(data, Path) else "the data", reading)
+
+
+def is_named(data: Any) -> bool:
+    """Whether it is a set's name. A table's name gives way to a file or folder that has it."""
+    return isinstance(data, str) and (data in IMAGES or (data in TABLES and not Path(data).exists()))
+
+
+def _shipped(name: str, test_data: Any, reading: Reading) -> Source:
+    """Classes are shown by name, and keep scikit-learn's numbers as their values."""
+    from sklearn import datasets
+
+    from experiments.data.tabular import read_table
+
+    shipped = getattr(datasets, f"load_{name}")(as_frame=True)
+    source = read_table(shipped.frame, test_data, reading, name)
+    if source.table["label"] != "target" or not source.classes or "target_names" not in shipped:
+        return source
+    return replace(source, classes=tuple(str(shipped.target_names[value]) for value in source.class_values))
 
 
 def _located(data: Any, key: str) -> Any:

@@ -3,27 +3,49 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.core.limits import MAX_CLASSES
+from experiments.core.options import Options
+from experiments.data.splits import Splitter, strata_of
+from experiments.data.targets import Target
 from mlpcore.arrays import Array
-from mlpcore.dataset import hold_out
 from mlpcore.errors import InputError
 
-TEST_SHARE = 0.2
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The run keys that say how data is read. `as_frame` asks for `Source.frame`."""
+
+    label: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    task: str = Options.task
+    test: float = Options.test
+    group: str | None = None
+    drop: tuple[str, ...] = ()
+    as_frame: bool = False
 
 
 @dataclass(frozen=True)
 class Source:
-    raw: Array  # (rows, features), with the test rows last; NaN is a missing cell
-    labels: Array  # class numbers
-    classes: tuple[str, ...]
+    """Every array has a row for each example, with the `n_test` test rows last."""
+
+    raw: Array  # (rows, features); NaN is a missing cell
+    labels: Array  # class numbers, or a regression's values
+    classes: tuple[str, ...]  # empty for a regression
     n_test: int
     image_shape: tuple[int, ...] | None = None
     table: dict[str, Any] = field(default_factory=dict)  # how columns became features
     notes: tuple[str, ...] = ()  # what the reader decided, for the user to check
+    class_values: tuple[Any, ...] = ()  # the classes in the type that they came in, such as 0 and 1
+    groups: Array | None = None  # numbers for the values of the column `group`
+    ids: dict[str, Array] = field(default_factory=dict)  # the same, for each column that may say whose row it is
+    frame: "pd.DataFrame | None" = None  # a table's feature columns, not encoded
 
     @cached_property
     def fingerprint(self) -> str:
@@ -31,63 +53,43 @@ class Source:
         shape = (self.raw.shape, self.raw.dtype.name, self.classes, self.n_test, self.image_shape)
         digest = hashlib.sha256(repr(shape).encode())
         digest.update(np.ascontiguousarray(self.raw).data)
-        digest.update(self.labels.astype("<i8").data)
+        digest.update(self.labels.astype("<i8" if self.classes else "<f8").data)
+        if self.groups is not None:
+            digest.update(self.groups.astype("<i8").data)
+        if self.frame is not None:
+            digest.update(self.frame.to_csv(index=False, lineterminator="\n").encode(errors="replace"))
         return digest.hexdigest()[:32]
 
     @property
+    def n_fit(self) -> int:
+        """The rows that train or validate."""
+        return len(self.raw) - self.n_test
+
+    @property
     def test_rows(self) -> tuple[Array, Array]:
-        return self.raw[-self.n_test :], self.labels[-self.n_test :]
+        return self.raw[self.n_fit :], self.labels[self.n_fit :]
 
     @cached_property
-    def commonest(self) -> int:
-        return int(np.bincount(self.labels[: -self.n_test]).argmax())
+    def counts(self) -> Array:
+        """(classes,) how many of the `n_fit` rows each has."""
+        return np.bincount(self.labels[: self.n_fit], minlength=len(self.classes))
 
     @cached_property
-    def baseline(self) -> float:
-        """The test accuracy of always guessing the commonest class."""
-        return round(float(np.mean(self.test_rows[1] == self.commonest)), 6)
+    def spread(self) -> float:
+        """The standard deviation of a regression's target in those rows."""
+        return float(self.labels[: self.n_fit].std())
 
-    def facts(self) -> dict[str, Any]:
-        return {
-            "fingerprint": self.fingerprint,
-            "n_rows": len(self.raw),
-            "n_test": self.n_test,
-            "n_features": self.raw.shape[1],
-            "n_classes": len(self.classes),
-            "commonest_class": self.classes[self.commonest],
-            "baseline_acc": self.baseline,
-            "notes": list(self.notes),
-        }
+    def splitter(self, val: float, folds: int | None) -> Splitter:
+        """Says which of the first `n_fit` rows validate a seed."""
+        groups = None if self.groups is None else self.groups[: self.n_fit]
+        return Splitter(strata_of(self.labels[: self.n_fit], not self.classes), groups, val, folds)
 
 
-def check_classes(classes: tuple[str, ...], labels: Array, n_test: int, what: str, numeric: bool) -> None:
-    """Refuse labels that cannot be learnt as classes. `n_test` is 0 if the test rows are yet to be drawn."""
-    n_classes, counts = len(classes), np.bincount(labels[: len(labels) - n_test], minlength=len(classes))
-    fractions = numeric and not all(name.lstrip("+-").isdigit() for name in classes)
-    if numeric and n_classes > (5 if fractions else 20) and np.median(counts) < 3:
-        raise InputError(
-            f"{what} looks continuous: {n_classes:,} different numbers in {len(labels):,} rows.\n"
-            f"Networks here learn up to {MAX_CLASSES:,} classes. Choose another label, or group it into ranges."
-        )
-    if n_classes > MAX_CLASSES:
-        raise InputError(
-            f"{what} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}.\n"
-            "Choose another label, or merge classes (into ranges, if it is continuous)."
-        )
-    if n_classes < 2:
-        found = f"a single class, {classes[0]!r}" if classes else "no values"
-        raise InputError(f"{what} has {found}. There must be two classes or more to tell apart.")
-    rarest, needed = int(counts.argmin()), 2 if n_test else 3
-    if counts[rarest] == 0:
-        raise InputError(f"{what}: class {classes[rarest]!r} is only in the test rows. Correct or remove them.")
-    if counts[rarest] < needed:
-        raise InputError(
-            f"{what}: class {classes[rarest]!r} is too rare to split, with {counts[rarest]} of the {needed} rows "
-            "that it needs.\nAdd rows, correct its spelling, merge it into another class, or remove it."
-        )
-
-
-def test_rows_last(labels: Array) -> tuple[Array, int]:
-    """Draw a stratified test set. Gives the order that puts it last, and its size."""
-    held = hold_out(labels, TEST_SHARE)
+def test_rows_last(target: Target, n_given: int, share: float, groups: Array | None = None) -> tuple[Array, int]:
+    """The order that puts the test rows last, and their number. They are drawn, unless the last `n_given` are they."""
+    if n_given:
+        if share != Options.test:
+            raise InputError(f"test={share:g} draws test rows, and this data comes with its own. Leave it out.")
+        return np.arange(len(target.labels)), n_given
+    held = Splitter(strata_of(target.labels, not target.classes), groups, share).held()
     return np.argsort(held, kind="stable"), int(held.sum())

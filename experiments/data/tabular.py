@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,99 +10,85 @@ import numpy as np
 import pandas as pd
 
 from experiments.core.limits import check_memory
-from experiments.data.columns import Column, SetAside, encode, in_percent, interpret
+from experiments.data import targets
+from experiments.data.categories import is_text
+from experiments.data.columns import Column, SetAside, encode, in_percent, interpret, to_numbers
+from experiments.data.identifiers import is_identifier, numbered
 from experiments.data.idx import is_by_column
-from experiments.data.labels import OBVIOUS, label_column, read_classes
-from experiments.data.layout import plain_name
+from experiments.data.labels import OBVIOUS, label_column, read_target
 from experiments.data.sheet import Sheet, read_sheet
-from experiments.data.source import Source, check_classes, test_rows_last
+from experiments.data.source import Reading, Source, test_rows_last
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 PIXEL = re.compile(r"(pixel|pix|px|p)?[-_ ]?\d+([x_]\d+)?", re.IGNORECASE)
+NUMBERING = ("identifier", "row numbers")  # reasons to set a column aside
 
 
-def read_table(data: Any, label: str | None, test_data: Any, encoding: str | None, decimal: str | None) -> Source:
+def read_table(data: Any, test_data: Any, reading: Reading, name: str | None = None) -> Source:
+    """`data` and `test_data` are each a path, a DataFrame, or a DataFrame and its labels. Errors call it `name`."""
     if isinstance(data, tuple | list):
-        label = "(label)"
-    wanted = [label] if label else OBVIOUS
-    sheet = read_sheet(_joined(data), wanted, (), encoding, decimal)
-    label, header = label_column(sheet, label), list(sheet.cells)
-    sheets = [sheet]
-    if test_data is not None:
-        expected = header if sheet.has_header else ()
-        sheets.append(read_sheet(_joined(test_data), [label], expected, encoding, decimal, sheet.decimal))
-    spelt = pd.concat([part.cells[part.column(label, "the label")].astype(str) for part in sheets])
-    classes, labels, numeric = read_classes(spelt, sheet.notes)
-    for part, known in zip(sheets, np.split(labels >= 0, [len(sheet.cells)]), strict=False):
-        if not known.all():
-            part.notes.append(
-                f"left out rows with no label ({(~known).sum():,}), from line {part.cells.index[~known][0]}"
-            )
-            part.cells = part.cells[known]
-    labels = labels[labels >= 0]
-    order, n_test = np.arange(len(labels)), len(labels) - len(sheet.cells)
-    check_classes(classes, labels, n_test, f"The label {label} of {sheet.name}", numeric)
-    if not n_test:
-        order, n_test = test_rows_last(labels)
-    columns = _columns(sheet, [name for name in header if name != label], order[:-n_test])
-    check_memory(24 * len(labels) * sum(column.width for column in columns), sheet.name, "Use fewer rows or columns.")
+        reading = replace(reading, label="(label)")
+    data = _joined(data)
+    sheets, label = _sheets(data, _joined(test_data), reading)
+    sheet, header = sheets[0], list(sheets[0].cells)
+    sheet.name = name or sheet.name
+    given = data.iloc[:, header.index(label)] if isinstance(data, pd.DataFrame) else None
+    target = read_target(sheets, label, reading.task, given)
+    n_given = len(target.labels) - len(sheet.cells)
+    sheet.notes += targets.check(target, n_given, f"The label {label} of {sheet.name}")
+
+    group, unused = _unused(sheet, label, reading)
+    groups = _groups(sheets, group) if group else None
+    order, n_test = test_rows_last(target, n_given, reading.test, groups)
+    found = [interpret(sheet, name, order[: len(order) - n_test]) for name in header if name not in (label, *unused)]
+    numbering = [column.name for column in found if isinstance(column, SetAside) and column.reason in NUMBERING]
+    ids = [name for name in header if name in (group, *numbering) or is_identifier(sheet.cells[name])]
+    ids = [name for name in ids if name != label]
+
+    frame, image_shape = None, None
+    if reading.as_frame:
+        frame = _frame(sheets, [column for column in found if column.name not in numbering]).iloc[order]
+        sheet.notes += [f"set aside: {', '.join(numbering)} (identifiers)"] if numbering else []
+    columns = [column for column in found if isinstance(column, Column)]
+    check_memory(24 * len(order) * sum(column.width for column in columns), sheet.name, "Use fewer rows or columns.")
     parts = [encode(part, columns) for part in sheets]
     raw = (np.concatenate(parts) if len(parts) > 1 else parts[0])[order]
-    image_shape = _image_shape(columns, raw)
-    if image_shape:
-        raw = raw.astype(np.uint8)
-        sheet.notes.append("took the columns as the pixels of {} x {} images".format(*image_shape))
-        if is_by_column(Path(sheet.name).name):
-            upright = _transposed(len(columns))
-            raw, columns = raw[:, upright], [columns[at] for at in upright]  # so later rows are turned too
-            sheet.notes.append("turned the images upright, as EMNIST stores them column by column")
-    elif missing := int(np.isnan(raw).sum()):
-        sheet.notes.append(f"filled missing numbers ({missing:,}) with their column's median over the training rows")
+    if not reading.as_frame:
+        _note_columns(sheet, found, raw)
+        if image_shape := _image_shape(columns, raw):
+            raw, columns = _as_images(sheet, raw, columns)
+
     table = {"label": label, "header": header, "has_header": sheet.has_header, "columns": columns}
-    table |= {"decimal": sheet.decimal, "percent": in_percent(sheet, columns)}
+    table |= {"decimal": sheet.decimal, "percent": in_percent(sheet, columns), "unused": unused, "ids": ids}
     if test_data is not None:
-        _compare_percent(sheets[1], table)
-    notes = tuple(dict.fromkeys(note for part in sheets for note in part.notes))
-    return Source(raw, labels[order], classes, n_test, image_shape, table, notes)
+        compare_percent(sheets[1], table)
+    return Source(
+        raw,
+        target.labels[order],
+        target.classes,
+        n_test,
+        image_shape,
+        table,
+        notes=tuple(dict.fromkeys(note for part in sheets for note in part.notes)),
+        class_values=target.values,
+        groups=None if groups is None else groups[order],
+        ids={name: numbered(sheets, name)[order] for name in ids},
+        frame=None if frame is None else frame.reset_index(drop=True),
+    )
 
 
-def read_rows(
-    path: Any, table: dict[str, Any] | None, n_features: int, encoding: str | None, decimal: str | None
-) -> tuple[Array, Sheet]:
-    """Prepare new rows as those of `Source.table` were. Where training had no names, order must do."""
-    if not table:
-        sheet = read_sheet(path, (), (), encoding, decimal)
-        names = [name for name in sheet.cells if plain_name(name) not in OBVIOUS]
-        if len(names) != n_features:
-            raise InputError(
-                f"{path} has {len(names)} columns, and the network takes {n_features}. Give it just those."
-            )
-        if is_by_column(Path(sheet.name).name) and math.isqrt(n_features) ** 2 == n_features:
-            names = [names[at] for at in _transposed(n_features)]
-        return encode(sheet, [Column(name, None) for name in names]), sheet
-    columns, header = [Column(*column) for column in table["columns"]], table["header"]
-    texts = [column.name for column in columns if column.categories is not None]
-    expected = header if table["has_header"] else header[:1]
-    sheet = read_sheet(path, texts, expected, encoding, decimal, table.get("decimal"))
-    if not sheet.has_header:
-        for names in (header, [name for name in header if name != table["label"]]):
-            if len(names) == sheet.cells.shape[1]:
-                sheet.cells.columns = names
-                break
-        else:
-            raise InputError(f"{path} has no header, and not the {len(header)} columns of the training table. Add one.")
-    raw = encode(sheet, columns)
-    _compare_percent(sheet, table)
-    return raw, sheet
-
-
-def _compare_percent(sheet: Sheet, table: dict[str, Any]) -> None:
+def compare_percent(sheet: Sheet, table: dict[str, Any]) -> None:
     """40% is read as 40, and a spreadsheet stores it as 0.4."""
     here = in_percent(sheet, [Column(*column) for column in table["columns"]])
     for name in sorted(set(here) ^ set(table.get("percent", here))):
         where = "here and not in training" if name in here else "in training and not here"
         sheet.notes.append(f"{name} has % signs {where}; 40% counts as 40, not 0.4, so check that the two agree")
+
+
+def transposed(n_pixels: int) -> Array:
+    """The order of a square image's pixels that swaps its rows and columns."""
+    return np.arange(n_pixels).reshape(math.isqrt(n_pixels), -1).T.ravel()
 
 
 def _joined(data: Any) -> Any:
@@ -113,8 +100,54 @@ def _joined(data: Any) -> Any:
     return pd.DataFrame(examples).assign(**{"(label)": np.asarray(labels)})
 
 
-def _columns(sheet: Sheet, names: list[str], training: Array) -> list[Column]:
-    found = [interpret(sheet, name, training) for name in names]
+def _sheets(data: Any, test_data: Any, reading: Reading) -> tuple[list[Sheet], str]:
+    """The training sheet and any test sheet, and the label's name."""
+    group = [reading.group] if reading.group else []
+    wanted = [reading.label] if reading.label else OBVIOUS
+    sheet = read_sheet(data, [*wanted, *group], (), reading.encoding, reading.decimal)
+    label = label_column(sheet, reading.label)
+    if test_data is None:
+        return [sheet], label
+    expected = list(sheet.cells) if sheet.has_header else ()
+    test = read_sheet(test_data, [label, *group], expected, reading.encoding, reading.decimal, sheet.decimal)
+    return [sheet, test], label
+
+
+def _unused(sheet: Sheet, label: str, reading: Reading) -> tuple[str | None, list[str]]:
+    """The group's column, and all those that the user keeps from being features."""
+    group = sheet.column(reading.group, "group") if reading.group else None
+    dropped = [sheet.column(name, "drop") for name in reading.drop]
+    if label in (group, *dropped):
+        key = "group" if label == group else "drop"
+        raise InputError(f"{key} names {label}, which is the label. Name another column, or leave it out.")
+    return group, [*dropped, group] if group else dropped
+
+
+def _groups(sheets: list[Sheet], group: str) -> Array:
+    groups = numbered(sheets, group)
+    if len(np.unique(groups[: len(sheets[0].cells)])) < 2:
+        raise InputError(f"group={group} has one value, so no rows can be held out. Name another column.")
+    if blank := int((groups[: len(sheets[0].cells)] >= len(groups)).sum()):
+        sheets[0].notes.append(f"took each row with no {group} ({blank:,}) as a group of its own")
+    return groups
+
+
+def _frame(sheets: list[Sheet], columns: list[Column | SetAside]) -> pd.DataFrame:
+    """Numbers as floats and text as it was spelt, with NaN for a blank."""
+
+    def cells(sheet: Sheet, column: Column | SetAside) -> Array:
+        name = sheet.column(column.name, "a feature")
+        if not is_text(sheet.cells[name]) or (isinstance(column, Column) and column.categories is None):
+            return to_numbers(sheet, name)
+        text = sheet.cells[name].to_numpy(object)
+        return np.where(text == "", np.nan, text)
+
+    if not columns:
+        raise InputError(f"{sheets[0].name} has no column to learn from, beside the label.")
+    return pd.DataFrame({column.name: np.concatenate([cells(sheet, column) for sheet in sheets]) for column in columns})
+
+
+def _note_columns(sheet: Sheet, found: list[Column | SetAside], raw: Array) -> None:
     columns = [column for column in found if isinstance(column, Column)]
     aside = ", ".join(f"{column.name} ({column.reason})" for column in found if isinstance(column, SetAside))
     if not columns:
@@ -123,12 +156,18 @@ def _columns(sheet: Sheet, names: list[str], training: Array) -> list[Column]:
         sheet.notes.append(f"set aside: {aside}")
     if encoded := [f"{column.name} ({column.width})" for column in columns if column.categories is not None]:
         sheet.notes.append(f"one-hot encoded: {', '.join(encoded)}")
-    return columns
+    if missing := int(np.isnan(raw).sum()):
+        sheet.notes.append(f"filled missing numbers ({missing:,}) with their column's median over the training rows")
 
 
-def _transposed(n_pixels: int) -> Array:
-    """The order of a square image's pixels that swaps its rows and columns."""
-    return np.arange(n_pixels).reshape(math.isqrt(n_pixels), -1).T.ravel()
+def _as_images(sheet: Sheet, raw: Array, columns: list[Column]) -> tuple[Array, list[Column]]:
+    side, raw = math.isqrt(len(columns)), raw.astype(np.uint8)
+    sheet.notes.append(f"took the columns as the pixels of {side} x {side} images")
+    if not is_by_column(Path(sheet.name).name):
+        return raw, columns
+    sheet.notes.append("turned the images upright, as EMNIST stores them column by column")
+    upright = transposed(len(columns))
+    return raw[:, upright], [columns[at] for at in upright]  # so later rows are turned too
 
 
 def _image_shape(columns: list[Column], raw: Array) -> tuple[int, int] | None:

@@ -59,10 +59,13 @@ class Runner:
 
     def run(self, trials: list[Trial]) -> None:
         """Afterwards, each has its place in `results`. Each that is trained is stored as it ends."""
-        pending = {}
+        pending, filed_as = {}, {}
         for trial in trials:
             if trial.key not in self.results and trial.key not in pending:
-                if stored := self.store.result(trial):
+                stored = self.store.result(trial)
+                if stored and (other := self.objective.refiled(trial, stored)):
+                    filed_as[trial.key], stored = other, self.store.result(other)
+                if stored:
                     self._take(Finished(trial, stored))
                 else:
                     pending[trial.key] = trial
@@ -71,7 +74,7 @@ class Runner:
         self.progress(len(pending), 0)
         with closing(self._train(list(pending.values()))) as finishing:
             for finished in finishing:
-                self.store.add(finished.trial, finished.result)
+                self.store.add(filed_as.get(finished.trial.key, finished.trial), finished.result)
                 self._take(finished)
                 self.n_trained += 1
                 self.progress(0, 1)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from experiments.data.new_rows import read_rows
 from experiments.data.serials import numbers_rows
-from experiments.data.tabular import read_rows
 from mlpcore.errors import InputError
 from tests.helpers import customers
 

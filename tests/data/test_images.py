@@ -16,7 +16,7 @@ from hypothesis.extra import numpy as arrays
 from experiments.data import downloads
 from experiments.data.idx import read_idx
 from experiments.data.loading import MNIST, load
-from experiments.data.tabular import read_rows
+from experiments.data.new_rows import read_rows
 from mlpcore.errors import InputError
 from tests.helpers import idx_bytes, write_idx_folder
 

@@ -163,9 +163,8 @@ def test_numbers(cell, mark, value):
     [
         (CLEAN, None, r"label=churn \(2 values\)"),
         (CLEAN, "chrun", "Did you mean churn"),
-        (CLEAN, "spend", "continuous"),
         (with_column("yes", "churn"), "churn", "single class"),
-        (CLEAN + "1,2,gold,maybe\n", "churn", "'maybe' is too rare"),
+        ("x,label\n" + "".join(f"{n % 7},c{n}\n" for n in range(40)), None, "most are too rare"),
         (CLEAN + "1,2,gold,yes,surplus\n", "churn", "line 62: 5 cells"),
         (CLEAN + "1,gold,yes\n", "churn", "line 62: 3 cells"),
         (CLEAN + "inf,2,gold,yes\n", "churn", "infinite"),

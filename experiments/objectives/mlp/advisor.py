@@ -1,17 +1,14 @@
 """What the network's diagnoses add to the findings."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
-
-from experiments.analysis.advice import Advisor
-from experiments.analysis.commands import around
+from experiments.analysis.commands import Grid, around
 from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SavedSweep
-from experiments.analysis.wording import Finding, counted, score
+from experiments.analysis.wording import Finding, counted
 from experiments.objectives.mlp.remedies import remedy
+from experiments.objectives.table_advice import SupervisedAdvisor
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
@@ -28,7 +25,7 @@ SYMPTOMS = {
 EXTENDABLE = ("lr", "hidden", "init_scale", "epochs", "batch", "weight_decay", "dropout", "leak", "patience")
 
 
-class MlpAdvisor(Advisor):
+class MlpAdvisor(SupervisedAdvisor):
     def __init__(self, sweep: SavedSweep, runs: Runs) -> None:
         super().__init__(sweep, runs)
         table = runs.table.assign(configuration=runs.ids)
@@ -53,14 +50,8 @@ class MlpAdvisor(Advisor):
     def defaults(self) -> dict[str, str]:
         return {name: as_text(value) for name, value in DEFAULTS.items()}
 
-    def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
-        yield from super().warnings(summary)
-        facts, best = self._facts(), summary.iloc[0]
-        sure = best["test_acc_mean"] if math.isnan(best["test_acc_low"]) else best["test_acc_low"]
-        who = "The winner does not clearly beat" if "data" in self.runs.varied else "No configuration clearly beats"
-        if sure <= facts["baseline_acc"] + self.runs.metric.margin:
-            text = f"{who} always guessing the commonest class, {facts['commonest_class']}"
-            yield Finding("Warning", f"{text}, which scores {facts['baseline_acc']:.1%} on the test rows.")
+    def balancing(self) -> Grid:
+        return {"class_weight": ["none", "balanced"]}
 
     def causes(self, most: int) -> Iterator[Finding]:
         runs, winner = self.runs, self.runs.ranking[0]
@@ -100,26 +91,3 @@ class MlpAdvisor(Advisor):
         if key not in EXTENDABLE or (key == "epochs" and settings["patience"] != "null"):  # patience sets the length
             return []
         return around(float(settings[key]), key in ("hidden", "epochs", "batch", "patience"), upward, allowed)
-
-    def limits(self) -> Finding:
-        facts, runs = self._facts(), self.runs
-        accuracy = float(runs.table["test_acc"][runs.ids == runs.ranking[0]].mean())
-        reach = 196 * math.sqrt(max(accuracy * (1 - accuracy), 1 / facts["n_test"]) / facts["n_test"])
-        text = (
-            f"Intervals cover the luck of seeds, not of the data: another test set of {facts['n_test']:,} rows "
-            f"could move every score by about {reach:.1f} points."
-        )
-        if runs.metric.name == "test_acc":
-            text += " With val=0 the ranking is on the test set, which flatters the winner."
-        elif (n_val := round(runs.table["val"].astype(float).min() * (facts["n_rows"] - facts["n_test"]))) < 100:
-            text += f" The ranking rests on only about {max(n_val, 2)} validation rows; a larger val would steady it."
-        if (runs.table["status"] == "diverged").any():
-            text += f" Diverged trials count at chance level, {score(runs, runs.table['chance'].iloc[0])}."
-        if self._searched:
-            text += " These figures are the finalists', on seeds that had no part in the search."
-        return Finding("Limits", text)
-
-    def _facts(self) -> dict[str, Any]:
-        data = self.runs.table["data"][self.runs.ids == self.runs.ranking[0]].iloc[0]
-        facts: dict[str, Any] = self.config.get("other_data", {}).get(data, self.config["data"])
-        return facts

@@ -20,15 +20,17 @@ def diagnose(history: History, n_watched: int, baseline: float) -> Diagnosis:
     """`n_watched` rows lie behind the validation curve, which sets its noise. Guessing scores `baseline`."""
     if history.diverged:
         return Diagnosis("diverged", "", f"the loss stopped being finite within {history.examples:,} examples")
-    return _from_layers(history) or _from_curve(history, n_watched) or _from_score(history, baseline)
+    found = from_layers(history, history.scores["train_acc"])
+    return found or _from_curve(history, n_watched) or _from_score(history, baseline)
 
 
-def _from_layers(history: History) -> Diagnosis | None:
+def from_layers(history: History, fit: float) -> Diagnosis | None:
+    """`fit` is the training accuracy, or the share of a regression's variance that it explains."""
     *hidden, (_, first, output) = [
         (f"hidden layer {depth + 1}" if len(history.health_after) > 2 else "hidden layer", before, after)
         for depth, (before, after) in enumerate(zip(history.health_before, history.health_after, strict=True))
     ]
-    poor = history.scores["train_acc"] < FITS_WELL
+    poor = fit < FITS_WELL
     for name, before, after in hidden:
         if min(before.identical, after.identical) >= 0.5:
             return Diagnosis(
@@ -42,7 +44,7 @@ def _from_layers(history: History) -> Diagnosis | None:
                 "dead_units", name, f"{after.dead:.0%} of its ReLUs never fire, {before.dead:.0%} at the start"
             )
         # A network that has learnt its task is sure of itself, so the better it fits, the flatter it may be.
-        if poor and after.saturated >= max(0.8, history.scores["train_acc"]):
+        if poor and after.saturated >= max(0.8, fit):
             evidence = f"{after.saturated:.0%} of its activations sit where the slope is flat"
             return Diagnosis("saturated", name, f"{evidence}, {before.saturated:.0%} at the start")
     if output.saturated >= 0.25:

@@ -1,4 +1,4 @@
-"""Figures of one network: what it confuses, its worst mistakes, and its first layer."""
+"""Figures of the winning network: those that any model gets, its worst mistakes, and its first layer."""
 
 import json
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from experiments.analysis.report import Report
+from experiments.objectives import inspection_views
 from experiments.objectives.mlp.winner import saved_model
 from experiments.views import style
 from experiments.views.gallery import Drawing
@@ -17,27 +17,53 @@ from experiments.views.ranking import Table
 from mlpcore.arrays import Array
 from mlpcore.model import Model
 
-MOST_CLASSES = 30
 MOST_NODES = 40
 MOST_FEATURES = 30
 
 
 def of_winner(report: Report) -> Iterator[Drawing]:
-    assert report.sweep
-    if not (model := saved_model(report.sweep.files)) or "inspection.json" not in report.sweep.files:
+    if not (found := _winner(report)):
         return
-    seen = json.loads(report.sweep.files["inspection.json"])
+    model, seen = found
     section = "The winning network"
-    whose = f"This is the winner's best seed ({model.origin['seed']}), not the mean of its seeds."
-    yield "confusion", section, f"Test rows by true and predicted class. {whose}", confusion(model, seen["confusion"])
-    if model.image_shape and seen["mistakes"]:
-        yield (
-            "mistakes",
-            section,
-            "Its most confident mistakes: label → prediction.",
-            mistakes(model, seen["mistakes"]),
-        )
+    if len(model.members) == 1:
+        whose = f"This is the winner's best seed ({model.origin['seed']}), not the mean of its seeds."
+    elif seen["split"] == "test":
+        whose = f"This is the average of the winner's {len(model.members)} networks, one from each fold."
+    else:
+        whose = "Each row is predicted by the network of the fold that held it out."
+    yield from inspection_views.drawings(seen, section, whose)
+    if model.image_shape and model.classes and seen["mistakes"]:
+        caption = "Its most confident mistakes: label → prediction."
+        yield "mistakes", section, caption, mistakes(model, seen["mistakes"])
     yield "weights", section, _weights_caption(model), first_layer(model)
+
+
+def tables_of_winner(report: Report) -> Iterator[Table]:
+    if not (found := _winner(report)):
+        return
+    model, seen = found
+    yield from inspection_views.class_table(seen)
+    cases = seen["mistakes"][:10]
+    if not cases or seen["split"] != "test" or (model.image_shape and model.classes):  # images are drawn
+        return
+    how = "`mlp-sweep predict best.npz --index N` shows one."
+    if model.classes:
+        caption, header = "Its most confident mistakes.", ["label", "prediction", "confidence"]
+        cells = [[model.classes[c["label"]], model.classes[c["guess"]], f"{c['confidence']:.0%}"] for c in cases]
+    else:
+        caption, header = "Its largest errors.", ["label", "prediction"]
+        cells = [[f"{case['label']:.6g}", f"{case['guess']:.6g}"] for case in cases]
+    rows = [[str(case["index"]), *row] for case, row in zip(cases, cells, strict=True)]
+    yield Table(f"{caption} {how}", ["test index", *header], rows)
+
+
+def _winner(report: Report) -> tuple[Model, dict[str, Any]] | None:
+    assert report.sweep
+    files = report.sweep.files
+    if not (model := saved_model(files)) or "inspection.json" not in files:
+        return None
+    return model, {"split": "test", "classes": model.classes} | json.loads(files["inspection.json"])
 
 
 def _weights_caption(model: Model) -> str:
@@ -49,48 +75,8 @@ def _weights_caption(model: Model) -> str:
         layout = f"a column for {nodes}, strongest features first"
     else:
         layout = f"a column for {nodes}, and the {MOST_FEATURES} strongest of {model.n_features:,} features"
-    return f"First-layer weights: {layout}. Red is positive, blue negative."
-
-
-def mistakes_table(report: Report) -> Iterator[Table]:
-    """Rows of a table cannot be drawn, so they are listed."""
-    assert report.sweep
-    model = saved_model(report.sweep.files)
-    if model and not model.image_shape and "inspection.json" in report.sweep.files:
-        rows = [
-            [
-                str(case["index"]),
-                model.classes[case["label"]],
-                model.classes[case["guess"]],
-                f"{case['confidence']:.0%}",
-            ]
-            for case in json.loads(report.sweep.files["inspection.json"])["mistakes"][:10]
-        ]
-        if rows:
-            caption = "Its most confident mistakes. `mlp-sweep predict best.npz --index N` shows one."
-            yield Table(caption, ["test index", "label", "prediction", "confidence"], rows)
-
-
-def confusion(model: Model, triples: list[list[int]]) -> Figure:
-    n = len(model.classes)
-    counts = np.zeros((n, n), int)
-    for label, guess, count in triples:
-        counts[label, guess] = count
-    wrong = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
-    shown = np.sort(np.argsort(-wrong, kind="stable")[:MOST_CLASSES])
-    counts, names = counts[np.ix_(shown, shown)], [style.short(model.classes[at], 16) for at in shown]
-    sheet, (axes,) = style.figure(6.4, 5.4) if n > 14 else style.figure(style.NARROW, 4.2 if n > 4 else 3.4)
-    shade = PowerNorm(0.4, 0, counts.max())  # so that rare confusions show beside the diagonal
-    axes.imshow(counts, cmap="Blues", norm=shade)
-    for (row, column), count in np.ndenumerate(counts) if len(shown) <= 14 else ():
-        if count:
-            colour = "white" if shade(count) > 0.6 else style.INK
-            axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=min(12, 90 / n))
-    axes.set_xticks(range(len(names)), names, rotation=90 * (len(names) * (max(map(len, names)) + 1) > 40))
-    axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel="predicted", ylabel="true class" + (f" (the {len(shown)} most confused)" if n > len(shown) else ""))
-    axes.grid(False)
-    return sheet
+    whose = " of the first fold's network" if model.others else ""
+    return f"First-layer weights{whose}: {layout}. Red is positive, blue negative."
 
 
 def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:

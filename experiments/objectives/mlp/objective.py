@@ -10,12 +10,11 @@ from experiments.core.objective import Objective, Trainer
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, Row, Settings, Trial
 from experiments.data.source import Source
-from experiments.objectives.mlp.checks import describe, load_sources
+from experiments.objectives.mlp.checks import checked_data
 from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose
-from experiments.objectives.mlp.trainer import MlpTrainer, history_of
+from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
+from experiments.objectives.mlp.trainer import Folds, MlpTrainer, history_of
 from mlpcore import NUMERICS, keys
-from mlpcore.dataset import prepare
-from mlpcore.errors import InputError
 from mlpcore.scaling import Scaling
 from mlpcore.spec import DEFAULTS, Spec
 
@@ -28,21 +27,17 @@ if TYPE_CHECKING:
     from experiments.views.ranking import Table
 
 DECLARED = {declared.name: declared for declared in fields(Spec)}
-SCORES = [f"{split}_{measure}" for split in ("train", "val", "test") for measure in ("loss", "acc")]
-MARGIN = 0.005
 
 
 class Mlp(Objective):
     kind = name = "mlp"
     defaults = DEFAULTS
-    refused = ("version", "metric", "minimize")
+    refused = ("version",)
     length_key = "epochs"
     users_code = False
-    curve_columns = SCORES
 
     def __init__(self) -> None:
-        self.sources: dict[str, Source] = {}  # by the value of `data`
-        self.scalings: dict[Hashable, Scaling] = {}  # by trainer
+        self.scalings: dict[Hashable, Scaling] = {}  # by trainer, where every seed has the same
 
     def value(self, key: str, given: Any) -> Any:
         return keys.canonical(DECLARED[key], given)
@@ -57,70 +52,81 @@ class Mlp(Objective):
         return keys.as_text(value)
 
     def open(self, plan: Plan) -> list[str]:
-        self.options, specs = plan.options, [Spec(**settings) for settings in plan.configurations]
-        if plan.options.margin is not None and plan.options.margin >= 1:
-            raise InputError(
-                f"margin={plan.options.margin:g} is not allowed. An accuracy runs from 0 to 1: 0.01 is a point."
-            )
-        self.split = "val" if all(spec.val for spec in specs) else "test"
-        self.sources = load_sources(specs, plan.options, plan.given, len(specs) * len(plan.seeds))
-        return [describe(name, source) for name, source in self.sources.items()]
+        self.data = checked_data(plan)
+        self.always = ("loss", "rmse" if self.data.regression else "acc")  # what every trial measures
+        measured = dict.fromkeys([*self.always, self.data.measure])
+        self.curve_columns = [f"{split}_{measure}" for split in ("train", "val", "test") for measure in measured]
+        return self.data.describe()
+
+    def spec(self, settings: Settings) -> Spec:
+        """What is really trained, now that the data is known."""
+        spec, source = Spec(**settings), self.data.sources[settings["data"]]
+        automatic = "binary" if spec.data == "mnist" else "unit" if source.image_shape else "standard"
+        spec = replace(spec, inputs=automatic) if spec.inputs == "auto" else spec
+        return spec.for_regression() if self.data.regression else spec
 
     def trials(self, settings: Settings, seeds: list[int]) -> list[Trial]:
-        spec, source = Spec(**settings), self.sources[settings["data"]]
-        automatic = "binary" if spec.data == "mnist" else "unit" if source.image_shape else "standard"
-        inputs = automatic if spec.inputs == "auto" else spec.inputs
-        parameters = replace(spec.effective(), data=source.fingerprint, inputs=inputs).changes()
-        return [Trial({"numerics": NUMERICS}, parameters, seed) for seed in seeds]
+        spec = replace(self.spec(settings).effective(), data=self.data.sources[settings["data"]].fingerprint)
+        objective = {"numerics": NUMERICS, **self.data.identity()}
+        if self.data.options.folds:
+            spec = replace(spec, val=Spec.val)
+        if spec.patience and self.data.measure not in self.always:  # only then does the metric change the network
+            objective["metric"] = self.data.measure
+        return [Trial(objective, spec.changes(), seed) for seed in seeds]
+
+    def refiled(self, trial: Trial, stored: Result) -> Trial | None:
+        if stored.status == "diverged" or self.data.metric.name in stored.scores:
+            return None
+        return replace(trial, objective=trial.objective | {"metric": self.data.measure})
 
     def trainer_key(self, trial: Trial) -> Hashable:
         return tuple(trial.parameters.get(name) for name in ("data", "inputs", "val", "dtype"))
 
     def trainer(self, trial: Trial) -> Trainer:
-        spec = Spec(**trial.parameters)
-        source = next(source for source in self.sources.values() if source.fingerprint == spec.data)
-        dataset = prepare(
-            source.raw,
-            source.labels,
-            n_classes=len(source.classes),
-            n_test=source.n_test,
-            val=spec.val,
-            inputs=spec.inputs,
-            dtype=spec.dtype,
-            image_shape=source.image_shape,
-        )
+        if self.data.options.folds:
+            return MlpTrainer(self._folds(trial), self.data.measure)
+        dataset = self._folds(trial).prepare(trial.seed)
         self.scalings[self.trainer_key(trial)] = dataset.scaling
-        return MlpTrainer(dataset)
+        return MlpTrainer(dataset, self.data.measure)
+
+    def scaling(self, trial: Trial) -> Scaling:
+        """That which the trial's network learnt with."""
+        return self.scalings.get(self.trainer_key(trial)) or self._folds(trial).prepare(trial.seed).scaling
+
+    def _folds(self, trial: Trial) -> Folds:
+        spec = Spec(**trial.parameters)
+        source = next(source for source in self.data.sources.values() if source.fingerprint == spec.data)
+        preparing: dict[str, Any] = {"n_classes": len(source.classes), "n_test": source.n_test}
+        preparing |= {"inputs": spec.inputs, "dtype": spec.dtype, "image_shape": source.image_shape}
+        return Folds(source.raw, source.labels, self.data.splitter(source, spec.val), preparing)
 
     def metric(self, results: Collection[Result]) -> Metric:
-        title = "validation accuracy" if self.split == "val" else "test accuracy"
-        margin = MARGIN if self.options.margin is None else self.options.margin
-        chance = 1 / len(next(iter(self.sources.values())).classes)
-        return Metric(f"{self.split}_acc", title, percent=True, margin=margin, diverged=chance)
+        return self.data.metric
 
     def columns(self, row: Row, result: Result) -> dict[str, Any]:
-        source, val = self.sources[row.settings["data"]], row.settings["val"]
-        if result.error:
-            found = Diagnosis("", "", result.error)
-        else:
-            n_watched = max(1, round(val * (len(source.raw) - source.n_test))) if val else source.n_test
-            found = diagnose(history_of(result), n_watched, source.baseline)
+        found = self._diagnosis(self.data.sources[row.settings["data"]], row.settings["val"], result)
         return {
-            **{name: float(f"{result.scores.get(name, float('nan')):.7g}") for name in SCORES},
+            **self.data.columns(row.trial.seed, result, self.always),
             "seconds": round(result.seconds, 5),
             "diagnosis": found.cause,
             "layer": found.layer,
             "evidence": found.evidence,
-            "chance": 1 / len(source.classes),
+            "chance": self.data.chance(row.settings["data"]),
         }
 
+    def _diagnosis(self, source: Source, val: float, result: Result) -> Diagnosis:
+        if result.error:
+            return Diagnosis("", "", result.error)
+        n_watched = self.data.n_validating(source, val) or source.n_test
+        if self.data.regression:
+            return diagnose_regression(history_of(result), n_watched, source.spread)
+        return diagnose(history_of(result), n_watched, source.counts.max() / source.n_fit)
+
     def record(self, plan: Plan) -> dict[str, Any]:
-        (_, first), *others = [(name, source.facts()) for name, source in self.sources.items()]
         return {
             "objective": {"kind": self.kind, "name": self.name},
             "axis": "examples",
-            "data": first,
-            **({"other_data": dict(others)} if others else {}),
+            **self.data.record(),
             "versions": {"numerics": NUMERICS, "numba": version("numba")},
         }
 
@@ -143,6 +149,6 @@ class Mlp(Objective):
 
     @classmethod
     def tables(cls, report: "Report") -> "Iterator[Table]":
-        from experiments.objectives.mlp.figures import mistakes_table
+        from experiments.objectives.mlp.figures import tables_of_winner
 
-        return mistakes_table(report)
+        return tables_of_winner(report)

@@ -1,38 +1,75 @@
 """The MLP's side of a worker."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, lru_cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from experiments.core.objective import Trainer
 from experiments.core.trial import Finished, Result, Trial
+from experiments.data.splits import Splitter
 from experiments.running.worker import notify
-from mlpcore.dataset import Dataset
+from mlpcore.arrays import Array
+from mlpcore.dataset import Dataset, prepare
 from mlpcore.health import LayerHealth
 from mlpcore.history import History
+from mlpcore.scaling import most_inputs
 from mlpcore.spec import Spec
 from mlpcore.training import train
+
+BLOWN_UP = 10  # a regression with this many times the error of guessing has diverged, though it is still finite
+CACHED_INPUTS = 2**23
+CACHED_FOLDS = 20
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Raw rows, which a worker scales anew for each fold, so that they are sent once however many folds there are."""
+
+    raw: Array
+    labels: Array
+    splitter: Splitter
+    preparing: dict[str, Any]  # the other arguments of `prepare`
+
+    def prepare(self, seed: int) -> Dataset:
+        """The splits of that seed, scaled as its training rows alone suggest."""
+        return prepare(self.raw, self.labels, held=self.splitter.held(seed), **self.preparing)
+
+    @cached_property
+    def cached(self) -> Callable[[int], Dataset]:
+        """`prepare`, remembering small folds for the next configuration."""
+        n_inputs = len(self.raw) * most_inputs(self.preparing["inputs"], self.raw.shape[1])
+        return lru_cache(min(CACHED_FOLDS, CACHED_INPUTS // n_inputs))(self.prepare)
 
 
 @dataclass(frozen=True)
 class MlpTrainer(Trainer):
-    dataset: Dataset
+    data: Dataset | Folds
+    metric: str | None = None
 
     def run(self, trial: Trial, threads: int) -> Finished:
-        spec = Spec(**trial.parameters)
+        spec, dataset = Spec(**trial.parameters), self._dataset(trial)
         # Workers fill the cores, and no result may depend on a thread count.
         with _blas(spec.engine).limit(limits=1), _telling_of_compiling(spec.engine):
-            network, history = train(spec, self.dataset, trial.seed, threads)
+            network, history = train(spec, dataset, trial.seed, threads, self.metric)
+        blown_up = history.scores.get("train_rmse", 0) > BLOWN_UP * dataset.scaling.target_spread
         details = {name: getattr(history, name) for name in ("health_before", "health_after", "examples")}
-        return Finished(trial, Result(history.scores, history.curve, details, history.seconds), tuple(network.layers))
+        result = Result({} if blown_up else history.scores, history.curve, details, history.seconds)
+        return Finished(trial, result, tuple(network.layers))
 
     def warm_up(self, trial: Trial) -> None:
         """Compile the kernel, or load it."""
-        spec = replace(Spec(**trial.parameters), epochs=1, patience=None, keep_best=False)
+        spec, dataset = replace(Spec(**trial.parameters), epochs=1, patience=None), self._dataset(trial)
         with _telling_of_compiling(spec.engine):
-            train(spec, replace(self.dataset, splits={"train": self.dataset.probe}), 0)
+            train(replace(spec, keep_best=False), replace(dataset, splits={"train": dataset.probe}), 0, 1)
+        if self.metric not in ("acc", "rmse"):
+            import sklearn.metrics  # noqa: F401
+
+    def _dataset(self, trial: Trial) -> Dataset:
+        return self.data.cached(trial.seed) if isinstance(self.data, Folds) else self.data
 
 
 def history_of(result: Result) -> History:

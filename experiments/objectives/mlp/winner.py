@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,78 +11,86 @@ import numpy as np
 
 from experiments.analysis.runs import Runs
 from experiments.core.plan import IN_MEMORY
-from experiments.core.trial import Row
-from experiments.data.loading import NAMED
+from experiments.core.trial import Row, Settings, Trial
+from experiments.data.loading import is_named
 from experiments.data.source import Source
+from experiments.objectives.inspection import Answers, inspect
+from experiments.objectives.supervised import READING
 from experiments.running.runner import Runner
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
 from mlpcore.model import Model
 from mlpcore.network import Network
-from mlpcore.spec import Spec
 
 if TYPE_CHECKING:
     from experiments.objectives.mlp.objective import Mlp
 
-MISTAKES = 24
-
 
 def winner_files(mlp: "Mlp", runs: Runs, rows: list[Row], runner: Runner) -> dict[str, bytes]:
-    """Of the best configuration's best seed."""
+    """Of the best configuration: its best seed or, under `folds`, the networks of the first shuffle, averaged."""
     finished = runs.table.assign(rank=np.argsort(runs.ranking)[runs.ids]).query("status == 'ok'")
     if finished.empty:
         return {}
-    order = ["rank", runs.metric.name, f"{mlp.split}_loss"]
+    order = ["rank", runs.metric.name, f"{mlp.data.split}_loss"]
     row = rows[finished.sort_values(order, ascending=[True, runs.metric.minimize, True]).index[0]]
-    if (model := _model(mlp, row, runner)) is None:
+    source, folds = mlp.data.sources[row.settings["data"]], mlp.data.options.folds
+    trials = mlp.trials(row.settings, list(range(folds))) if folds else [row.trial]
+    runner.run(trials)  # a search, or a few seeds, may have left some folds out
+    trials = [trial for trial in trials if runner.results[trial.key].status == "ok"] or [row.trial]
+    members = {trial.seed: model for trial in trials if (model := _model(mlp, row.settings, trial, runner))}
+    if not members:
         return {}
-    source, options = mlp.sources[row.settings["data"]], mlp.options
-    origin = {
-        "seed": row.trial.seed,
-        "fingerprint": source.fingerprint,
-        "table": source.table,
-        "brightest": float(source.raw.max()) if source.image_shape else None,
-        "source": {
-            "data": _anchored(row.settings["data"]),
-            "label": options.label,
-            "test_data": options.test_data and _anchored(options.test_data),
-            "encoding": options.encoding,
-            "decimal": options.decimal,
-        },
-    }
-    model = replace(model, origin=origin)
-    return {"best.npz": model.to_bytes(), "inspection.json": json.dumps(_inspection(model, source)).encode()}
+    origin = _origin(mlp, row.settings["data"], source) | {"seed": min(members)}
+    model = replace(Model.average(list(members.values())), origin=origin)
+    if source.n_test:
+        parts = [(model, np.arange(source.n_fit, len(source.raw)))]
+    else:
+        splitter = mlp.data.splitter(source, row.settings["val"])
+        parts = [(member, np.flatnonzero(splitter.held(seed))) for seed, member in members.items()]
+    seen = inspect(source, _answers(source, parts), mlp.data.measure) | {"networks": len(members)}
+    return {"best.npz": model.to_bytes(), "inspection.json": json.dumps(seen).encode()}
 
 
 def saved_model(files: Mapping[str, bytes]) -> Model | None:
     return Model.from_bytes(files["best.npz"], "best.npz") if "best.npz" in files else None
 
 
-def _model(mlp: "Mlp", row: Row, runner: Runner) -> Model | None:
+def _model(mlp: "Mlp", settings: Settings, trial: Trial, runner: Runner) -> Model | None:
     """None if it had to be trained again, and that failed."""
-    trial, source, store = row.trial, mlp.sources[row.settings["data"]], runner.store
-    spec = Spec(**row.settings | {"inputs": trial.parameters["inputs"]})
+    source, spec, store = mlp.data.sources[settings["data"]], mlp.spec(settings), runner.store
     if stored := store.winner(trial):
-        model = Model.from_bytes(stored, f"A network in {store.path}")
-        return replace(model, network=replace(model.network, spec=spec))
+        with suppress(InputError):  # a damaged one is trained again
+            model = Model.from_bytes(stored, "")
+            return replace(model, network=replace(model.network, spec=spec))
     if not (layers := runner.weights(trial)):
         return None
     network = Network(spec, len(source.classes), list(layers))
-    model = Model(network, mlp.scalings[mlp.trainer_key(trial)], source.classes, source.image_shape)
+    model = Model(network, mlp.scaling(trial), source.classes, source.image_shape)
     store.add_winner(trial, model.to_bytes())
     return model
 
 
+def _origin(mlp: "Mlp", data: str, source: Source) -> dict[str, Any]:
+    """What `predict` needs to prepare new rows, and to find the test rows again."""
+    options = mlp.data.options
+    paths = {"data": _anchored(data), "test_data": options.test_data and _anchored(options.test_data)}
+    values = [value if isinstance(value, int | float | str) else str(value) for value in source.class_values]
+    return {
+        "fingerprint": source.fingerprint,
+        "table": source.table,
+        "class_values": values,
+        "brightest": float(source.raw.max()) if source.image_shape else None,
+        "source": paths | {key: getattr(options, key) for key in READING},
+    }
+
+
 def _anchored(data: str) -> str:
-    return data if data in (*NAMED, IN_MEMORY) else str(Path(data).expanduser().resolve())
+    return data if is_named(data) or data == IN_MEMORY else str(Path(data).expanduser().resolve())
 
 
-def _inspection(model: Model, source: Source) -> dict[str, Any]:
-    raw, labels = source.test_rows
-    outputs = model.outputs(raw)
-    guesses, confidence = model.predictions(outputs), model.probabilities(outputs).max(axis=1)
-    pairs, counts = np.unique(np.column_stack([labels, guesses]), axis=0, return_counts=True)
-    mistakes = [
-        {"index": int(at), "label": int(labels[at]), "guess": int(guesses[at]), "confidence": float(confidence[at])}
-        | ({"pixels": raw[at].tolist()} if source.image_shape else {})
-        for at in model.mistakes(outputs, labels)[:MISTAKES]
-    ]
-    return {"confusion": np.column_stack([pairs, counts]).tolist(), "mistakes": mistakes}
+def _answers(source: Source, parts: list[tuple[Model, Array]]) -> Answers:
+    """Each model's, for its own rows."""
+    model = parts[0][0]
+    outputs = np.concatenate([member.outputs(source.raw[rows]) for member, rows in parts])
+    rows = np.concatenate([rows for _, rows in parts])
+    return Answers(rows, model.predictions(outputs), model.probabilities(outputs))

@@ -1,0 +1,45 @@
+"""Why a regression did poorly. It has the causes that classes have, read from errors in the target's units."""
+
+import math
+
+import numpy as np
+
+from experiments.objectives.mlp.diagnosis import Diagnosis, from_layers
+from experiments.objectives.mlp.trainer import BLOWN_UP
+from mlpcore.history import History
+
+
+def diagnose_regression(history: History, n_watched: int, spread: float) -> Diagnosis:
+    """`n_watched` rows lie behind the validation curve. Guessing the mean has an RMSE of `spread`."""
+    if history.diverged:
+        evidence = f"the error passed {BLOWN_UP} times that of guessing the mean within {history.examples:,} examples"
+        return Diagnosis("diverged", "", evidence)
+    trained = history.scores["train_rmse"]
+    if found := from_layers(history, 1 - (trained / spread) ** 2):
+        return found
+    if trained > 1.1 * spread and trained > 1.1 * min(history.curve["train_rmse"]):
+        return Diagnosis("unstable", "", f"its training RMSE, {trained:.4g}, is above the {spread:.4g} of guessing")
+    if found := _from_curve(history, n_watched, spread):
+        return found
+    if trained > 0.99 * spread:
+        evidence = f"its training RMSE, {trained:.4g}, is no better than the {spread:.4g} of guessing the mean"
+        return Diagnosis("undertrained", "", evidence)
+    return Diagnosis("healthy")
+
+
+def _from_curve(history: History, n_watched: int, spread: float) -> Diagnosis | None:
+    split, name = ("val", "validation") if "val_rmse" in history.curve else ("test", "test")
+    errors = np.array(history.curve[f"{split}_rmse"])
+    final, trained = history.scores[f"{split}_rmse"], history.scores["train_rmse"]
+    noise = 2 * final / math.sqrt(2 * n_watched)  # two standard errors of an RMSE
+    gap, relapse = final - trained - noise, final - errors.min()
+    if gap > 0.25 * spread or (gap > 0.03 * spread and relapse > 0.07 * final):
+        return Diagnosis("overfit", "", f"an RMSE of {trained:.4g} on the training rows, but {final:.4g} on {name}")
+    if relapse > max(0.1 * final, 0.03 * spread) + noise / 2:
+        return Diagnosis("unstable", "", f"{name} RMSE rose again from {errors.min():.4g} to {final:.4g}")
+    if len(errors) < 2:
+        return None
+    stretch = errors[-max(1, len(errors) // 3) - 1 :]
+    falling = (np.diff(stretch) < 0).all() and stretch[0] - stretch[-1] > max(0.01 * stretch[0], 0.005 * spread)
+    evidence = f"in the last stretch {name} RMSE fell from {stretch[0]:.4g} to {stretch[-1]:.4g}"
+    return Diagnosis("undertrained", "", evidence) if falling else None

@@ -1,0 +1,126 @@
+"""What the data adds to the findings of any objective that learns from it: leaks, rare classes, and its limits."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from experiments.analysis.advice import Advisor
+from experiments.analysis.commands import Grid
+from experiments.analysis.luck import Rows
+from experiments.analysis.runs import Runs
+from experiments.analysis.saved import SavedSweep
+from experiments.analysis.spelling import as_list
+from experiments.analysis.wording import Finding, gap, score
+from experiments.objectives.inspection import confusion_of
+from experiments.objectives.measures import SPLITS, TITLES
+
+LOPSIDED = 4  # rows of the commonest class to one of the rarest
+FEW_VALIDATING = 100
+
+
+class SupervisedAdvisor(Advisor):
+    """Reads what `Supervised.record` wrote, and inspection.json if there is one."""
+
+    def __init__(self, sweep: SavedSweep, runs: Runs) -> None:
+        super().__init__(sweep, runs)
+        self.best = runs.table[runs.ids == runs.ranking[0]]  # the winner's trials
+        data = self.best["data"].iloc[0]
+        self.facts: dict[str, Any] = self.config.get("other_data", {}).get(data, self.config["data"])
+        self.measure = runs.metric.name.partition("_")[2]
+        self.seen: dict[str, Any] = json.loads(sweep.files.get("inspection.json", "{}"))
+
+    def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
+        yield from self._averaged()
+        yield from super().warnings(summary)
+        yield from self._leaks()
+        yield from self._no_better_than_guessing(summary.iloc[0])
+        yield from self._imbalance()
+
+    def limits(self) -> Finding:
+        facts, runs, folds = self.facts, self.runs, self.config["options"]["folds"]
+        if not folds:
+            text = f"Intervals cover the luck of seeds, not of the data: {self._luck()}"
+        elif facts["n_test"]:
+            text = f"Intervals allow for the overlap of the folds. They all share the test rows, and {self._luck()}"
+        else:
+            text = "Intervals allow for the overlap of the folds."
+        if runs.metric.name.startswith("test"):
+            text += " With val=0 the ranking is on the test set, which flatters the winner."
+        elif not facts["n_test"] and runs.varied:
+            text += " With test=0 the winner is scored on the rows that chose it, which flatters it."
+        elif not folds and self._n_rows("val") < FEW_VALIDATING:
+            text += f" The ranking rests on only {self._n_rows('val')} validation rows; folds=5 would steady it."
+        if (runs.table["status"] == "diverged").any():
+            level = "at chance level" if facts["n_classes"] else "as guessing"
+            text += f" Diverged trials count {level}, {score(runs, runs.table['chance'].iloc[0])}."
+        if self._searched:
+            text += " These figures are the finalists', on seeds that had no part in the search."
+        return Finding("Limits", text)
+
+    def balancing(self) -> Grid:
+        """Values of the objective's own keys that would help it to find a rare class."""
+        return {}
+
+    def _averaged(self) -> Iterator[Finding]:
+        if (n := self.seen.get("networks", 1)) > 1 and self.seen["split"] == "test":
+            result = f"{score(self.runs, self.seen['score'])} test {TITLES[self.measure]}"
+            yield Finding("Saved", f"best.npz averages {n} networks, one from each fold. Together they score {result}.")
+
+    def _leaks(self) -> Iterator[Finding]:
+        for leak in self.facts.get("leaks", []):
+            changes = {
+                "group": {"group": [leak["column"]]},
+                "drop": {"drop": [as_list([*self.config["options"]["drop"], leak["column"] or ""])]},
+            }.get(leak["key"])
+            yield Finding("Warning", leak["text"], self._again(changes) if changes else None)
+
+    def _no_better_than_guessing(self, best: pd.Series) -> Iterator[Finding]:
+        facts, metric = self.facts, self.runs.metric
+        column = f"test_{self.measure}" if facts["n_test"] else metric.name
+        sure = best[f"{column}_high" if metric.minimize else f"{column}_low"]
+        sure = best[f"{column}_mean"] if math.isnan(sure) else sure
+        guessed = facts["guess_score"] if "guess" in facts else facts["baseline_acc"]  # format 1 has only the second
+        if metric.sign * (sure - guessed) <= metric.margin:
+            who = "The winner does not clearly beat" if "data" in self.runs.varied else "No configuration clearly beats"
+            guess = facts.get("guess") or f"the commonest class, {facts['commonest_class']}"
+            where = " on the test rows" if facts["n_test"] else ""
+            yield Finding("Warning", f"{who} always guessing {guess}, which scores {score(self.runs, guessed)}{where}.")
+
+    def _imbalance(self) -> Iterator[Finding]:
+        facts = self.facts
+        if self.measure != "acc" or facts.get("commonest_share", 0) < LOPSIDED * facts.get("rarest_share", 1):
+            return
+        text = (
+            f"The classes are far from balanced: {facts['commonest_share']:.0%} of the rows are "
+            f"{facts['commonest_class']} and {100 * facts['rarest_share']:.2g}% are {facts['rarest_class']}, "
+            "so accuracy can hide a class that is missed."
+        )
+        if "classes" in self.seen:
+            rarest = self.seen["classes"].index(facts["rarest_class"])
+            answers = confusion_of(self.seen)[rarest]
+            if answers.any():
+                found = f"{answers[rarest]:,} of the {answers.sum():,} {self.seen['split']} rows"
+                text += f" The saved winner finds {found} of {facts['rarest_class']}."
+        text += " Use metric=auc if you will rank rows by their probability. To count every class alike:"
+        yield Finding("Warning", text, self._again({"metric": ["balanced_acc"]} | self.balancing()))
+
+    def _again(self, changes: Grid) -> str:
+        """This sweep with `changes`; after a search, its winner alone."""
+        return self.commands.of(self._settings(self.best.iloc[0]), ({} if self._searched else self._grid()) | changes)
+
+    def _n_rows(self, split: str) -> int:
+        facts = self.facts
+        if split == "test" or "n_val" in facts:
+            return int(facts[f"n_{split}"])
+        return max(2, round(self.runs.table["val"].astype(float).min() * (facts["n_rows"] - facts["n_test"])))
+
+    def _luck(self) -> str:
+        split = "test" if self.facts["n_test"] else "val"
+        rows = Rows(self._n_rows(split), self.measure, self.facts["n_classes"], self.facts.get("commonest_share", 0.5))
+        level = np.array(self.best[f"{split}_{self.measure}"].mean())
+        reach = gap(self.runs, float(f"{1.96 * math.sqrt(rows.variance(level)):.2g}"))
+        return f"another {SPLITS[split]} set of {rows.n:,} rows could move every score by about {reach}."
