@@ -16,6 +16,7 @@ from experiments.core.metric import Metric
 from experiments.data import numbers
 from experiments.data.categories import as_categories
 from experiments.data.columns import to_numbers
+from experiments.data.exports import names
 from experiments.data.exports.finished import keep_finished
 from experiments.data.exports.tools import Export, recognise
 from experiments.data.layout import plain_name
@@ -77,7 +78,7 @@ def read_runs(
         word, flag = ("lower", "--maximize") if direction.minimize else ("higher", "--minimize")
         notes.append(f"The file does not say which way is better. A {word} {metric} is a guess: if not, add {flag}.")
     splits = [] if replicate else _split_columns(sheet, export, metric)
-    if splits:
+    if len(splits) > 1:
         _one_row_a_fold(sheet, metric, splits)
         pairing = [FOLD]
     runs = _as_runs(sheet, export, factors, Metric(metric, metric, direction.minimize, margin=margin), pairing, notes)
@@ -119,10 +120,22 @@ def _as_runs(
         table[replicate] = marks.iloc[:, 0].str.cat(marks.iloc[:, 1:], sep=" ") if pairing[1:] else marks.iloc[:, 0]
     table[metric.name] = scores
     share = "acc" in metric.name.lower() and not metric.minimize and table[metric.name].between(0, 1).all()
-    runs = Runs(table, factors, replace(metric, percent=bool(share)), replicate)
+    runs = Runs(table, factors, replace(metric, percent=bool(share)), replicate, _folds(sheet, pairing))
+    if runs.folds and runs.folds < table[replicate].nunique() and pairing == [FOLD]:
+        notes.append(
+            f"The file does not say how its splits were made. They were taken as repeats of {runs.folds} folds."
+        )
     if runs.paired and runs.counts.sum() < len(table) and pairing != [FOLD]:
         notes.append(f"Runs with the same factors and {replicate} are averaged. Is a factor missing from --factors?")
     return runs
+
+
+def _folds(sheet: Sheet, pairing: list[str]) -> int | None:
+    """K, if the replicates are K folds. Over ten splits are most often five folds, repeated."""
+    counts = [sheet.cells[name].nunique() for name in pairing if name == FOLD or names.FOLD.fullmatch(name)]
+    if not counts:
+        return None
+    return 5 if pairing == [FOLD] and counts[0] > 10 and counts[0] % 5 == 0 else int(counts[0])
 
 
 def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:

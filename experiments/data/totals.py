@@ -29,8 +29,9 @@ def total_rows(cells: pd.DataFrame, mark: str) -> Array:
         return found
     plain_columns = cells.columns[cells.dtypes != "category"]
     cells = cells.drop(columns=plain_columns.difference(plain_columns[:: len(plain_columns) // ENOUGH_COLUMNS + 1]))
-    totals, statistics = _worded(cells, TOTAL), _worded(cells, STATISTIC)
-    worded = totals | statistics
+    times = _times_worded(cells, TOTAL)
+    totals, alone = times > 0, (times == 1) | (_times_worded(cells, STATISTIC) == 1)
+    worded = totals | alone
     suspects = np.union1d(np.flatnonzero(worded)[-MOST_TOTALS:], [0, len(cells) - 1])
     values, is_text = _numbers(cells, suspects, mark)
     plain = values[~worded] if worded.any() else values
@@ -42,24 +43,26 @@ def total_rows(cells: pd.DataFrame, mark: str) -> Array:
             continue
         block = values[before + 1 if before >= 0 and worded[before] else 0 : at]
         adds_up = _agrees(row, sums, len(plain)) or _agrees(row, np.nansum(block, axis=0), len(block))
-        if at == 0 or worded[at:].all():  # at an end of the table, where less evidence will do
+        if alone[at] and (at == 0 or worded[at:].all()):  # at an end of the table, less evidence will do
             follows_one = at > 0 and found[at - 1]
             bare = _is_bare(cells, at, worded, is_text, totals[at])
             stale = totals[at] and _is_far_beyond(row, plain)  # rows were deleted since it was summed
             found[at] = adds_up or follows_one or bare or stale or _is_mean(row, plain)
         else:
             found[at] = adds_up and totals[at]
+    if (repeated := times > 1).any() and found[repeated].mean() < 0.8:  # a category, of which some add up by chance
+        found[repeated] = False
     return found
 
 
-def _worded(cells: pd.DataFrame, words: re.Pattern[str]) -> Array:
-    """The rows with such a word in a column where it is rare."""
-    found = np.zeros(len(cells), bool)
+def _times_worded(cells: pd.DataFrame, words: re.Pattern[str]) -> Array:
+    """For each row with such a word, how often its column has that cell; 0 for the others, and if it is common."""
+    times = np.zeros(len(cells), int)
     for _, column in cells.select_dtypes("category").items():
-        fits = np.array([len(cell) < 40 and bool(words.fullmatch(cell)) for cell in column.cat.categories.tolist()])
-        if 3 * (marked := fits[column.cat.codes]).sum() <= len(cells):
-            found |= marked
-    return found
+        fits = [len(cell) < 40 and bool(words.fullmatch(cell)) for cell in column.cat.categories.tolist()]
+        counts = np.bincount(column.cat.codes, minlength=len(fits)) * fits
+        times = np.maximum(times, np.where(3 * counts <= len(cells), counts, 0)[column.cat.codes])
+    return times
 
 
 def _numbers(cells: pd.DataFrame, suspects: Array, mark: str) -> tuple[Array, Array]:

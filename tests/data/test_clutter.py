@@ -68,6 +68,8 @@ def test_tabs_that_line_columns_up_are_one_separator(read):
 LOOKALIKES = {
     "a firm called Total": CLEAN + "41,52.5,Total,no\n",
     "a grade called Average": CLEAN.replace("gold", "Average") + "33,12.5,Average,no\n",
+    "sorted, with Average last": "x,grade,churn\n" + "1,A,no\n3,B,yes\n" * 9 + "2,Average,no\n" * 4,
+    "a kind called total": "x,kind,churn\n" + "1,a,no\n0,b,yes\n1,total,no\n1,a,no\n1,b,yes\n1,total,no\n1,a,no\n" * 4,
     "a class called total": CLEAN.replace("yes", "total") + "41,52.5,,total\n",
     "a large last row": CLEAN + "4000,9000,gold,no\n",
     "a first row with no numbers": HEADER + "?,NA,gold,no\n" + TOP + BOTTOM,

@@ -55,7 +55,7 @@ def test_an_export_needs_no_flags(runs_of, file, expected, words):
 
 def test_the_folds_of_a_search_give_back_its_means(runs_of):
     runs, _ = runs_of("grid_search.csv", ["param_C", "param_kernel", "param_gamma"], "mean_test_score")
-    assert runs.paired
+    assert runs.paired and runs.folds == 5
     written = pd.read_csv(EXPORTS / "grid_search.csv")["mean_test_score"]
     assert sorted(runs.means) == pytest.approx(sorted(written), 1e-5)
 
