@@ -1,7 +1,7 @@
 # The keys and their defaults are declared in mlpcore/spec.py and experiments/core/options.py.
-# `python -m experiments.sweep --help` lists them, and `--cfg job` shows their values.
+# `mlp-sweep --help` lists them, and `--cfg job` shows their values.
 defaults:
-  - optional keys: shown
+  - optional mlp_sweep_keys: all
   - _self_
   - recipe: null
   - study: null
@@ -10,13 +10,12 @@ defaults:
   - override hydra/hydra_logging: none
 
 hydra:
-  # A sweep writes its own folder, so Hydra needs none. The stock sweeper insists on one.
+  # A sweep writes its own folder, so Hydra needs one only for the jobs that it launches.
   output_subdir: null
+  job:
+    name: sweep
   run:
     dir: .
   sweep:
-    dir: ${oc.select:results,results}/.hydra
-    subdir: .
-  help:
-    app_name: mlp-sweep
-    template: ${manual:}
+    dir: ${results}/.hydra/${now:%Y-%m-%d_%H-%M-%S}
+    subdir: ${hydra.job.num}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.config.composing import adopt_study, new_loader
+from experiments.config.composing import new_loader
 from experiments.config.overrides import Assignment, literal, uninterpolated
 from experiments.config.planning import make_plan
 from experiments.core.limits import MAX_TRIALS, check_trials
@@ -108,8 +108,6 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
 
 
 def _fixed(name: str, value: Any) -> str | Assignment:
-    if name == "study" and value is not None:
-        return adopt_study(f"study={value}")
     if name.startswith(("hydra.", "hydra/")):
         return f"{name}={value}"
     return Assignment(name, uninterpolated(name, value) if isinstance(value, str) else _native(value))
@@ -117,7 +115,7 @@ def _fixed(name: str, value: Any) -> str | Assignment:
 
 def _swept(name: str, values: Any) -> str | Assignment:
     if isinstance(values, str):
-        return adopt_study(literal(f"{name}={values}"))
+        return literal(f"{name}={values}")
     if not isinstance(values, Iterable):
         return _fixed(name, values)
     listed = list(itertools.islice(values, MAX_TRIALS + 1))

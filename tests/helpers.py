@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[1]
 
 
 def environment(**more):
-    paths = [str(more.pop("first_on_path")), str(ROOT)] if "first_on_path" in more else [str(ROOT)]
+    paths = [str(more.pop("first_on_path"))] if "first_on_path" in more else []
+    paths += [str(ROOT), str(ROOT / "experiments/config/plugins")]
     return os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"} | more
 
 

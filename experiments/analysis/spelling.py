@@ -24,7 +24,7 @@ def spelt(grid: Grid, config: dict[str, Any]) -> str:
         elif name in TEXTS:
             values = list(map(_quoted, values))
         words.append(f"{spelling.get(name, name)}={','.join(values)}")
-    return shlex.join([*config["program"], "-m", *words])
+    return shlex.join([*config["program"], "-m", *words, *config.get("carried", ())])
 
 
 def as_list(names: list[str]) -> str:

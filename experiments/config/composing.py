@@ -1,5 +1,8 @@
 """Hydra's config files: the main one, recipes and studies, composed into plain values."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,80 +11,121 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_store import ConfigStore
+from hydra.core.object_type import ObjectType
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from experiments.core.options import OPTION_DEFAULTS
-from experiments.objectives.mlp.objective import Mlp
 from mlpcore.errors import InputError
 
 CONF = Path(__file__).resolve().parents[2] / "conf"
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
+DEFAULTS_GROUP = "mlp_sweep_keys"  # the command fills it, for --cfg job and for Hydra's own interpolations
+OWN_STUDY = "own_file"
+WRAPPER = "mlp_sweep_main"  # our main file, with a user's laid over it
 
 
 class Composed(NamedTuple):
     values: dict[str, Any]  # only those that a file sets, with interpolations left open
-    grid: dict[str, Any]  # what a study sweeps
-    recipe: str | None
+    hydra: dict[str, Any]  # Hydra's own settings, likewise
 
 
-def new_loader() -> ConfigLoader:
-    """One that is no part of Hydra's global state."""
-    return ConfigLoaderImpl(create_config_search_path(str(CONF)))
+@dataclass(frozen=True)
+class Composer:
+    """`main` names the main config file, and `overrides` are those of Hydra's own settings."""
+
+    loader: ConfigLoader
+    main: str | None = "config"
+    overrides: Sequence[str] = ()
+    study_file: Any = field(default=None, repr=False)  # the content of study=FILE.yaml
+
+    def compose(self, picks: Sequence[str]) -> Composed:
+        """`picks` are overrides of config groups."""
+        overrides = [*self.overrides, *picks]
+        with self._private_store():
+            config = self.loader.load_configuration(self.main, overrides, RunMode.RUN, from_shell=False)
+        values: Any = OmegaConf.to_container(config)
+        hydra = values.pop("hydra")
+        values |= {f"params.{name}": value for name, value in values.pop("params", {}).items()}
+        return Composed(values, hydra)
+
+    def alone(self, pick: str, searchpath: list[str]) -> dict[str, Any]:
+        """What one option of a config group sets."""
+        return replace(self, main=None, overrides=[f"hydra.searchpath={searchpath!r}"]).compose([f"+{pick}"]).values
+
+    def groups(self) -> list[str]:
+        return [name for name in self._listed("", ObjectType.GROUP) if name not in ("hydra", DEFAULTS_GROUP)]
+
+    def options(self, group: str) -> list[str]:
+        return self._listed(group, ObjectType.CONFIG)
+
+    def _listed(self, group: str, kind: ObjectType) -> list[str]:
+        with self._private_store():
+            return self.loader.get_group_options(group, kind, self.main, list(self.overrides))
+
+    @contextmanager
+    def _private_store(self) -> Iterator[None]:
+        """Hydra has one store of configs for a whole process. What a user's code keeps there must not meet ours."""
+        store = ConfigStore.instance()
+        shared = store.repo
+        store.repo = {name: node for name, node in shared.items() if name.startswith(("hydra", "_", WRAPPER))}
+        try:
+            if self.study_file is not None:
+                store_study(self.study_file)
+            yield
+        except CONFIG_ERRORS as error:
+            raise explained(error) from None
+        finally:
+            store.repo = shared
 
 
-def groups_of(loader: ConfigLoader) -> list[str]:
-    return [group for group in loader.list_groups("") if group not in ("hydra", "keys")]
+def new_loader(*folders: Path) -> ConfigLoader:
+    """One that is no part of Hydra's global state. It looks in the `folders`, by default in ours."""
+    first, *others = folders or [CONF]
+    path = create_config_search_path(str(first))
+    schema = path.get_path().pop()  # Hydra wants it last
+    for folder in others:
+        path.append("command-line", f"file://{folder}")
+    path.get_path().append(schema)
+    return ConfigLoaderImpl(path)
 
 
-def show_defaults(run_keys_only: bool) -> None:
-    """Put them into the config, for --cfg job. A sweep needs only what the files and the overrides set."""
-    defaults = OPTION_DEFAULTS if run_keys_only else Mlp.defaults | OPTION_DEFAULTS
-    ConfigStore.instance().store("shown", defaults, group="keys", package="_global_")
-
-
-def adopt_study(argument: str) -> str:
-    """Make study=path/to/mine.yaml an option of the config group, which Hydra knows only by name."""
-    key, _, value = argument.partition("=")
-    path = Path(value.strip("\"'")).expanduser()
-    if key != "study" or path.suffix not in (".yaml", ".yml"):
-        return argument
+def read_study(value: Any) -> Any:
+    """The content of a study that is given by its file's path, or None for one that is given by name."""
+    path = Path(str(value)).expanduser()
+    if path.suffix not in (".yaml", ".yml"):
+        return None
     if not path.is_file():
-        raise InputError(f"{argument}: there is no such file. Give a study's name, or its file's path.")
+        raise InputError(f"study={value}: there is no such file. Give a study's name, or its file's path.")
     try:
-        ConfigStore.instance().store("own_file", OmegaConf.load(path), group="study", package="_global_")
+        return OmegaConf.load(path)
     except (UnicodeError, *CONFIG_ERRORS) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
-    return "study=own_file"
 
 
-def compose(loader: ConfigLoader, arguments: list[str]) -> Composed:
-    """`arguments` choose config groups and set Hydra's own keys."""
-    try:
-        config = loader.load_configuration("config", arguments, RunMode.RUN, from_shell=False)
-    except CONFIG_ERRORS as error:
-        raise explained(error) from None
-    values: Any = OmegaConf.to_container(config)
-    hydra = values.pop("hydra")
-    values |= {f"params.{name}": value for name, value in values.pop("params", {}).items()}
-    return Composed(values, hydra["sweeper"].get("params") or {}, hydra["runtime"]["choices"].get("recipe"))
+def store_study(content: Any) -> None:
+    """Make it an option of the config group, since Hydra knows those only by name."""
+    ConfigStore.instance().store(OWN_STUDY, content, group="study", package="_global_")
 
 
-def resolve(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    """Fill in each ${key}, which may name one that has only its default."""
-    unresolved = [name for name, value in values.items() if isinstance(value, str | list) and "${" in str(value)]
+def resolve(values: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+    """Fill in each ${key}, which may name one of the `others`."""
+    unresolved = [name for name, value in values.items() if isinstance(value, str | list | dict) and "${" in str(value)]
     if not unresolved:
         return values  # OmegaConf would take longer than some trials
     try:
-        config = OmegaConf.create(defaults | values, flags={"allow_objects": True})
-        resolved: Any = OmegaConf.to_container(config, resolve=True)
+        config = OmegaConf.create(others | values, flags={"allow_objects": True})
+        filled = {name: config[name] for name in unresolved}
+        return values | {
+            name: OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+            for name, value in filled.items()
+        }
     except CONFIG_ERRORS as error:
         raise explained(error) from None
-    return values | {name: resolved[name] for name in unresolved}
 
 
 def explained(error: BaseException) -> InputError:
+    """Hydra's own words, cut to a few lines."""
     lines = [line.strip() for line in f"{error}\n{error.__cause__ or ''}".splitlines() if line.strip()]
     return InputError("\n".join(list(dict.fromkeys(lines))[:4]))

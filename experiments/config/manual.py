@@ -32,6 +32,7 @@ def help_text(usage: Callable[[str], str], commands: dict[str, str]) -> str:
     lines.append(f"\n{usage('NAME')} runs another command, which has a --help of its own:")
     lines += [_entry(name, about) for name, about in commands.items() if name != "sweep"]
     lines.append("\n--cfg job shows the resolved keys, and --hydra-help lists Hydra's own flags.")
+    lines.append('Tab completion: eval "$(mlp-sweep -sc install=bash)", or mlp-sweep -sc install=fish | source')
     return "\n".join(lines)
 
 

@@ -1,12 +1,15 @@
 """Hydra's override grammar: what was typed, made safe to parse, and parsed into values."""
 
+import inspect
 import math
 import re
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser import overrides_parser, overrides_visitor
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from experiments.core.limits import check_trials
@@ -15,14 +18,27 @@ from experiments.core.plan import Interval
 from experiments.objectives.mlp.objective import Mlp
 from mlpcore.errors import InputError
 
-TEXT_KEYS = ("data", "test_data", "results", "name", "label", "group", "question", "objective", "version")
+TEXT_KEYS = ("data", "test_data", "results", "name", "label", "group", "question", "objective", "version", "study")
 QUOTED = r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'"""
+DELETED = object()  # the value of ~key
+
+if sys.flags.optimize:  # Hydra 1.3 advances its parser inside assert statements, which -O leaves out
+    exec(compile(inspect.getsource(overrides_visitor), "<hydra>", "exec", optimize=0), vars(overrides_visitor))
+    vars(overrides_parser)["HydraOverrideVisitor"] = overrides_visitor.HydraOverrideVisitor
 
 
 class Assignment(NamedTuple):
+    """An override, parsed."""
+
     name: str
     value: Any  # if it is swept, a list of values or an Interval
     swept: bool = False
+    spelling: str = ""  # the key as it was typed, with any + or @package
+
+
+def is_hydras(argument: str) -> bool:
+    """Whether it sets something of Hydra's own."""
+    return argument.lstrip("+~").startswith(("hydra.", "hydra/"))
 
 
 def quoted(text: str) -> str:
@@ -39,7 +55,7 @@ def literal(argument: str) -> str:
         return argument
     if re.fullmatch(QUOTED, value) or (name == "data" and value.startswith(("'", '"'))):
         return f"{key}={uninterpolated(name, value)}"
-    several = name == "data" and not Path(value).expanduser().exists()
+    several = name in ("data", "study") and not Path(value).expanduser().exists()
     return f"{key}={','.join(_text(name, part) for part in (value.split(',') if several else [value]))}"
 
 
@@ -54,19 +70,19 @@ def uninterpolated(name: str, text: str) -> str:
     return re.sub(unknown, r"\\${", text) if name in ("question", "label", "group") else text
 
 
-def assignment(argument: str, loader: Any = None) -> Assignment:
-    override = parse(argument, loader)
-    if override.is_delete() and override.key_or_group in ("recipe", "study"):
-        return Assignment(override.key_or_group, None)
-    if override.is_delete():
-        raise InputError(f"{argument} would delete a key, and every key needs a value. Give it one, or leave it out.")
-    swept = override.is_sweep_override()
-    return Assignment(override.key_or_group, swept_values(override) if swept else override.value(), swept)
+def assignment(argument: str, options_of: Callable[[str], list[str]]) -> Assignment:
+    """`options_of` lists a config group, for glob()."""
+    override = parse(argument)
+    if override.is_sweep_override():
+        value: Any = _swept_values(override, options_of)
+    else:
+        value = DELETED if override.is_delete() else override.value()
+    return Assignment(override.key_or_group, value, override.is_sweep_override(), override.get_key_element())
 
 
-def parse(argument: str, loader: Any = None) -> Override:
+def parse(argument: str) -> Override:
     try:
-        return OverridesParser.create(loader).parse_overrides([argument])[0]
+        return overrides_parser.OverridesParser.create().parse_overrides([argument])[0]
     except HydraException as error:
         raise InputError(
             f"Cannot understand {argument!r}: {str(error).splitlines()[0]}\n"
@@ -74,18 +90,24 @@ def parse(argument: str, loader: Any = None) -> Override:
         ) from None
 
 
-def swept_values(override: Override) -> list[Any] | Interval:
+def _swept_values(override: Override, options_of: Callable[[str], list[str]]) -> list[Any] | Interval:
     sweep: Any = override.value()
+    line, name = override.input_line, override.key_or_group
+    if isinstance(sweep, Glob):
+        if not (options := sweep.filter(options_of(name))):
+            raise InputError(f"{line} matches nothing. glob() chooses among the files of a config group.")
+        return list(options)
+    if sweep.tags - ({"log"} if override.is_interval_sweep() else set()):
+        raise InputError(f"{line}: the only tag is log, and it takes an interval: 'lr=tag(log,interval(0.001,1))'.")
     if override.is_interval_sweep():
         whole = isinstance(sweep.start, int) and isinstance(sweep.end, int)
         return Interval(sweep.start, sweep.end, "log" in sweep.tags, whole)
     if override.is_range_sweep():  # counted before it is listed
         if not sweep.step or not math.isfinite(steps := (sweep.stop - sweep.start) / sweep.step):
-            raise InputError(f"{override.input_line} never ends. Give range() a step other than 0.")
+            raise InputError(f"{line} never ends. Give range() a step other than 0.")
         check_trials(math.ceil(steps))
-    values = list(override.sweep_iterator())
-    if not values:
-        raise InputError(f"{override.input_line} gives no values. range(start, stop, step) ends before stop.")
+    if not (values := list(override.sweep_iterator())):
+        raise InputError(f"{line} gives no values. range(start, stop, step) ends before stop.")
     return list(map(_unquoted, values))
 
 

@@ -34,6 +34,7 @@ class Plan:
     seeds: list[int]
     command: str
     program: tuple[str, ...] = PROGRAM  # how suggested commands begin
+    carried: tuple[str, ...] = ()  # how they end: Hydra's own flags and settings
     overridden: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)  # the names in `space` that are no keys of the objective
     recipe: dict[str, Any] = field(default_factory=dict)  # its name and what it sets, to keep commands short

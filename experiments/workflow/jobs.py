@@ -1,14 +1,25 @@
-"""What Hydra calls: a whole sweep, or one job of a stock sweeper."""
+"""What Hydra calls: a whole sweep, or one job of another sweeper."""
 
+import os
 import shlex
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+import hydra
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, OmegaConf
 
+from experiments.config import composing
+from experiments.config.command_line import CommandLine, read_command_line
+from experiments.config.job_settings import multirun_settings
 from experiments.config.overrides import Assignment
 from experiments.config.planning import make_plan, plan_of
+from experiments.core.options import OPTION_DEFAULTS
+from experiments.core.plan import Plan
 from experiments.objectives.kinds import objective_for
 from experiments.running.runner import Runner
 from experiments.strategies.grid import Grid
@@ -16,15 +27,55 @@ from experiments.workflow import console
 from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError
 
-typed_arguments: list[str] = []  # the command line before it was made safe for Hydra
+
+def run_under_hydra(arguments: list[str]) -> None:
+    """Do what the sweep's command line asks for."""
+    if {"-sc", "--shell-completion"} & set(arguments):
+        line = CommandLine([], arguments, "config", ())
+        sys.argv[0] = console.SCRIPT  # a shell cannot complete `python -m`
+    else:
+        line = read_command_line(arguments)
+    sys.argv[1:] = line.for_hydra
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us, and Hydra prints no traceback
+    version_base = ["1.3"] if hydra.__version__.startswith("1.3.") else []  # 1.4 warns of it, and 1.3 without it
+    try:
+        hydra.main(str(composing.CONF), "config", *version_base)(Task(line, console.program("sweep"), arguments))()
+    except composing.CONFIG_ERRORS as error:
+        raise composing.explained(error) from None
 
 
-def whole_sweep(loader: ConfigLoader, arguments: list[str]) -> None:
-    program = console.program("sweep")
-    finish(run_plan(make_plan(loader, arguments, shlex.join([*program, *typed_arguments]), program)))
+@dataclass
+class Task:
+    """Hydra's task function. Under -m, our sweeper calls `sweep` instead."""
+
+    line: CommandLine
+    program: tuple[str, ...]
+    typed: list[str]
+
+    def __call__(self, config: DictConfig) -> float | None:
+        settings: Any = OmegaConf.to_container(HydraConfig.instance().cfg)
+        with console.explained():  # before Hydra adds words of its own
+            if HydraConfig.get().mode == RunMode.MULTIRUN:  # any launcher but the basic one has its own workers
+                parallel = HydraConfig.get().runtime.choices["hydra/launcher"] == "basic"
+                return one_job(OmegaConf.to_container(config), parallel)
+            if unread := multirun_settings(settings["hydra"]):
+                raise InputError(f"{unread[0]} is set, and Hydra reads it only in a multirun. Add -m.")
+            finish(run_plan(self._plan(GlobalHydra.instance().config_loader())))
+        return None
+
+    def sweep(self, context: HydraContext, config: DictConfig) -> None:
+        """The whole sweep, where Hydra's own sweeper would launch each job."""
+        HydraConfig.instance().set_config(config)  # for ${hydra:...}
+        finish(run_plan(self._plan(context.config_loader)))
+
+    def _plan(self, loader: ConfigLoader) -> Plan:
+        command = shlex.join([*self.program, *self.typed])
+        plan = make_plan(loader, self.line.overrides, command, self.program, self.line.main)
+        return replace(plan, carried=self.line.carried)
 
 
 def finish(outcome: Outcome) -> None:
+    """Show the report. If a trial failed, exit with status 1."""
     from experiments.analysis.wording import counted
     from experiments.views.terminal import show_report
 
@@ -39,7 +90,9 @@ def finish(outcome: Outcome) -> None:
 
 def one_job(values: Any, parallel: bool) -> float:
     """Train and store one configuration, and give its mean score."""
+    values |= {f"params.{name}": value for name, value in values.pop("params", {}).items()}
     objective = objective_for(values.get("objective"))
+    values = {name: value for name, value in values.items() if value != OPTION_DEFAULTS.get(name, ...)}
     plan = plan_of(objective, [Assignment(name, value) for name, value in values.items()], {(): {}})
     if plan.options.search != "grid":
         raise InputError(f"search={plan.options.search} needs the project's own sweeper. Leave out hydra/sweeper=.")

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from experiments import run_sweep
-from experiments.config.composing import adopt_study, new_loader
+from experiments.config.composing import new_loader
 from experiments.config.overrides import literal
 from experiments.config.planning import make_plan
 from experiments.data.loading import load
@@ -18,7 +18,7 @@ from tests.helpers import customers
 
 
 def plan(*arguments):
-    return make_plan(new_loader(), [literal(adopt_study(argument)) for argument in arguments], "")
+    return make_plan(new_loader(), [literal(argument) for argument in arguments], "")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,4 @@
-"""A sweeper that hands the whole grid to our runner, since a job through a launcher costs more than a trial.
-
-Hydra accepts a sweeper only from this namespace, so `experiments.sweep` puts its folder on the path.
-"""
+"""The sweepers. Each only hands over to the package, which is imported when a sweep starts."""
 
 from typing import Any
 
@@ -10,13 +7,13 @@ from hydra.types import HydraContext
 
 
 class TrialSweeper(Sweeper):
+    """For the command mlp-sweep, whose task function can run a whole sweep."""
+
     def __init__(self, params: Any = None) -> None:
-        """The plan reads a study's `params` from the config itself."""
+        """The plan reads `params` from the config itself."""
 
     def setup(self, *, hydra_context: HydraContext, task_function: Any, config: Any) -> None:
-        self.loader = hydra_context.config_loader
+        self.hydra_context, self.task_function, self.config = hydra_context, task_function, config
 
     def sweep(self, arguments: list[str]) -> None:
-        from experiments.workflow.jobs import whole_sweep
-
-        whole_sweep(self.loader, arguments)
+        self.task_function.sweep(self.hydra_context, self.config)

@@ -1,0 +1,133 @@
+"""The sweep's command line: checked in our own words, and rewritten as Hydra needs it."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra._internal.utils import get_args_parser
+from hydra.core.config_store import ConfigStore
+from omegaconf import OmegaConf
+
+from experiments.config.composing import CONF, DEFAULTS_GROUP, OWN_STUDY, WRAPPER, Composer, new_loader, store_study
+from experiments.config.groups import ChosenFiles
+from experiments.config.overrides import is_hydras, literal, parse
+from experiments.config.planning import named_objective
+from experiments.core.options import OPTION_DEFAULTS
+from experiments.core.values import is_plain
+from experiments.objectives.kinds import objective_for
+from mlpcore.errors import InputError
+
+ONLY_IN_MULTIRUN = ("hydra/launcher", "hydra.launcher", "hydra/sweeper", "hydra.sweep")
+TAKE_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    overrides: list[str]  # for the plan
+    for_hydra: list[str]  # the whole of its argv
+    main: str  # the name of the main config file
+    carried: tuple[str, ...]  # what a suggested command must repeat, though it is no key
+
+
+def read_command_line(arguments: list[str]) -> CommandLine:
+    """It fills Hydra's store of configs, so it is only for a process that is ours."""
+    overrides, flags = split(arguments)
+    given = _parsed_flags(flags)
+    overrides = [literal(override) for override in (*overrides, *given.overrides)]
+    if "hydra/sweeper=mlp_sweep" in overrides:
+        raise InputError("hydra/sweeper=mlp_sweep is for a Hydra app of your own. Here, leave it out.")
+    own_folders = [Path(folder).expanduser().resolve() for folder in (given.config_path, given.config_dir) if folder]
+    if given.config_path:  # it stands in for our folder, which is still needed
+        flags += ["--config-path", str(own_folders[0]), "--config-dir", str(CONF)]
+    loader = new_loader(*own_folders, CONF) if given.config_path else new_loader(CONF, *own_folders)
+    main = _main_config(Composer(loader, given.config_name or "config", list(filter(is_hydras, overrides))), given)
+    files = ChosenFiles(Composer(loader, main), overrides)
+    _store_defaults(files, is_shown=bool(given.cfg or given.info))
+    if files.composer.study_file is not None:
+        store_study(files.composer.study_file)
+
+    for_hydra = [_for_hydra(override, files) for override in overrides]
+    if not any(_modes(given)) and any(map(_needs_multirun, overrides)):
+        flags.append("--multirun")
+    carried = [f"--config-dir={folder}" for folder in (given.config_path, given.config_dir) if folder]
+    return CommandLine(overrides, [*for_hydra, *flags, "--config-name", main], main, (*carried, *hydras_own(overrides)))
+
+
+def split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The overrides and the flags. Hydra's parser wants the overrides in one piece."""
+    overrides: list[str] = []
+    flags: list[str] = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        is_flag = argument.startswith("-") or before in TAKE_A_PATH or not ("=" in argument or argument.startswith("~"))
+        (flags if is_flag else overrides).append(argument)
+    return overrides, flags
+
+
+def hydras_own(overrides: list[str]) -> list[str]:
+    """Those that set Hydra up, and are no part of the grid."""
+    return [one for one in overrides if is_hydras(one) and not one.lstrip("+~").startswith("hydra.sweeper.")]
+
+
+def _parsed_flags(flags: list[str]) -> argparse.Namespace:
+    given, unknown = get_args_parser().parse_known_args(flags)
+    if unknown:
+        raise InputError(f"There is no flag {unknown[0]}. A key is written key=value, and --help lists the keys.")
+    if sum(map(bool, _modes(given))) > 1:
+        raise InputError("Give only one of --run, --multirun, --cfg and --info.")
+    if given.resolve and not (given.cfg or given.help):
+        raise InputError("--resolve goes with --cfg job.")
+    if getattr(given, "experimental_rerun", None):
+        raise InputError("--experimental-rerun is not supported. Run the same command again: it resumes.")
+    if given.config_path and given.config_dir:
+        raise InputError("Give either --config-path or --config-dir. hydra.searchpath adds further folders.")
+    for folder in filter(None, (given.config_path, given.config_dir)):
+        if not Path(folder).expanduser().is_dir():
+            raise InputError(f"There is no folder of config files at {folder}.")
+    return given
+
+
+def _modes(given: argparse.Namespace) -> tuple[object, ...]:
+    return given.run, given.multirun, given.cfg, given.info
+
+
+def _main_config(composer: Composer, given: argparse.Namespace) -> str:
+    """The name of the main file. A user's that does not build on ours is laid over it."""
+    if not (given.config_name or given.config_path):
+        return "config"
+    name = str(composer.main).removesuffix(".yaml")
+    folders = [Path(folder).expanduser() for folder in (given.config_path, given.config_dir, CONF) if folder]
+    if not (found := [path for folder in folders if (path := folder / f"{name}.yaml").is_file()]):
+        raise InputError(f"There is no config file {name}.yaml. Name its folder with --config-dir.")
+    theirs = OmegaConf.load(found[0])
+    if found[0].parent == CONF or {"config", "/config"} & set(map(str, OmegaConf.select(theirs, "defaults") or ())):
+        return name
+    ours = OmegaConf.load(CONF / "config.yaml")
+    overriding = [str(entry).startswith("{'override") for entry in ours.defaults]
+    ours.defaults.insert(overriding.index(True), name)  # Hydra wants those last
+    if OmegaConf.select(theirs, "hydra.searchpath"):
+        raise InputError(f"{found[0]} sets hydra.searchpath, so it must begin with defaults: [config, _self_].")
+    ConfigStore.instance().store(WRAPPER, ours)
+    return WRAPPER
+
+
+def _store_defaults(files: ChosenFiles, is_shown: bool) -> None:
+    """Give Hydra every key's default. A user's code is imported for its own only if they are to be shown."""
+    may_name_one = files.composer.main != "config" or files.chosen.keys() & {"objective", *files.groups} - {"recipe"}
+    named = named_objective(files, files.compose({})) if may_name_one else None
+    defaults = objective_for(named).defaults if is_shown or not named else {}
+    plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
+    ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
+
+
+def _for_hydra(override: str, files: ChosenFiles) -> str:
+    """Which keys there are depends on the objective, so the plan checks them, and Hydra must take any."""
+    name = parse(override).key_or_group
+    if name == "study" and files.composer.study_file is not None:
+        return f"study={OWN_STUDY}"
+    if is_hydras(override) or name in files.groups or override.startswith("~"):
+        return override
+    return f"++{override.lstrip('+')}"
+
+
+def _needs_multirun(override: str) -> bool:
+    return override.lstrip("+").startswith(ONLY_IN_MULTIRUN) or parse(override).is_sweep_override()
