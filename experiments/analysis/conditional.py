@@ -49,17 +49,20 @@ class Part:
         return importance(self.runs)
 
     def findings(self) -> Iterator[Finding]:
-        """The verdicts and what mattered."""
-        averaged = self.nested and self.judged is self.runs
-        said = list(findings.verdicts(self.judged, self.comparisons, {}))
-        said += findings.what_mattered(self.runs, self.importance)
-        for finding in said:
-            text = f"Where {self.scope}: {finding.text}" if self.scope else finding.text
-            if averaged and finding.topic == "Verdict":
-                text += f" That averages over {listed(self.nested)} as tried."
-            if self.nested and finding.topic == "What mattered":
-                text += f" The noise includes the effect of {listed(self.nested)}."
-            yield replace(finding, text=text)
+        """The verdicts on its own factors and, for all the runs, what mattered."""
+        for finding in findings.verdicts(self.judged, self.comparisons, {}):
+            yield replace(finding, text=f"Where {self.scope}: {finding.text}") if self.scope else finding
+        for finding in () if self.scope else findings.what_mattered(self.runs, self.importance):
+            hidden = f" The noise includes the effect of {listed(self.nested)}." if self.nested else ""
+            yield replace(finding, text=finding.text + hidden) if finding.topic == "What mattered" else finding
+
+    @property
+    def limits(self) -> str:
+        """A sentence on the nested factors, with a leading space; empty if there are none."""
+        if not self.nested:
+            return ""
+        others = " Other verdicts average over the values that were tried." if self.judged is self.runs else ""
+        return f" A factor that only some runs use ({', '.join(self.nested)}) is judged on those runs.{others}"
 
 
 def parts_of(runs: Runs) -> list[Part]:

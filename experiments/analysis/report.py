@@ -73,7 +73,7 @@ def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
         findings.winner(runs, summary),
         *(note for note in notes if note.topic != "Read"),
         *(finding for part in parts for finding in part.findings()),
-        Finding("Limits", limits),
+        Finding("Limits", limits + whole.limits),
     ]
     title = f"{runs.metric.name} by {', '.join(runs.factors)}"
     return Report(title, command, runs, whole.runs, summary, comparisons, split, found, conditional=conditional)

@@ -45,7 +45,7 @@ def _fates(sheet: Sheet, export: Export, factors: list[str]) -> pd.Series:
     cells = sheet.cells
     fates = pd.Series(None, cells.index, object)
     if export.tool == "Ray Tune" and sheet.find("training_iteration"):
-        fates[_stopped_early(sheet, export.settings)] = PRUNED
+        fates[_stopped_early(sheet, [*export.settings, *factors])] = PRUNED
     if export.tool == "scikit-learn" and (rounds := sheet.find("iter")):  # successive halving
         reached = to_numbers(sheet, rounds)
         fates[reached < np.nanmax(reached)] = PRUNED

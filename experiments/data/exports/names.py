@@ -8,7 +8,8 @@ HIGHER = re.compile(
     r"|ndcg|mrr|psnr|ssim|top\d|reward|return|score|correlation|pearson|spearman|likelihood"
 )
 UNDIRECTED = {"value", "metric", "objective", "result", "fitness"}
-SETTING = {"weight", "coef", "lambda", "scale", "alpha", "threshold", "every", "steps", "size", "type", "smoothing"}
+SETTING = {"lr", "learning", "dropout", "momentum", "decay", "weight", "coef", "lambda", "alpha", "gamma", "scale",
+           "smoothing", "threshold", "every", "steps", "size", "type"}  # fmt: skip
 STAGES = [{"val", "valid", "validation", "dev", "eval", "cv"}, {"test"}, set(), {"train", "training"}]
 SEED = re.compile(r"(?i:(.*[\W_])?((random|rng)?seed|random[_ ]state))|.*[a-z]Seed")
 FOLD = re.compile(r"(.*[\W_])?fold([_ ](id|idx|index))?", re.IGNORECASE)

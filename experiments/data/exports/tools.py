@@ -57,14 +57,14 @@ def recognise(sheet: Sheet) -> Export:
         return export("MLflow", settings, scores)
     if (settings := like(r"config[/.][^_].*")) and (scores := like(r"summary[/.][^_].*")):
         return export("W&B", settings, scores)
-    if settings and like("trial_id|training_iteration"):
+    if like("trial_id|training_iteration") and (settings or like("time_total_s")):
         return export("Ray Tune", settings, [name for name in like(r"(?!config[/.]).+") if not RAY_OWN.fullmatch(name)])
     flat = [name for name in columns if not BOOKKEEPING.fullmatch(name)]
     if like("Run ID") and like("Status"):  # from its web page: parameters, then metrics, then tags
         last = max((at for at, name in enumerate(flat) if _is_result(sheet, name)), default=len(flat))
         untagged = [name for at, name in enumerate(flat) if at <= last or _is_numeric(sheet, name)]
         return export("MLflow", *_sorted_out(sheet, untagged))
-    is_wandb = like("_wandb.*|_runtime") or (like("Name") and len(like("State|Created|Runtime|Sweep|Notes")) > 1)
+    is_wandb = like("_wandb.*|_runtime") or (like("Name") and like("State|Created|Runtime|Sweep"))
     return export("W&B" if is_wandb else None, *_sorted_out(sheet, flat))
 
 
@@ -73,7 +73,8 @@ def _sorted_out(sheet: Sheet, columns: list[str]) -> tuple[list[str], list[str]]
     settings: list[str] = []
     scores: list[str] = []
     for name in columns:
-        measured = sheet.cells[name].nunique() > len(sheet.cells) / 2 or "/" in name
+        varies = sheet.cells[name].nunique() > len(sheet.cells) / 2
+        measured = "/" in name or (varies and not names.SETTING & set(names.words(name)))
         if _is_result(sheet, name) or (scores and measured and _is_numeric(sheet, name)):
             scores.append(name)
         elif not names.STEP.fullmatch(name) and not name.startswith("best_"):
