@@ -36,7 +36,8 @@ def _of_runs(report: Report) -> Iterator[Drawing]:
             if key in view.sampled
             else " Bars mark the mean" + (" at the best of any other settings." if view.varied[1:] else ".")
         )
-        yield name, "Effects", f"By {key}{scope}. Each dot is a run.{marks}", effects.by_key(shown, key, hue)
+        sheet = effects.by_key(shown, key, hue if hue in view.varied else key)
+        yield name, "Effects", f"By {key}{scope}. Each dot is a run.{marks}", sheet
     if not keys:
         yield ("by_seed", "Effects", "Each dot is a run, and the bar is their mean.", effects.by_key(runs, None, None))
     if len(keys) > 1:
