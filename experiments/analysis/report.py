@@ -30,6 +30,16 @@ class Report:
     sweep: SavedSweep | None = None
     conditional: Sequence[Part] = ()  # factors that apply to only some runs, which `surveyed` lacks
 
+    @property
+    def columns(self) -> list[str]:
+        """The scores that the summary gives."""
+        return self.sweep.columns if self.sweep else [self.runs.metric.name]
+
+    @property
+    def searched(self) -> bool:
+        """Whether `runs` are the finalists of a search that explored `surveyed`."""
+        return self.sweep is not None and self.surveyed is not self.runs
+
     @cached_property
     def diagnoses(self) -> dict[int, tuple[str, int]]:
         """Each configuration's commonest diagnosis, and how many of its trials have it."""

@@ -10,6 +10,7 @@ import pandas as pd
 from experiments.analysis.luck import Rows
 from experiments.analysis.runs import Runs, levels
 from experiments.core.metric import Metric
+from experiments.core.standing import MOST_FAILURES, Failure, failure
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,20 @@ class SavedSweep:
     def explored(self) -> Runs | None:
         """The configurations that a search tried, each as far as it got."""
         return self._runs("explore", "stopped") if "stage" in self.trials else None
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """The first of the trials that failed, each with its log."""
+        labels = [*self.config["factors"], "seed"]
+        failed = self.recorded[self.recorded["status"] == "failed"].head(MOST_FAILURES)
+        return [
+            failure(
+                {label: trial[label] for label in labels},
+                str(trial["evidence"]),
+                self.files.get(trial.get("log"), b"").decode(errors="replace"),
+            )
+            for trial in failed.to_dict("records")
+        ]
 
     def _runs(self, *stages: str) -> Runs | None:
         table, factors = self.trials[self.trials["status"] != "failed"], self.config["factors"]

@@ -11,7 +11,7 @@ from experiments.articles.evidence import Evidence
 from experiments.articles.figures import draw_groups
 from experiments.storage.folder import Files
 from experiments.storage.spreadsheet import to_csv
-from experiments.views.page import render
+from experiments.views.templating import render
 
 OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 

@@ -40,6 +40,7 @@ class Objective(ABC):
     defaults: Settings  # each key, with its default
     refused: ClassVar[tuple[str, ...]] = ()  # run keys and config groups that mean nothing to it
     length_key: ClassVar[str | None] = None  # a whole number that a search may lower, to try a setting cheaply
+    terms: ClassVar[dict[str, str]] = {}  # a sentence on each key and diagnosis, for the page
     users_code: ClassVar[bool] = True  # if so, it takes any Python value, and what it prints goes to a log
     has_own_config: ClassVar[bool] = False  # if so, values reach it as they were typed, with any ${key} left open
     needs_worker = False  # whether even n_jobs=1 runs it in another process

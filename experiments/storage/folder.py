@@ -12,7 +12,18 @@ Files = dict[str, bytes]
 MANIFEST = ".mlp-sweep"
 REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "report.html")
 RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json")  # what a report is made from
-PLOTS = ("by_*", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights", "claims_*")
+PLOTS = (
+    "by_*",
+    "verdicts",
+    "heatmap",
+    "importance",
+    "curves",
+    "search",
+    "confusion",
+    "mistakes",
+    "weights",
+    "claims_*",
+)
 
 
 def claim_new(root: Path) -> Path:

@@ -1,6 +1,7 @@
 """Learning curves."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,12 +33,13 @@ def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure
 
 def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, column: str, title: str) -> None:
     """The mean over seeds, in a band from the lowest to the highest."""
-    colours = style.palette(runs.table[hue]) if hue else {}
+    drawn = telling(runs, hue)
+    colours = _colours(runs.table[hue], runs.configurations.loc[drawn, hue]) if hue else {}
     used: Counter[str] = Counter()
     points = curves[curves["stage"] == "confirm"] if "stage" in curves else curves
     axis = "examples" if "examples" in curves else "epoch"
     lowest, highest = np.inf, 0.0
-    for at in _telling(runs, hue):
+    for at in drawn:
         chosen = runs.configurations.loc[at]
         own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
         if own.empty:
@@ -51,8 +53,7 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
             band.index, band["mean"], linestyle=dash, color=colour, label=label, marker="o" if len(band) == 1 else ""
         )
         axes.fill_between(band.index, band["min"], band["max"], color=colour, alpha=0.13, linewidth=0)
-        axis = "examples" if "examples" in curves else "epoch"
-    lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
+        lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
     axes.set(xlabel="examples seen" if axis == "examples" else axis, ylabel=title)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if column == runs.metric.name and runs.metric.percent:
@@ -62,10 +63,18 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         style.as_plain_log(axes.yaxis)
 
 
-def _telling(runs: Runs, hue: str | None) -> list[int]:
-    """The best few of each colour; of many colours, some from all through the ranking."""
-    if hue is None:
+def telling(runs: Runs, hue: str | None) -> list[int]:
+    """The configurations to draw, best first: the winner, the runner-up, and the best few of each colour."""
+    if hue is None or len(runs.ranking) <= MOST_CURVES:
         return list(runs.ranking[:MOST_CURVES])
     ranked = runs.configurations.loc[runs.ranking].groupby(hue, observed=True)
     best = ranked.head(min(len(DASHES), max(1, MOST_CURVES // ranked.ngroups))).index
-    return list(best[np.unique(np.linspace(0, len(best) - 1, MOST_CURVES).round().astype(int))])
+    return list(dict.fromkeys([*runs.ranking[:2], *best]))[:MOST_CURVES]
+
+
+def _colours(factor: pd.Series, drawn: pd.Series) -> dict[str, Any]:
+    """As in the other figures, unless those use a gradient, whose neighbours cannot be told apart as lines."""
+    usual = style.palette(factor)
+    if all(colour in style.COLOURS for colour in usual.values()):
+        return usual
+    return dict(zip(drawn.unique(), style.COLOURS, strict=False))

@@ -112,7 +112,8 @@ def _label_x(axes: Axes, values: pd.Series, place: Array, log: bool, sampled: bo
         axes.xaxis.grid(False)
 
 
-def heat_map(runs: Runs, first: str, second: str) -> Figure:
+def heat_map(runs: Runs, first: str, second: str, edge: float | None = None) -> Figure:
+    """The best mean at each pair of values. The colours end at `edge`."""
     rows, columns = sorted((first, second), key=lambda factor: runs.table[factor].nunique())
     best = pd.Series(runs.means).groupby([runs.configurations[rows], runs.configurations[columns]], observed=True).max()
     grid = runs.sign * best.unstack().sort_index(axis=1)
@@ -123,6 +124,7 @@ def heat_map(runs: Runs, first: str, second: str) -> Figure:
         annot=grid.map(lambda value: score(runs, value).rstrip("%")).to_numpy() if max(grid.shape) <= 10 else False,
         fmt="",
         cmap="viridis_r" if runs.metric.minimize else "viridis",
+        **{"vmax" if runs.metric.minimize else "vmin": edge},
         linewidths=0.5,
         xticklabels=False,
         yticklabels=False,

@@ -1,51 +1,61 @@
 """HTML that needs no other file and no network."""
 
-import base64
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Mapping
+from importlib.metadata import distribution
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from experiments.analysis.report import Report
 from experiments.analysis.wording import gap
+from experiments.views.glossary import used_terms
 from experiments.views.ranking import Table, ranking
+from experiments.views.templating import render
 
 if TYPE_CHECKING:
     from experiments.views.style import Picture
 
-MOST_ROWS = 2000
-MOST_COMPARISONS = 300
+ROWS_WITHOUT_SCRIPTS = 50
 
 
-def render(template: str, **values: Any) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["inline"] = lambda png: "data:image/png;base64," + base64.b64encode(png).decode()
-    return environment.get_template(template).render(**values)
+def report_page(
+    report: Report,
+    pictures: "list[Picture]",
+    tables: Iterable[Table] = (),
+    terms: Mapping[str, str] | None = None,
+) -> str:
+    """The page of a finished sweep. `tables` and `terms` are its objective's own."""
+    from experiments.views.explorer import explorer_data  # these two need matplotlib, which a notebook may not
+    from experiments.views.verdicts import forest
 
-
-def report_page(report: Report, pictures: "list[Picture]", tables: Iterable[Table] = ()) -> str:
     sections: dict[str, list[Picture]] = {}
     for picture in pictures:
         sections.setdefault(picture.section, []).append(picture)
+    terms, unit = dict(terms or {}), 100 if report.runs.metric.percent else 1
+    sweep = report.sweep
     return render(
         "report.html",
         report=report,
         title=report.title,
-        ranking=ranking(report, MOST_ROWS),
-        comparisons=report.comparisons.head(MOST_COMPARISONS).astype(object).where(lambda cells: cells.notna(), None),
-        gap=partial(gap, report.runs, unit=False),
+        ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
+        forest=forest(report),
+        gap=lambda value: gap(report.runs, value / unit, unit=False),
+        general=sections.pop("", []),
         sections=sections,
-        tables=tables,
+        tables=list(tables),
+        failures=sweep.failures if sweep else [],
+        n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
+        about_keys={key: terms[key] for key in report.runs.factors if key in terms},
+        terms=used_terms(report, terms),
+        data=explorer_data(report),
+        plotly=_plotly_script(),
     )
 
 
 def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
     return render("notebook.html", report=report, ranking=ranking(report, 12), plots=plots)
+
+
+def _plotly_script() -> str:
+    """Read from the wheel: importing plotly would cost more than drawing the page."""
+    script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return Path(str(script)).read_text("utf-8")

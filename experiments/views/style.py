@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from experiments.analysis.runs import numeric
+from experiments.views.fonts import FAMILY
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. So does viridis.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#333333", "#bbaa22")
@@ -25,7 +26,7 @@ NARROW = 4.6  # inches: the widest figure whose text can still be read on a phon
 
 class Picture(NamedTuple):
     name: str
-    section: str
+    section: str  # empty if the page draws the same thing as a chart
     caption: str
     png: bytes
 
@@ -36,7 +37,7 @@ def styled() -> Iterator[None]:
     own = {
         "text.parse_math": False,  # a $ in a user's name is a dollar
         "text.usetex": False,
-        "font.family": "DejaVu Sans",
+        "font.family": FAMILY,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlelocation": "left",
@@ -45,7 +46,7 @@ def styled() -> Iterator[None]:
     }
     settings: Any = sns.axes_style("whitegrid") | sns.plotting_context("paper", font_scale=1.15) | own
     with mpl.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `borrow_letters` finds those, or names them
         yield
 
 

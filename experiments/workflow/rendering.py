@@ -28,5 +28,5 @@ def report_files(report: Report, figures: bool = True) -> Files:
         kind = KINDS[report.sweep.config["objective"]["kind"]] if report.sweep else Objective
         pictures = draw_all(report, kind.figures(report))
         files |= {f"plots/{picture.name}.png": picture.png for picture in pictures}
-        files["report.html"] = report_page(report, pictures, kind.tables(report)).encode()
+        files["report.html"] = report_page(report, pictures, kind.tables(report), kind.terms).encode()
     return files

@@ -13,6 +13,7 @@ from experiments.data.source import Source
 from experiments.objectives.mlp.checks import checked_data
 from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
+from experiments.objectives.mlp.terms import TERMS
 from experiments.objectives.mlp.trainer import Folds, MlpTrainer, history_of
 from mlpcore import NUMERICS, keys
 from mlpcore.scaling import Scaling
@@ -35,6 +36,7 @@ class Mlp(Objective):
     refused = ("version",)
     length_key = "epochs"
     users_code = False
+    terms = TERMS
 
     def __init__(self) -> None:
         self.scalings: dict[Hashable, Scaling] = {}  # by trainer, where every seed has the same

@@ -1,0 +1,17 @@
+"""What the network's keys and diagnoses mean, for the page."""
+
+from dataclasses import fields
+
+from mlpcore.spec import Spec
+
+KEYS = {declared.name: declared.metadata["about"] for declared in fields(Spec)}
+DIAGNOSES = {
+    "healthy": "No fault of training was found. A larger network may still do better.",
+    "identical_units": "Hidden nodes have the same weights, so they all learn the same thing.",
+    "dead_units": "ReLU nodes never fire, so no error flows back through them.",
+    "saturated": "Nodes sit where their activation is flat, so they hardly learn.",
+    "overfit": "It does much better on the training rows than on rows that it has not seen.",
+    "unstable": "The score fell back from its peak, as it does when the rate is too high.",
+    "undertrained": "It was still improving when training ended, or had learnt nothing yet.",
+}
+TERMS = {key: f"{about[0].upper()}{about[1:]}." for key, about in KEYS.items()} | DIAGNOSES

@@ -1,0 +1,21 @@
+// A button beside each command.
+
+async function copy(command, button) {
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(command);
+    button.textContent = "Press Ctrl+C";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+function addCopyButtons() {
+  for (const command of document.querySelectorAll(".command pre:only-child")) {
+    const button = element("button", { "aria-live": "polite", onclick: () => copy(command, button) }, "Copy");
+    command.after(button);
+  }
+}
+
+addCopyButtons();

@@ -1,0 +1,54 @@
+// Lays out the charts, and redraws when the view, the theme or the width changes.
+
+if (searched) addChart("effects", "search", searchChart, { wide: true });
+addKeyCharts();
+if (variedKeys.length > 1) {
+  const wide = variedKeys.length > 2;
+  const fillsARow = Math.min(variedKeys.length, MOST_KEY_CHARTS) % 2 === 1;
+  addPairChart(wide && !fillsARow);
+  addChart("effects", "parallel", parallelChart, { wide });
+}
+
+let nextChart;
+
+/** One at a time, so that the page answers the reader in between. A print cannot wait. */
+function drawCharts(waiting = charts) {
+  clearTimeout(nextChart);
+  byId("views").ariaBusy = waiting.length > 0 && !view.printing;
+  if (view.printing) return waiting.forEach((draw) => draw());
+  if (!waiting.length) return;
+  nextChart = setTimeout(() => {
+    waiting[0]();
+    drawCharts(waiting.slice(1));
+  });
+}
+
+addEventListener("viewchange", () => {
+  updateTable();
+  fillLegend();
+  fillRuns();
+  drawCharts();
+});
+addEventListener("themechange", () => drawCharts());
+
+let drawnWidth;
+new ResizeObserver(() => {
+  if (drawnWidth !== byId("views").clientWidth && !view.printing) drawCharts();
+  drawnWidth = byId("views").clientWidth;
+}).observe(byId("views"));
+
+let themeOnScreen;
+
+function setPrinting(printing) {
+  if (printing === view.printing) return;
+  if (printing) themeOnScreen = currentTheme();
+  document.documentElement.classList.toggle("printing", printing);
+  setTheme(printing ? "light" : themeOnScreen);
+  view.printing = printing;
+  readFilters();
+}
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
+
+byId("explorer").hidden = false;
+readFilters();
