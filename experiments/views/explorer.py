@@ -37,6 +37,7 @@ def explorer_data(report: Report) -> dict[str, Any]:
             if column in names
         ],
         "replicate": runs.replicate,
+        "inactive": INACTIVE,
         "ranked": len(report.summary),
         "keys": [_key(name, listed.keys[name], name in sampled) for name in runs.factors],
         "byImportance": by_importance,

@@ -1,6 +1,7 @@
 """Each verdict as a difference, with its interval and the margin."""
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 import pandas as pd
@@ -73,11 +74,11 @@ def _pairs(comparisons: pd.DataFrame, sign: int, unit: float) -> list[Pair]:
         seeds = None if pd.isna(row["seeds_needed"]) else int(row["seeds_needed"])
         diff = turn * row["diff"] + 0.0  # never minus zero
         pairs.append(Pair(row["factor"], row[first], row[second], settings, verdict, diff, low, high, seeds, True))
+    n_ahead = Counter((pair.factor, pair.second) for pair in pairs)  # how many values lead each one
     if len(pairs) > FEW:
-        behind = {(pair.factor, pair.second) for pair in pairs}
-        pairs = [pair._replace(main=(pair.factor, pair.first) not in behind) for pair in pairs]
+        pairs = [pair._replace(main=not n_ahead[pair.factor, pair.first]) for pair in pairs]
     factors = list(dict.fromkeys(pair.factor for pair in pairs))
-    kept = sorted(pairs, key=lambda pair: (not pair.main, abs(pair.diff)))[:MOST_PAIRS]
+    kept = sorted(pairs, key=lambda pair: (n_ahead[pair.factor, pair.first], abs(pair.diff)))[:MOST_PAIRS]
     return sorted(kept, key=lambda pair: factors.index(pair.factor))
 
 

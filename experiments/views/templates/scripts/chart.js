@@ -50,14 +50,14 @@ function paddedRange(values) {
 /** The range of the leaders' runs, if the reader has zoomed in on them. */
 const zoomRange = (ranked) => (view.zoomed ? paddedRange(leadersOf(ranked).flatMap((row) => row.runs.map(scoreOf)).map(onScale)) : undefined);
 
-function scaleNote(shown) {
-  if (view.zoomed) return " Zoomed in: what lies behind the leaders is off the scale.";
+function edgeNote(shown, fate = "are drawn there") {
   const blownUp = shown.some((row) => row.runs.map(scoreOf).some(offScale));
-  return blownUp ? ` Scores worse than ${written(metric.edge)} are drawn there.` : "";
+  return blownUp ? ` Scores worse than ${written(metric.edge)} ${fate}.` : "";
 }
 
-const scoreAxis = (range, percent = metric.percent) => ({ range, tickformat: percent ? ".2~%" : "", exponentformat: "e" });
-const metricAxis = (ranked) => ({ ...scoreAxis(zoomRange(ranked)), title: { text: plain(shortened(metric.title, 30)) } });
+const scaleNote = (shown) => (view.zoomed ? " Zoomed in: what lies behind the leaders is off the scale." : edgeNote(shown));
+const scoreAxis = (percent = metric.percent) => ({ tickformat: percent ? ".2~%" : "", exponentformat: "e" });
+const metricAxis = (ranked) => ({ ...scoreAxis(), range: zoomRange(ranked), title: { text: plain(shortened(metric.title, 30)) } });
 
 function keyAxis(key) {
   const room = key.continuous ? 0.05 : 0.5 / Math.max(1, key.values.length - 1);

@@ -13,6 +13,9 @@ function records(columns) {
 const levelOf = (key, row) => key.levels[row.at];
 const valueOf = (key, row) => key.values[levelOf(key, row)];
 const placeOf = (key, row) => key.places[levelOf(key, row)];
+const applies = (key, row) => valueOf(key, row) !== data.inactive;
+const nameOf = (row) =>
+  keys.filter((key) => applies(key, row)).map((key) => `${key.name}=${valueOf(key, row)}`).join(" ") || "this configuration";
 const scoreOf = (run) => run[`score_${rankingScore.k}`];
 
 /** A row for each configuration, best first. */
@@ -21,7 +24,7 @@ const rows = records(data.configurations).map((row, at) => ({
   at,
   rank: at < data.ranked ? at + 1 : null,
   label: at < data.ranked ? `#${at + 1}` : `try ${row.step}`,
-  name: keys.map((key) => `${key.name}=${valueOf(key, { at })}`).join(" ") || "this configuration",
+  name: nameOf({ at }),
   stage: { confirm: "finalist", explore: "explored", stopped: "stopped early" }[row.stage],
   mean: row[`mean_${rankingScore.k}`],
   low: row[`low_${rankingScore.k}`],

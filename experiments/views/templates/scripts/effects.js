@@ -15,7 +15,7 @@ function bestOfEach(ranked, groupOf) {
 
 /** Spreads rows that share a value. The golden ratio keeps neighbours in the ranking apart. */
 function spreadPlace(key, row) {
-  const lane = key.continuous || variedKeys.length === 1 ? 0 : 0.4 / Math.max(2, key.values.length - 1);
+  const lane = key.continuous || variedKeys.length === 1 ? 0 : 0.55 / Math.max(1.5, key.values.length - 1);
   return placeOf(key, row) + lane * (((row.at * 0.618 + 0.5) % 1) - 0.5);
 }
 
@@ -53,10 +53,10 @@ function scoreColours(ranked) {
   return { colorscale: "Viridis", reversescale: metric.sign < 0, cmin, cmax, colorbar };
 }
 
-function cellsTrace(across, up, ranked, width) {
+function cellsTrace(across, up, best, width) {
   const grid = () => up.values.map(() => across.values.map(() => null));
   const [z, text, hovertext, customdata] = [grid(), grid(), grid(), grid()];
-  for (const row of bestOfEach(ranked, (row) => `${levelOf(across, row)} ${levelOf(up, row)}`)) {
+  for (const row of best) {
     const [y, x] = [levelOf(up, row), levelOf(across, row)];
     z[y][x] = row.mean;
     text[y][x] = row[`text_${rankingScore.k}`];
@@ -71,18 +71,20 @@ function cellsTrace(across, up, ranked, width) {
 
 function pairChart(across, up, width) {
   const all = surveyedRows();
-  const layout = { xaxis: keyAxis(across), yaxis: keyAxis(up), coloraxis: scoreColours(all) };
+  const layout = { xaxis: keyAxis(across), yaxis: keyAxis(up) };
   const title = "By two keys:";
-  const zoomed = view.zoomed ? " Zoomed in: the colours span the leaders." : scaleNote(all).replace("are drawn there", "share a colour");
+  const zoomed = view.zoomed ? " Zoomed in: the colours span the leaders." : edgeNote(all, "share a colour");
   if (!across.continuous && !up.continuous) {
     const caption = `A cell is the best mean ${metric.title} with these two values.${zoomed}`;
-    return { title, caption, traces: [cellsTrace(across, up, all, width)], layout };
+    const best = bestOfEach(all, (row) => `${levelOf(across, row)} ${levelOf(up, row)}`);
+    return { title, caption, traces: [cellsTrace(across, up, best, width)], layout: { ...layout, coloraxis: scoreColours(best) } };
   }
   const shown = fewEnough(all);
   const dots = rowDots(shown.toReversed(), (row) => spreadPlace(across, row), (row) => spreadPlace(up, row));
   dots.marker = { color: dots.customdata.map((at) => rows[at].mean), coloraxis: "coloraxis", size: shown.length > 200 ? 6 : 10 };
   dots.marker.line = { color: colour("faint"), width: 0.5 };
-  return { title, caption: `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${zoomed}`, traces: [dots], layout };
+  const caption = `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${zoomed}`;
+  return { title, caption, traces: [dots], layout: { ...layout, coloraxis: scoreColours(all) } };
 }
 
 function addKeyCharts() {

@@ -29,6 +29,10 @@ addEventListener("viewchange", () => {
   fillRuns();
   drawCharts();
 });
+byId("zoom").addEventListener("change", ({ target }) => {
+  view.zoomed = target.checked;
+  drawCharts();
+});
 addEventListener("themechange", () => drawCharts());
 
 let drawnWidth;

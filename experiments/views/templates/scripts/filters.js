@@ -67,7 +67,6 @@ function readFilters() {
     words.push("could be the best");
   }
   view.rows = rows.filter((row) => tests.every((test) => test(row)));
-  view.zoomed = byId("zoom").checked;
   const count = `${view.rows.length.toLocaleString("en")} of ${counted(rows.length, "row")}`;
   byId("count").value = view.printing ? [count, ...words].join(" · ") : count;
   announce();

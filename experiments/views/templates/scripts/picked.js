@@ -6,9 +6,6 @@ const MOST_LISTED_RUNS = 400;
 const seedName = (run) => (data.replicate ? `${data.replicate} ${run.seed}` : "a run");
 const legendName = (row) => plain(`${row.label} ${row.name}`);
 
-/** The picks, or only the leading ones if the reader has zoomed in. */
-const leadingPicks = () => leadersOf([...picks().keys()].sort(bestFirst));
-
 function fillLegend() {
   const entries = [...picks()].map(([row, pick]) =>
     element("span", {}, element("i", { style: `--pick: var(--pick-${pick})` }), element("b", {}, row.label), ` ${row.name}`),
@@ -63,11 +60,11 @@ function seedsChart() {
   const cut = picked.some(([row]) => row.runs.length > MOST_MARKS / 4) ? ` The first ${MOST_MARKS / 4} runs are drawn.` : "";
   return {
     title: `Each run's ${metric.title}`,
-    caption: `A dot is a run. The cross is their mean, with its interval.${cut}${scaleNote([...picks().keys()])}`,
+    caption: `A dot is a run. The cross is their mean, with its interval.${cut}${edgeNote([...picks().keys()])}`,
     traces,
     layout: {
       height: 50 + 34 * Math.max(2, picked.length),
-      xaxis: scoreAxis(zoomRange(picked.map(([row]) => row).sort(bestFirst))),
+      xaxis: scoreAxis(),
       yaxis: {
         range: [picked.length - 0.5, -0.5],
         tickvals: picked.map((_, lane) => lane),
@@ -94,12 +91,6 @@ function curveTrace(row, lines, measure, style) {
   return trace;
 }
 
-/** The range of the leaders' curves, once their first quarter is past. */
-function curveZoom(measure) {
-  const later = ({ start, end }) => measure.values.slice(start + Math.floor((end - start) / 4), end);
-  return view.zoomed ? paddedRange(leadingPicks().flatMap((row) => row.lines.flatMap(later))) : undefined;
-}
-
 function curvesChart(measure) {
   const [thin, thick, notes] = [[], [], new Set()];
   for (const [row, pick] of picks()) {
@@ -112,14 +103,14 @@ function curvesChart(measure) {
   }
   const means = thick.flatMap((trace) => trace.y).filter((value) => value != null);
   const span = Math.min(...means) > 0 ? Math.max(...means) / Math.min(...means) : 1;
-  const log = !measure.percent && !view.zoomed && span > 30;
+  const log = !measure.percent && span > 30;
   return {
-    title: "Learning curves of",
-    caption: ["A thin line is a seed, and a thick one their mean.", ...notes].join(" ") + scaleNote([]),
+    title: "Curves of",
+    caption: ["A thin line is a seed, and a thick one their mean.", ...notes].join(" "),
     traces: [...thin, ...thick],
     layout: {
       xaxis: { title: { text: plain(data.curves.axis) } },
-      yaxis: { ...scoreAxis(curveZoom(measure), measure.percent), ...(log && { type: "log", dtick: Math.ceil(Math.log10(span) / 6) }) },
+      yaxis: { ...scoreAxis(measure.percent), ...(log && { type: "log", dtick: Math.ceil(Math.log10(span) / 6) }) },
     },
   };
 }

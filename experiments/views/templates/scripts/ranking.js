@@ -72,7 +72,9 @@ function fillTable() {
 
 function tableFoot(shown) {
   if (!view.rows.length) return ["No row passes these filters."];
-  if (shown === view.rows.length) return [];
+  const box = byId("ranking-box");
+  const scrolls = box.scrollHeight > box.clientHeight && !view.printing;
+  if (shown === view.rows.length) return scrolls ? [`Scroll the table for all ${counted(shown, "row")}.`] : [];
   const showMore = () => {
     table.limit += PAGE_OF_ROWS;
     fillTable();
