@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter
 
 from experiments.analysis.runs import Runs
 from experiments.views import style
+from experiments.views.edge import edge_of
 
 MOST_CURVES = 8
 DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
@@ -64,12 +65,17 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
 
 
 def telling(runs: Runs, hue: str | None) -> list[int]:
-    """The configurations to draw, best first: the winner, the runner-up, and the best few of each colour."""
-    if hue is None or len(runs.ranking) <= MOST_CURVES:
-        return list(runs.ranking[:MOST_CURVES])
-    ranked = runs.configurations.loc[runs.ranking].groupby(hue, observed=True)
+    """The configurations to draw, best first: the winner, the runner-up, and the best few of each colour.
+
+    Any that blew up is left out.
+    """
+    edge = edge_of(runs)
+    ranking = runs.ranking if edge is None else runs.ranking[: max(1, (runs.means >= runs.sign * edge).sum())]
+    if hue is None or len(ranking) <= MOST_CURVES:
+        return list(ranking[:MOST_CURVES])
+    ranked = runs.configurations.loc[ranking].groupby(hue, observed=True)
     best = ranked.head(min(len(DASHES), max(1, MOST_CURVES // ranked.ngroups))).index
-    return list(dict.fromkeys([*runs.ranking[:2], *best]))[:MOST_CURVES]
+    return list(dict.fromkeys([*ranking[:2], *best]))[:MOST_CURVES]
 
 
 def _colours(factor: pd.Series, drawn: pd.Series) -> dict[str, Any]:

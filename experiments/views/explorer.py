@@ -82,7 +82,11 @@ def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
 def _scale(numbers: Any) -> tuple[Any, list[tuple[Any, str]]]:
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     log = low > 0 and high >= 20 * low
-    locator = LogLocator(subs=(1, 3) if high < 500 * low else (1,), numticks=6) if log else MaxNLocator(6, steps=[1, 2, 5, 10])
+    locator = (
+        LogLocator(subs=(1, 3) if high < 500 * low else (1,), numticks=6)
+        if log
+        else MaxNLocator(6, steps=[1, 2, 5, 10])
+    )
     marks = [mark for mark in locator.tick_values(low, high) if low <= mark <= high]
 
     def place(value: Any) -> Any:

@@ -65,7 +65,7 @@ def test_an_export_of_a_random_search_is_read_in_ranges(tmp_path):
     table["params_leak"] = np.where(table["params_act"] == "a", rng.random(80), np.nan)
     report = analysed(tmp_path, table, ["params_lr", "params_act", "params_leak"], "value", minimize=True)
     assert report.importance.shares.set_index("term")["share"]["params_lr"] > 0.85
-    assert len(draw_all(report)) == 5
+    assert len(draw_all(report)) == 6
     assert set(report.comparisons.query("factor == 'params_lr'")["verdict"]) == {"better"}
     assert set(report.comparisons.query("factor == 'params_act'")["verdict"]) == {"unclear"}
 

@@ -1,0 +1,65 @@
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+
+from experiments.analysis.report import of_table
+from experiments.analysis.runs import Runs, levels
+from experiments.core.metric import Metric
+from experiments.views import curves, fonts, gallery, style
+from experiments.views.edge import edge_of
+from experiments.views.verdicts import forest
+
+LOSS = Metric("loss", "loss", minimize=True, margin=0.05)
+
+
+def runs_of(means):
+    """Three seeds for each value of lr."""
+    table = pd.DataFrame(
+        {"lr": str(lr), "seed": seed, "loss": mean + 0.001 * (seed - 1) * at}
+        for at, (lr, mean) in enumerate(means.items())
+        for seed in range(3)
+    )
+    return Runs(table.assign(lr=levels(table["lr"])), ["lr"], LOSS)
+
+
+def test_curves_of_twelve_rates_are_the_best_eight_in_eight_colours():
+    runs = runs_of({lr: 1 + abs(lr - 6.2) for lr in range(1, 13)})
+    points = runs.table.astype({"lr": str}).assign(epoch=1)
+    lines = curves.learning_curves(runs, points, "lr").axes[0].lines
+    assert [line.get_label() for line in lines] == [f" lr={lr}" for lr in (6, 7, 5, 8, 4, 9, 3, 10)]
+    assert {to_hex(line.get_color()) for line in lines} == set(style.COLOURS)
+
+
+def test_a_verdict_is_drawn_with_its_leading_side_first():
+    drawn = forest(of_table(runs_of({1: 3.0, 2: 1.0, 3: 1.01}), "", []))
+    assert [(pair.first, pair.second, pair.verdict) for pair in drawn.pairs] == [
+        ("2", "3", "equivalent"),
+        ("2", "1", "better"),
+        ("3", "1", "better"),
+    ]
+    assert [pair.diff for pair in drawn.pairs] == pytest.approx([-0.01, -2, -1.99])
+    assert all(drawn.whole.start < pair.low < pair.diff < pair.high < drawn.whole.end for pair in drawn.pairs)
+
+
+def test_a_loss_that_blew_up_does_not_set_the_scale():
+    runs = runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 4e5, 5: 3e10})
+    assert edge_of(runs) == 2.8
+    assert curves.telling(runs, "lr") == [0, 1, 2]
+    assert forest(of_table(runs, "", [])).whole.start > -3
+    assert edge_of(runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 20})) is None
+
+
+def test_missing_letters_are_borrowed_or_named(monkeypatch, capsys):
+    def drawings(text):
+        sheet, (axes,) = style.figure(2, 1)
+        axes.set_xticks([0.5], [text])
+        yield "classes", "Classes", "Some classes.", sheet
+
+    monkeypatch.setattr(gallery, "_of_runs", lambda report: [])
+    shipped = [font for font in fonts._installed() if font[0] in (fonts.FAMILY, "STIXGeneral")]
+    monkeypatch.setattr(fonts, "_installed", lambda: shipped)
+    first, second = (gallery.draw_all(None, drawings(letter))[0] for letter in "𝒜𝒞")  # noqa: RUF001
+    assert first.png != second.png and first.caption == "Some classes."
+    assert not capsys.readouterr().err
+    (boxed,) = gallery.draw_all(None, drawings("猫"))
+    assert "No installed font has 猫" in boxed.caption and "plots/classes.png" in capsys.readouterr().err
