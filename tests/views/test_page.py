@@ -109,8 +109,7 @@ def test_a_dark_phone_shows_everything_and_prints_every_row(visit, grid):
     printed = " ".join(" ".join(sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf())).pages).split())
     rows = [" ".join(row.split()) for row in page.locator("#ranking tbody tr").all_inner_texts()]
     assert len(rows) == 54 and all(row.endswith(" 3") for row in rows)
-    assert "54 uniform 0.001 10 2.3" in printed
-    assert sum(f" {init} {lr} " in printed for init in SHIFTS for lr in ("0.001", "0.1", "1.0")) == 9
+    assert [row for row in rows if row not in printed] == []
     assert page.evaluate("document.documentElement.dataset.theme") == "dark"
 
 
