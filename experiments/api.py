@@ -15,7 +15,7 @@ from experiments.config.overrides import Assignment, literal, uninterpolated
 from experiments.config.planning import make_plan
 from experiments.core.limits import MAX_TRIALS, check_trials
 from experiments.core.values import is_plain
-from experiments.data.new_rows import read_rows
+from experiments.data.new_rows import features_of
 from experiments.storage.spreadsheet import from_csv
 from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError
@@ -63,16 +63,25 @@ class Sweep:
         content = self._outcome.files.get("best.npz")
         return Model.from_bytes(content, "best.npz") if content else None
 
-    def predict(self, examples: Any) -> list[str]:
-        """The winner's class for each row of a DataFrame, whose columns are matched by name, or of an array."""
+    @cached_property
+    def estimator(self) -> Any:
+        """The winner as a fitted scikit-learn estimator. It takes rows as `data` had them; labels keep their type."""
+        from experiments.objectives.mlp.estimator import as_estimator
+
+        return as_estimator(self._network())
+
+    def predict(self, examples: Any) -> list[Any]:
+        """The winner's answer for each row of a DataFrame, whose columns are matched by name, or of an array.
+
+        A class is always text, even if the labels were numbers: `estimator` keeps their type.
+        """
+        model = self._network()
+        return list(model.predict(features_of(examples, model.origin["table"], model.n_features)).tolist())
+
+    def _network(self) -> Model:
         if (model := self.best) is None:
             raise InputError("No trial finished, so there is no network. The findings say why.")
-        n_features = model.n_features
-        if isinstance(examples, pd.DataFrame):
-            raw = read_rows(examples, model.origin["table"], n_features, None, None)[0]
-        elif (raw := np.reshape(examples, (len(examples), -1))).shape[1] != n_features:
-            raise InputError(f"The network takes {n_features} features, and these examples have {raw.shape[1]}.")
-        return [model.classes[at] for at in model.predictions(model.outputs(raw))]
+        return model
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)

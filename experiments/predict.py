@@ -1,6 +1,7 @@
-"""Classify pictures, table rows or a test example with a saved network."""
+"""Predict pictures, table rows or a test example with a saved network."""
 
 import argparse
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 from experiments.core.plan import IN_MEMORY
 from experiments.data import pictures
 from experiments.data.loading import load
-from experiments.data.new_rows import read_rows
+from experiments.data.new_rows import ids_of, read_rows
 from experiments.data.source import Source
 from experiments.objectives.mlp import text_art
 from experiments.storage.spreadsheet import to_csv
@@ -23,6 +24,7 @@ from mlpcore.errors import InputError
 from mlpcore.model import Model
 
 ROWS_SHOWN = 20
+OWN_COLUMNS = ("file", "line", "prediction")
 
 
 def main() -> None:
@@ -40,7 +42,8 @@ def main() -> None:
     if arguments.out:
         write_whole(arguments.out, to_csv(table))
     if "line" in about:
-        print(*map(printable, table.head(ROWS_SHOWN).round(3).to_string(index=False).splitlines()), sep="\n")
+        shown = table.head(ROWS_SHOWN).round({f"p_{name}": 3 for name in model.classes})
+        print(*map(printable, shown.to_string(index=False).splitlines()), sep="\n")
         if len(table) > ROWS_SHOWN and not arguments.out:
             print(f"... and {len(table) - ROWS_SHOWN:,} more rows. --out FILE.csv writes them all.")
     else:
@@ -54,16 +57,16 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a best.npz, or the sweep's folder")
     parser.add_argument("files", type=Path, nargs="*", metavar="FILE", help="pictures, or tables")
     parser.add_argument("--index", type=int, metavar="N", help="a test example, counted from 0")
-    parser.add_argument("--mistakes", type=int, nargs="?", const=5, metavar="N", help="the N most confident (5)")
+    parser.add_argument("--mistakes", type=int, nargs="?", const=5, metavar="N", help="the N worst (5)")
     parser.add_argument("--versus", type=Path, metavar="MODEL", help="a second network, shown beside the first")
-    parser.add_argument("--out", type=Path, metavar="CSV", help="write the classes and probabilities")
+    parser.add_argument("--out", type=Path, metavar="CSV", help="write the predictions, with any ids")
     parser.add_argument("--data", help="where the training data is now, if it has moved")
     parser.add_argument("--test-data", help="the same, for a separate test table")
     parser.add_argument("--encoding", help="a table's text encoding")
     parser.add_argument("--decimal", choices=("point", "comma"), help="a table's decimal mark, if it leaves that open")
     arguments = parser.parse_intermixed_args()
     if bool(arguments.files) + (arguments.index is not None) + (arguments.mistakes is not None) != 1:
-        raise InputError("Say what to classify, in one way: files, --index N, or --mistakes.")
+        raise InputError("Say what to predict, in one way: files, --index N, or --mistakes.")
     return arguments
 
 
@@ -87,27 +90,34 @@ def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.
     if arguments.versus:
         raise InputError("--versus works with --index, --mistakes and pictures. For a table, run each network.")
     parts, rows, decimal = [], [], arguments.decimal or model.origin.get("source", {}).get("decimal")
+    table = model.origin.get("table")
     for path in files:
-        n_features = model.n_features
-        raw, sheet = read_rows(path, model.origin.get("table"), n_features, arguments.encoding, decimal)
+        raw, sheet = read_rows(path, table, model.n_features, arguments.encoding, decimal)
         for note in sheet.notes:
             print(f"{path}: {printable(note)}", file=sys.stderr)
         parts.append(raw)
-        rows.append(pd.DataFrame({"file": str(path), "line": sheet.cells.index}))
+        ids = ids_of(sheet, table).rename(columns={name: f"{name}_id" for name in OWN_COLUMNS})
+        rows.append(pd.DataFrame({"file": str(path), "line": sheet.cells.index}, ids.index).join(ids))
     return np.concatenate(parts), pd.concat(rows, ignore_index=True).drop(columns=[] if files[1:] else "file")
 
 
 def _from_test_set(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.DataFrame]:
     raw, labels = _training_source(model, arguments).test_rows
+    if not len(raw):
+        raise InputError("This network was trained with test=0, so it has no test rows. Give it a file of rows.")
     if arguments.index is not None:
         if not 0 <= arguments.index < len(raw):
             raise InputError(f"--index {arguments.index} is not in the test set. It takes 0 to {len(raw) - 1}.")
         chosen = np.array([arguments.index])
     else:
         wrong = model.mistakes(model.outputs(raw), labels)
-        print(f"The network gets {len(wrong):,} of {len(raw):,} test examples wrong. Most confident first:")
+        if model.classes:
+            print(f"The network gets {len(wrong):,} of {len(raw):,} test examples wrong. Most confident first:")
+        else:
+            print(f"The network's largest errors among {len(raw):,} test examples:")
         chosen = wrong[: max(0, arguments.mistakes)]
-    return raw[chosen], pd.DataFrame({"index": chosen, "label": np.array(model.classes)[labels[chosen]]})
+    named = np.array(model.classes)[labels[chosen]] if model.classes else labels[chosen]
+    return raw[chosen], pd.DataFrame({"index": chosen, "label": named})
 
 
 def _training_source(model: Model, arguments: argparse.Namespace) -> Source:
@@ -129,6 +139,9 @@ def _answers(model: Model, raw: Array, about: pd.DataFrame) -> pd.DataFrame:
     if (overflowed := ~np.isfinite(outputs).all(axis=1)).any():
         where = ", ".join(f"{name} {value}" for name, value in about[overflowed].iloc[0].items())
         raise InputError(f"The network overflows on {where}. Its values are far from any in training: check them.")
+    if not model.classes:  # digits past these are the noise of single precision
+        decimals = 6 - math.floor(math.log10(model.scaling.target_spread))
+        return about.assign(prediction=model.predictions(outputs).round(decimals))
     shares = pd.DataFrame(model.probabilities(outputs).round(7), columns=[f"p_{name}" for name in model.classes])
     return pd.concat([about.assign(prediction=np.array(model.classes)[model.predictions(outputs)]), shares], axis=1)
 

@@ -19,7 +19,7 @@ from mlpcore.spec import DEFAULTS, Spec
 from mlpcore.training import train
 
 ENOUGH_EXAMPLES = 10_000
-FLOATS = [np.float64, np.float32]
+NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -62,6 +62,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         # scikit-learn reads the parameters off the signature, and wants them stored untouched.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True  # a missing cell takes its column's median
+        return tags
+
     def _fit(self, X: Array, labels: Array, classes: tuple[str, ...], class_weights: Array | None = None) -> Self:
         given = self.get_params()
         if given["epochs"] is None:
@@ -94,7 +99,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _outputs(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
-        return self.model_.outputs(validate_data(self, X, reset=False, dtype=FLOATS))
+        return self.model_.outputs(validate_data(self, X, reset=False, **NUMBERS))
 
 
 class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
@@ -109,9 +114,10 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on (rows, features) numbers and (rows,) classes of any type."""
-        X, y = validate_data(self, X, y, dtype=FLOATS)
+        X, y = validate_data(self, X, y, **NUMBERS)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
+        self.output_order_ = np.arange(len(self.classes_))  # each class's output; a sweep may sort them otherwise
         weights = None
         if isinstance(self.class_weight, Mapping):
             weights = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=y)
@@ -120,12 +126,12 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """(rows,) each row's class, one of `classes_`."""
         outputs = self._outputs(X)
-        return np.asarray(self.classes_[self.model_.predictions(outputs)])
+        return np.asarray(self.classes_[np.argsort(self.output_order_)][self.model_.predictions(outputs)])
 
     def predict_proba(self, X: Any) -> Array:
         """(rows, classes) shares of 1, in the order of `classes_`."""
         outputs = self._outputs(X)
-        return self.model_.probabilities(outputs)
+        return self.model_.probabilities(outputs)[:, self.output_order_]
 
 
 class MLPRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
@@ -138,7 +144,7 @@ class MLPRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on (rows, features) and (rows,) numbers."""
-        X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
+        X, y = validate_data(self, X, y, y_numeric=True, **NUMBERS)
         return self._fit(X, y, classes=())
 
     def predict(self, X: Any) -> Array:

@@ -57,6 +57,7 @@ def read_sheet(
     encoding: str | None = None,
     decimal: str | None = None,
     usual_mark: str | None = None,
+    every_row: bool = False,
 ) -> Sheet:
     """Read a path or a DataFrame, without the rows that are not data.
 
@@ -67,6 +68,7 @@ def read_sheet(
         encoding: of a text file; by default it is worked out.
         decimal: "point" or "comma"; by default the cells settle it.
         usual_mark: the decimal mark to take if they do not, such as that of the training table.
+        every_row: keep even those that look like totals.
     """
     as_text = {plain_name(name) for name in as_text}
     mark = numbers.MARKS[decimal] if decimal else None
@@ -74,7 +76,7 @@ def read_sheet(
         sheet = _from_frame(table, "the DataFrame", as_text, mark)
     else:
         sheet = _from_file(table, as_text, {*as_text, *map(plain_name, expected)}, encoding, mark, usual_mark)
-    if (totals := total_rows(sheet.cells, sheet.decimal or ".")).any():
+    if not every_row and (totals := total_rows(sheet.cells, sheet.decimal or ".")).any():
         sheet.notes.append(f"skipped totals or means of the other rows: {on_lines(list(sheet.cells.index[totals]))}")
         sheet.cells = sheet.cells[~totals]
     return sheet

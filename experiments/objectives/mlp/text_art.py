@@ -24,7 +24,10 @@ def picture(model: Model, raw: Array) -> list[str]:
     return [edge, *(f"|{row}|" for row in rows), edge]
 
 
-def answer(model: Model, name: str, outputs: Array, label: str | None) -> list[str]:
+def answer(model: Model, name: str, outputs: Array, label: str | float | None) -> list[str]:
+    if not model.classes:
+        known = [] if label is None else [f"label: {label:.7g} (off by {outputs[0] - float(label):+.4g})"]
+        return [name, f"prediction: {outputs[0]:.7g}", *known]
     guess = model.classes[model.predictions(outputs[None])[0]]
     lines = [name, f"prediction: {guess}"]
     if label is not None:

@@ -1,0 +1,24 @@
+"""A saved network as a fitted scikit-learn estimator."""
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from experiments.data.new_rows import features_of
+from mlpcore.estimator import MLPClassifier, MLPRegressor
+from mlpcore.model import Model
+
+
+def as_estimator(model: Model) -> Pipeline:
+    """A pipeline that takes rows as they were given to the sweep, and answers with labels of their own type.
+
+    Its steps are `columns`, which learns nothing, and `network`. A clone trains one network with the same keys.
+    """
+    keys = {name: value for name, value in vars(model.network.spec).items() if name != "data"}
+    network = (MLPClassifier if model.classes else MLPRegressor)(**keys, seed=model.origin["seed"])
+    network.model_, network.n_features_in_ = model, model.n_features
+    if model.classes:
+        values = model.origin.get("class_values", model.classes)
+        network.classes_, network.output_order_ = np.unique(values, return_index=True)
+    columns = FunctionTransformer(features_of, kw_args={"table": model.origin["table"], "n_features": model.n_features})
+    return Pipeline([("columns", columns), ("network", network)])
