@@ -53,6 +53,8 @@ class SavedSweep:
                 continue  # there is no such split
             worst = metric.sign * (metric.sign * trials[column]).min()
             guessed = trials.get("chance", pd.Series(metric.diverged, trials.index, float))
+            if not metric.percent:  # an error has no bound, and a trial that finished must not rank below this one
+                guessed = metric.sign * (metric.sign * guessed).clip(upper=metric.sign * worst)
             trials[column] = trials[column].mask(diverged, guessed.fillna(worst).fillna(0))
         return trials.fillna({"layer": ""})
 

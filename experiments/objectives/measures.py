@@ -36,12 +36,12 @@ def metric_of(measure: str, split: str, sources: list[Source], margin: float | N
         minimize=measure in metrics.LOWER_IS_BETTER,
         percent=measure in SHARES,
         margin=margin,
-        diverged=chance(measure, sources[0]),
+        diverged=chance(measure, sources[0]) if measure in SHARES else None,
     )
 
 
 def chance(measure: str, source: Source) -> float:
-    """What a diverged trial counts as: a class drawn at random, or a regression's mean."""
+    """The most that a diverged trial is given: the score of a class drawn at random, or of a regression's mean."""
     if measure == "acc":
         return 1 / len(source.classes)
     if measure == "log_loss":

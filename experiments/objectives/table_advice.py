@@ -14,7 +14,7 @@ from experiments.analysis.luck import Rows
 from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.spelling import as_list
-from experiments.analysis.wording import Finding, gap, score
+from experiments.analysis.wording import Finding, counted, gap, score
 from experiments.objectives.inspection import confusion_of
 from experiments.objectives.measures import SPLITS, TITLES
 
@@ -54,9 +54,9 @@ class SupervisedAdvisor(Advisor):
             text += " With test=0 the winner is scored on the rows that chose it, which flatters it."
         elif not folds and self._n_rows("val") < FEW_VALIDATING:
             text += f" The ranking rests on only {self._n_rows('val')} validation rows; folds=5 would steady it."
-        if (runs.table["status"] == "diverged").any():
-            level = "at chance level" if facts["n_classes"] else "as guessing"
-            text += f" Diverged trials count {level}, {score(runs, runs.table['chance'].iloc[0])}."
+        if not (diverged := runs.table[runs.table["status"] == "diverged"]).empty:
+            level = "at chance level" if runs.metric.percent else "as the worse of guessing and the worst trial"
+            text += f" Diverged trials count {level}, {score(runs, diverged[runs.metric.name].iloc[0])}."
         if self._searched:
             text += " These figures are the finalists', on seeds that had no part in the search."
         return Finding("Limits", text)
@@ -91,22 +91,33 @@ class SupervisedAdvisor(Advisor):
             yield Finding("Warning", f"{who} always guessing {guess}, which scores {score(self.runs, guessed)}{where}.")
 
     def _imbalance(self) -> Iterator[Finding]:
-        facts = self.facts
-        if self.measure != "acc" or facts.get("commonest_share", 0) < LOPSIDED * facts.get("rarest_share", 1):
+        facts, found = self.facts, self._rarest_found()
+        if facts.get("commonest_share", 0) < LOPSIDED * facts.get("rarest_share", 1):
+            return
+        if self.measure != "acc":
+            yield from [Finding("Rare class", found.strip())] if found else []
             return
         text = (
-            f"The classes are far from balanced: {facts['commonest_share']:.0%} of the rows are "
-            f"{facts['commonest_class']} and {100 * facts['rarest_share']:.2g}% are {facts['rarest_class']}, "
-            "so accuracy can hide a class that is missed."
+            "The classes are far from balanced, so accuracy can hide one that is missed: "
+            f"{facts['commonest_share']:.0%} "
+            f"of the rows are {facts['commonest_class']!r} and {100 * facts['rarest_share']:.2g}% are "
+            f"{facts['rarest_class']!r}.{found} Use metric=auc if you will rank rows by their probability. "
+            "To count every class alike:"
         )
-        if "classes" in self.seen:
-            rarest = self.seen["classes"].index(facts["rarest_class"])
-            answers = confusion_of(self.seen)[rarest]
-            if answers.any():
-                found = f"{answers[rarest]:,} of the {answers.sum():,} {self.seen['split']} rows"
-                text += f" The saved winner finds {found} of {facts['rarest_class']}."
-        text += " Use metric=auc if you will rank rows by their probability. To count every class alike:"
         yield Finding("Warning", text, self._again({"metric": ["balanced_acc"]} | self.balancing()))
+
+    def _rarest_found(self) -> str:
+        """A sentence on the recall and the precision of the rarest class that was scored, with a space before it."""
+        if "classes" not in self.seen:
+            return ""
+        counts = confusion_of(self.seen)
+        present = counts.sum(axis=1)
+        at = int(np.where(present, present, np.inf).argmin())
+        text = f" The saved winner finds {counts[at, at]:,} of the {present[at]:,} {self.seen['split']} rows"
+        text += f" of {self.seen['classes'][at]!r}"
+        if false_alarms := counts[:, at].sum() - counts[at, at]:
+            text += f", and gives that answer for {counted(false_alarms, 'other')}"
+        return f"{text}."
 
     def _again(self, changes: Grid) -> str:
         """This sweep with `changes`; after a search, its winner alone."""

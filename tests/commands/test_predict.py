@@ -70,3 +70,19 @@ def test_a_model_that_cannot_be_used_says_why(sweep, tmp_path):
     ):
         with pytest.raises(InputError, match=words):
             Model.load(tmp_path / f"{name}.npz")
+
+
+def test_amounts_are_predicted_beside_their_ids(sweep, call, tmp_path):
+    table = customers().assign(ticket=[f"{at:020}" for at in range(240)], note="x")
+    table = table.assign(label=table["age"] / 1e6 + table["spend"] / 1e9)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    folder = sweep(data=tmp_path / "t.csv", drop=["note"], recipe="modern", lr=0.01).folder
+    table.drop(columns=["label", "note"]).assign(Id="007").to_csv(tmp_path / "new.csv", index=False)
+    call(folder, tmp_path / "new.csv", "--out", tmp_path / "out.csv")
+    out = pd.read_csv(tmp_path / "out.csv", dtype={"ticket": str, "Id": str})
+    assert list(out) == ["line", "ticket", "Id", "prediction"]
+    assert out["ticket"].equals(table["ticket"]) and set(out["Id"]) == {"007"}
+    assert np.abs(out["prediction"] - table["label"]).mean() < 0.2 * table["label"].std()
+    assert call(folder, "--mistakes", 2).count("off by") == 2
+    with pytest.raises(InputError, match="no test rows"):
+        call(sweep(test=0).folder, "--index", 0)

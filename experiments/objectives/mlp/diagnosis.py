@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlpcore import losses
+from mlpcore.arrays import Array
 from mlpcore.history import History
+from mlpcore.spec import Spec
 
 FITS_WELL = 0.95  # training accuracy above which idle or flat hidden nodes have done no harm
 
@@ -16,12 +19,15 @@ class Diagnosis(NamedTuple):
     evidence: str = ""
 
 
-def diagnose(history: History, n_watched: int, baseline: float) -> Diagnosis:
-    """`n_watched` rows lie behind the validation curve, which sets its noise. Guessing scores `baseline`."""
+def diagnose(history: History, n_watched: int, baseline: float, guessing: float = 0.0) -> Diagnosis:
+    """`n_watched` rows lie behind the validation curve, which sets its noise.
+
+    With no features, the best accuracy is `baseline`, and the best loss `guessing`.
+    """
     if history.diverged:
         return Diagnosis("diverged", "", f"the loss stopped being finite within {history.examples:,} examples")
     found = from_layers(history, history.scores["train_acc"])
-    return found or _from_curve(history, n_watched) or _from_score(history, baseline)
+    return found or _from_curve(history, n_watched) or _from_score(history, baseline, guessing)
 
 
 def from_layers(history: History, fit: float) -> Diagnosis | None:
@@ -76,10 +82,20 @@ def _from_curve(history: History, n_watched: int) -> Diagnosis | None:
     return Diagnosis("undertrained", "", f"in the last stretch {name} {change}")
 
 
-def _from_score(history: History, baseline: float) -> Diagnosis:
+def guessing_loss(spec: Spec, counts: Array) -> float:
+    """That of always giving each class's share of the rows. Where a class is rare, accuracy cannot show learning."""
+    if spec.target == "scalar":
+        return 0.0
+    counts = np.ones(len(counts)) if spec.class_weight == "balanced" else counts.clip(1)
+    shares = np.tile(counts / counts.sum(), (len(counts), 1))  # (true class, output)
+    sums = np.log(shares if spec.output_activation == "softmax" else shares / (1 - shares))
+    return losses.total(spec, sums, shares, np.eye(len(counts)), shares[0][:, None])
+
+
+def _from_score(history: History, baseline: float, guessing: float) -> Diagnosis:
     """A network that has learnt nothing is not healthy, however well its nodes look."""
     trained, loss = history.scores["train_acc"], history.curve["train_loss"]
-    if trained > min(baseline + 0.02, FITS_WELL):
+    if trained > min(baseline + 0.02, FITS_WELL) or history.scores["train_loss"] < 0.97 * guessing:
         return Diagnosis("healthy")
     cause = "unstable" if history.scores["train_loss"] > 1.2 * np.median(loss) else "undertrained"
     return Diagnosis(cause, "", f"its training accuracy, {trained:.1%}, is that of guessing the commonest class")

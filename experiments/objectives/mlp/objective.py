@@ -9,9 +9,8 @@ from experiments.core.metric import Metric
 from experiments.core.objective import Objective, Trainer
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, Row, Settings, Trial
-from experiments.data.source import Source
 from experiments.objectives.mlp.checks import checked_data
-from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose
+from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose, guessing_loss
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
 from experiments.objectives.mlp.terms import TERMS
 from experiments.objectives.mlp.trainer import Folds, MlpTrainer, history_of
@@ -106,7 +105,7 @@ class Mlp(Objective):
         return self.data.metric
 
     def columns(self, row: Row, result: Result) -> dict[str, Any]:
-        found = self._diagnosis(self.data.sources[row.settings["data"]], row.settings["val"], result)
+        found = self._diagnosis(row.settings, result)
         return {
             **self.data.columns(row.trial.seed, result, self.always),
             "seconds": round(result.seconds, 5),
@@ -116,13 +115,15 @@ class Mlp(Objective):
             "chance": self.data.chance(row.settings["data"]),
         }
 
-    def _diagnosis(self, source: Source, val: float, result: Result) -> Diagnosis:
+    def _diagnosis(self, settings: Settings, result: Result) -> Diagnosis:
         if result.error:
             return Diagnosis("", "", result.error)
-        n_watched = self.data.n_validating(source, val) or source.n_test
+        source = self.data.sources[settings["data"]]
+        n_watched = self.data.n_validating(source, settings["val"]) or source.n_test
         if self.data.regression:
             return diagnose_regression(history_of(result), n_watched, source.spread)
-        return diagnose(history_of(result), n_watched, source.counts.max() / source.n_fit)
+        guessing = guessing_loss(Spec(**settings), source.counts)
+        return diagnose(history_of(result), n_watched, source.counts.max() / source.n_fit, guessing)
 
     def record(self, plan: Plan) -> dict[str, Any]:
         return {

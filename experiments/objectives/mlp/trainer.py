@@ -1,5 +1,6 @@
 """The MLP's side of a worker."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -55,9 +56,10 @@ class MlpTrainer(Trainer):
         # Workers fill the cores, and no result may depend on a thread count.
         with _blas(spec.engine).limit(limits=1), _telling_of_compiling(spec.engine):
             network, history = train(spec, dataset, trial.seed, threads, self.metric)
-        blown_up = history.scores.get("train_rmse", 0) > BLOWN_UP * dataset.scaling.target_spread
+        if not dataset.n_classes:
+            history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
         details = {name: getattr(history, name) for name in ("health_before", "health_after", "examples")}
-        result = Result({} if blown_up else history.scores, history.curve, details, history.seconds)
+        result = Result(history.scores, history.curve, details, history.seconds)
         return Finished(trial, result, tuple(network.layers))
 
     def warm_up(self, trial: Trial) -> None:
@@ -78,6 +80,17 @@ def history_of(result: Result) -> History:
     )
     examples = result.details["examples"]
     return History(result.scores, result.curve, before, after, examples, not result.scores, result.seconds)
+
+
+def _unless_blown_up(history: History, limit: float) -> History:
+    """If the error ends above `limit`, the history of a run that diverged when it first passed it."""
+    if history.scores.get("train_rmse", math.inf) <= limit:
+        return history
+    errors = history.curve.get("val_rmse") or history.curve.get("test_rmse", [])
+    n_sane = next((at for at, error in enumerate(errors) if error > limit), len(errors))
+    examples = int([*history.curve.get("examples", []), history.examples][n_sane])
+    curve = {name: values[:n_sane] for name, values in history.curve.items()}
+    return replace(history, scores={}, curve=curve, examples=examples, diverged=True)
 
 
 def _telling_of_compiling(engine: str) -> AbstractContextManager[None]:

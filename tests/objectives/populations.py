@@ -1,0 +1,69 @@
+"""Real sweeps on small tables from known populations. `python -m tests.objectives.populations` prints the rates.
+
+Fresh rows are given as `test_data`, on which nothing is ranked, so a configuration's test mean is its true score.
+"""
+
+import io
+from contextlib import redirect_stderr
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from experiments import run_sweep
+
+FRESH_ROWS = 10_000
+NETWORK = {"recipe": "modern", "epochs": 15, "patience": None, "batch": 32, "dropout": 0}
+GRID = {"hidden": [4, 32], "lr": [0.003, 0.01, 0.03]}
+SIGNALS = {
+    "linear": lambda x: x[:, :4].sum(axis=1) / 2,
+    "curved": lambda x: x[:, 0] * x[:, 1] + np.abs(x[:, 2]) - 0.8,
+}
+
+
+def draw(rng, n, signal, regression):
+    x = rng.normal(size=(n, 8))
+    y = SIGNALS[signal](x) + 0.8 * rng.normal(size=n)
+    return x, y if regression else (y > 0).astype(int)
+
+
+def sweep(grid, **keys):
+    with TemporaryDirectory() as results, redirect_stderr(io.StringIO()):
+        return run_sweep(grid, results=results, n_jobs=1, report=False, **NETWORK | keys)
+
+
+def verdicts(number, signal, regression=False, n_rows=400, **keys):
+    """Of one sweep on a new table: each verdict that was given, and whether fresh rows bear it out."""
+    rng = np.random.default_rng(number)
+    table, fresh = draw(rng, n_rows, signal, regression), draw(rng, FRESH_ROWS, signal, regression)
+    result = sweep(GRID, data=table, test_data=fresh, **keys)
+    metric, found = result._outcome.report.runs.metric, []
+    truth = metric.sign * result.trials.groupby(list(GRID))[metric.name.replace("val", "test")].mean()
+    for row in result.comparisons.query("verdict != 'unclear'").itertuples():
+        best = truth.groupby(row.factor).max()
+        lead = best[float(row.a)] - best[float(row.b)]
+        holds = {"better": lead > 0, "worse": lead < 0, "equivalent": abs(lead) <= metric.margin}[row.verdict]
+        found.append((row.verdict, holds))
+    return found
+
+
+def noise_by_patient(number, **keys):
+    """The validation and test accuracy where a patient's ten rows are alike, and their one label is a coin's."""
+    rng = np.random.default_rng(number)
+    patient = np.repeat(np.arange(100), 10)
+    table = pd.DataFrame(rng.normal(size=(100, 8))[patient] + 0.1 * rng.normal(size=(1000, 8)))
+    table = table.assign(patient=patient, label=rng.permutation(100)[patient] % 2)
+    trials = sweep({}, data=table, hidden=32, lr=0.03, seeds=5, **keys).trials
+    return trials[["val_acc", "test_acc"]].mean().to_numpy()
+
+
+if __name__ == "__main__":
+    for regression in (False, True):
+        for signal in SIGNALS:
+            sweeps = [verdicts(number, signal, regression, folds=5) for number in range(75)]
+            n_false = sum(not all(holds for _, holds in found) for found in sweeps)
+            task = "regression" if regression else "classes"
+            print(f"{signal} {task}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 75 sweeps")
+    for keys in ({"drop": "patient"}, {"group": "patient"}, {"group": "patient", "folds": 5}):
+        scores = np.mean([noise_by_patient(number, **keys) for number in range(30)], axis=0)
+        print(keys, "validation {:.1%}, test {:.1%}".format(*scores))
