@@ -16,6 +16,7 @@ from experiments.config.planning import make_plan
 from experiments.core.limits import MAX_TRIALS, check_trials
 from experiments.core.values import is_plain
 from experiments.data.new_rows import features_of
+from experiments.objectives.estimator import Estimator
 from experiments.storage.spreadsheet import from_csv
 from experiments.workflow.pipeline import Outcome, run_plan
 from mlpcore.errors import InputError
@@ -68,6 +69,10 @@ class Sweep:
         """The winner as a fitted scikit-learn estimator. It takes rows as `data` had them; labels keep their type."""
         from experiments.objectives.mlp.estimator import as_estimator
 
+        outcome = self._outcome
+        if isinstance(outcome.objective, Estimator) and outcome.report:
+            runs = outcome.report.runs
+            return outcome.objective.refitted(outcome.rows[runs.table.index[runs.ids == runs.ranking[0]][0]].settings)
         return as_estimator(self._network())
 
     def predict(self, examples: Any) -> list[Any]:
@@ -75,11 +80,16 @@ class Sweep:
 
         A class is always text, even if the labels were numbers: `estimator` keeps their type.
         """
+        if isinstance(self._outcome.objective, Estimator):
+            answers = self.estimator.predict(examples).tolist()
+            return list(answers if self._outcome.objective.data.regression else map(str, answers))
         model = self._network()
         return list(model.predict(features_of(examples, model.origin["table"], model.n_features)).tolist())
 
     def _network(self) -> Model:
         if (model := self.best) is None:
+            if self._outcome.report and self._outcome.objective.users_code:
+                raise InputError("A function gives only scores, so there is no model. Call it with the winner's keys.")
             raise InputError("No trial finished, so there is no network. The findings say why.")
         return model
 

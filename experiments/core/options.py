@@ -67,6 +67,7 @@ class Options:
     test_data: str | None = key(None, optional(text("a table's path")), "test rows, in place of that share")
     encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
     decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
+    baselines: bool = key(False, keys.SWITCH, "also fit a linear model and boosted trees on the same splits")
     search: str = key("grid", one_of("grid", "random", "tpe"), "every combination, or a sample of them")
     budget: int = key(50, keys.COUNT, "configurations that a search tries")
     search_seed: int = key(0, SEED, "fixes which ones")
@@ -97,6 +98,6 @@ class Options:
 
 
 # They mean nothing to a function.
-TABLE_KEYS = ("label", "task", "drop", "group", "folds", "test", "test_data", "encoding", "decimal")
+TABLE_KEYS = ("label", "task", "drop", "group", "folds", "test", "test_data", "encoding", "decimal", "baselines")
 RUN_KEYS = {declared.name: declared for declared in fields(Options)}
 OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

@@ -3,13 +3,18 @@
 from typing import Any
 
 from experiments.core.objective import Objective
+from experiments.objectives.estimator import Estimator
 from experiments.objectives.function import Function
 from experiments.objectives.mlp.objective import Mlp
+from experiments.objectives.pipelines import is_estimator
 from experiments.objectives.shipping import Code
 
-KINDS: dict[str, type[Objective]] = {kind.kind: kind for kind in (Mlp, Function)}
+KINDS: dict[str, type[Objective]] = {kind.kind: kind for kind in (Mlp, Function, Estimator)}
 
 
 def objective_for(given: Any) -> Objective:
     """`given` is the value of the key `objective`."""
-    return Mlp() if given is None else Function(Code(given))
+    if given is None:
+        return Mlp()
+    code = Code(given)
+    return Estimator(code) if is_estimator(code.target) else Function(code)

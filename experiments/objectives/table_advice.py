@@ -15,6 +15,7 @@ from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.spelling import as_list
 from experiments.analysis.wording import Finding, counted, gap, score
+from experiments.objectives.baseline_verdict import against_baselines
 from experiments.objectives.inspection import confusion_of
 from experiments.objectives.measures import SPLITS, TITLES
 
@@ -27,6 +28,7 @@ class SupervisedAdvisor(Advisor):
 
     def __init__(self, sweep: SavedSweep, runs: Runs) -> None:
         super().__init__(sweep, runs)
+        self.sweep = sweep
         self.best = runs.table[runs.ids == runs.ranking[0]]  # the winner's trials
         data = self.best["data"].iloc[0]
         self.facts: dict[str, Any] = self.config.get("other_data", {}).get(data, self.config["data"])
@@ -35,6 +37,7 @@ class SupervisedAdvisor(Advisor):
 
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
         yield from self._averaged()
+        yield from against_baselines(self.sweep, self.runs)
         yield from super().warnings(summary)
         yield from self._leaks()
         yield from self._no_better_than_guessing(summary.iloc[0])

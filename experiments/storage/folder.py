@@ -11,7 +11,8 @@ Files = dict[str, bytes]
 
 MANIFEST = ".mlp-sweep"
 REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "report.html")
-RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json")  # what a report is made from
+# What a report is made from.
+RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json", "baselines.csv")
 PLOTS = (
     "by_*",
     "verdicts",

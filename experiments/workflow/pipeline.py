@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Row
@@ -33,6 +34,8 @@ class Outcome:
     n_trials: int
     n_trained: int
     errors: list[str]  # one for each trial that failed
+    objective: Objective
+    rows: list[Row]
 
 
 def run_plan(plan: Plan) -> Outcome:
@@ -47,12 +50,13 @@ def run_plan(plan: Plan) -> Outcome:
         try:
             with closing(progress):
                 _train(strategy, runner, progress)
-            files, report = _write_up(plan, strategy.rows, runner)
+                files, report = _write_up(plan, strategy.rows, runner)
         except KeyboardInterrupt:
             runner.stop_workers()
             raise KeyboardInterrupt(_salvage(plan, strategy.rows, runner)) from None
         errors = [result.error for result in runner.results.values() if result.error]
-        return Outcome(_publish(runner, files), files, report, len(runner.results), runner.n_trained, errors)
+        place, counts = _publish(runner, files), (len(runner.results), runner.n_trained)
+        return Outcome(place, files, report, *counts, errors, plan.objective, strategy.rows)
 
 
 def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
@@ -76,6 +80,10 @@ def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Repo
     if sweep.runs is None:
         return files, None
     files |= plan.objective.winner(sweep.runs, rows, runner)
+    if plan.options.baselines:
+        from experiments.objectives.baselines import baseline_files
+
+        files |= baseline_files(plan.objective, sweep.runs, rows, runner)
     report = report_on(sweep, sweep.runs)
     return files | report_files(report, plan.options.report), report
 
