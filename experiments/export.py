@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.storage.writing import write_whole
 from experiments.views.text import printable
 from experiments.workflow import console
 from mlpcore.errors import InputError, require_extra
@@ -21,12 +22,12 @@ def main() -> None:
 
     model = Model.load(arguments.model / "best.npz" if arguments.model.is_dir() else arguments.model)
     features, dtype = _feature_names(model), "float64" if arguments.double else "float32"
-    _write_whole(arguments.out, to_onnx(model, features, dtype).SerializeToString())
+    write_whole(arguments.out, to_onnx(model, features, dtype).SerializeToString())
     print(f"Wrote {arguments.out}", *map(printable, _usage(model, features, dtype)), sep="\n  ")
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="mlp-sweep export", description=__doc__)
+    parser = argparse.ArgumentParser(prog=console.usage("export"), description=__doc__)
     parser.add_argument("model", type=Path, metavar="MODEL", help="a best.npz, or the sweep's folder")
     parser.add_argument("--out", type=Path, metavar="FILE.onnx", required=True, help="the file to write")
     parser.add_argument("--double", action="store_true", help="take float64 rows rather than float32")
@@ -62,19 +63,6 @@ def _usage(model: Model, features: list[str], dtype: str) -> list[str]:
     if dtype == "float32" and np.abs(model.scaling.offset * model.scaling.factor).max() > FAR_FROM_ZERO:
         lines.append("a column's values are too close together for float32 to tell apart well: add --double")
     return lines
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.\nMake room, or choose another --out.") from None
-    finally:
-        if draft.is_file():
-            draft.unlink()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from mlpcore.errors import InputError
 ROBUST = ("robust", "piecewise")
 SOFT_LIMIT = 3.0  # interquartile ranges
 FAR = 1e6  # a soft limit is reached long before this, and its square cannot overflow
-PIECES_A_COLUMN, MOST_PIECES = 16, 512  # a wide table's columns get fewer
+PIECES_A_COLUMN, MOST_PIECES = 16, 256  # a wide table's columns get fewer
 QUANTILE_ROWS = 50_000  # enough to place the pieces
 
 

@@ -23,7 +23,7 @@ def test_each_piece_rises_between_two_quantiles():
     assert pieces[85] - pieces[0] == pytest.approx([1] * 8 + [0.5] + [0] * 7, abs=0.003)
 
 
-@pytest.mark.parametrize(("n_columns", "n_inputs"), [(2, 34), (100, 600), (300, 300)])
+@pytest.mark.parametrize(("n_columns", "n_inputs"), [(2, 34), (50, 300), (150, 150)])
 def test_a_wide_table_gets_fewer_pieces(n_columns, n_inputs):
     raw = np.random.default_rng(0).normal(size=(40, n_columns))
     assert prepare(raw, np.arange(40) % 2, n_classes=2, inputs="piecewise").n_features == n_inputs
