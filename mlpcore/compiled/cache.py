@@ -12,14 +12,16 @@ from typing import Any, cast
 from numba import njit
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
     """numba's own cache raises if a file is damaged or the disk is full. Neither is a reason not to train."""
 
-    def load_overload(self, *key: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # all that loading needs; numba would import its whole compiler first
         try:
-            return super().load_overload(*key)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             logging.getLogger(__name__).warning("The kernel's cache in %s is damaged. Rebuilding it.", self.cache_path)
             with contextlib.suppress(OSError):
