@@ -8,9 +8,9 @@ init: lecun
 loss: cross_entropy
 optimizer: adam
 lr: 0.015
-weight_decay: 0.1
+weight_decay: 0.3
 schedule: cosine
 batch: 64
-epochs: 100
-min_rows: 640
+epochs: 80
+min_rows: 800
 keep_best: true
