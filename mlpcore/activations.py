@@ -23,6 +23,7 @@ FUNCTIONS: dict[str, Callable[[Array, float], Array]] = {
     "relu": lambda z, leak: np.maximum(z, 0),
     "leaky_relu": lambda z, leak: np.where(z > 0, z, leak * z),
     "identity": lambda z, leak: z,
+    "quarter": lambda z, leak: z / 4,
     "silu": lambda z, leak: z * sigmoid(z),
     "softmax": lambda z, leak: softmax(z),
 }
@@ -33,6 +34,7 @@ SLOPES: dict[str, Callable[[Array, float], Array]] = {
     "relu": lambda out, leak: (out > 0).astype(out.dtype),
     "leaky_relu": lambda out, leak: np.where(out > 0, 1, leak).astype(out.dtype),
     "identity": lambda out, leak: np.ones_like(out),
+    "quarter": lambda out, leak: np.full_like(out, 1 / 4),
 }
 
 

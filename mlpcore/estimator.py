@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partialmethod
 from typing import Any, Self
 
 import numpy as np
@@ -135,12 +134,7 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
 
 class MLPRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Takes the parameters of `MLPClassifier`, and learns one numeric target, which it standardises itself.
-
-    `lr` is 0.01 by default: at a sweep's 0.2, a linear output diverges on all but the narrowest networks.
-    """
-
-    __init__ = partialmethod(_Estimator.__init__, lr=0.01)
+    """Takes the parameters of `MLPClassifier`, and learns one numeric target, which it standardises itself."""
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on (rows, features) and (rows,) numbers."""

@@ -86,6 +86,8 @@ def _outputs(graph: _Graph, member: Member, raw: str) -> str:
 def _activated(graph: _Graph, activation: str, sums: str, leak: float) -> str:
     if activation == "leaky_relu":
         return graph("LeakyRelu", sums, alpha=leak)
+    if activation == "quarter":
+        return graph("Div", sums, np.float32(4))
     if activation == "silu":
         return graph("Mul", sums, graph("Sigmoid", sums))
     return graph(OPERATORS[activation], sums)

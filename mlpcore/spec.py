@@ -23,8 +23,8 @@ class Spec:
     act: str = key("sigmoid", one_of(*ACTIVATIONS), "activation of the hidden layers")
     out_act: str = key(
         "auto",
-        one_of("auto", *ACTIVATIONS, "softmax"),
-        "output activation; auto is identity in a regression, softmax under cross_entropy, else act",
+        one_of("auto", *ACTIVATIONS, "softmax", "quarter"),
+        "output activation; for classes, auto is softmax under cross_entropy, else act",
     )
     leak: float = key(0.25, keys.NOT_NEGATIVE, "slope of leaky_relu below zero")
     hidden: tuple[int, ...] = key((20,), keys.WIDTHS, "hidden layers")
@@ -103,13 +103,15 @@ class Spec:
         """What these settings mean for a numeric target: one linear output, and a squared loss.
 
         `cross_entropy` becomes `half_sse`, which is the cross-entropy of a normal distribution of errors.
+        Under a squared loss, `auto` is `quarter`: a line as steep as a sigmoid's middle, so that the rates that suit
+        the default network's classes suit its regressions too. With `identity` they would overshoot.
         """
-        if self.out_act not in ("auto", "identity"):
+        if self.out_act not in ("auto", "identity", "quarter"):
             raise InputError(f"out_act={self.out_act} cannot reach every value of a regression. Use out_act=auto.")
         if self.class_weight != "none":
             raise InputError(f"class_weight={self.class_weight} weights classes, and a regression has none. Remove it.")
-        loss = "half_sse" if self.loss == "cross_entropy" else self.loss
-        return replace(self, target="scalar", out_act="identity", loss=loss)
+        loss, automatic = ("half_sse", "identity") if self.loss == "cross_entropy" else (self.loss, "quarter")
+        return replace(self, target="scalar", out_act=automatic if self.out_act == "auto" else self.out_act, loss=loss)
 
     def sizes(self, n_features: int, n_classes: int) -> tuple[int, ...]:
         """The width of the inputs and of each layer. A regression has 0 classes."""

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from mlpcore.arrays import Array
 from mlpcore.compiled.machine import Pointer
 
-SIGMOID, TANH, RELU, LEAKY_RELU, IDENTITY, SILU, SOFTMAX = range(7)
+SIGMOID, TANH, RELU, LEAKY_RELU, IDENTITY, QUARTER, SILU, SOFTMAX = range(8)
 ACTIVATION_CODES = {
     "sigmoid": SIGMOID,
     "tanh": TANH,
     "relu": RELU,
     "leaky_relu": LEAKY_RELU,
     "identity": IDENTITY,
+    "quarter": QUARTER,
     "silu": SILU,
     "softmax": SOFTMAX,
 }

@@ -2,7 +2,7 @@
 
 import math
 
-from mlpcore.compiled.layout import LEAKY_RELU, RELU, SIGMOID, SILU, SOFTMAX, TANH, Layer, Settings
+from mlpcore.compiled.layout import LEAKY_RELU, QUARTER, RELU, SIGMOID, SILU, SOFTMAX, TANH, Layer, Settings
 from mlpcore.compiled.machine import Pointer, inner, shift
 from mlpcore.compiled.simd import LANES, Vector, by_sign, exp_minus, full_like, load, store
 
@@ -33,7 +33,8 @@ def activate(layer: Layer, size: int, settings: Settings) -> None:
             slope = by_sign(z, 1.0, settings.leak)
             out = z * slope
         else:
-            out, slope = z, full_like(z, 1.0)
+            slope = full_like(z, 0.25 if layer.activation == QUARTER else 1.0)
+            out = z * slope
         store(layer.outputs, at, out)
         store(layer.slopes, at, slope)
 

@@ -13,7 +13,7 @@ OUTPUTS = [
     for out_act in (*ACTIVATIONS, "softmax")
     for loss in LOSSES
     if loss != "cross_entropy" or out_act in ("sigmoid", "softmax")
-] + [("identity", "sse", "scalar")]
+] + [("identity", "sse", "scalar"), ("quarter", "half_sse", "scalar")]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

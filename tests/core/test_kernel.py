@@ -19,7 +19,7 @@ from tests.helpers import ROOT, environment
 
 CHOICES = {
     "act": ACTIVATIONS,
-    "out_act": ("auto", *ACTIVATIONS, "softmax"),
+    "out_act": ("auto", *ACTIVATIONS, "softmax", "quarter"),
     "leak": (0.25, 0.01),
     "hidden": ((), (1,), (16,), (37,), (130,), (20, 9), (5, 70, 3)),
     "init": INITS,

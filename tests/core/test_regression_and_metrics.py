@@ -37,9 +37,10 @@ def test_a_regression_without_hidden_layers_finds_least_squares(engine):
     assert history.curve["train_rmse"][-1] == pytest.approx(error)
 
 
-def test_the_default_settings_learn_a_regression():
+@pytest.mark.parametrize("keys", [{}, {"act": "tanh"}, {"hidden": 100}])
+def test_the_default_rate_learns_a_regression_on_every_seed(keys):
     data = prepare(*load_diabetes(return_X_y=True), n_classes=0, n_test=88, val=0.1, inputs="standard")
-    assert np.median([train(Spec(), data, seed, metric="r2")[1].scores["test_r2"] for seed in range(5)]) > 0.3
+    assert min([train(Spec(**keys), data, seed, metric="r2")[1].scores["test_r2"] for seed in range(5)]) > 0.3
 
 
 @pytest.mark.parametrize("keys", [{"out_act": "relu"}, {"class_weight": "balanced"}])
