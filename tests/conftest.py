@@ -1,3 +1,4 @@
+import signal
 from functools import cache, partial
 
 import pytest
@@ -7,13 +8,22 @@ from threadpoolctl import threadpool_limits
 from experiments import run_sweep
 from experiments.data.loading import load
 from mlpcore.dataset import prepare
-from tests.helpers import customers, write_idx_folder
+from tests.helpers import STARTED, customers, write_idx_folder
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 threadpool_limits(1)  # the tests already run on every core
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
+
+
+@pytest.fixture(autouse=True)
+def no_command_is_left_running():
+    yield
+    while STARTED:
+        with STARTED.pop() as process:
+            process.kill()
 
 
 @pytest.fixture(scope="session")

@@ -1,17 +1,20 @@
 import gzip
 import os
 import resource
+import sqlite3
 import struct
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 ROOT = Path(__file__).parents[1]
+STARTED = []  # by the current test, which must leave none running
 
 
 def environment(**more):
@@ -23,7 +26,8 @@ def environment(**more):
 def start(module, *arguments, cwd, env=None, prefix=(), **options):
     command = [*prefix, sys.executable, "-m", f"experiments.{module}", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    return subprocess.Popen(command, cwd=cwd, env=env or environment(), **pipes, **options)
+    STARTED.append(subprocess.Popen(command, cwd=cwd, env=env or environment(), **pipes, **options))
+    return STARTED[-1]
 
 
 def finish(process, status=0):
@@ -45,6 +49,25 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return value
+
+
+def gone(processes):
+    try:
+        return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+    except psutil.NoSuchProcess:  # one went just now
+        return gone(processes)
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, timeout=30)) as db, db:
+        return db.execute(statement).fetchall()
+
+
+def stored(folder):
+    """How many trials the store under `folder` has."""
+    path = folder / "results/trials.db"
+    is_made = path.exists() and sql(path, "SELECT 1 FROM sqlite_master")
+    return sql(path, "SELECT count(*) FROM trials")[0][0] if is_made else 0
 
 
 @contextmanager

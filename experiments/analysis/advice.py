@@ -9,6 +9,7 @@ from experiments.analysis.commands import Commands, Grid, around
 from experiments.analysis.comparisons import against_best
 from experiments.analysis.runs import Runs, numeric
 from experiments.analysis.saved import SavedSweep
+from experiments.analysis.versions import mixed_versions
 from experiments.analysis.wording import Finding, counted, listed
 
 NEAR_EDGE = 0.1  # share of a searched range
@@ -31,6 +32,7 @@ class Advisor:
         if not (failed := self.trials[self.trials["status"] == "failed"]).empty:
             text = f"{counted(len(failed), 'trial')} crashed and could not be counted: {failed['evidence'].iloc[0]}."
             yield Finding("Failed", f"{text} The same command tries them again.")
+        yield from mixed_versions(self.trials)
 
     def causes(self, most: int) -> Iterator[Finding]:
         """Why configurations did poorly."""

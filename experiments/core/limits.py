@@ -1,5 +1,7 @@
 """What is refused before the time or the memory is spent."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -8,13 +10,26 @@ from mlpcore.errors import InputError
 
 MAX_TRIALS = 100_000
 MAX_CLASSES = 1_000
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# For each version of cgroups: its folder, the file with the limit, and the line of memory.stat with what is in use.
+CGROUP_NAMES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 def free_memory() -> int:
-    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
-    free = psutil.virtual_memory().available
-    return min(free, int(limit)) if limit.isdigit() else free
+    """In bytes: what the machine has free, or less if a container or a SLURM job is allowed less."""
+    return min([psutil.virtual_memory().available, *_left_in_cgroups()])
+
+
+def _left_in_cgroups() -> Iterator[int]:
+    """The limit may be on this process's own group, or on any above it."""
+    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else []:
+        _, controller, path = line.split(":", 2)
+        if controller in CGROUP_NAMES:
+            (limit, in_use), own = CGROUP_NAMES[controller], Path(path.lstrip("/"))
+            for group in (CGROUPS / controller / part for part in (own, *own.parents)):
+                with suppress(OSError, ValueError):  # it is hidden from a container, or its limit is "max"
+                    counts = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+                    yield max(0, int((group / limit).read_text()) - int(counts.get(in_use, 0)))
 
 
 def check_memory(n_bytes: int, what: str, fix: str) -> None:

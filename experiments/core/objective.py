@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 class Trainer(ABC):
     """The part of an objective that travels to the workers: the code and its data."""
 
+    libraries: ClassVar[tuple[str, ...] | None] = None  # modules whose versions decide a result; None for any loaded
+
     @abstractmethod
     def run(self, trial: Trial, threads: int) -> Finished:
         """Run one trial, on up to `threads` cores. An exception makes it a failed one."""

@@ -41,6 +41,7 @@ class Result:
     seconds: float = 0.0
     error: str | None = None  # one line
     log: str = ""  # what it printed, and any traceback
+    versions: dict[str, str] = field(default_factory=dict)  # of the libraries, in the process that ran it
 
     @property
     def status(self) -> str:

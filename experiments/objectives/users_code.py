@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 REQUIRED = inspect.Parameter.empty  # the default of a key that has none
 COLUMNS = ("seed", "status", "seconds", "evidence", "diagnosis", "layer", "chance", "log", "stage", "step", "epoch",
-           "fold", "n", "n_diverged", "could_be_best", "noise", "finalist", "examples")  # fmt: skip
+           "fold", "n", "n_diverged", "could_be_best", "noise", "finalist", "examples", "versions")  # fmt: skip
 TAKEN = {*COLUMNS, *RUN_KEYS, "score", "study"}  # a parameter of such a name is the key params.NAME
 OTHER_TYPES = re.compile(r"|true|false|null|nan|[-+]?(inf|[\d_.]*\d[\d_.]*(e[-+]?\d+)?)|[\[{\"].*", re.IGNORECASE)
 

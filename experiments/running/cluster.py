@@ -1,10 +1,10 @@
 """A pool of Dask workers. They need the package, but no shared disk."""
 
-import asyncio
 import io
-import logging
+import pickle
 import time
 import uuid
+from collections import Counter, deque
 from collections.abc import Generator, Hashable
 from concurrent.futures import CancelledError
 from typing import Any
@@ -12,108 +12,111 @@ from typing import Any
 import joblib
 
 from experiments.core.objective import Trainer
-from experiments.core.trial import Finished, Result, Trial
-from experiments.running import remote
+from experiments.core.trial import Finished, Result
 from experiments.running.pools import Job
-from mlpcore import NUMERICS, __version__
-from mlpcore.errors import InputError, require_extra
+from experiments.running.remote import Terms
+from experiments.running.scheduler import Scheduler, on_a_worker
+from mlpcore.errors import InputError
 
-PATIENCE = 5  # seconds, to connect and again to find a worker
 QUEUED = 4  # trials for each thread of the cluster
+SUSPECT, GUILTY = 2, 4  # a trial lost this often with its worker is run alone; and this often, it has failed
 
 
 class ClusterPool:
     def __init__(self, address: str, timeout: float | None, users_code: bool) -> None:
-        require_extra("distributed", "cluster", "scheduler=")
-        from distributed import Client
-
-        self.address = address
-        self.sweep = remote.Terms(uuid.uuid4().hex, timeout, users_code)
-        self.parcels: dict[Hashable, remote.Parcel] = {}
+        self.scheduler = Scheduler(address)
+        self.sweep = Terms(uuid.uuid4().hex, timeout, users_code)
+        self.trainers: dict[Hashable, tuple[str, bytes]] = {}  # the name and the content of each one's file
         self.scattered: dict[Hashable, Any] = {}
-        logging.getLogger("distributed.client").addFilter(_no_traceback)
-        try:
-            self.client = Client(address, timeout=PATIENCE, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot reach a Dask scheduler at {address} ({str(error).splitlines()[0]}).\n"
-                "Check the address, start one with `dask scheduler`, or leave out scheduler= to train here."
-            ) from None
-        try:
-            self.size = self._check_workers()
-        except BaseException:
-            self.client.close()
-            raise
 
     def share(self, key: Hashable, trainer: Trainer) -> None:
         joblib.dump(trainer, file := io.BytesIO())
-        self.parcels[key] = remote.Parcel(str(len(self.parcels)), file.getvalue())
+        self.trainers[key] = str(len(self.trainers)), file.getvalue()
 
-    def run(self, jobs: list[Job]) -> Generator[Finished]:
-        from distributed import KilledWorker, as_completed
-        from distributed.comm import CommClosedError
-
-        waiting, running = list(reversed(jobs)), dict[Any, Job]()
-        finishing = as_completed(loop=self.client.loop)
-        while waiting or running:
-            while waiting and len(running) < QUEUED * self.size:
-                job = waiting.pop()
-                future = self._submit(*job)
-                running[future] = job
-                finishing.add(future)
-            future = next(finishing)
-            key, trial = running.pop(future)
-            try:
-                yield future.result()
-            except KilledWorker:
-                yield Finished(trial, Result(error="it killed each Dask worker that tried it"))
-            except (CancelledError, CommClosedError):
-                self.size = self._check_workers()
-                waiting.append((key, trial))
+    def run(self, jobs: list[Job]) -> Generator[list[Finished]]:
+        yield from _Round(self, jobs).batches()
 
     def close(self) -> None:
-        if self.client.status == "running":
-            self.client.run(remote.finish, self.sweep, on_error="ignore")
-        self.client.close()
+        self.scheduler.close()
 
-    def _submit(self, key: Hashable, trial: Trial) -> Any:
-        if key not in self.scattered or self.scattered[key].status != "finished":
-            self.scattered[key] = self.client.scatter([self.parcels[key]], broadcast=True, hash=False)[0]
-        return self.client.submit(remote.run, self.sweep, self.scattered[key], trial, pure=False)
+    def submit(self, job: Job, worker: str) -> Any:
+        """Dask would keep to the workers that have the data, and leave a new one idle. So one is named."""
+        key, trial = job
+        name, content = self.trainers[key]
+        client = self.scheduler.client
+        if key not in self.scattered or self.scattered[key].status != "finished":  # it died with its workers
+            self.scattered[key] = self.scheduler.scatter(self._new_key("data"), content, worker)
+        task = pickle.dumps((self.sweep, name, trial))
+        where = {"workers": [worker], "allow_other_workers": True}
+        return client.submit(on_a_worker, task, self.scattered[key], key=self._new_key("trial"), **where)
 
-    def _check_workers(self) -> int:
-        """How many trials they can train at once."""
+    def _new_key(self, kind: str) -> str:
+        return f"{kind}-{self.sweep.name}-{uuid.uuid4().hex}"
 
-        def release() -> tuple[str, int] | None:  # local, so that it travels as code to any worker
+
+class _Round:
+    """Some jobs on their way through a cluster whose workers come and go."""
+
+    def __init__(self, pool: ClusterPool, jobs: list[Job]) -> None:
+        from distributed import as_completed
+
+        self.pool = pool
+        self.waiting, self.suspects = deque(jobs), deque[Job]()
+        self.running: dict[Any, tuple[Job, str]] = {}  # by future, with the worker that was named
+        self.load, self.losses = Counter[str](), Counter[str]()  # by worker, and by trial
+        self.finishing = as_completed(loop=pool.scheduler.client.loop, with_results=True, raise_errors=False)
+
+    def batches(self) -> Generator[list[Finished]]:
+        while self.waiting or self.suspects or self.running:
             try:
-                import mlpcore
-            except ImportError:
-                return None
-            return mlpcore.__version__, mlpcore.NUMERICS
+                self._fill(self.pool.scheduler.threads())
+            except InputError:  # the cluster is gone, but what has arrived is still good
+                yield from _finished(dict(self.finishing.next_batch(block=False)))
+                raise
+            if not (answers := dict(self.finishing.next_batch(block=False))):
+                time.sleep(0.005)
+                # `as_completed` forgets a future whose result it was fetching when the connection broke.
+                answers = {future: None for future in self.running if future.cancelled()}
+            yield from _finished(answers)  # first, since another answer may end the sweep
+            for future, answer in answers.items():
+                if future in self.running and (failure := self._settle(future, answer)):
+                    yield [failure]
 
-        deadline = time.monotonic() + PATIENCE
-        while self.client.status == "running" and not self.client.nthreads() and time.monotonic() < deadline:
-            time.sleep(0.1)
-        if self.client.status != "running":
-            raise InputError(
-                f"Lost the scheduler at {self.address}. Finished trials are stored: run the command again."
-            )
-        if not (threads := self.client.nthreads()):
-            raise InputError(
-                f"The scheduler at {self.address} has no workers.\n"
-                f"Start some with: dask worker {self.address} --nworkers auto --nthreads 1"
-            )
-        for address, found in self.client.run(release).items():
-            if found is None or tuple(found) != (__version__, NUMERICS):
-                ours = f"version {__version__} (numerics {NUMERICS})"
-                has = f"version {found[0]} (numerics {found[1]})" if found else "no mlp-sweep"
-                raise InputError(
-                    f"The worker at {address} has {has}, and this client has {ours}.\n"
-                    "Install the same release on every worker, and restart them."
-                )
-        return int(sum(threads.values()))
+    def _fill(self, threads: dict[str, int]) -> None:
+        while threads and (queue := self.waiting if self.waiting or self.running else self.suspects):
+            worker = min(threads, key=lambda worker: self.load[worker] / threads[worker])
+            if self.load[worker] >= QUEUED * threads[worker]:
+                return
+            try:
+                future = self.pool.submit(queue[0], worker)
+            except (OSError, KeyError, CancelledError):  # that worker has just gone, or the scheduler has
+                self.pool.scheduler.note_trouble()
+                return
+            self.running[future] = queue.popleft(), worker
+            self.load[worker] += 1
+            self.finishing.add(future)
+
+    def _settle(self, future: Any, answer: Any) -> Finished | None:
+        """Put a lost trial back in line, or give it up as failed."""
+        from distributed import KilledWorker
+
+        job, worker = self.running.pop(future)
+        self.load[worker] -= 1
+        if isinstance(answer, Finished):
+            return None
+        if isinstance(answer, str):
+            raise InputError(answer)
+        error = answer[1] if isinstance(answer, tuple) else None
+        if error and not isinstance(error, KilledWorker):
+            raise InputError(f"A Dask worker cannot run trials. {type(error).__name__}: {error}")
+        _, trial = job
+        self.losses[trial.key] += SUSPECT if error else 1  # Dask has tried several workers, and blames a whole queue
+        if self.losses[trial.key] >= GUILTY:
+            return Finished(trial, Result(error="each Dask worker that tried it died"))
+        (self.suspects if self.losses[trial.key] >= SUSPECT else self.waiting).append(job)
+        return None
 
 
-def _no_traceback(record: logging.LogRecord) -> bool:
-    """Dask logs one when a scheduler goes away, which we say in a line."""
-    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+def _finished(answers: dict[Any, Any]) -> Generator[list[Finished]]:
+    if batch := [answer for answer in answers.values() if isinstance(answer, Finished)]:
+        yield batch

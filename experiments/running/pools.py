@@ -1,21 +1,21 @@
 """Where trials run on this machine: in this process, or in workers. `cluster` has a third kind of pool."""
 
 import io
-import shutil
-import tempfile
 import threading
+import time
 import warnings
+from collections import deque
 from collections.abc import Generator, Hashable
 from contextlib import closing, redirect_stderr, redirect_stdout
-from dataclasses import replace
-from pathlib import Path
 from typing import Protocol
 
 import joblib
 
+from experiments.core import interrupts
 from experiments.core.objective import Trainer
-from experiments.core.trial import Finished, Result, Trial
-from experiments.running.process import LOG_BYTES, WorkerDiedError, WorkerProcess
+from experiments.core.trial import Finished, Trial
+from experiments.running.process import GRACE, WorkerDiedError, WorkerProcess, with_log
+from experiments.running.scratch import Scratch
 from experiments.running.worker import Task, attempt
 from mlpcore.errors import InputError
 
@@ -25,10 +25,14 @@ Job = tuple[Hashable, Trial]  # a trial, and the key of its trainer
 class Pool(Protocol):
     def share(self, key: Hashable, trainer: Trainer) -> None: ...
 
-    def run(self, jobs: list[Job]) -> Generator[Finished]:
-        """Give each job's result as it finishes. A trial that crashes is a failed one, and stops no other."""
+    def run(self, jobs: list[Job]) -> Generator[list[Finished]]:
+        """Give the results as they finish, all that are ready together. A trial that crashes fails alone."""
 
     def close(self) -> None: ...
+
+
+class PoolClosedError(Exception):
+    """The trial was stopped, and has no result."""
 
 
 class ThisProcess:
@@ -37,22 +41,25 @@ class ThisProcess:
     def __init__(self, users_code: bool) -> None:
         self.users_code = users_code
         self.trainers: dict[Hashable, Trainer] = {}
+        # One for all trials, since a logging handler keeps the stream that the first of them saw.
+        self.printed = io.TextIOWrapper(io.BytesIO(), "utf-8", "replace", write_through=True)
 
     def share(self, key: Hashable, trainer: Trainer) -> None:
         self.trainers[key] = trainer
 
-    def run(self, jobs: list[Job]) -> Generator[Finished]:
+    def run(self, jobs: list[Job]) -> Generator[list[Finished]]:
         for key, trial in jobs:
-            yield self._logged(key, trial) if self.users_code else attempt(self.trainers[key], trial, 1)
+            with interrupts.noticed():
+                finished = self._logged(key, trial) if self.users_code else attempt(self.trainers[key], trial, 1)
+            yield [finished]
 
     def close(self) -> None:
         self.trainers.clear()
 
     def _logged(self, key: Hashable, trial: Trial) -> Finished:
-        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+        with redirect_stdout(self.printed), redirect_stderr(self.printed):
             finished = attempt(self.trainers[key], trial, 1)
-        log = printed.getvalue()[-LOG_BYTES:] + finished.result.log
-        return finished._replace(result=replace(finished.result, log=log))
+        return with_log(finished, self.printed.buffer)
 
 
 class LocalPool:
@@ -60,60 +67,79 @@ class LocalPool:
 
     def __init__(self, size: int, timeout: float | None, users_code: bool, library_threads: int = 1) -> None:
         self.size, self.timeout, self.users_code, self.library_threads = size, timeout, users_code, library_threads
-        self.scratch = tempfile.mkdtemp(prefix="mlp-sweep-")
+        self.scratch = Scratch()
         self.files: dict[Hashable, str] = {}
         self.idle: list[WorkerProcess] = []
         self.busy: set[WorkerProcess] = set()
         self.lock, self.closed = threading.Lock(), False
 
     def share(self, key: Hashable, trainer: Trainer) -> None:
-        self.files[key] = str(Path(self.scratch, str(len(self.files))))
+        self.files[key] = str(self.scratch.path / str(len(self.files)))
         try:
             joblib.dump(trainer, self.files[key])
         except OSError as error:
             raise InputError(
-                f"Cannot write the data for the workers to {self.scratch}: {error.strerror or error}.\n"
+                f"Cannot write the data for the workers to {self.scratch.path}: {error.strerror or error}.\n"
                 "Make room on that disk, or set TMPDIR to another folder."
             ) from None
 
-    def run(self, jobs: list[Job]) -> Generator[Finished]:
-        threads = max(1, self.size // len(jobs))
+    def run(self, jobs: list[Job]) -> Generator[list[Finished]]:
+        threads, ready = max(1, self.size // len(jobs)), deque[Finished]()
+
+        def tend(key: Hashable, trial: Trial) -> None:
+            ready.append(self.run_one(self.files[key], trial, threads))
+
         parallel = joblib.Parallel(min(self.size, len(jobs)), "threading", "generator_unordered", batch_size=1)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="joblib")  # about cancelled tasks
-            calls = (joblib.delayed(self.run_one)(self.files[key], trial, threads) for key, trial in jobs)
-            with closing(parallel(calls)) as results:
-                yield from results
+            with closing(parallel(joblib.delayed(tend)(*job) for job in jobs)) as endings:
+                for _ in endings:
+                    if ready:
+                        yield [ready.popleft() for _ in range(len(ready))]
 
     def run_one(self, trainer_file: str, trial: Trial, threads: int) -> Finished:
-        """A worker may be killed from outside, so a trial fails only when a second one dies of it."""
-        task = Task(trainer_file, trial, threads, self.timeout)
-        try:
-            return self._in_a_worker(task)
-        except WorkerDiedError:
-            pass
-        try:
-            return self._in_a_worker(task)
-        except WorkerDiedError as death:
-            return death.finished
+        """A worker may be killed from outside, so a trial fails only when a new one dies of it too."""
+        task, deaths = Task(trainer_file, trial, threads, self.timeout), []
+        for new in (False, True):
+            try:
+                return self._in_a_worker(task, new)
+            except WorkerDiedError as death:
+                deaths.append(death)
+        if at_work := [death for death in deaths if death.had_started]:
+            return at_work[-1].finished
+        result = deaths[-1].finished.result
+        last_words = "".join(f"{line}\n" for line in result.log.splitlines()[-1:])
+        raise InputError(
+            f"No trial can start: {result.error} before it was ready, twice.\n{last_words}"
+            "Check the installation and the free memory, or try n_jobs=1."
+        )
 
     def close(self) -> None:
         with self.lock:
             self.closed = True
+            idle, self.idle = self.idle, []
             for worker in self.busy:
                 worker.kill()
-        for worker in self.idle:
-            if self.users_code:
-                worker.leave()
-            worker.close()
-        self.idle.clear()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        try:
+            if self.users_code:  # it may have exit handlers
+                deadline = time.monotonic() + GRACE
+                for worker in idle:
+                    worker.dismiss()
+                for worker in idle:
+                    worker.wait(deadline - time.monotonic())
+        finally:
+            for worker in idle:
+                worker.close()
+            self.scratch.remove()
 
-    def _in_a_worker(self, task: Task) -> Finished:
+    def _in_a_worker(self, task: Task, new: bool) -> Finished:
         with self.lock:
             if self.closed:
-                return Finished(task.trial, Result(error="the sweep was stopped"))
-            worker = self.idle.pop() if self.idle else WorkerProcess(self.scratch, self.library_threads)
+                raise PoolClosedError
+            while self.idle and not self.idle[-1].alive:
+                self.idle.pop().close()
+            reuse = self.idle and not new
+            worker = self.idle.pop() if reuse else WorkerProcess(self.scratch.path, self.library_threads)
             self.busy.add(worker)
         answered = False
         try:
@@ -127,3 +153,5 @@ class LocalPool:
                     self.idle.append(worker)
                 else:
                     worker.close()
+                if self.closed and not answered:
+                    raise PoolClosedError  # its death was our doing

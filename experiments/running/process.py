@@ -7,28 +7,32 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from experiments.core.trial import Finished, Result
-from experiments.running.worker import Task, say_once
+from experiments.running.worker import READY, Task, say_once
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 SERVE = "import sys; from experiments.running.worker import serve; serve(sys.argv.pop())"
 LOG_BYTES = 100_000  # of the end of what a trial prints
-GRACE = 5  # seconds for a user's exit handlers
+SIGNALS = {known.value: known.name for known in signal.Signals}
+GRACE = 5  # seconds for a worker to end by itself
 
 
 class WorkerDiedError(Exception):
     """It holds the trial as a failed one, though the trial may not be to blame."""
 
-    def __init__(self, finished: Finished) -> None:
-        self.finished = finished
+    def __init__(self, finished: Finished, had_started: bool) -> None:
+        self.finished, self.had_started = finished, had_started
 
 
 class WorkerProcess:
-    def __init__(self, scratch: str, threads: int) -> None:
+    def __init__(self, scratch: Path, threads: int) -> None:
         """`threads` is what numerical libraries may use, unless the environment says otherwise."""
+        self.has_started = False
         self.log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         # Our own package comes first, so that a user's of the same name cannot hide it.
         paths = [str(Path(__file__).parents[2]), *(str(Path(entry).absolute()) for entry in sys.path)]
@@ -47,22 +51,26 @@ class WorkerProcess:
 
     def run(self, task: Task) -> Finished:
         assert self.process.stdout
+        began = time.monotonic()
         try:
             self._send(task)
-            while isinstance(answer := pickle.load(self.process.stdout), str):
-                say_once(answer)
+            while not isinstance(answer := pickle.load(self.process.stdout), Finished):
+                if answer == READY:
+                    self.has_started = True
+                else:
+                    say_once(answer)
         except (EOFError, OSError, pickle.UnpicklingError):
-            return self._ended(task)
-        finished: Finished = answer
-        if printed := self._printed():
-            return finished._replace(result=replace(finished.result, log=printed + finished.result.log))
-        return finished
+            return self._ended(task, time.monotonic() - began)
+        return with_log(answer, self.log)
 
-    def leave(self) -> None:
-        """Let an idle worker end as a program does."""
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+    def dismiss(self) -> None:
+        """Ask an idle worker to end as a program does."""
+        with contextlib.suppress(OSError):
             self._send(None)
-            self.process.wait(GRACE)
+
+    def wait(self, seconds: float) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(seconds)
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -82,17 +90,23 @@ class WorkerProcess:
         pickle.dump(task, self.process.stdin)
         self.process.stdin.flush()
 
-    def _ended(self, task: Task) -> Finished:
-        status, log = self.process.wait(), self._printed()
-        if task.timeout and "Timeout (" in log:
-            return Finished(task.trial, Result(error=f"it ran past timeout={task.timeout:g} seconds", log=log))
-        how = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-        raise WorkerDiedError(Finished(task.trial, Result(error=f"its worker died ({how})", log=log)))
+    def _ended(self, task: Task, seconds: float) -> Finished:
+        self.wait(GRACE)  # a trial may have closed the pipes, and gone on
+        self.kill()
+        status = self.process.returncode
+        died = Result(error=f"its worker died ({SIGNALS.get(-status, f'exit status {status}')})")
+        failed = with_log(Finished(task.trial, died), self.log)
+        if task.timeout and seconds >= task.timeout and "Timeout (" in failed.result.log:  # faulthandler's word
+            late = f"it ran past timeout={task.timeout:g} seconds"
+            return failed._replace(result=replace(failed.result, error=late))
+        raise WorkerDiedError(failed, self.has_started)
 
-    def _printed(self) -> str:
-        if not (size := self.log.seek(0, os.SEEK_END)):
-            return ""
-        self.log.seek(max(0, size - LOG_BYTES))
-        text = self.log.read().decode(errors="replace")
-        self.log.truncate(self.log.seek(0))  # the worker shares this position
-        return text
+
+def with_log(finished: Finished, printed: IO[bytes]) -> Finished:
+    """Move the end of what was printed to the start of the result's log."""
+    if not (size := printed.seek(0, os.SEEK_END)):
+        return finished
+    printed.seek(max(0, size - LOG_BYTES))
+    log = printed.read().decode(errors="replace") + finished.result.log
+    printed.truncate(printed.seek(0))
+    return finished._replace(result=replace(finished.result, log=log))

@@ -7,10 +7,13 @@ from typing import Self
 
 import joblib
 
+from experiments.core import interrupts
 from experiments.core.objective import Objective
 from experiments.core.options import Options
 from experiments.core.trial import Finished, Result, Trial
 from experiments.running.pools import LocalPool, Pool, ThisProcess
+from experiments.running.scratch import clear_abandoned
+from experiments.running.worker import say
 from experiments.storage.store import Store
 from mlpcore.arrays import Array
 
@@ -23,6 +26,7 @@ Progress = Callable[[int, int], None]  # trials newly due, and newly done
 class Runner:
     def __init__(self, objective: Objective, options: Options, progress: Progress = lambda *_: None) -> None:
         self.objective, self.options, self.progress = objective, options, progress
+        clear_abandoned()
         self.store = Store(options.root)
         self.results: dict[str, Result] = {}
         self.n_trained = 0
@@ -33,8 +37,8 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop_workers()
-        self.store.close()
+        with closing(self.store):
+            self.stop_workers()
 
     @cached_property
     def pool(self) -> Pool:
@@ -59,7 +63,7 @@ class Runner:
 
     def run(self, trials: list[Trial]) -> None:
         """Afterwards, each has its place in `results`. Each that is trained is stored as it ends."""
-        pending, filed_as = {}, {}
+        pending, filed_as, known_damaged = {}, {}, self.store.n_damaged
         for trial in trials:
             if trial.key not in self.results and trial.key not in pending:
                 stored = self.store.result(trial)
@@ -69,24 +73,39 @@ class Runner:
                     self._take(Finished(trial, stored))
                 else:
                     pending[trial.key] = trial
+        if damaged := self.store.n_damaged - known_damaged:
+            say(f"Damaged trials in {self.store.path} ({damaged:,}) are trained again.")
         if not pending:
             return
         self.progress(len(pending), 0)
         with closing(self._train(list(pending.values()))) as finishing:
-            for finished in finishing:
-                self.store.add(filed_as.get(finished.trial.key, finished.trial), finished.result)
-                self._take(finished)
-                self.n_trained += 1
-                self.progress(0, 1)
+            for batch in finishing:
+                with interrupts.held_back():
+                    # One commit for all, so that a slow disk does not fall behind many workers.
+                    self.store.add((filed_as.get(trial.key, trial), result) for trial, result, _ in batch)
+                    for finished in batch:
+                        self._take(finished)
+                    self.n_trained += len(batch)
+                    self.progress(0, len(batch))
 
     def weights(self, trial: Trial) -> tuple[Array, ...]:
         """What a finished trial learnt. Empty if it had to be trained again, and that failed."""
         if trial.key in self._kept:
             return self._kept[trial.key][1]
-        (finished,) = self._train([trial])
-        return finished.weights
+        ((again,),) = self._train([trial])
+        metric = self.objective.metric(self.results.values())
+        before, now = metric.of(self.results[trial.key]), metric.of(again.result)
+        if now is None:
+            say(f"The winner is not saved. It had to be trained again, and {again.result.error or 'it diverged'}.")
+            return ()
+        if now != before:
+            say(
+                f"The winner was trained again to be saved, and its {metric.title} is {now:.6g} where it was "
+                f"{before:.6g}. The libraries or the processor may have changed."
+            )
+        return again.weights
 
-    def _train(self, trials: list[Trial]) -> Generator[Finished]:
+    def _train(self, trials: list[Trial]) -> Generator[list[Finished]]:
         pool = self.pool  # a cluster that is not there is reported before any data is prepared
         jobs = [(self.objective.trainer_key(trial), trial) for trial in trials]
         for key, trial in jobs:

@@ -10,14 +10,18 @@ import signal
 import sys
 import threading
 import traceback
+from dataclasses import replace
 from functools import cache, lru_cache
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, NoReturn
 
 import joblib
 
 from experiments.core.objective import Trainer
 from experiments.core.trial import Finished, Result, Trial
+from experiments.running.versions import versions
 
+READY = ""  # a worker's first message
+LONGEST = 10**9  # seconds; a longer timer overflows
 _answers: BinaryIO | None = None  # set in a worker
 
 
@@ -29,10 +33,14 @@ class Task(NamedTuple):
 
 
 def attempt(trainer: Trainer, trial: Trial, threads: int) -> Finished:
+    """Run a trial in this process. What it raises makes it a failed one."""
     try:
-        return trainer.run(trial, threads)
-    except (Exception, SystemExit) as error:
+        finished = trainer.run(trial, threads)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         return failure(trial, error)
+    return finished._replace(result=replace(finished.result, versions=versions(trainer.libraries)))
 
 
 def failure(trial: Trial, error: BaseException) -> Finished:
@@ -48,10 +56,12 @@ def notify(text: str) -> None:
         say_once(text)
 
 
-@cache
-def say_once(text: str) -> None:
+def say(text: str) -> None:
     over_the_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
     print(over_the_bar + text, file=sys.stderr, flush=True)
+
+
+say_once = cache(say)
 
 
 def serve(scratch: str) -> None:
@@ -61,8 +71,15 @@ def serve(scratch: str) -> None:
     requests, _answers = _take_pipes()
     tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, tasks, scratch), daemon=True).start()
-    while task := tasks.get():
-        _answer(_perform(task))
+    try:
+        _answer(READY)
+        while task := tasks.get():
+            _answer(_perform(task))
+    except BrokenPipeError:
+        _abandon(scratch)
+    except BaseException:  # an ordinary exit would wait for any thread that a trial has left
+        traceback.print_exc()
+        os._exit(1)
 
 
 def _answer(message: Finished | str) -> None:
@@ -79,7 +96,7 @@ def _perform(task: Task) -> Finished:
     except (Exception, SystemExit) as error:
         return failure(task.trial, error)
     if task.timeout:  # this ends the process even inside a C call, and shows where it was
-        faulthandler.dump_traceback_later(task.timeout, exit=True)
+        faulthandler.dump_traceback_later(min(task.timeout, LONGEST), exit=True)
     finished = attempt(trainer, task.trial, task.threads)
     faulthandler.cancel_dump_traceback_later()
     return finished
@@ -104,13 +121,17 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
 
 
 def _listen(requests: BinaryIO, tasks: "queue.SimpleQueue[Task | None]", scratch: str) -> None:
-    """The pipe closes when the sweep's process dies. Then clear up for it, and do not outlive it."""
     try:
         while task := pickle.load(requests):
             tasks.put(task)
         tasks.put(None)
     except (EOFError, pickle.UnpicklingError):
-        shutil.rmtree(scratch, ignore_errors=True)
-        if sys.platform != "win32":
-            os.killpg(0, signal.SIGKILL)  # with whatever the trial started
-        os._exit(1)
+        _abandon(scratch)
+
+
+def _abandon(scratch: str) -> NoReturn:
+    """The pipes close when the sweep's process dies. Then clear up for it, and do not outlive it."""
+    shutil.rmtree(scratch, ignore_errors=True)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # with whatever the trial started
+    os._exit(1)

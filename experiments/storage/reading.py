@@ -1,16 +1,21 @@
 """A sweep's files, parsed."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
 from experiments.analysis.saved import SavedSweep
-from experiments.storage.folder import Files, read_record
-from experiments.storage.migrations import FOLDER_FORMAT, upgraded_config
+from experiments.storage.folder import Files, read_logs, read_record
+from experiments.storage.migrations import FOLDER_FORMAT, format1_shapes, upgraded_config
 from experiments.storage.spreadsheet import from_csv
 from mlpcore.errors import InputError
 
-WORDS = ("diagnosis", "layer", "evidence", "log")  # columns of trials.csv that are text, besides the settings
+WORDS = ("diagnosis", "layer", "evidence", "log", "versions")  # columns that are text, besides the settings
+STATUSES = ("ok", "diverged", "failed")
+LOGS_READ = 20  # of trials that failed
+REWRITE = "Run its sweep again to rewrite the folder; stored trials are not repeated."
 
 
 def parse_sweep(files: Files) -> SavedSweep:
@@ -27,12 +32,30 @@ def read_sweep(folder: Path) -> SavedSweep:
     """Files from disk may have been edited or cut short."""
     try:
         sweep = parse_sweep(read_record(folder))
+        config = sweep.config
+        shapes = config["tables"] if config["format"] > 1 else format1_shapes(config, sweep.recorded, sweep.curves)
+        for name, table in (("trials.csv", sweep.recorded), ("curves.csv", sweep.curves)):
+            if fault := _fault(table, sweep.files[name], **shapes[name]):
+                raise InputError(f"{folder / name} is damaged: {fault}.\n{REWRITE}")
         sweep.check()
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, yaml.YAMLError):
-        raise InputError(
-            f"The files in {folder} are damaged, or are not a sweep's.\n"
-            "Run its sweep again to rewrite them; stored trials are not repeated."
-        ) from None
-    return sweep
+    except (ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
+        raise InputError(f"The files in {folder} are damaged, or are not a sweep's.\n{REWRITE}") from None
+    logs = sweep.recorded.query("status == 'failed'").get("log", [])
+    return replace(sweep, files={**sweep.files, **read_logs(folder, list(logs)[:LOGS_READ])})
+
+
+def _fault(table: pd.DataFrame, content: bytes, rows: int, text: list[str], numbers: list[str]) -> str | None:
+    """How a table falls short of the shape that config.yaml gives for it."""
+    if missing := [name for name in (*text, *numbers) if name not in table]:
+        return f"it has no column {missing[0]}"
+    if len(table) < rows:
+        return f"it has {len(table):,} rows, and should have {rows:,}"
+    if not content.endswith((b"\n", b"\r")):
+        return "its last line is cut short"
+    if len(table) and (wordy := table[numbers].select_dtypes(exclude="number").columns.tolist()):
+        return f"its column {wordy[0]} holds more than numbers"
+    if "status" in text and not table["status"].isin(STATUSES).all():
+        return f"its column status holds more than {', '.join(STATUSES)}"
+    return None

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from experiments.analysis.versions import UNKNOWN, USUAL
 from experiments.core.metric import Metric
 from experiments.core.plan import Interval, Plan
 from experiments.core.trial import Result, Row
-from experiments.storage.folder import Files
+from experiments.storage.folder import LOG_NAME, Files
 from experiments.storage.migrations import FOLDER_FORMAT
 from experiments.storage.spreadsheet import to_csv
 from mlpcore import __version__
@@ -25,14 +26,21 @@ def tables(plan: Plan, rows: list[Row], results: Mapping[str, Result], complete:
     metric, record = plan.objective.metric(outcomes), plan.objective.record(plan)
     trials = _trials(plan, rows, outcomes, metric)
     logs = [
-        f"logs/{row.trial.key[:12]}.log" if result.log else None for row, result in zip(rows, outcomes, strict=True)
+        f"logs/{row.trial.key[:LOG_NAME]}.log" if result.log else None
+        for row, result in zip(rows, outcomes, strict=True)
     ]
     if any(logs):
         trials["log"] = logs
+    agreed, differing = _versions(outcomes)
+    if differing:
+        trials["versions"] = differing
+    curves = _curves(plan, trials, outcomes, [record["axis"], metric.name])
     config = _config(plan, metric, trials, record, complete)
+    config["tables"] = {"trials.csv": _shape(trials, config), "curves.csv": _shape(curves, config)}
+    config["versions"] = config.pop("versions") | agreed  # last, so that a file cut short lacks it
     return {
         "trials.csv": to_csv(trials),
-        "curves.csv": to_csv(_curves(plan, trials, outcomes, [config["axis"], metric.name])),
+        "curves.csv": to_csv(curves),
         "config.yaml": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000).encode(),
     } | {name: result.log.encode(errors="replace") for name, result in zip(logs, outcomes, strict=True) if name}
 
@@ -59,6 +67,31 @@ def _curves(plan: Plan, trials: pd.DataFrame, results: list[Result], always: lis
         values = [value for curve, n in zip(curves, lengths, strict=True) for value in curve.get(name, [np.nan] * n)]
         points[name] = values if name == axis else [float(f"{value:.7g}") for value in values]
     return points
+
+
+def _versions(results: list[Result]) -> tuple[dict[str, str], list[str | None]]:
+    """The libraries on whose version all trials agree; and if there are others, each trial's versions of those."""
+    scored = [result for result in results if not result.error]
+    seen: dict[str, set[str]] = {}
+    for library, number in dict.fromkeys(pair for result in scored for pair in result.versions.items()):
+        seen.setdefault(library, set()).add(number)
+    agreed = {library: min(numbers) for library, numbers in seen.items() if len(numbers) == 1}
+    partly_known = bool(seen) and not all(result.versions for result in scored)
+    if len(agreed) == len(seen) and not partly_known:
+        return agreed, []
+
+    def text(versions: dict[str, str]) -> str:
+        differing = " ".join(f"{library}=={number}" for library, number in versions.items() if library not in agreed)
+        return (differing or USUAL) if versions else UNKNOWN
+
+    return agreed, [None if result.error else text(result.versions) for result in results]
+
+
+def _shape(table: pd.DataFrame, config: dict[str, Any]) -> dict[str, Any]:
+    """Enough to tell, when it is read, that a table has lost rows or columns."""
+    settings = {*config["settings"], *config["factors"]}  # these are read as text
+    numbers = [name for name in table.select_dtypes("number") if name not in settings]
+    return {"rows": len(table), "text": [name for name in table if name not in numbers], "numbers": numbers}
 
 
 def _config(plan: Plan, metric: Metric, trials: pd.DataFrame, record: dict[str, Any], complete: bool) -> dict[str, Any]:

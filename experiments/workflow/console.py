@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
+from experiments.core import interrupts
 from mlpcore.errors import InputError, did_you_mean
 
 SCRIPT = "mlp-sweep"
@@ -50,7 +51,7 @@ def run(main: Callable[[], None]) -> None:
         sys.stdout.reconfigure(errors="replace")  # a class name that the terminal cannot show is no failure
     # Imports make many objects that are never garbage. Looking through them, again at exit, takes half a second.
     gc.set_threshold(50_000)
-    with explained():
+    with explained(), interrupts.noticed():
         main()
     gc.freeze()
 

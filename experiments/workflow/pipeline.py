@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from experiments.core import interrupts
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.strategy import Strategy
@@ -48,7 +49,7 @@ def run_plan(plan: Plan) -> Outcome:
     progress = ProgressBar()
     with Runner(plan.objective, options, progress) as runner:
         try:
-            with closing(progress):
+            with interrupts.noticed(), closing(progress):
                 _train(strategy, runner, progress)
                 files, report = _write_up(plan, strategy.rows, runner)
         except KeyboardInterrupt:
@@ -71,9 +72,10 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
 
 
 def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Report | None]":
-    from experiments.storage.reading import parse_sweep
-    from experiments.storage.tables import tables
-    from experiments.workflow.rendering import report_files, report_on
+    with interrupts.held_back():  # `_salvage` needs these, and a library that is half imported stays broken
+        from experiments.storage.reading import parse_sweep
+        from experiments.storage.tables import tables
+        from experiments.workflow.rendering import report_files, report_on
 
     files = tables(plan, rows, runner.results, complete=True)
     sweep = parse_sweep(files)
@@ -110,7 +112,11 @@ def _salvage(plan: Plan, rows: list[Row], runner: Runner) -> str:
 def _publish(runner: Runner, files: Files) -> Path:
     options = runner.options
     with runner.store.locked():  # two sweeps of one name must not mix their files
-        place = options.root / options.name if options.name else folder.claim_new(options.root)
+        place = options.root / options.name if options.name else None
+        if place and "findings.md" not in files and folder.has_findings(place):
+            print(f"{place} keeps the earlier sweep, since this one has no findings.", file=sys.stderr)
+            place = None
+        place = place or folder.claim_new(options.root)
         folder.publish(place, files)
     return place
 

@@ -1,39 +1,42 @@
-"""A real scheduler and real workers, on loopback."""
+"""A real scheduler and real workers, on loopback. Those that need not be killed live in this process."""
 
-import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
+import psutil
 import pytest
-from distributed import Client
+from distributed import LocalCluster
 
-from experiments.running import cluster
+from experiments import run_sweep
+from experiments.running import remote, scheduler
 from mlpcore.errors import InputError
-from tests.helpers import environment, finish, start, trials_of, wait_for
-from tests.running.test_faults import stored
+from tests.helpers import environment, gone, start, stored, trials_of, wait_for
 
 
 @pytest.fixture
-def dask(tmp_path):
-    """Starts `dask ...` in a folder of its own, and stops it after the test."""
+def cluster(monkeypatch):
+    monkeypatch.setattr(scheduler, "CENSUS", 0.05)
+    monkeypatch.setattr(remote, "GLANCE", 0.05)
+    settings = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": 100}
+    yield (running := LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **settings))
+    if running.scheduler.status.name == "closed":
+        running.scheduler_comm.timeout = 0.1  # it would look for it for half a minute
+    running.close()
+
+
+@pytest.fixture
+def join(cluster, tmp_path):
+    """Starts a worker in a process and a folder of its own, after some code."""
     processes = []
 
-    def begin(*words):
+    def begin(first="pass"):
         (home := tmp_path / f"node{len(processes)}").mkdir()
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *words,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        processes.append(subprocess.Popen(command, cwd=home, env=environment(), stderr=subprocess.DEVNULL))
+        words = f"{cluster.scheduler_address} --host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard".split()
+        code = f"{first}; from distributed.cli.dask_worker import main; main({words})"
+        processes.append(subprocess.Popen([sys.executable, "-c", code], cwd=home, env=environment(TMPDIR=str(home))))
         return processes[-1]
 
     yield begin
@@ -42,36 +45,83 @@ def dask(tmp_path):
         process.wait()
 
 
-def test_a_cluster_gives_the_local_results_and_explains_what_is_wrong_with_it(
-    dask, sweep, table, tmp_path, monkeypatch
-):
-    dask("scheduler", "--port", "0", "--scheduler-file", str(card := tmp_path / "scheduler.json"))
-    address = json.loads(wait_for(lambda: card.exists() and card.read_text()))["address"]
-    monkeypatch.setattr(cluster, "PATIENCE", 1)
+@pytest.fixture
+def under_way(cluster, gate, tmp_path):
+    """Starts a sweep of the gated function in a thread, and gives its future."""
+    keys = {"objective": gate.objective, "results": tmp_path / "results", "report": False}
+    with ThreadPoolExecutor() as threads:
+        yield lambda grid, **more: threads.submit(run_sweep, grid, scheduler=cluster.scheduler_address, **keys | more)
+        gate.open()
+
+
+def test_a_cluster_gives_the_local_results_and_retrains_a_stored_winner(cluster, sweep, tmp_path):
+    there = sweep({"lr": [0.2, 1e-6]}, scheduler=cluster.scheduler_address)
+    here = sweep({"lr": [0.2, 1e-6]}, results=tmp_path / "local")
+    pd.testing.assert_frame_equal(trials_of(there.folder), trials_of(here.folder))
+    assert sweep(lr=1e-6, scheduler=cluster.scheduler_address).best.network.spec.lr == 1e-6
+
+
+def test_a_late_worker_gets_work_and_a_sweep_outlives_the_loss_of_all(cluster, join, under_way, gate, capsys):
+    future = under_way({"x": [9]}, seeds=12)
+    wait_for(gate.waiting)
+    late = join()
+    wait_for(lambda: len(gate.waiting()) == 2)
+    children = psutil.Process(late.pid).children()
+    late.kill()
+    cluster.scale(0)
+    wait_for(lambda: gone(children) and "lost every worker" in capsys.readouterr().err)
+    gate.open()
+    cluster.scale(1)
+    assert future.result(90).trials["score"].tolist() == [9 + seed / 100 for seed in range(12)]
+
+
+def test_a_late_worker_of_another_release_trains_nothing(join, under_way, gate):
+    future = under_way({"x": [9]}, seeds=12)
+    wait_for(gate.waiting)
+    join("import mlpcore; mlpcore.NUMERICS = 0")
+    with pytest.raises(InputError, match=r"has version \S+ \(numerics 0\)"):
+        future.result(90)
+    with pytest.raises(InputError, match=r"\(numerics 0\)"):
+        under_way({"x": [1]}).result(90)
+    assert len(list(gate.folder.glob("*.pid"))) == 1
+
+
+def test_a_trial_that_kills_its_process_fails_alone_and_a_dead_scheduler_is_named(cluster, under_way, gate, tmp_path):
+    trials = under_way({"x": [1, -1]}, seeds=1).result(90).trials
+    assert trials["status"].tolist() == ["ok", "failed"] and "exit status 3" in trials["evidence"][1]
+    future = under_way({"x": [2, 9]}, seeds=1)
+    wait_for(lambda: stored(tmp_path) == 3)
+    cluster.sync(cluster.scheduler.close)
+    with pytest.raises(InputError, match="Lost the scheduler"):
+        future.result(90)
+
+
+def test_a_killed_client_leaves_nothing_running(cluster, gate, tmp_path):
+    client = start(
+        "sweep", f"objective={gate.objective}", "x=9", f"scheduler={cluster.scheduler_address}", cwd=tmp_path
+    )
+    trials = wait_for(gate.waiting)
+    (scratch,) = [
+        pool.scratch.path for (worker, _), pool in remote._pools.items() if worker == cluster.workers[0].address
+    ]
+    client.kill()
+    wait_for(lambda: gone(trials) and not scratch.exists())
+
+
+def test_no_workers_at_the_start_or_for_too_long(cluster, under_way, gate, monkeypatch):
+    monkeypatch.setattr(scheduler, "OUTAGE", 2)
+    future = under_way({"x": [9]})
+    wait_for(gate.waiting)
+    cluster.scale(0)
+    with pytest.raises(InputError, match="has had no workers for 2 seconds"):
+        future.result(90)
+    monkeypatch.setattr(scheduler, "PATIENCE", 2)
     with pytest.raises(InputError, match="has no workers"):
-        sweep(scheduler=address)
-
-    workers = [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-    with Client(address, set_as_default=False) as client:
-        client.wait_for_workers(2, timeout=90)
-        words = ["-m", "data=customers.csv", "lr=0.1,0.2", "epochs=300", "seeds=15", "name=a", "report=false"]
-        process = start("sweep", *words, f"scheduler={address}", cwd=tmp_path)
-        wait_for(lambda: stored(tmp_path) >= 4 or process.poll() is not None)
-        workers[0].kill()
-        assert stored(tmp_path) < 30
-        finish(process)
-        monkeypatch.chdir(tmp_path)
-        local = sweep({"lr": [0.1, 0.2]}, data="customers.csv", epochs=300, seeds=15, results="local")
-        pd.testing.assert_frame_equal(trials_of(tmp_path / "results/a"), trials_of(local.folder))
-
-        assert set(sweep(scheduler=address, lr=0.5).trials["status"]) == {"ok"}  # on the one worker that is left
-        client.run(exec, "import mlpcore; mlpcore.__version__ = '0.1'")
-        with pytest.raises(InputError, match=r"has version 0\.1"):
-            sweep(scheduler=address, lr=0.9)
+        under_way({"x": [1]}).result(90)
 
 
 def test_a_scheduler_that_is_not_there(sweep, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE", 0.5)
+    monkeypatch.setattr(scheduler, "PATIENCE", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach"):

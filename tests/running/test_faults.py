@@ -3,43 +3,29 @@
 import os
 import resource
 import signal
-import sqlite3
 import sys
-from contextlib import closing
+import tempfile
 
 import pandas as pd
 import psutil
 import pytest
 
-from tests.helpers import environment, finish, run, start, trials_of, wait_for
+from experiments import run_sweep
+from tests.helpers import environment, finish, gone, run, sql, start, stored, trials_of, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 SABOTAGE = """
 import os, mlpcore.training
 
-def train(spec, data, seed, threads, real=mlpcore.training.train):
+def train(spec, data, seed, *rest, real=mlpcore.training.train):
     if spec.lr == 0.13 and seed == 1:
         os.kill(os.getpid(), 9)
     if spec.lr == 0.17 and seed == 0:
         raise RuntimeError("out of luck")
-    return real(spec, data, seed, threads)
+    return real(spec, data, seed, *rest)
 
 mlpcore.training.train = train
 """
-
-
-def stored(folder):
-    if not (folder / "results/trials.db").exists():
-        return 0
-    with closing(sqlite3.connect(folder / "results/trials.db", timeout=30)) as db:
-        return (
-            db.execute("SELECT 1 FROM sqlite_master").fetchone()
-            and db.execute("SELECT count(*) FROM trials").fetchone()[0]
-        ) or 0
-
-
-def gone(processes):
-    return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
@@ -55,19 +41,23 @@ def test_ctrl_c_stops_a_long_trial_and_keeps_the_finished_ones(table, tmp_path, 
     wait_for(lambda: gone(workers))
 
 
-def test_after_kill_9_the_same_command_finishes_the_same_sweep(sweep, table, tmp_path):
-    words = ["-m", f"data={table}", "lr=0.1,0.2", "epochs=150", "seeds=15", "name=a", "n_jobs=2", "report=false"]
+@pytest.mark.parametrize("workers_too", [False, True])
+def test_after_kill_9_the_sweep_resumes_and_nothing_is_left(gate, tmp_path, monkeypatch, workers_too):
     (scratch := tmp_path / "scratch").mkdir()
+    words = [f"objective={gate.objective}", "x=1,9", "seeds=3", "n_jobs=2"]
     process = start("sweep", *words, cwd=tmp_path, env=environment(TMPDIR=str(scratch)))
-    wait_for(lambda: stored(tmp_path))
-    workers = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
-    process.communicate(timeout=60)
-    wait_for(lambda: gone(workers))
-    assert 0 < (kept := stored(tmp_path)) < 30 and not list(scratch.glob("mlp-sweep-*"))
-    assert f"found {kept} in the store" in run("sweep", *words, cwd=tmp_path)
-    calm = sweep({"lr": [0.1, 0.2]}, epochs=150, seeds=15, results=tmp_path / "calm")
-    pd.testing.assert_frame_equal(trials_of(tmp_path / "results/a"), trials_of(calm.folder))
+    wait_for(lambda: stored(tmp_path) == 3 and len(gate.waiting()) == 2)
+    workers, before = gate.waiting(), sql(tmp_path / "results/trials.db", "SELECT * FROM trials")
+    process.send_signal(signal.SIGSTOP)
+    for victim in [*workers * workers_too, process]:
+        victim.kill()
+    wait_for(lambda: gone(workers) and process.poll())
+    assert any(scratch.iterdir()) == workers_too
+    gate.open()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    resumed = run_sweep({"x": [1, 9]}, objective=gate.objective, seeds=3, results=tmp_path / "results", report=False)
+    assert resumed.trials["score"].tolist() == [1, 1.01, 1.02, 9, 9.01, 9.02] and not any(scratch.iterdir())
+    assert sql(tmp_path / "results/trials.db", "SELECT * FROM trials")[:3] == before
 
 
 def test_a_trial_that_kills_its_worker_or_raises_fails_alone_and_is_tried_again(sweep, table, tmp_path):

@@ -1,17 +1,25 @@
 import shutil
-import sqlite3
+import signal
+import sys
+import threading
+import time
+import types
 from contextlib import closing
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from experiments import run_sweep
 from experiments.objectives.mlp import trainer
+from experiments.running import versions
+from experiments.storage import migrations
 from experiments.storage.reading import read_sweep
+from experiments.storage.store import PATIENCE, Store
 from experiments.workflow.rendering import report_on
 from mlpcore.errors import InputError
 from mlpcore.model import Model
-from tests.helpers import ROOT, trials_of
+from tests.helpers import ROOT, sql, trials_of
 
 RELEASED = ROOT / "tests" / "fixtures" / "format1"
 
@@ -22,11 +30,6 @@ def trained(monkeypatch):
     calls, train = [], trainer.train
     monkeypatch.setattr(trainer, "train", lambda spec, *rest: calls.append(spec) or train(spec, *rest))
     return calls
-
-
-def sql(path, statement):
-    with closing(sqlite3.connect(path)) as db, db:
-        return db.execute(statement).fetchall()
 
 
 def test_only_what_is_new_is_trained(sweep, trained, tmp_path):
@@ -62,7 +65,7 @@ def test_a_winner_from_the_store_is_retrained_once_to_the_same_score(sweep, trai
     [
         (lambda path: path.write_bytes(b"not a database" * 99), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
-        (lambda path: sql(path, "UPDATE trials SET history = '{'"), "damaged"),
+        (lambda path: sql(path, "DROP TABLE trials"), "no such table"),
         (lambda path: sql(path, "PRAGMA application_id = 0"), "not a store"),
         (lambda path: sql(path, "PRAGMA user_version = 99"), "newer release"),
     ],
@@ -74,6 +77,69 @@ def test_a_store_that_cannot_be_used_is_left_as_it_was(sweep, tmp_path, spoil, w
     with pytest.raises(InputError, match=words):
         sweep(seeds=4)
     assert store.read_bytes() == before
+
+
+@pytest.fixture
+def released(sweep, tmp_path):
+    """The sweep that made the first release's store, on a copy of it."""
+    results = shutil.copytree(RELEASED, tmp_path / "results")
+    grid = {"lr": [0.01, 0.2], "act": ["sigmoid", "tanh"]}
+    return lambda seeds=3: sweep(grid, data=results / "flowers.csv", hidden=4, epochs=3, seeds=seeds)
+
+
+def test_damaged_trials_old_and_new_are_trained_again_and_no_others(released, trained, tmp_path, capsys):
+    before = trials_of(released().folder)
+    damages = ["'{'", "x'ff'", "CAST(x'ff' AS TEXT)", "'[]'", "replace(history, 'health_after', 'x')"]
+    damages += ["replace(history, 'val_acc', 'val_abc')", "replace(history, '[43, ', '[')"]
+    for more in ([], ["replace(history, '0.2', '0.3')"]):  # the second time they have checksums
+        for at, damage in enumerate([*more, *damages]):
+            chosen = f"SELECT key FROM trials ORDER BY key LIMIT 1 OFFSET {at}"
+            sql(tmp_path / "results/trials.db", f"UPDATE trials SET history = {damage} WHERE key = ({chosen})")
+        trained.clear()
+        again = trials_of(released().folder)
+        pd.testing.assert_frame_equal(again[before.columns], before, rtol=1e-4)
+        assert len(trained) == len(damages + more) and f"({len(trained)}) are trained again" in capsys.readouterr().err
+
+
+def test_a_migration_that_is_cut_off_leaves_the_old_store(released, tmp_path, monkeypatch):
+    before = sql(path := tmp_path / "results/trials.db", "SELECT * FROM trials")
+    first, second = migrations.STORE_STEPS
+    with monkeypatch.context() as patch, pytest.raises(InputError):
+        patch.setattr(migrations, "STORE_STEPS", (first, (*second, "no statement")))
+        released()
+    assert sql(path, "SELECT * FROM trials") == before and sql(path, "PRAGMA user_version") == [(1,)]
+
+
+def test_ctrl_c_ends_the_wait_for_a_locked_store(tmp_path):
+    began = time.monotonic()
+    with closing(Store(tmp_path)) as other, other.locked(), pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        Store(tmp_path)
+    assert time.monotonic() - began < PATIENCE / 2
+
+
+def test_a_sweep_that_mixes_versions_of_a_library_says_so(tmp_path, monkeypatch):
+    def train(seed):
+        print("\udcff")  # as in a file name that is not UTF-8
+        return seed
+
+    def findings(version, seeds):
+        monkeypatch.setitem(sys.modules, "learner", types.SimpleNamespace(__version__=version))
+        versions._versions.cache_clear()
+        folder = run_sweep(objective=train, seeds=seeds, results=tmp_path, n_jobs=1, report=False).folder
+        return (folder / "findings.md").read_text(), read_sweep(folder)
+
+    findings("1.0", 2)
+    text, saved = findings("2.0", 2)
+    assert "learner" not in text and saved.config["versions"]["learner"] == "1.0"
+    text, saved = findings("2.0", 3)
+    assert "2 on learner==1.0 and 1 on learner==2.0" in text
+    assert saved.trials["versions"].tolist() == ["learner==1.0", "learner==1.0", "learner==2.0"]
+
+
+def test_trials_from_before_versions_were_recorded_count_as_a_mix(released):
+    assert "versions" not in released().trials
+    assert released(seeds=4).trials["versions"].value_counts().to_dict() == {"not recorded": 12, "as in config.yaml": 4}
 
 
 def test_reusing_a_name_replaces_our_files_and_no_others(sweep, trained):

@@ -48,6 +48,7 @@ class Folds:
 
 @dataclass(frozen=True)
 class MlpTrainer(Trainer):
+    libraries = ("mlpcore", "numba", "numpy", "scipy")
     data: Dataset | Folds
     metric: str | None = None
 
