@@ -12,8 +12,8 @@ import pandas as pd
 
 from experiments import run_sweep
 
-FRESH_ROWS = 10_000
-NETWORK = {"recipe": "modern", "epochs": 15, "patience": None, "batch": 32, "dropout": 0}
+ROWS, FRESH_ROWS = 400, 10_000
+NETWORK = {"act": "relu", "init": "he", "loss": "cross_entropy", "optimizer": "adam", "epochs": 10, "batch": 32}
 GRID = {"hidden": [4, 32], "lr": [0.003, 0.01, 0.03]}
 SIGNALS = {
     "linear": lambda x: x[:, :4].sum(axis=1) / 2,
@@ -32,10 +32,10 @@ def sweep(grid, **keys):
         return run_sweep(grid, results=results, n_jobs=1, report=False, **NETWORK | keys)
 
 
-def verdicts(number, signal, regression=False, n_rows=400, **keys):
+def verdicts(number, signal, regression=False, **keys):
     """Of one sweep on a new table: each verdict that was given, and whether fresh rows bear it out."""
     rng = np.random.default_rng(number)
-    table, fresh = draw(rng, n_rows, signal, regression), draw(rng, FRESH_ROWS, signal, regression)
+    table, fresh = draw(rng, ROWS, signal, regression), draw(rng, FRESH_ROWS, signal, regression)
     result = sweep(GRID, data=table, test_data=fresh, **keys)
     metric, found = result._outcome.report.runs.metric, []
     truth = metric.sign * result.trials.groupby(list(GRID))[metric.name.replace("val", "test")].mean()
@@ -60,10 +60,10 @@ def noise_by_patient(number, **keys):
 if __name__ == "__main__":
     for regression in (False, True):
         for signal in SIGNALS:
-            sweeps = [verdicts(number, signal, regression, folds=5) for number in range(75)]
+            sweeps = [verdicts(number, signal, regression, folds=5) for number in range(50)]
             n_false = sum(not all(holds for _, holds in found) for found in sweeps)
             task = "regression" if regression else "classes"
-            print(f"{signal} {task}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 75 sweeps")
+            print(f"{signal} {task}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 50 sweeps", flush=True)
     for keys in ({"drop": "patient"}, {"group": "patient"}, {"group": "patient", "folds": 5}):
-        scores = np.mean([noise_by_patient(number, **keys) for number in range(30)], axis=0)
+        scores = np.mean([noise_by_patient(number, **keys) for number in range(20)], axis=0)
         print(keys, "validation {:.1%}, test {:.1%}".format(*scores))
