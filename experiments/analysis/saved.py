@@ -68,6 +68,7 @@ class SavedSweep:
         share = self.recorded["val"].astype(float).min() if "val" in self.recorded else 0
         n = facts["n_test"] if split == "test" else round(share * (facts["n_rows"] - facts["n_test"]))
         n = facts.get("n_val") or n  # format 1 lacks it
+        n = facts.get("n_groups", {}).get(split, n)  # the rows of a group may be as good as one
         return Rows(
             max(n, 2), measure, facts["n_classes"], facts.get("commonest_share") or facts.get("baseline_acc") or 0.5
         )

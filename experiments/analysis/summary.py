@@ -17,5 +17,6 @@ def summarise(runs: Runs, columns: list[str]) -> pd.DataFrame:
         values = runs.matrix(column)
         for part, ends in zip(("mean", "low", "high"), interval(values, runs.overlap), strict=True):
             ends = np.where(np.isnan(values).all(axis=1), np.nan, ends)
+            ends = ends.clip(0) if runs.rows and runs.metric.minimize else ends  # a model's error is never negative
             summary[f"{column}_{part}"] = ends.clip(0, 1).round(6) if runs.metric.percent else ends
     return summary.assign(could_be_best=Judge(runs).could_be_best).loc[runs.ranking]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from experiments.analysis.runs import Runs
+from experiments.core.metric import amount
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,12 @@ class Finding:
 
 
 def score(runs: Runs, value: float) -> str:
-    return "–" if math.isnan(value) else f"{value:.1%}" if runs.metric.percent else f"{value:.4g}"
+    return "–" if math.isnan(value) else f"{value:.1%}" if runs.metric.percent else amount(value)
 
 
 def gap(runs: Runs, value: float, unit: bool = True) -> str:
     if not runs.metric.percent:
-        return f"{value:.3g}"
+        return amount(value, 3)
     digits = 2 if 0 < abs(value) < 0.002 else 1
     return f"{100 * value + 0.0:.{digits}f}{' points' if unit else ''}"
 

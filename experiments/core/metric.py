@@ -31,3 +31,9 @@ class Metric:
         """A trial's score. None if it failed or diverged."""
         value = result.scores.get(self.name, math.nan)
         return value if math.isfinite(value) else None
+
+
+def amount(value: float, digits: int = 4) -> str:
+    """To so many digits, and a large one as people write it: 182,400 rather than 1.824e+05."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.0f}" if 10**digits <= abs(rounded) < 1e12 else f"{value:.{digits}g}"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from experiments.core.metric import Metric
+from experiments.core.metric import Metric, amount
 from experiments.data.source import Source
 from mlpcore import metrics
 from mlpcore.arrays import Array
@@ -53,10 +53,10 @@ def guess(measure: str, source: Source, labels: Array) -> tuple[str, float]:
     """The best that can be done without the features: what is guessed, and its score on `labels`."""
     known = source.labels[: source.n_fit]
     if measure == "mae":
-        return f"the median, {np.median(known):.4g}", float(np.abs(labels - np.median(known)).mean())
+        return f"the median, {amount(np.median(known))}", float(np.abs(labels - np.median(known)).mean())
     if not source.classes:
         rmse = math.sqrt(np.square(labels - known.mean()).mean())
-        return f"the mean, {known.mean():.4g}", rmse if measure == "rmse" else 0.0
+        return f"the mean, {amount(known.mean())}", rmse if measure == "rmse" else 0.0
     if measure == "log_loss":
         shares = source.counts.clip(1) / source.n_fit
         return "each class's share of the rows", float(-np.log(shares[labels]).mean())

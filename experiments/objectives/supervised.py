@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.core.metric import Metric
+from experiments.core.metric import Metric, amount
 from experiments.core.plan import Plan
 from experiments.core.trial import Result
 from experiments.data.leaks import find_leaks
@@ -115,6 +115,9 @@ class Supervised:
             "notes": list(source.notes),
             "leaks": [] if name in IMAGES else [leak._asdict() for leak in find_leaks(source, held)],
         }
+        if source.groups is not None:
+            sides = {"val": source.groups[: source.n_fit][held], "test": source.groups[source.n_fit :]}
+            facts["n_groups"] = {split: len(np.unique(groups)) for split, groups in sides.items()}
         if not self.regression:
             labels = source.test_rows[1] if source.n_test else source.labels
             facts["baseline_acc"] = round(measures.guess("acc", source, labels)[1], 6)
@@ -127,14 +130,15 @@ class Supervised:
         classes, folds, (guess, guessed) = source.classes, self.options.folds, self._guess(source)
         if self.regression:
             label = source.table.get("label", "the label")
-            task = f"a regression of {label} ({source.labels.min():.4g} to {source.labels.max():.4g})"
+            task = f"a regression of {label} ({amount(source.labels.min())} to {amount(source.labels.max())})"
         else:
             task = f"{len(classes)} classes ({', '.join(classes[:12])}{', ...' if len(classes) > 12 else ''})"
-        unit = "" if self.measure == "acc" else f" {measures.TITLES[self.measure]}"
+        scored = f"{guessed:.1%}" if self.metric.percent else amount(guessed)
+        scored += "" if self.measure == "acc" else f" {measures.TITLES[self.measure]}"
         rows = f"{len(source.raw):,} rows ({source.n_test:,} for testing)"
         lines = [
             f"{name}: {rows}, {source.raw.shape[1]:,} features, {task}",
-            f"always guessing {guess}, scores {guessed:{'.1%' if self.metric.percent else '.4g'}}{unit}",
+            f"always guessing {guess}, scores {scored}",
             *source.notes,
         ]
         numbers = all(name.lstrip("-").replace(".", "").isdigit() for name in classes)

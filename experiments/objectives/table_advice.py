@@ -21,6 +21,7 @@ from experiments.objectives.measures import SPLITS, TITLES
 
 LOPSIDED = 4  # rows of the commonest class to one of the rarest
 FEW_VALIDATING = 100
+FEW_OF_A_CLASS = 3
 
 
 class SupervisedAdvisor(Advisor):
@@ -55,8 +56,8 @@ class SupervisedAdvisor(Advisor):
             text += " With val=0 the ranking is on the test set, which flatters the winner."
         elif not facts["n_test"] and runs.varied:
             text += " With test=0 the winner is scored on the rows that chose it, which flatters it."
-        elif not folds and self._n_rows("val") < FEW_VALIDATING:
-            text += f" The ranking rests on only {self._n_rows('val')} validation rows; folds=5 would steady it."
+        elif not folds and (size := self._size("val"))[0] < FEW_VALIDATING:
+            text += f" The ranking rests on only {counted(size[0], f'validation {size[1]}')}; folds=5 would steady it."
         if not (diverged := runs.table[runs.table["status"] == "diverged"]).empty:
             level = "at chance level" if runs.metric.percent else "as the worse of guessing and the worst trial"
             text += f" Diverged trials count {level}, {score(runs, diverged[runs.metric.name].iloc[0])}."
@@ -94,47 +95,53 @@ class SupervisedAdvisor(Advisor):
             yield Finding("Warning", f"{who} always guessing {guess}, which scores {score(self.runs, guessed)}{where}.")
 
     def _imbalance(self) -> Iterator[Finding]:
-        facts, found = self.facts, self._rarest_found()
+        facts = self.facts
         if facts.get("commonest_share", 0) < LOPSIDED * facts.get("rarest_share", 1):
             return
         if self.measure != "acc":
-            yield from [Finding("Rare class", found.strip())] if found else []
+            yield from (Finding("Rare class", sentence) for sentence in self._rarest_found())
             return
-        text = (
-            "The classes are far from balanced, so accuracy can hide one that is missed: "
-            f"{facts['commonest_share']:.0%} "
-            f"of the rows are {facts['commonest_class']!r} and {100 * facts['rarest_share']:.2g}% are "
-            f"{facts['rarest_class']!r}.{found} Use metric=auc if you will rank rows by their probability. "
-            "To count every class alike:"
-        )
-        yield Finding("Warning", text, self._again({"metric": ["balanced_acc"]} | self.balancing()))
+        common, rare = f"{facts['commonest_share']:.0%}", f"{100 * facts['rarest_share']:.2g}%"
+        sentences = [
+            "The classes are far from balanced, so accuracy can hide one that is missed:",
+            f"{common} of the rows are {facts['commonest_class']!r} and {rare} are {facts['rarest_class']!r}.",
+            *self._rarest_found(),
+            "Use metric=auc if you will rank rows by their probability. To count every class alike:",
+        ]
+        yield Finding("Warning", " ".join(sentences), self._again({"metric": ["balanced_acc"]} | self.balancing()))
 
-    def _rarest_found(self) -> str:
-        """A sentence on the recall and the precision of the rarest class that was scored, with a space before it."""
+    def _rarest_found(self) -> Iterator[str]:
+        """The recall and the precision of the rarest class that has enough held-out rows to tell."""
         if "classes" not in self.seen:
-            return ""
+            return
         counts = confusion_of(self.seen)
         present = counts.sum(axis=1)
-        at = int(np.where(present, present, np.inf).argmin())
-        text = f" The saved winner finds {counts[at, at]:,} of the {present[at]:,} {self.seen['split']} rows"
-        text += f" of {self.seen['classes'][at]!r}"
-        if false_alarms := counts[:, at].sum() - counts[at, at]:
-            text += f", and gives that answer for {counted(false_alarms, 'other')}"
-        return f"{text}."
+        at = int(np.where(present >= FEW_OF_A_CLASS, present, np.inf).argmin())
+        if FEW_OF_A_CLASS <= present[at] <= present.max() / 2:
+            found = (
+                f"{counts[at, at]:,} of the {present[at]:,} {self.seen['split']} rows of {self.seen['classes'][at]!r}"
+            )
+            false_alarms = counts[:, at].sum() - counts[at, at]
+            also = f", and gives that answer for {counted(false_alarms, 'other')}" if false_alarms else ""
+            yield f"The saved winner finds {found}{also}."
 
     def _again(self, changes: Grid) -> str:
         """This sweep with `changes`; after a search, its winner alone."""
         return self.commands.of(self._settings(self.best.iloc[0]), ({} if self._searched else self._grid()) | changes)
 
-    def _n_rows(self, split: str) -> int:
+    def _size(self, split: str) -> tuple[int, str]:
+        """How many independent units a split has, and what they are."""
         facts = self.facts
-        if split == "test" or "n_val" in facts:
-            return int(facts[f"n_{split}"])
-        return max(2, round(self.runs.table["val"].astype(float).min() * (facts["n_rows"] - facts["n_test"])))
+        if "n_groups" in facts:
+            return facts["n_groups"][split], "group"
+        if split == "val" and "n_val" not in facts and self.runs.rows:  # format 1
+            return self.runs.rows.n, "row"
+        return facts[f"n_{split}"], "row"
 
     def _luck(self) -> str:
         split = "test" if self.facts["n_test"] else "val"
-        rows = Rows(self._n_rows(split), self.measure, self.facts["n_classes"], self.facts.get("commonest_share", 0.5))
-        level = np.array(self.best[f"{split}_{self.measure}"].mean())
-        reach = gap(self.runs, float(f"{1.96 * math.sqrt(rows.variance(level)):.2g}"))
-        return f"another {SPLITS[split]} set of {rows.n:,} rows could move every score by about {reach}."
+        n, unit = self._size(split)
+        rows = Rows(n, self.measure, self.facts["n_classes"], self.facts.get("commonest_share", 0.5))
+        reach = 1.96 * math.sqrt(rows.variance(np.array(self.best[f"{split}_{self.measure}"].mean())))
+        by = f"{'about' if unit == 'row' else 'up to'} {gap(self.runs, reach)}"
+        return f"another {SPLITS[split]} set of {counted(n, unit)} could move every score by {by}."

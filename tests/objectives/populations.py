@@ -63,7 +63,10 @@ if __name__ == "__main__":
             sweeps = [verdicts(number, signal, regression, folds=5) for number in range(50)]
             n_false = sum(not all(holds for _, holds in found) for found in sweeps)
             task = "regression" if regression else "classes"
-            print(f"{signal} {task}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 50 sweeps", flush=True)
+            print(
+                f"{signal} {task}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 50 sweeps",
+                flush=True,
+            )
     for keys in ({"drop": "patient"}, {"group": "patient"}, {"group": "patient", "folds": 5}):
         scores = np.mean([noise_by_patient(number, **keys) for number in range(20)], axis=0)
         print(keys, "validation {:.1%}, test {:.1%}".format(*scores))

@@ -57,12 +57,13 @@ def test_a_trial_is_trained_again_only_for_a_metric_that_it_lacks(sweep):
 
 
 def test_a_regression_is_ranked_and_told_in_its_own_units(sweep):
-    result = sweep({"lr": [0.01, 3]}, data=PRICES, act="tanh", epochs=5, metric="mae", report=True)
+    result = sweep({"lr": [0.01, 3]}, data=PRICES, act="tanh", out_act="identity", epochs=5, metric="mae", report=True)
     source, by_rate = load(PRICES), result.trials.set_index("lr")
     error = np.abs(result.best.predict(source.test_rows[0]) - source.test_rows[1]).mean()
     assert result.summary["lr"].tolist() == [0.01, 3] and 100 < error < 4000
     assert by_rate["test_mae"].iloc[result.best.origin["seed"]] == pytest.approx(error, rel=1e-4)
     assert set(by_rate["diagnosis"][3]) == {"diverged"} and result.curves["val_rmse"].max() < 1e6
+    assert "e+0" not in str(result) and result.summary["val_mae_low"].min() >= 0
     assert result.estimator.score(PRICES, PRICES["label"]) > 0.95
     assert {"predicted.png", "residuals.png"} <= {path.name for path in (result.folder / "plots").iterdir()}
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from experiments.core.metric import amount
 from experiments.objectives.mlp.diagnosis import Diagnosis, from_layers
 from experiments.objectives.mlp.trainer import BLOWN_UP
 from mlpcore.history import History
@@ -17,13 +18,13 @@ def diagnose_regression(history: History, n_watched: int, spread: float) -> Diag
     trained = history.scores["train_rmse"]
     if found := from_layers(history, 1 - (trained / spread) ** 2):
         return found
+    own, guessed = f"its training RMSE, {amount(trained)}", f"the {amount(spread)} of guessing the mean"
     if trained > 1.1 * spread and trained > 1.1 * min(history.curve["train_rmse"]):
-        return Diagnosis("unstable", "", f"its training RMSE, {trained:.4g}, is above the {spread:.4g} of guessing")
+        return Diagnosis("unstable", "", f"{own}, has risen above {guessed}")
     if found := _from_curve(history, n_watched, spread):
         return found
-    if trained > 0.99 * spread:
-        evidence = f"its training RMSE, {trained:.4g}, is no better than the {spread:.4g} of guessing the mean"
-        return Diagnosis("undertrained", "", evidence)
+    if trained > 0.97 * spread:
+        return Diagnosis("undertrained", "", f"{own}, shows little or no gain on {guessed}")
     return Diagnosis("healthy")
 
 
@@ -34,12 +35,14 @@ def _from_curve(history: History, n_watched: int, spread: float) -> Diagnosis | 
     noise = 2 * final / math.sqrt(2 * n_watched)  # two standard errors of an RMSE
     gap, relapse = final - trained - noise, final - errors.min()
     if gap > 0.25 * spread or (gap > 0.03 * spread and relapse > 0.07 * final):
-        return Diagnosis("overfit", "", f"an RMSE of {trained:.4g} on the training rows, but {final:.4g} on {name}")
+        return Diagnosis(
+            "overfit", "", f"an RMSE of {amount(trained)} on the training rows, but {amount(final)} on {name}"
+        )
     if relapse > max(0.1 * final, 0.03 * spread) + noise / 2:
-        return Diagnosis("unstable", "", f"{name} RMSE rose again from {errors.min():.4g} to {final:.4g}")
+        return Diagnosis("unstable", "", f"{name} RMSE rose again from {amount(errors.min())} to {amount(final)}")
     if len(errors) < 2:
         return None
     stretch = errors[-max(1, len(errors) // 3) - 1 :]
     falling = (np.diff(stretch) < 0).all() and stretch[0] - stretch[-1] > max(0.01 * stretch[0], 0.005 * spread)
-    evidence = f"in the last stretch {name} RMSE fell from {stretch[0]:.4g} to {stretch[-1]:.4g}"
+    evidence = f"in the last stretch {name} RMSE fell from {amount(stretch[0])} to {amount(stretch[-1])}"
     return Diagnosis("undertrained", "", evidence) if falling else None
