@@ -48,12 +48,12 @@ def verdicts(number, signal, regression=False, **keys):
 
 
 def noise_by_patient(number, **keys):
-    """The validation and test accuracy where a patient's ten rows are alike, and their one label is a coin's."""
+    """The validation and test accuracy where a patient's six rows are alike, and their one label is a coin's."""
     rng = np.random.default_rng(number)
-    patient = np.repeat(np.arange(100), 10)
-    table = pd.DataFrame(rng.normal(size=(100, 8))[patient] + 0.1 * rng.normal(size=(1000, 8)))
-    table = table.assign(patient=patient, label=rng.permutation(100)[patient] % 2)
-    trials = sweep({}, data=table, hidden=32, lr=0.03, seeds=5, **keys).trials
+    patient = np.repeat(np.arange(300), 6)
+    table = pd.DataFrame(rng.normal(size=(300, 24))[patient] + 0.1 * rng.normal(size=(len(patient), 24)))
+    table = table.assign(patient=patient, label=rng.permutation(300)[patient] % 2)
+    trials = sweep({}, data=table, hidden=32, lr=0.03, seeds=5, test=0.3, **keys).trials
     return trials[["val_acc", "test_acc"]].mean().to_numpy()
 
 

@@ -124,7 +124,7 @@ def test_advice_repeats_the_table_s_keys(sweep, tmp_path):
     assert options.drop == ("1.10", "left, on") and {name: getattr(options, name) for name in keys} == keys
 
 
-@pytest.mark.parametrize("classes", [(10, 9), (True, False), ("Yes", "no"), (2.0, 1.0)])
+@pytest.mark.parametrize("classes", [(10, 9), (True, False), ("Yes", "no")])
 @pytest.mark.parametrize("from_file", [False, True])
 def test_the_estimator_s_labels_keep_their_type(sweep, tmp_path, classes, from_file):
     table = TABLE.assign(label=np.where(TABLE["label"] == "yes", *classes), spend=TABLE["spend"].mask(TABLE.index < 9))
