@@ -1,7 +1,7 @@
 """A sweep as its folder records it. Every report is made from this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from experiments.analysis.luck import Rows
 from experiments.analysis.runs import Runs, levels
 from experiments.core.metric import Metric
-from experiments.core.standing import MOST_FAILURES, Failure, failure
+from experiments.core.standing import MOST_FAILURES, Failure, Standing, failure, leaders_of
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,13 @@ class SavedSweep:
             )
             for trial in failed.to_dict("records")
         ]
+
+    def standing(self, name: str, date: float) -> Standing:
+        """How far it had got, for a sweep that did not finish."""
+        runs, n_failed = self.runs, int((self.recorded["status"] == "failed").sum())
+        scores = zip((runs.names[at] for at in runs.ids), runs.table[self.metric.name], strict=True) if runs else ()
+        standing = Standing(self.config["command"], name, date, len(self.recorded), metric=self.metric)
+        return replace(standing, leaders=leaders_of(scores, self.metric), failures=self.failures, n_failed=n_failed)
 
     def _runs(self, *stages: str) -> Runs | None:
         table, factors = self.trials[self.trials["status"] != "failed"], self.config["factors"]

@@ -1,8 +1,8 @@
-"""How a sweep stands before it has finished."""
+"""How a sweep stands: in a line of the list, and at length while it has not finished."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,19 @@ MOST_LEADERS = 10
 MOST_SCORES = 50  # of a leader, to be drawn
 MOST_FAILURES = 20
 LOG_LENGTH = 4000  # characters, from the end
+
+
+class Entry(NamedTuple):
+    """A line in the list of sweeps."""
+
+    name: str
+    date: float  # seconds since 1970
+    state: str  # running, stopped, finished, failed (no trial has a score) or unreadable
+    command: str = ""
+    best: str = ""  # the winner, or the leader so far
+    score: float | None = None
+    metric: Metric | None = None
+    ticket: str | None = None  # of its status file, if it has no folder yet
 
 
 class Leader(NamedTuple):
@@ -59,10 +72,10 @@ def leaders_of(runs: Iterable[tuple[str, float | None]], metric: Metric) -> list
     return sorted(leaders, key=lambda leader: -metric.sign * leader.mean)[:MOST_LEADERS]
 
 
-def failure(settings: dict[str, object], error: str, log: str) -> Failure:
+def failure(settings: Mapping[str, object], error: str, log: str) -> Failure:
     """A failed trial, named by its swept keys and its seed. The end of a log is what tells."""
     return Failure(named(settings), error, log if len(log) <= LOG_LENGTH else f"…{log[-LOG_LENGTH:]}")
 
 
-def named(settings: dict[str, object]) -> str:
+def named(settings: Mapping[str, object]) -> str:
     return " ".join(f"{key}={value}" for key, value in settings.items()) or "this configuration"

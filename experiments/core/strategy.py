@@ -28,6 +28,10 @@ class Strategy(ABC):
     def rounds(self) -> Iterator[list[Row]]:
         """Yield rows that may run side by side. After each `yield`, their results are there."""
 
+    def fewest_trials(self) -> int:
+        """How many it will ask for at the least, if that is more than its rows so far may show."""
+        return 0
+
     def enter(self, settings: Settings, seeds: list[int], tags: dict[str, object]) -> list[Row]:
         rows = [Row(settings, trial, tags) for trial in self.plan.objective.trials(settings, seeds)]
         self.rows += rows

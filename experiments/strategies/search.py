@@ -49,6 +49,12 @@ class Search(Strategy):
         finally:
             optuna.logging.set_verbosity(verbosity)
 
+    def fewest_trials(self) -> int:
+        plan, budget = self.plan, self.plan.options.budget
+        if all(isinstance(axis, list) for axis in plan.axes.values()):  # it may draw the same point twice
+            return 0
+        return budget * EXPLORING_SEEDS + min(FINALISTS, budget) * len(plan.seeds)
+
     def rounds(self) -> Iterator[list[Row]]:
         yield from self._explore()
         plan, confirming = self.plan, {"stage": "confirm", "step": None}

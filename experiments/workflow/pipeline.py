@@ -19,6 +19,7 @@ from experiments.storage import folder
 from experiments.storage.folder import Files
 from experiments.strategies.choosing import strategy_for
 from experiments.views.progress import ProgressBar
+from experiments.workflow.beacon import beacon
 
 if TYPE_CHECKING:
     from experiments.analysis.report import Report
@@ -47,7 +48,7 @@ def run_plan(plan: Plan) -> Outcome:
     for note in plan.objective.open(plan):
         print(note, file=sys.stderr)
     progress = ProgressBar()
-    with Runner(plan.objective, options, progress) as runner:
+    with Runner(plan.objective, options, progress) as runner, beacon(strategy, runner):
         try:
             with interrupts.noticed(), closing(progress):
                 _train(strategy, runner, progress)

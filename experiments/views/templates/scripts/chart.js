@@ -74,7 +74,7 @@ const dotSymbol = (score) => (offScale(score) ? "diamond-open" : "circle");
 
 /** Dots for rows, which tell their values and can be clicked. Picked ones take their colour, and lie on top. */
 function rowDots(shown, x, y) {
-  const picked = picks();
+  const picked = picksAmong(shown);
   const ordered = shown.toSorted((a, b) => picked.has(a) - picked.has(b));
   return {
     mode: "markers",

@@ -25,7 +25,7 @@ const rows = records(data.configurations).map((row, at) => ({
   rank: at < data.ranked ? at + 1 : null,
   label: at < data.ranked ? `#${at + 1}` : `try ${row.step}`,
   name: nameOf({ at }),
-  stage: { confirm: "finalist", explore: "explored", stopped: "stopped early" }[row.stage],
+  stage: { confirm: "finalist", explore: "explored", stopped: "stopped" }[row.stage],
   mean: row[`mean_${rankingScore.k}`],
   low: row[`low_${rankingScore.k}`],
   high: row[`high_${rankingScore.k}`],

@@ -42,11 +42,11 @@ function parallelChart(width) {
   const quarter = Math.ceil(all.length / 4);
   const good = new Set(all.slice(0, quarter));
   const faded = (color, opacity) => ({ line: { color: colour(color), width: 1 }, opacity });
-  const picked = [...picks()].map(([row, pick]) =>
+  const picked = [...picksAmong(all)].map(([row, pick]) =>
     parallelTrace([row], axes, { name: legendName(row), line: { color: colour(`pick-${pick}`), width: 2.5 } }),
   );
   const traces = [
-    parallelTrace(shown.filter((row) => !good.has(row)), axes, faded("faint", 0.4)),
+    parallelTrace(shown.filter((row) => !good.has(row)), axes, faded("faint", 0.5)),
     parallelTrace(shown.filter((row) => good.has(row)), axes, faded("ink", 0.45)),
     ...picked,
   ];
@@ -65,7 +65,7 @@ function parallelChart(width) {
 }
 
 function searchChart() {
-  const all = surveyedRows();
+  const all = view.rows.filter((row) => !row.rank);
   const shown = fewEnough(all);
   const records = [];
   for (const row of all.toSorted((a, b) => a.step - b.step)) {

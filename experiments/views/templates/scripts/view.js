@@ -37,7 +37,16 @@ function setPicks(chosen) {
 }
 
 /** The rows that effects are read from, best first. A search's finalists ran on other seeds, so they are left out. */
-const surveyedRows = () => (searched ? view.rows.filter((row) => !row.rank) : view.rows);
+function surveyedRows() {
+  const explored = view.rows.filter((row) => !row.rank);
+  return explored.length ? explored : view.rows;
+}
+
+/** The colour number of each of `shown` that is picked. A finalist lends its colour to its own exploring runs. */
+function picksAmong(shown) {
+  const byName = new Map([...picks()].map(([row, pick]) => [row.name, pick]));
+  return new Map(shown.filter((row) => byName.has(row.name)).map((row) => [row, byName.get(row.name)]));
+}
 
 /** The best third, or the best ten if that is fewer. */
 const leadersOf = (ranked) => ranked.slice(0, Math.min(10, Math.max(2, Math.ceil(ranked.length / 3))));
