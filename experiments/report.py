@@ -1,4 +1,4 @@
-"""Rebuild a sweep's report, or analyse any table of runs."""
+"""Rebuild a sweep's report, report on several together, or analyse any table of runs."""
 
 import argparse
 import shlex
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog=console.usage("report"), description=__doc__)
-    parser.add_argument("path", type=Path, help="a sweep's folder, or a table with a row for each run")
+    parser.add_argument(
+        "paths", type=Path, nargs="+", metavar="PATH", help="sweeps' folders, or one table with a row for each run"
+    )
     parser.add_argument("--factors", metavar="a,b", help="the columns that were varied; a known export needs none")
     parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
     direction = parser.add_mutually_exclusive_group()
@@ -29,26 +31,32 @@ def main() -> None:
         "--margin", type=float, metavar="X", help="a difference below this is equivalent (default: 0.005)"
     )
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="default: the sweep's folder, or PATH_report beside a table"
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="default: the sweep's folder, A+B beside several, or PATH_report beside a table",
     )
     parser.add_argument("--encoding", help="the table's text encoding")
     parser.add_argument(
         "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
     )
     arguments = parser.parse_args()
-    path: Path = arguments.path
-    if not path.exists():
-        raise InputError(f"There is no {path}. Give a sweep's folder, or a CSV table of runs.")
+    paths = list({path.resolve(): path for path in arguments.paths}.values())
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"There is no {missing[0]}. Give a sweep's folder, or a CSV table of runs.")
     if arguments.margin is not None and not 0 <= arguments.margin < float("inf"):
         raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
+    path, *others = paths
     told = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
-    own = path.is_dir() and not told
-    beside = path / "report" if path.is_dir() else path.with_name(f"{path.name.partition('.')[0]}_report")
-    out = arguments.out or (path if own else beside)
+    own = path.is_dir() and not told and not others
+    out = arguments.out or (path if own else _beside(paths))
     folder.check_writable(out, folder.REPORT)
     if not (own and out.resolve() == path.resolve()):
         folder.check_no_sweep(out)
-    report = _of_folder(path, arguments.margin) if own else _of_table(path, arguments)
+    if others:
+        report = _of_folders(paths, arguments)
+    else:
+        report = _of_folder(path, arguments.margin) if own else _of_table(path, arguments)
     from experiments.views.terminal import show_report
     from experiments.workflow.rendering import report_files
 
@@ -57,17 +65,35 @@ def main() -> None:
     print(f"Results: {out / 'report.html'}")
 
 
+def _beside(paths: list[Path]) -> Path:
+    """Where a report goes that is not a sweep's own."""
+    first, *others = paths
+    if others:
+        names = [path.resolve().name for path in paths]
+        joined = "+".join(names)
+        parent = first.parent if first.name == names[0] else first.resolve().parent  # "." has no name
+        return parent / (joined if len(joined) <= 80 else f"{names[0][:60]}+{len(others)}_more")
+    return first / "report" if first.is_dir() else first.with_name(f"{first.name.partition('.')[0]}_report")
+
+
 def _of_folder(path: Path, margin: float | None) -> "Report":
-    from dataclasses import replace
+    from experiments.workflow.folders import report_on_folder
 
-    from experiments.storage.reading import read_sweep
-    from experiments.workflow.rendering import report_on
+    return report_on_folder(path, margin)
 
-    sweep = read_sweep(path)
-    if sweep.runs is None:
-        raise InputError(f"No trial in {path} has a score. Run its sweep again:\n{sweep.config['command']}")
-    metric = sweep.metric if margin is None else replace(sweep.metric, margin=margin)
-    return report_on(sweep, replace(sweep.runs, metric=metric))
+
+def _of_folders(paths: list[Path], arguments: argparse.Namespace) -> "Report":
+    from experiments.workflow.folders import report_on_folders
+
+    if tables := [path for path in paths if not path.is_dir()]:
+        raise InputError(
+            f"{tables[0]} is a file, and only sweeps' folders can be joined. Report on one table at a time."
+        )
+    given = {"--replicate": arguments.replicate, "--encoding": arguments.encoding, "--decimal": arguments.decimal}
+    given["--minimize" if arguments.minimize else "--maximize"] = arguments.minimize
+    if flags := [flag for flag, value in given.items() if value is not None]:
+        raise InputError(f"{flags[0]} is for a table of runs: several sweeps say that themselves. Leave it out.")
+    return report_on_folders(paths, _factors(arguments), arguments.metric, arguments.margin, _command())
 
 
 def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
@@ -75,8 +101,7 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     from experiments.analysis.report import of_table
     from experiments.storage.reading import read_sweep
 
-    factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
-    metric, minimize = arguments.metric, arguments.minimize
+    factors, metric, minimize = _factors(arguments), arguments.metric, arguments.minimize
     if path.is_dir():
         sweep = read_sweep(path)
         path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric.name)
@@ -86,7 +111,15 @@ def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
     runs, notes = read_runs(
         path, factors, metric, arguments.replicate, minimize, margin, arguments.encoding, arguments.decimal
     )
-    return of_table(runs, shlex.join([*console.program("report"), *sys.argv[1:]]), notes)
+    return of_table(runs, _command(), notes)
+
+
+def _factors(arguments: argparse.Namespace) -> list[str]:
+    return [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
+
+
+def _command() -> str:
+    return shlex.join([*console.program("report"), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

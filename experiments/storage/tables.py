@@ -13,7 +13,7 @@ import yaml
 from experiments.analysis.versions import UNKNOWN, USUAL
 from experiments.core.metric import Metric
 from experiments.core.plan import Interval, Plan
-from experiments.core.trial import Result, Row
+from experiments.core.trial import Result, Row, Trial
 from experiments.storage.folder import LOG_NAME, Files
 from experiments.storage.migrations import FOLDER_FORMAT
 from experiments.storage.spreadsheet import to_csv
@@ -36,6 +36,8 @@ def tables(plan: Plan, rows: list[Row], results: Mapping[str, Result], complete:
         trials["versions"] = differing
     curves = _curves(plan, trials, outcomes, [record["axis"], metric.name])
     config = _config(plan, metric, trials, record, complete)
+    if plan.objective.users_code:  # so that a report on several sweeps can tell whether they ran the same
+        config["code"] = Trial(rows[0].trial.objective, {}, 0).key
     config["tables"] = {"trials.csv": _shape(trials, config), "curves.csv": _shape(curves, config)}
     config["versions"] = config.pop("versions") | agreed  # last, so that a file cut short lacks it
     return {

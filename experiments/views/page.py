@@ -42,6 +42,7 @@ def report_page(
         general=sections.pop("", []),
         sections=sections,
         tables=list(tables),
+        baselines=sweep and sweep.files.get("baselines.csv"),
         failures=sweep.failures if sweep else [],
         n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
         about_keys={key: terms[key] for key in report.runs.factors if key in terms},

@@ -26,11 +26,15 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters["inline"] = lambda png: "data:image/png;base64," + base64.b64encode(png).decode()
+    environment.filters["inline"] = _inline
     environment.filters["thousands"] = "{:,}".format
     environment.globals["styles"] = lambda *names: _sources("styles/{}.css", names)
     environment.globals["scripts"] = lambda *names: _sources("scripts/{}.js", names)
     return environment
+
+
+def _inline(content: bytes, kind: str = "image/png") -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _sources(pattern: str, names: tuple[str, ...]) -> Markup:

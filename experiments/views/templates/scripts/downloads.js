@@ -43,7 +43,7 @@ function runLines() {
 const comparisonLines = () => [Object.keys(data.comparisons), ...records(data.comparisons).map(Object.values)];
 
 const tableButton = (text, name, lines) => element("button", { onclick: () => saveTable(name, lines()) }, text);
-byId("downloads").append(
+byId("downloads").prepend(
   tableButton("Ranking, as filtered (CSV)", "ranking.csv", rankingLines),
   tableButton("Runs, as filtered (CSV)", "runs.csv", runLines),
   tableButton("Comparisons (CSV)", "comparisons.csv", comparisonLines),

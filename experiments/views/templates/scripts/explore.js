@@ -56,3 +56,7 @@ addEventListener("afterprint", () => setPrinting(false));
 
 byId("explorer").hidden = false;
 readFilters();
+
+if (location.protocol === "http:" && /^\/sweep\/[^/]+$/.test(location.pathname)) {
+  document.querySelector("nav").prepend(element("a", { href: "/" }, "All sweeps")); // served by `mlp-sweep ui`
+}
