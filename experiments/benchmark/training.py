@@ -28,11 +28,13 @@ PEERS = {  # name: module, factory, whether it is timed in batches too
 }
 SGD = Spec(loss="cross_entropy", init="glorot", lr=0.05, shuffle=False, inputs="unit")
 ADAM = replace(SGD, act="relu", optimizer="adam", lr=0.001, batch=128)
+TABULAR = "Adam, the shape of recipe=tabular"  # on every fourth pixel: about as many inputs as 12 columns make
 WORKS = {
     **{f"SGD per example, {n} nodes": replace(SGD, hidden=(n,)) for n in (20, 100, 300)},
     **{f"Adam, batch 128, {n} nodes": replace(ADAM, hidden=(n,)) for n in (20, 100, 300)},
     "Adam, dense inputs, 100 nodes": replace(ADAM, hidden=(100,), inputs="standard"),
     "Adam, two layers of 512": replace(ADAM, hidden=(512, 512)),
+    TABULAR: replace(ADAM, hidden=(64, 64), batch=64, inputs="standard"),
 }
 WARM_UP_ROWS = 256
 
@@ -40,12 +42,20 @@ WARM_UP_ROWS = 256
 def measure(n_rows: int, repeats: int) -> list[Row]:
     source, rows = load("mnist"), []
     chosen = np.r_[:n_rows, -source.n_test : 0]
-    raw, labels = source.raw[chosen], source.labels[chosen]
+    pixels, labels = source.raw[chosen], source.labels[chosen]
     with _one_core():
         for work, spec in WORKS.items():
-            data = prepare(raw, labels, n_classes=10, n_test=source.n_test, inputs=spec.inputs, image_shape=(28, 28))
+            raw = pixels[:, ::4] if work == TABULAR else pixels
+            data = prepare(
+                raw,
+                labels,
+                n_classes=10,
+                n_test=source.n_test,
+                inputs=spec.inputs,
+                image_shape=(28, raw.shape[1] // 28),
+            )
             x, y = data.scaling.apply(raw, "float32"), labels
-            start = starting_layers(spec, spec.sizes(784, 10), 0, np.random.default_rng(0).spawn(1)[0])
+            start = starting_layers(spec, spec.sizes(raw.shape[1], 10), 0, np.random.default_rng(0).spawn(1)[0])
             contenders = {"mlp-sweep": partial(_ours, spec, data)}
             if spec.batch == 1:
                 contenders["mlp-sweep, shuffled"] = partial(_ours, replace(spec, shuffle=True), data)

@@ -1,7 +1,10 @@
+from functools import partial
+
 import pandas as pd
 import pytest
 
-from experiments.benchmark import plot, training
+from experiments.benchmark import plot, tables, training
+from tests.helpers import customers
 
 
 def test_the_peers_do_the_same_work(monkeypatch):
@@ -13,3 +16,14 @@ def test_the_peers_do_the_same_work(monkeypatch):
     for _, rows in table.groupby("work"):
         assert rows["accuracy"].tolist() == pytest.approx([rows["accuracy"].iloc[0]] * len(rows), abs=0.005)
     assert plot.ratios(table.assign(ratio=table["value"])).startswith(b"\x89PNG")
+
+
+def test_every_contender_is_scored_on_a_tables_test_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "run_sweep", partial(tables.run_sweep, epochs=3))
+    monkeypatch.setattr(tables, "find_spec", lambda _: None)
+    table = customers().rename(columns={"churn": "target"})
+    table.to_csv(tmp_path / "churn.train.csv.gz", index=False)
+    reversed_labels = table["target"].map({"yes": "no", "no": "yes"})
+    table.assign(target=reversed_labels).to_csv(tmp_path / "churn.test.csv.gz", index=False)
+    errors = {row.contender: row.value for row in tables.measure(tmp_path) if row.work == "churn"}
+    assert errors == pytest.approx({"study=tabular": 100, "linear": 100, "boosting": 100}, abs=8)

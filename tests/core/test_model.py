@@ -36,3 +36,11 @@ def test_rows_of_another_shape_are_refused_rather_than_broadcast():
     for wrong in (X[:, :1], X[0], X.astype(str)):
         with pytest.raises(InputError, match=f"rows of {model.n_features} numbers"):
             model.predict(wrong)
+
+
+def test_a_stored_average_of_piecewise_regressions_still_predicts_the_same():
+    # It learnt price = 3 × area + 50 × garden, from the features area, garden=no and garden=yes.
+    model = Model.load(ROOT / "tests/fixtures/format2/averaged.npz")
+    rows = np.array([[50, 1, 0], [100, 0, 1], [np.nan, 1, 0]])
+    assert len(model.members) == 2
+    assert model.predict(rows) == pytest.approx([151.0988, 351.0844, 228.4709], abs=1e-3)

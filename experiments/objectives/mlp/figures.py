@@ -91,7 +91,8 @@ def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:
 
 
 def first_layer(model: Model) -> Figure:
-    weights = model.network.layers[0][: model.n_features, :MOST_NODES].astype(float)
+    weights, of_pieces = np.split(model.network.layers[0][:-1, :MOST_NODES].astype(float), [model.n_features])
+    np.add.at(weights, model.scaling.pieces[0].astype(int), of_pieces)  # a column's pieces count as that column
     if model.image_shape:
         images = weights.T.reshape(weights.shape[1], *model.image_shape[:2], -1).mean(axis=-1)
         images /= np.maximum(np.quantile(np.abs(images), 0.995, axis=(1, 2), keepdims=True), 1e-30)
