@@ -1,11 +1,17 @@
 """Sweeps over small neural networks, with findings. From Python, start at `run_sweep`."""
 
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from experiments.api import run_sweep
 
 __all__ = ["run_sweep"]
+
+# A user's folder of this name loses to any installed package if it has no __init__.py. Keep its modules within reach.
+_namesakes = (Path(entry, __name__).absolute() for entry in sys.path)
+__path__ += [str(folder) for folder in _namesakes if folder.is_dir() and not (folder / "__init__.py").exists()]
 
 
 def __getattr__(name: str) -> Any:

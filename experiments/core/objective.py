@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from experiments.analysis.report import Report
     from experiments.analysis.runs import Runs
     from experiments.core.plan import Plan
-    from experiments.running.pools import Pool
+    from experiments.running.launched import LaunchedPool
     from experiments.running.runner import Runner
     from experiments.views.gallery import Drawing
     from experiments.views.ranking import Table
@@ -46,6 +46,7 @@ class Objective(ABC):
     users_code: ClassVar[bool] = True  # if so, it takes any Python value, and what it prints goes to a log
     has_own_config: ClassVar[bool] = False  # if so, values reach it as they were typed, with any ${key} left open
     needs_worker = False  # whether even n_jobs=1 runs it in another process
+    launcher: "LaunchedPool | None" = None  # set if its trials run as Hydra's jobs, and not in our own workers
     curve_columns: Collection[str] = ()  # those that curves.csv has even when no trial fills them
 
     # Planning
@@ -89,10 +90,6 @@ class Objective(ABC):
 
     @abstractmethod
     def trainer(self, trial: Trial) -> Trainer: ...
-
-    def pool(self) -> "Pool | None":
-        """Where its trials must run, if not in our own workers."""
-        return None
 
     @abstractmethod
     def metric(self, results: Collection[Result]) -> Metric:

@@ -1,19 +1,14 @@
 """A user's function as an objective. Its signature declares the keys."""
 
-import importlib.util
 import inspect
-import random
-import sys
 import time
 from dataclasses import dataclass
-
-import numpy as np
 
 from experiments.core.objective import Trainer
 from experiments.core.options import TABLE_KEYS
 from experiments.core.plan import Plan
 from experiments.core.trial import Finished, Result, Settings, Trial
-from experiments.objectives.scored import Scored, measured
+from experiments.objectives.scored import Scored, measured, seed_globally
 from experiments.objectives.shipping import Code, arguments
 from mlpcore.errors import InputError
 
@@ -69,15 +64,7 @@ class FunctionTrainer(Trainer):
         if self.takes_seed:
             given["seed"] = trial.seed
         else:
-            self._seed_globally(trial.seed)
+            seed_globally(trial.seed, self.code.snapshot.imports)
         began = time.perf_counter()
         scores, curve = measured(self.code.target(**given), self.keys | set(trial.parameters))
         return Finished(trial, Result(scores, curve, seconds=time.perf_counter() - began))
-
-    def _seed_globally(self, seed: int) -> None:
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-        # A function that imports torch itself would otherwise go unseeded in each worker's first trial.
-        wanted = any(name.partition(".")[0] == "torch" for name in self.code.snapshot.imports)
-        if "torch" in sys.modules or (wanted and importlib.util.find_spec("torch")):
-            importlib.import_module("torch").manual_seed(seed)

@@ -3,13 +3,14 @@
 from typing import Any
 
 from experiments.core.objective import Objective
+from experiments.objectives.app import App
 from experiments.objectives.estimator import Estimator
 from experiments.objectives.function import Function
 from experiments.objectives.mlp.objective import Mlp
 from experiments.objectives.pipelines import is_estimator
 from experiments.objectives.shipping import Code
 
-KINDS: dict[str, type[Objective]] = {kind.kind: kind for kind in (Mlp, Function, Estimator)}
+KINDS: dict[str, type[Objective]] = {kind.kind: kind for kind in (Mlp, Function, Estimator, App)}
 
 
 def objective_for(given: Any) -> Objective:

@@ -1,8 +1,13 @@
 """Code that scores itself: a function or a Hydra app. What it returns becomes a result."""
 
+import importlib.util
 import math
+import random
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
+
+import numpy as np
 
 from experiments.core.metric import Metric
 from experiments.core.plan import Plan
@@ -72,6 +77,16 @@ def measured(returned: Any, keys: Collection[str]) -> tuple[dict[str, float], di
     epochs: list[float] = list(range(1, len(points) + 1))
     last = ending or points[-1]
     return _unless_diverged(last) and scores | ending, {"epoch": epochs} | curve if points else {}
+
+
+def seed_globally(seed: int, imports: Collection[str]) -> None:
+    """For code that takes no seed. `imports` are the names in its import statements."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    # A function that imports torch itself would otherwise go unseeded in each worker's first trial.
+    wanted = any(name.partition(".")[0] == "torch" for name in imports)
+    if "torch" in sys.modules or (wanted and importlib.util.find_spec("torch")):
+        importlib.import_module("torch").manual_seed(seed)
 
 
 def _numbers(returned: Any, keys: Collection[str]) -> dict[str, float]:

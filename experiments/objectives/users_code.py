@@ -76,7 +76,8 @@ class UsersCode(Objective):
         for key, swept in plan.space.items():
             if isinstance(swept, list):
                 values[key] = {self.text(value): value for value in swept}
-        python = bool(plan.given) or not all(is_plain(value) for seen in values.values() for value in seen.values())
+        typable = self.has_own_config or all(is_plain(value) for seen in values.values() for value in seen.values())
+        python = bool(plan.given) or not typable
 
         def literal(value: Any) -> str:
             return self.text(value) if not is_plain(value) else repr(value) if python else typed(value)

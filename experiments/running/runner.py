@@ -43,8 +43,8 @@ class Runner:
     @cached_property
     def pool(self) -> Pool:
         options, objective = self.options, self.objective
-        if own := objective.pool():
-            return own
+        if objective.launcher:
+            return objective.launcher
         if options.scheduler is not None:
             from experiments.running.cluster import ClusterPool
 

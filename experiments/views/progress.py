@@ -9,10 +9,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 class ProgressBar:
     """Call it with the trials newly due and newly done. It appears when there is something to train."""
 
-    def __init__(self) -> None:
+    def __init__(self, shown: bool = True) -> None:
         times = TimeElapsedColumn(), TimeRemainingColumn()
         columns = ("Training", BarColumn(), MofNCompleteColumn(), *times, "{task.description}")
-        console = Console(file=sys.stderr, force_jupyter=False)  # not the one that a trial's log replaces
+        console = Console(file=sys.stderr, force_jupyter=False, quiet=not shown)  # not the one that a log replaces
         self.bar = Progress(
             *columns, console=console, refresh_per_second=5, redirect_stdout=False, redirect_stderr=False
         )

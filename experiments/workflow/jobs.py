@@ -10,12 +10,14 @@ import hydra
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.types import HydraContext, RunMode
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from experiments.config import composing
+from experiments.config.app_planning import plan_app
 from experiments.config.command_line import CommandLine, read_command_line
-from experiments.config.job_settings import multirun_settings
+from experiments.config.job_settings import job_settings, multirun_settings
+from experiments.config.launching import Sweeper, TrialJobs
 from experiments.config.overrides import Assignment
 from experiments.config.planning import make_plan, plan_of
 from experiments.core.options import OPTION_DEFAULTS
@@ -63,15 +65,27 @@ class Task:
             finish(run_plan(self._plan(GlobalHydra.instance().config_loader())))
         return None
 
-    def sweep(self, context: HydraContext, config: DictConfig) -> None:
-        """The whole sweep, where Hydra's own sweeper would launch each job."""
-        HydraConfig.instance().set_config(config)  # for ${hydra:...}
-        finish(run_plan(self._plan(context.config_loader)))
+    def sweep(self, sweeper: Sweeper) -> None:
+        """The whole sweep. Its trials are Hydra's jobs only if a setting of those asks for it."""
+        HydraConfig.instance().set_config(sweeper.config)  # for ${hydra:...}
+        plan = self._plan(sweeper.hydra_context.config_loader)
+        settings: Any = OmegaConf.to_container(sweeper.config.hydra)
+        if asked := job_settings(settings):
+            plan.objective.launcher = TrialJobs(sweeper, plan)
+            place = sweeper.config.hydra.sweep.dir
+            print(f"{asked[0]} is set, so each configuration is a job of Hydra's, in {place}.", file=sys.stderr)
+        finish(run_plan(plan))
 
     def _plan(self, loader: ConfigLoader) -> Plan:
         command = shlex.join([*self.program, *self.typed])
         plan = make_plan(loader, self.line.overrides, command, self.program, self.line.main)
         return replace(plan, carried=self.line.carried)
+
+
+def sweep_app(sweeper: Sweeper, arguments: list[str]) -> None:
+    """What hydra/sweeper=mlp_sweep does in a user's own app."""
+    with console.explained():
+        finish(run_plan(plan_app(sweeper, arguments)))
 
 
 def finish(outcome: Outcome) -> None:

@@ -47,7 +47,9 @@ def run_plan(plan: Plan) -> Outcome:
     strategy = strategy_for(plan)
     for note in plan.objective.open(plan):
         print(note, file=sys.stderr)
-    progress = ProgressBar()
+    if launcher := plan.objective.launcher:
+        launcher.rows = strategy.rows
+    progress = ProgressBar(shown=not launcher)  # jobs print as they please, and a launcher counts them itself
     with Runner(plan.objective, options, progress) as runner, beacon(strategy, runner):
         try:
             with interrupts.noticed(), closing(progress):
@@ -65,6 +67,7 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     options = runner.options
     # Two threads that import the same libraries can deadlock, so only a thread that merely waits has company.
     only_waits = options.n_jobs != 1 and options.scheduler is None and options.search == "grid"
+    only_waits &= not runner.objective.launcher
     while trials := strategy.ask(runner.results):
         progress.note(strategy.note)
         with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if only_waits else ()):
