@@ -6,7 +6,8 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext
-from hydra_plugins.mlp_sweep import Shipped, import_ours
+
+from . import Shipped, import_ours
 
 # The last three are refused, in better words than Hydra has for a key that it does not know.
 RUN_KEYS = (
