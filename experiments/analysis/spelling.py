@@ -24,6 +24,7 @@ def spelt(grid: Grid, config: dict[str, Any]) -> str:
         elif name in TEXTS:
             values = list(map(_quoted, values))
         words.append(f"{spelling.get(name, name)}={','.join(values)}")
+    words += [f"{spelling[name]}=null" for name in objective.get("undone", ()) if name not in grid]
     return shlex.join([*config["program"], "-m", *words, *config.get("carried", ())])
 
 

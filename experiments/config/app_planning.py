@@ -54,6 +54,10 @@ def plan_app(sweeper: Sweeper, arguments: list[str]) -> Plan:
     check_size(plan, [*program, *flags, "-m", *arguments, *hydras, f"{PREFIX}search=tpe"])
     app.seed_key = composer.find_seed(seed_key, plan.configurations[0], seeds.spelling if seeds else None)
     app.launcher = AppJobs(sweeper, plan, app, composer.seed_spelling)
+    typed = {parse(line).key_or_group for line in hydras}
+    app.in_its_config = [
+        name for name in own if own[name] is not None and name in RUN_KEYS and PREFIX + name not in typed
+    ]
     carried = [*composer.deletions, *hydras_own(hydras), *(line for line in hydras if f"{PREFIX}seed_key=" in line)]
     command = shlex.join([*program, *sys.argv[1:]])
     return replace(plan, command=command, program=(*program, *flags), carried=tuple(carried))

@@ -51,6 +51,7 @@ class App(Scored):
         self.task, self.spellings, self.compose, self.seed_key = task, spellings, compose, seed_key
         self.scripts = _scripts(task)
         super().__init__(next(iter(self.scripts.values())).name, dict.fromkeys(spellings, REQUIRED))
+        self.in_its_config: list[str] = []  # run keys, which a suggested command must undo unless it repeats them
         self.prepared: dict[str, tuple[Configuration, Snapshot]] = {}  # by the digest that its trials have
         self._digests: dict[str, str] = {}  # by the settings' text
         self._snapshots: dict[frozenset[str], Snapshot] = {}
@@ -88,7 +89,8 @@ class App(Scored):
         about = super().about(plan)
         texts = {name: value for name, value in vars(plan.options).items() if isinstance(value, str)}
         about["literals"] |= {name: {text: typed(text)} for name, text in texts.items() if name != "seeds"}
-        return about | {"spelling": {name: PREFIX + name for name in RUN_KEYS} | self.spellings}
+        spelling = {name: PREFIX + name for name in RUN_KEYS} | self.spellings
+        return about | {"spelling": spelling, "undone": self.in_its_config}
 
     def _prepare(self, settings: Settings) -> str:
         """A digest of all that can be seen to decide a job's result, but for its seed."""

@@ -38,7 +38,7 @@ class Mailbox:
             return []
         posted = [finished for file in files if (finished := _read(file))]
         with closing(Store(self.root)) as store:
-            store.add(posted)
+            store.add((trial, result) for trial, result, _ in posted)
         for file in files:
             file.unlink(missing_ok=True)
         return posted

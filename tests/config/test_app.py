@@ -85,12 +85,14 @@ def test_groups_nested_and_added_keys_and_a_grid_in_the_config(app, write):
     assert overrides == [f"model={last['model']}", "+extra=0.5", "name=other", "optim.lr=2", "seed=1"]
 
 
-def test_a_suggested_command_runs_and_reuses_what_is_stored(app):
+def test_a_suggested_command_runs_and_reuses_what_is_stored(app, write):
+    write("conf/config.yaml", CONFIG + "hydra: {sweeper: {question: Why}}")
     app("optim.lr=0.5,1.0 +extra=3 'name=\"a, b\"' hydra.sweeper.version=v1")
     findings = Path("results/a/findings.md").read_text("utf-8")
     suggested = re.search(r"python train\.py (-m .*optim\.lr=0\.5,1\.0,2\.0,4\.0[^`\n]*)", findings)[1]
     trials, n_jobs = app("hydra.sweeper.report=false hydra.sweeper.name=a", before=suggested)
     assert (len(trials), n_jobs, set(trials["params.name"])) == (8, 4, {"a, b"})
+    assert "Why" in findings and "Why" not in Path("results/a/findings.md").read_text("utf-8")
 
 
 def test_what_changes_a_result_retrains_and_nothing_else_does(app, write, monkeypatch):
@@ -194,5 +196,5 @@ def test_the_example_in_the_docs(write, tmp_path):
     write("train.py", script)
     done = python(command.replace("\\\n", "").removeprefix("python "), tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "Joblib" in done.stdout and "optim.lr=0.02 wins" in " ".join(done.stdout.split())
+    assert "Joblib" in done.stdout and "optim.lr=0.02 is better than 0.003" in " ".join(done.stdout.split())
     assert len(list(tmp_path.glob("results/*/report.html"))) == 1

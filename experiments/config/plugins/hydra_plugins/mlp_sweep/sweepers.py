@@ -6,6 +6,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext
+from omegaconf import DictConfig
 
 from . import Shipped, import_ours
 
@@ -17,6 +18,9 @@ RUN_KEYS = (
 
 
 class _Ours(Sweeper):
+    hydra_context: HydraContext
+    config: DictConfig
+
     def __init__(self, **keys: Any) -> None:
         """The plan reads them from the config itself."""
 
