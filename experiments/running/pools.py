@@ -16,6 +16,7 @@ from experiments.core.objective import Trainer
 from experiments.core.trial import Finished, Trial
 from experiments.running.process import GRACE, WorkerDiedError, WorkerProcess, with_log
 from experiments.running.scratch import Scratch
+from experiments.running.threads import Threads
 from experiments.running.worker import Task, attempt
 from mlpcore.errors import InputError
 
@@ -89,7 +90,7 @@ class LocalPool:
         def tend(key: Hashable, trial: Trial) -> None:
             ready.append(self.run_one(self.files[key], trial, threads))
 
-        parallel = joblib.Parallel(min(self.size, len(jobs)), "threading", "generator_unordered", batch_size=1)
+        parallel = joblib.Parallel(min(self.size, len(jobs)), Threads(), "generator_unordered", batch_size=1)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="joblib")  # about cancelled tasks
             with closing(parallel(joblib.delayed(tend)(*job) for job in jobs)) as endings:

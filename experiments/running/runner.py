@@ -57,8 +57,9 @@ class Runner:
         return LocalPool(size, options.timeout, objective.users_code, threads)
 
     def stop_workers(self) -> None:
-        if pool := vars(self).pop("pool", None):
+        if pool := vars(self).get("pool"):
             pool.close()
+            del self.pool  # only now, so that a close which Ctrl-C cuts short is done again on the way out
         self._shared.clear()
 
     def run(self, trials: list[Trial]) -> None:

@@ -28,7 +28,8 @@ class Scheduler:
         self._threads: dict[str, int] = {}
         self._counted = -CENSUS
         self._trouble_since: float | None = None
-        logging.getLogger("distributed.client").addFilter(_no_traceback)
+        for name in ("distributed.client", "tornado.application"):
+            logging.getLogger(name).addFilter(_no_traceback)
         try:
             self.client = Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -124,4 +125,5 @@ on_a_worker = _gate((__version__, NUMERICS))
 
 def _no_traceback(record: logging.LogRecord) -> bool:
     """Dask logs one when a scheduler goes away, which we say in a line."""
-    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+    was_cancelled = record.exc_info and record.exc_info[0] is asyncio.CancelledError
+    return not (was_cancelled or "as_completed" in record.getMessage())

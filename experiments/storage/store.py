@@ -22,7 +22,7 @@ UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY
 class Store:
     """It keeps SQLite's rollback journal, since a write-ahead log is unsafe on the network disks of clusters.
 
-    Its SQL is that of SQLite 3.7.17, the oldest that long-lived Linux systems ship.
+    Its SQL has no upsert, which the old SQLite of long-lived Linux systems lacks.
     """
 
     def __init__(self, root: Path) -> None:

@@ -1,5 +1,6 @@
 """Workers that die at awkward moments, and Ctrl-C that code swallows."""
 
+import multiprocessing.synchronize
 import signal
 import tempfile
 from contextlib import closing
@@ -41,6 +42,14 @@ def test_workers_that_cannot_start_end_the_sweep_with_their_last_words(act, monk
     monkeypatch.setattr(process, "SERVE", "import absent_library")
     with pytest.raises(InputError, match=r"(?s)No trial can start.*No module named 'absent_library'"):
         act()
+
+
+def test_a_pool_makes_no_semaphore_that_a_kill_would_leave_behind(monkeypatch):
+    monkeypatch.delattr(multiprocessing.synchronize, "SemLock")
+    monkeypatch.setattr(LocalPool, "run_one", lambda _, file, trial, threads: trial)
+    with closing(LocalPool(3, None, users_code=False)) as pool:
+        pool.share(None, Acting())
+        assert sorted(n for batch in pool.run([(None, n) for n in range(500)]) for n in batch) == list(range(500))
 
 
 def test_a_trial_that_swallows_ctrl_c_is_not_stored_as_finished(tmp_path):
