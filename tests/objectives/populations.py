@@ -10,7 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from experiments import run_sweep
+from experiments.config.overrides import Assignment
+from experiments.config.planning import plan_of
+from experiments.objectives.mlp.objective import Mlp
+from experiments.workflow.pipeline import run_plan
 
 ROWS, FRESH_ROWS = 400, 10_000
 NETWORK = {"act": "relu", "init": "he", "loss": "cross_entropy", "optimizer": "adam", "epochs": 10, "batch": 32}
@@ -27,21 +30,27 @@ def draw(rng, n, signal, regression):
     return x, y if regression else (y > 0).astype(int)
 
 
-def sweep(grid, **keys):
+def report_of(grid, **keys):
+    """`run_sweep` without Hydra, which would take longer than these trials."""
     with TemporaryDirectory() as results, redirect_stderr(io.StringIO()):
-        return run_sweep(grid, results=results, n_jobs=1, report=False, **NETWORK | keys)
+        keys = NETWORK | keys | {"results": results, "n_jobs": 1, "report": False}
+        assignments = [Assignment(name, value, name in grid) for name, value in (keys | grid).items()]
+        return run_plan(plan_of(Mlp(), assignments, {(): {}})).report
 
 
 def verdicts(number, signal, regression=False, **keys):
     """Of one sweep on a new table: each verdict that was given, and whether fresh rows bear it out."""
     rng = np.random.default_rng(number)
     table, fresh = draw(rng, ROWS, signal, regression), draw(rng, FRESH_ROWS, signal, regression)
-    result = sweep(GRID, data=table, test_data=fresh, **keys)
-    metric, found = result._outcome.report.runs.metric, []
-    truth = metric.sign * result.trials.groupby(list(GRID))[metric.name.replace("val", "test")].mean()
-    for row in result.comparisons.query("verdict != 'unclear'").itertuples():
+    return borne_out(report_of(GRID, data=table, test_data=fresh, **keys))
+
+
+def borne_out(report):
+    metric, found = report.runs.metric, []
+    truth = metric.sign * report.sweep.trials.groupby(list(GRID))[metric.name.replace("val", "test")].mean()
+    for row in report.comparisons.query("verdict != 'unclear'").itertuples():
         best = truth.groupby(row.factor).max()
-        lead = best[float(row.a)] - best[float(row.b)]
+        lead = best[row.a] - best[row.b]
         holds = {"better": lead > 0, "worse": lead < 0, "equivalent": abs(lead) <= metric.margin}[row.verdict]
         found.append((row.verdict, holds))
     return found
@@ -53,7 +62,7 @@ def noise_by_patient(number, **keys):
     patient = np.repeat(np.arange(300), 6)
     table = pd.DataFrame(rng.normal(size=(300, 24))[patient] + 0.1 * rng.normal(size=(len(patient), 24)))
     table = table.assign(patient=patient, label=rng.permutation(300)[patient] % 2)
-    trials = sweep({}, data=table, hidden=32, lr=0.03, seeds=5, test=0.3, **keys).trials
+    trials = report_of({}, data=table, hidden=32, lr=0.03, seeds=5, test=0.3, **keys).sweep.trials
     return trials[["val_acc", "test_acc"]].mean().to_numpy()
 
 
