@@ -44,7 +44,7 @@ class Source:
     notes: tuple[str, ...] = ()  # what the reader decided, for the user to check
     class_values: tuple[Any, ...] = ()  # the classes in the type that they came in, such as 0 and 1
     groups: Array | None = None  # numbers for the values of the column `group`
-    ids: dict[str, Array] = field(default_factory=dict)  # the same, for each column that may say whose row it is
+    ids: dict[str, Array] = field(default_factory=dict)  # the same, for each column of ids that could repeat
     frame: "pd.DataFrame | None" = None  # a table's feature columns, not encoded
 
     @cached_property

@@ -22,7 +22,6 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 PIXEL = re.compile(r"(pixel|pix|px|p)?[-_ ]?\d+([x_]\d+)?", re.IGNORECASE)
-NUMBERING = ("identifier", "row numbers")  # reasons to set a column aside
 
 
 def read_table(data: Any, test_data: Any, reading: Reading, name: str | None = None) -> Source:
@@ -42,19 +41,16 @@ def read_table(data: Any, test_data: Any, reading: Reading, name: str | None = N
     groups = _groups(sheets, group) if group else None
     order, n_test = test_rows_last(target, n_given, reading.test, groups)
     found = [interpret(sheet, name, order[: len(order) - n_test]) for name in header if name not in (label, *unused)]
-    numbering = [column.name for column in found if isinstance(column, SetAside) and column.reason in NUMBERING]
-    ids = [name for name in header if name in (group, *numbering) or is_identifier(sheet.cells[name])]
-    ids = [name for name in ids if name != label]
+    known_ids = (group, *_numbering(found), *(name for name in unused if sheet.cells[name].is_unique))
+    ids = [name for name in header if name != label and (name in known_ids or is_identifier(sheet.cells[name]))]
 
-    frame, image_shape = None, None
-    if reading.as_frame:
-        frame = _frame(sheets, [column for column in found if column.name not in numbering]).iloc[order]
-        sheet.notes += [f"set aside: {', '.join(numbering)} (identifiers)"] if numbering else []
+    frame = _frame(sheets, found).iloc[order].reset_index(drop=True) if reading.as_frame else None
     columns = [column for column in found if isinstance(column, Column)]
     check_memory(24 * len(order) * sum(column.width for column in columns), sheet.name, "Use fewer rows or columns.")
     parts = [encode(part, columns) for part in sheets]
     raw = (np.concatenate(parts) if len(parts) > 1 else parts[0])[order]
-    if not reading.as_frame:
+    image_shape = None
+    if frame is None:
         _note_columns(sheet, found, raw)
         if image_shape := _image_shape(columns, raw):
             raw, columns = _as_images(sheet, raw, columns)
@@ -73,8 +69,8 @@ def read_table(data: Any, test_data: Any, reading: Reading, name: str | None = N
         notes=tuple(dict.fromkeys(note for part in sheets for note in part.notes)),
         class_values=target.values,
         groups=None if groups is None else groups[order],
-        ids={name: numbered(sheets, name)[order] for name in ids},
-        frame=None if frame is None else frame.reset_index(drop=True),
+        ids={name: numbered(sheets, name)[order] for name in ids if n_given or not sheet.cells[name].is_unique},
+        frame=frame,
     )
 
 
@@ -132,8 +128,13 @@ def _groups(sheets: list[Sheet], group: str) -> Array:
     return groups
 
 
-def _frame(sheets: list[Sheet], columns: list[Column | SetAside]) -> pd.DataFrame:
-    """Numbers as floats and text as it was spelt, with NaN for a blank."""
+def _numbering(found: list[Column | SetAside]) -> list[str]:
+    """The columns that were set aside because they only tell rows apart."""
+    return [one.name for one in found if isinstance(one, SetAside) and one.reason in ("identifier", "row numbers")]
+
+
+def _frame(sheets: list[Sheet], found: list[Column | SetAside]) -> pd.DataFrame:
+    """All but the identifiers: numbers as floats and text as it was spelt, with NaN for a blank."""
 
     def cells(sheet: Sheet, column: Column | SetAside) -> Array:
         name = sheet.column(column.name, "a feature")
@@ -142,7 +143,9 @@ def _frame(sheets: list[Sheet], columns: list[Column | SetAside]) -> pd.DataFram
         text = sheet.cells[name].to_numpy(object)
         return np.where(text == "", np.nan, text)
 
-    if not columns:
+    if numbering := _numbering(found):
+        sheets[0].notes.append(f"set aside: {', '.join(numbering)} (identifiers)")
+    if not (columns := [column for column in found if column.name not in numbering]):
         raise InputError(f"{sheets[0].name} has no column to learn from, beside the label.")
     return pd.DataFrame({column.name: np.concatenate([cells(sheet, column) for sheet in sheets]) for column in columns})
 

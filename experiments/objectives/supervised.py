@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from experiments.core.limits import MAX_CLASSES
 from experiments.core.metric import Metric, amount
 from experiments.core.plan import Plan
 from experiments.core.trial import Result
 from experiments.data.leaks import find_leaks
 from experiments.data.loading import IMAGES, load
+from experiments.data.numbers import is_number
 from experiments.data.source import Source
 from experiments.data.splits import Splitter
 from experiments.objectives import measures
@@ -141,9 +143,10 @@ class Supervised:
             f"always guessing {guess}, scores {scored}",
             *source.notes,
         ]
-        numbers = all(name.lstrip("-").replace(".", "").isdigit() for name in classes)
-        if self.options.task == "auto" and len(classes) > 4 and numbers and not source.image_shape:
-            lines.append("took the label's numbers as classes; if they are amounts, add task=regression")
+        if self.options.task == "auto" and not source.image_shape:
+            lines += _other_task(source)
+        if classes and not source.counts.all():
+            lines.append(f"all the groups of class {classes[source.counts.argmin()]!r} fell into the test set")
         if self.measure == "f1" and len(classes) == 2:
             lines.append(f"F1 is that of the class {guess}")
         if folds and len({seed % folds for seed in self.seeds}) < folds:
@@ -183,3 +186,13 @@ class Supervised:
                     f"metric={self.measure} needs two different labels in every split. {name} has one in {where}.\n"
                     f"Hold out more rows{' with fewer folds' if folds else ''}, or use metric={instead}."
                 )
+
+
+def _other_task(source: Source) -> list[str]:
+    """A note, if the label's numbers could as well have been read the other way."""
+    if source.classes:
+        graded = len(source.classes) > 4 and all(map(is_number, source.classes))
+        return ["took the label's numbers as classes; if they are amounts, add task=regression"] * graded
+    values = np.unique(source.labels)
+    coded = (values == values.round()).all() and 3 * len(values) <= len(source.labels) and len(values) <= MAX_CLASSES
+    return ["took the label's numbers as amounts; if they are classes, add task=classification"] * bool(coded)

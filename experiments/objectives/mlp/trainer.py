@@ -1,10 +1,9 @@
 """The MLP's side of a worker."""
 
 import math
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -17,7 +16,6 @@ from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, prepare
 from mlpcore.health import LayerHealth
 from mlpcore.history import History
-from mlpcore.scaling import most_inputs
 from mlpcore.spec import Spec
 from mlpcore.training import train
 
@@ -34,16 +32,18 @@ class Folds:
     labels: Array
     splitter: Splitter
     preparing: dict[str, Any]  # the other arguments of `prepare`
+    kept: dict[int, Dataset] = field(default_factory=dict)
 
     def prepare(self, seed: int) -> Dataset:
         """The splits of that seed, scaled as its training rows alone suggest."""
         return prepare(self.raw, self.labels, held=self.splitter.held(seed), **self.preparing)
 
-    @cached_property
-    def cached(self) -> Callable[[int], Dataset]:
-        """`prepare`, remembering small folds for the next configuration."""
-        n_inputs = len(self.raw) * most_inputs(self.preparing["inputs"], self.raw.shape[1])
-        return lru_cache(min(CACHED_FOLDS, CACHED_INPUTS // n_inputs))(self.prepare)
+    def cached(self, seed: int) -> Dataset:
+        """`prepare`, keeping the first few small ones: every configuration goes through the same seeds."""
+        dataset = self.kept.get(seed) or self.prepare(seed)
+        if len(self.kept) < min(CACHED_FOLDS, CACHED_INPUTS // (len(self.raw) * dataset.n_features)):
+            self.kept[seed] = dataset
+        return dataset
 
 
 @dataclass(frozen=True)
