@@ -132,6 +132,8 @@ class Model:
         """The reverse of `to_bytes`. Errors call the file `name`."""
         try:
             with np.lib.npyio.NpzFile(io.BytesIO(content)) as saved:
+                if saved.zip is None or saved.zip.testzip():  # before numpy trusts a damaged header
+                    raise zipfile.BadZipFile
                 if int(saved["format"]) <= FORMAT:
                     return cls._of(saved)
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError):

@@ -1,5 +1,6 @@
 """A sweep's files, parsed."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,11 +33,7 @@ def read_sweep(folder: Path) -> SavedSweep:
     """Files from disk may have been edited or cut short."""
     try:
         sweep = parse_sweep(read_record(folder))
-        config = sweep.config
-        shapes = config["tables"] if config["format"] > 1 else format1_shapes(config, sweep.recorded, sweep.curves)
-        for name, table in (("trials.csv", sweep.recorded), ("curves.csv", sweep.curves)):
-            if fault := _fault(table, sweep.files[name], **shapes[name]):
-                raise InputError(f"{folder / name} is damaged: {fault}.\n{REWRITE}")
+        _check_whole(sweep, folder)
         sweep.check()
     except InputError:
         raise
@@ -44,6 +41,19 @@ def read_sweep(folder: Path) -> SavedSweep:
         raise InputError(f"The files in {folder} are damaged, or are not a sweep's.\n{REWRITE}") from None
     logs = sweep.recorded.query("status == 'failed'").get("log", [])
     return replace(sweep, files={**sweep.files, **read_logs(folder, list(logs)[:LOGS_READ])})
+
+
+def _check_whole(sweep: SavedSweep, folder: Path) -> None:
+    config, files = sweep.config, sweep.files
+    if not isinstance(config.get("complete"), bool):
+        raise InputError(f"{folder / 'config.yaml'} is damaged: it is cut short.\n{REWRITE}")
+    shapes = config["tables"] if config["format"] > 1 else format1_shapes(config, sweep.recorded, sweep.curves)
+    parsed = {"trials.csv": sweep.recorded, "curves.csv": sweep.curves}
+    for name in (name for name in shapes if name in files):
+        table = parsed[name] if name in parsed else from_csv(files[name])
+        if fault := _fault(table, files[name], **shapes[name]):
+            raise InputError(f"{folder / name} is damaged: {fault}.\n{REWRITE}")
+    json.loads(files.get("inspection.json", "{}"))
 
 
 def _fault(table: pd.DataFrame, content: bytes, rows: int, text: list[str], numbers: list[str]) -> str | None:

@@ -16,7 +16,7 @@ from experiments.core.plan import Interval, Plan
 from experiments.core.trial import Result, Row, Trial
 from experiments.storage.folder import LOG_NAME, Files
 from experiments.storage.migrations import FOLDER_FORMAT
-from experiments.storage.spreadsheet import to_csv
+from experiments.storage.spreadsheet import from_csv, to_csv
 from mlpcore import __version__
 
 
@@ -35,16 +35,28 @@ def tables(plan: Plan, rows: list[Row], results: Mapping[str, Result], complete:
     if differing:
         trials["versions"] = differing
     curves = _curves(plan, trials, outcomes, [record["axis"], metric.name])
-    config = _config(plan, metric, trials, record, complete)
+    config = _config(plan, metric, trials, record)
     if plan.objective.users_code:  # so that a report on several sweeps can tell whether they ran the same
         config["code"] = Trial(rows[0].trial.objective, {}, 0).key
     config["tables"] = {"trials.csv": _shape(trials, config), "curves.csv": _shape(curves, config)}
-    config["versions"] = config.pop("versions") | agreed  # last, so that a file cut short lacks it
+    config["versions"] |= agreed
+    config["complete"] = complete  # last, so that a file cut short lacks it
     return {
         "trials.csv": to_csv(trials),
         "curves.csv": to_csv(curves),
-        "config.yaml": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000).encode(),
+        "config.yaml": _as_yaml(config),
     } | {name: result.log.encode(errors="replace") for name, result in zip(logs, outcomes, strict=True) if name}
+
+
+def note_table(files: Files, name: str) -> None:
+    """Enter the shape of a further table, which is among the `files` already, in their config.yaml."""
+    config = yaml.safe_load(files["config.yaml"])
+    config["tables"][name] = _shape(from_csv(files[name]), config)
+    files["config.yaml"] = _as_yaml(config)
+
+
+def _as_yaml(config: dict[str, Any]) -> bytes:
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000).encode()
 
 
 def _trials(plan: Plan, rows: list[Row], results: list[Result], metric: Metric) -> pd.DataFrame:
@@ -96,7 +108,7 @@ def _shape(table: pd.DataFrame, config: dict[str, Any]) -> dict[str, Any]:
     return {"rows": len(table), "text": [name for name in table if name not in numbers], "numbers": numbers}
 
 
-def _config(plan: Plan, metric: Metric, trials: pd.DataFrame, record: dict[str, Any], complete: bool) -> dict[str, Any]:
+def _config(plan: Plan, metric: Metric, trials: pd.DataFrame, record: dict[str, Any]) -> dict[str, Any]:
     def plain(value: Any) -> Any:
         if isinstance(value, tuple) and not plan.objective.users_code:
             return value[0] if len(value) == 1 else list(value)
@@ -119,7 +131,6 @@ def _config(plan: Plan, metric: Metric, trials: pd.DataFrame, record: dict[str, 
         "command": plan.command,
         "program": list(plan.program),
         "carried": list(plan.carried),
-        "complete": complete,
         "factors": list(plan.axes),
         "settings": settings,
         "seeds": "auto" if plan.options.seeds == "auto" else plan.seeds,

@@ -78,7 +78,7 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
 def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Report | None]":
     with interrupts.held_back():  # `_salvage` needs these, and a library that is half imported stays broken
         from experiments.storage.reading import parse_sweep
-        from experiments.storage.tables import tables
+        from experiments.storage.tables import note_table, tables
         from experiments.workflow.rendering import report_files, report_on
 
     files = tables(plan, rows, runner.results, complete=True)
@@ -90,6 +90,8 @@ def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Repo
         from experiments.objectives.baselines import baseline_files
 
         files |= baseline_files(plan.objective, sweep.runs, rows, runner)
+    if "baselines.csv" in files:
+        note_table(files, "baselines.csv")
     report = report_on(sweep, sweep.runs)
     return files | report_files(report, plan.options.report), report
 

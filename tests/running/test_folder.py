@@ -95,6 +95,18 @@ def test_a_table_that_is_cut_anywhere_or_lacks_any_column_is_refused(sweep, tmp_
     assert len(read_sweep(place).trials) == len(cells)
 
 
+def test_every_other_file_of_the_record_is_refused_when_cut(sweep):
+    place = sweep(seeds=2, baselines=True).folder
+    for path in (place / name for name in ("config.yaml", "curves.csv", "baselines.csv", "inspection.json")):
+        whole = path.read_bytes()
+        for end in (0, len(whole) - 3, whole.rfind(b"\n", 0, -1) + 1):
+            path.write_bytes(whole[:end])
+            with pytest.raises(InputError, match="damaged"):
+                read_sweep(place)
+        path.write_bytes(whole)
+    read_sweep(place)
+
+
 @pytest.mark.parametrize("damage", [b"\xff\xfe", b"trials.csv\0\0"])
 def test_a_damaged_list_of_own_files_is_named_before_training(named, damage):
     (named(1).folder / folder.MANIFEST).write_bytes(damage)

@@ -101,6 +101,13 @@ def test_damaged_trials_old_and_new_are_trained_again_and_no_others(released, tr
         assert len(trained) == len(damages + more) and f"({len(trained)}) are trained again" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("damage", ["17", "substr(model, 1, 500)", "replace(model, '{', '(')"])
+def test_a_damaged_winner_is_trained_again_once(sweep, trained, tmp_path, damage):
+    before = (sweep().folder / "best.npz").read_bytes()
+    sql(tmp_path / "results/trials.db", f"UPDATE winners SET model = {damage}")
+    assert [(sweep().folder / "best.npz").read_bytes() for _ in range(2)] == [before] * 2 and len(trained) == 4
+
+
 def test_a_migration_that_is_cut_off_leaves_the_old_store(released, tmp_path, monkeypatch):
     before = sql(path := tmp_path / "results/trials.db", "SELECT * FROM trials")
     first, second = migrations.STORE_STEPS
