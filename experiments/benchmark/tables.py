@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import geometric_mean
@@ -25,11 +26,13 @@ MOST_NUMBERED_CLASSES = 20
 
 def measure(folder: Path) -> list[Row]:
     """Every contender learns from each NAME.train.csv in `folder`, on one thread, and predicts its NAME.test.csv."""
-    tables, contenders = _read(folder), _contenders()
+    training: list[float] = []
+    tables, contenders = _read(folder), _contenders(training)
     amounts = pd.Series(np.sin(np.arange(40)))
     for fit in contenders.values():  # imports and compiling are no table's cost
         with threadpool_limits(1):
             fit(Problem(amounts.to_frame("x"), amounts**2, amounts.to_frame("x"), regression=True))
+    training.clear()
     rows, seconds = [], dict.fromkeys(contenders, 0.0)
     for table, (problem, truth) in tables.items():
         for name, fit in contenders.items():
@@ -41,25 +44,31 @@ def measure(folder: Path) -> list[Row]:
             rows.append(Row(table, name, *_error(predictions, truth, problem.regression)))
     means = {name: geometric_mean(row.value for row in rows if row.contender == name) for name in contenders}
     rows += [Row("geometric mean of the errors", name, mean, "") for name, mean in means.items()]
+    seconds["study=tabular, training alone"] = sum(training)
     return rows + [Row("CPU time in all", name, spent) for name, spent in seconds.items()]
 
 
-def _contenders() -> dict[str, Callable[[Problem], Array]]:
+def _contenders(training: list[float]) -> dict[str, Callable[[Problem], Array]]:
     contenders: dict[str, Callable[[Problem], Array]]
-    contenders = {"study=tabular": _ours, "linear": table_peers.linear, "boosting": table_peers.boosting}
+    contenders = {
+        "study=tabular": partial(_ours, training),
+        "linear": table_peers.linear,
+        "boosting": table_peers.boosting,
+    }
     if find_spec("pytabkit"):
         return contenders | {"RealMLP": table_peers.realmlp}
     print("RealMLP is left out. It comes with the extra mlp-sweep[bench].", file=sys.stderr)
     return contenders
 
 
-def _ours(problem: Problem) -> Array:
-    """The whole sweep, but for its baselines and plots."""
+def _ours(training: list[float], problem: Problem) -> Array:
+    """The whole sweep, but for its baselines and plots. Adds its trials' own seconds to `training`."""
     data = problem.features.assign(**{LABEL: problem.labels})
     task = "regression" if problem.regression else "classification"
     keys = {"label": LABEL, "task": task, "test": 0, "baselines": False, "report": False, "n_jobs": 1}
     with tempfile.TemporaryDirectory() as results:
         sweep = run_sweep({}, study="tabular", data=data, results=results, **keys)
+        training.extend(sweep.trials["seconds"])
         return np.asarray(sweep.estimator.predict(problem.unseen))
 
 
