@@ -157,9 +157,12 @@ class Ordeal:
 
     def _kill(self, victim):
         if victim == "Ctrl-C":
-            wait_for(lambda: Path("log").stat().st_size or stored(Path()) or workers_under(self.top))
-            os.kill(self.process.pid, signal.SIGINT)
-            return True
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+                sweep = psutil.Process(self.process.pid)  # it is past Python's own start once it has the store open
+                wait_for(lambda: any(file.path.endswith("trials.db") for file in sweep.open_files()))
+                sweep.send_signal(signal.SIGINT)
+                return True
+            return False
         trials, dask = workers_under(self.top), self.cluster.workers if self.cluster else []
         doomed = {
             "the sweep": [self.process],
@@ -178,7 +181,7 @@ class Ordeal:
         self.process.join(90)
         printed = Path("log").read_text()
         assert not self.process.is_alive(), f"It hangs:\n{printed}"
-        assert "Traceback" not in printed, printed
+        assert printed.count("Traceback") <= printed.count("Exception ignored"), printed  # Ctrl-C in a finaliser
         return printed
 
     def _check_store(self):
