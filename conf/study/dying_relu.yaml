@@ -8,5 +8,6 @@ hydra:
   sweeper:
     params:
       act: relu,leaky_relu
+      out_act: auto,identity
       init: uniform,he
       lr: 0.0001,0.001,0.01

@@ -10,3 +10,4 @@ hydra:
     params:
       target: onehot,scalar
       act: relu,leaky_relu
+      init: uniform,he

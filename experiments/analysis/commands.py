@@ -1,6 +1,5 @@
 """What to try next, as commands that can be pasted."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,12 +39,3 @@ class Commands:
         }
         grid = {name: values for name, values in (grid | changes).items() if values != [implied.get(name)]}
         return spelt(grid, self.config)
-
-
-def around(value: float, whole: bool, upward: bool, allowed: Callable[[float], bool]) -> list[str]:
-    """Values that reach past one, or none if no `allowed` one does."""
-    factors = (0.5, 1, 2, 4) if upward else (0.25, 0.5, 1, 2)
-    near = [round(value * factor) if whole else float(f"{value * factor:.6g}") for factor in factors]
-    candidates = [candidate for candidate in dict.fromkeys(near) if allowed(candidate)]
-    further = any(candidate > value if upward else candidate < value for candidate in candidates)
-    return list(map(as_text, candidates)) if further else []

@@ -10,6 +10,7 @@ import pandas as pd
 from experiments.analysis import findings
 from experiments.analysis.comparisons import compare
 from experiments.analysis.importance import Importance, importance
+from experiments.analysis.mattered import what_mattered
 from experiments.analysis.runs import INACTIVE, Runs, levels
 from experiments.analysis.wording import Finding, listed
 from mlpcore.arrays import Array
@@ -52,7 +53,7 @@ class Part:
         """The verdicts on its own factors and, for all the runs, what mattered."""
         for finding in findings.verdicts(self.judged, self.comparisons, {}):
             yield replace(finding, text=f"Where {self.scope}: {finding.text}") if self.scope else finding
-        for finding in () if self.scope else findings.what_mattered(self.runs, self.importance):
+        for finding in () if self.scope else what_mattered(self.runs, self.importance):
             hidden = f" The noise includes the effect of {listed(self.nested)}." if self.nested else ""
             yield replace(finding, text=finding.text + hidden) if finding.topic == "What mattered" else finding
 

@@ -1,4 +1,4 @@
-"""What any table of runs shows: the winner, the verdicts, and what mattered."""
+"""The winner and the verdicts, in sentences. They put the judge's decisions into words, and decide nothing."""
 
 import math
 from collections.abc import Iterator
@@ -7,141 +7,173 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.comparisons import against_best
-from experiments.analysis.importance import Importance
-from experiments.analysis.runs import Runs, numeric
-from experiments.analysis.wording import Finding, counted, gap, listed, score
+from experiments.analysis.judge import Judge
+from experiments.analysis.runs import Runs
+from experiments.analysis.wording import Finding, counted, gap, listed, score, too_wide
 
-STRONG = 0.05  # share of the variance from which an interaction is put into words
 PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
 
 
 def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
-    best, name = summary.iloc[0], runs.names[summary.index[0]]
-    own = f"{score(runs, best[f'{runs.metric.name}_mean'])} {runs.metric.title}"
-    shown = "test_acc" if runs.metric.name == "val_acc" and pd.notna(best.get("test_acc_mean")) else runs.metric.name
-    result = own if shown == runs.metric.name else f"{score(runs, best['test_acc_mean'])} test accuracy"
-    if not math.isnan(best[f"{shown}_low"]):
-        result += f" (95% interval {score(runs, best[f'{shown}_low'])} to {score(runs, best[f'{shown}_high'])})"
-    result += "" if shown == runs.metric.name else f", at {own}"
-    if runs.counts.max() < 2:
-        text = f"{name} scores {'best, ' if len(summary) > 1 else ''}{result}. With one seed nothing can be concluded"
-        return Finding("Winner", f"{_capital(text)}: another could change {'the order' if len(summary) > 1 else 'it'}.")
+    """The first row of `summary`, and how it stands to the other starred ones."""
+    first = summary.index[0]
+    name, result = runs.names[first], _result(runs, summary.iloc[0])
     if len(summary) == 1:
-        return Finding("Result", f"{_capital(name)} scores {result}, over {counted(best['n'], 'run')}.")
-    ahead = runs.means[summary.index[0]] - runs.means[summary.index[1]]
-    margin = runs.metric.margin
-    lead = gap(runs, ahead) + (f" (less than the margin, {gap(runs, margin)})" if ahead < margin else "")
-    if ties := [runs.names[at] for at in summary.index[1:][summary["could_be_best"].iloc[1:]]]:
-        return Finding("Winner", f"{name} leads with {result}, but cannot be told from {listed(ties, 4, 'or')}.")
-    return Finding(
-        "Winner", f"{name} wins with {result}. It is {lead} ahead of the next, {runs.names[summary.index[1]]}."
-    )
+        n = int(runs.counts[first])
+        how = f", over {counted(n, 'run')}." if n > 1 else ". With one seed nothing can be concluded."
+        return Finding("Result", f"{name if runs.factors else name.capitalize()} has {result}{how}")
+
+    tied = [at for at in summary.index if math.isclose(runs.means[at], runs.means[first], rel_tol=1e-11)]
+    tied = [at for at in tied if not runs.lost[at]]
+    opening = f"{listed((runs.names[at] for at in tied), 4)} tie" if tied[1:] else f"{name} leads"
+    if tied[1:]:
+        opening += f" at {_scored(runs, runs.sign * runs.means[first], runs.metric.title)}"
+        opening += f"; the first has {result.partition(', at ')[0]}" if ", at " in result else ""
+    else:
+        opening += f" with {result}"
+    if runs.counts.max() < 2:
+        doubt = "Each ran once, so" if runs.sampled else "With one seed nothing can be concluded:"
+        return Finding("Winner", f"{opening}. {doubt} another run could change the order.")
+
+    rivals = np.array([at for at in summary.index[summary["could_be_best"]] if at not in tied], int)
+    if len(rivals):
+        return Finding("Winner", f"{opening}. {'They' if tied[1:] else 'It'} {_rivals(runs, rivals, len(tied))}.")
+    if tied[1:]:
+        return Finding("Winner", f"{opening}.")
+    ahead, text = runs.means[first] - runs.means[summary.index[1]], f"{name} wins with {result}."
+    if runs.lost[summary.index[1]]:
+        text += " Every other configuration diverged."
+    elif ahead < runs.metric.margin:
+        text += f" Its lead is real, but less than the margin of {gap(runs, runs.metric.margin)}."
+    elif runs.finalists or runs.sampled:  # in a grid, a verdict gives this figure
+        text += f" It is {gap(runs, ahead)} ahead of the next, {runs.names[summary.index[1]]}."
+    return Finding("Winner", text)
 
 
 def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> Iterator[Finding]:
-    """`unfair` names the fault of each configuration that has one."""
+    """For each key, the winner's value against the others. `unfair` names the fault of configurations that have one."""
     if comparisons["low"].isna().all():
         return
     view, unmentioned = runs.in_ranges() if runs.sampled else runs, dict(unfair)
+    stated: set[tuple[str, str]] = set()  # rivals whose distance from the winner has been given, with the verdict
+    single = {runs.names[at] for at in np.flatnonzero(runs.counts == 1)}
+    explained, flat = False, []
     for factor in (factor for factor in view.varied if factor in set(comparisons["factor"])):
-        if runs.sampled:
-            best = (view.table[view.metric.name] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
-        else:
-            best = runs.configurations[factor][runs.ranking[0]]
-        rivals, clauses = against_best(comparisons, factor, best), []
-        for verdict, phrase in PHRASES.items():
-            if not (rows := rivals[rivals["verdict"] == verdict]).empty:
-                names = listed(rows["b"], word="or" if verdict == "unclear" else "and")
-                clauses.append(f"{phrase} {names} ({_figures(runs, rows)})")
-        others = [other for other in view.varied if other != factor]
-        terms = (
-            ""
-            if not others
-            else f", averaged over {listed(others)}"
-            if runs.sampled
-            else f", each at its best {listed(others)}"
-        )
-        text = f"{factor}={best} {'; it '.join(clauses)}{terms}."
-        beaten = [name for name in rivals[rivals["verdict"] == "better"]["b_at"] if name in unmentioned]
-        if beaten:
-            text += f" But {listed(f'{name} {unmentioned.pop(name)}' for name in beaten[:3])}: see below."
+        best = _best_value(runs, view, factor)
+        rivals = against_best(comparisons, factor, best)
+        beaten = rivals[rivals["verdict"] == "better"]
+        if factor in runs.sampled and (rivals["verdict"] == "unclear").all():
+            flat.append(factor)
+            continue
+        clauses = list(_clauses(runs, rivals, stated))
+        if not clauses:
+            continue
+        text = f"{factor}={best} {'; it '.join(clauses)}."
+        if view.varied[1:] and not explained:
+            terms = "averaged over" if runs.sampled else "taken at its best setting of"
+            text, explained = f"{text} Each value is {terms} the other keys.", True
+        if faulty := [name for name in beaten["b_at"] if name in unmentioned][:3]:
+            text += f" But {listed(f'{name} {unmentioned.pop(name)}' for name in faulty)}: see below."
+        if len(rivals) == 1:
+            stated.add((rivals["b_at"].iloc[0], rivals["verdict"].iloc[0]))
+        if once := [name for name in beaten["b_at"] if name in single]:
+            text += f" {listed(once, 3)} ran only once."
         yield Finding("Verdict", text)
+    if flat:
+        yield Finding("Verdict", f"No range of {listed(flat, len(flat), 'or')} is clearly better than another.")
 
 
-def _figures(runs: Runs, rows: pd.DataFrame) -> str:
+def _result(runs: Runs, best: pd.Series) -> str:
+    """The test score where there is one, since the ranking score flatters whatever it chose."""
+    metric = runs.metric
+    twin = metric.name.replace("val_", "test_", 1)
+    tested = twin != metric.name and pd.notna(best.get(f"{twin}_mean"))
+    column, title = (twin, metric.title.replace("validation", "test")) if tested else (metric.name, metric.title)
+    mean, low, high = (best[f"{column}_{part}"] for part in ("mean", "low", "high"))
+    text = _scored(runs, mean, title)
+    if too_wide(runs, low, high):
+        text += " (its runs are too few or too erratic for an interval)"
+    elif low < high and score(runs, low) != score(runs, high):
+        text += f" (95% interval {score(runs, low)} to {score(runs, high)})"
+    return f"{text}, at {_scored(runs, best[f'{metric.name}_mean'], metric.title)}" if tested else text
+
+
+def _scored(runs: Runs, value: float, title: str) -> str:
+    return f"{score(runs, value)} {title}" if runs.metric.percent else f"{title} {score(runs, value)}"
+
+
+def _rivals(runs: Runs, rivals: np.ndarray, n_leading: int) -> str:
+    """What the winner is to the other configurations that could be the best."""
+    judge, margin = Judge(runs), runs.metric.margin
+    first = np.array(judge.winner)
+    level = (judge.at_least(first, rivals) >= -margin) & (judge.at_least(rivals, first) >= -margin)
+    clauses = []
+    if level.any():
+        names = listed((runs.names[at] for at in rivals[level]), 4)
+        clauses.append(f"{'is' if n_leading == 1 else 'are'} within {gap(runs, margin)} of {names}")
+    if not level.all():
+        clauses.append(f"cannot be told from {listed((runs.names[at] for at in rivals[~level]), 4, 'or')}")
+    return ", and ".join(clauses)
+
+
+def _best_value(runs: Runs, view: Runs, factor: str) -> str:
+    if runs.sampled:
+        return str(
+            (view.table[view.metric.name] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
+        )
+    return str(runs.configurations[factor][runs.ranking[0]])
+
+
+def _clauses(runs: Runs, rivals: pd.DataFrame, stated: set[tuple[str, str]]) -> Iterator[str]:
+    """One for each kind of verdict among `rivals`."""
+    if runs.sampled:
+        twins = lost = np.zeros(len(rivals), bool)
+    else:
+        number = {name: at for at, name in enumerate(runs.names)}
+        theirs = rivals["b_at"].map(number).to_numpy(int)
+        twins, lost = runs.twins(runs.ranking[:1], theirs), runs.lost[theirs]
+    if twins.any():
+        yield f"gives the very same scores as {listed(rivals['b'][twins])} on every seed"
+    for verdict, phrase in PHRASES.items():
+        rows = rivals[(rivals["verdict"] == verdict) & ~twins & ~lost]
+        if not rows.empty:
+            names = listed(rows["b"], word="or" if verdict == "unclear" else "and")
+            yield f"{phrase} {names} ({_figures(runs, rows, stated)})"
+    if lost.any():
+        yield f"is better than {listed(rivals['b'][lost])}, where every trial diverged"
+
+
+def _figures(runs: Runs, rows: pd.DataFrame, stated: set[tuple[str, str]]) -> str:
+    """`rows` share a verdict, and the nearest is first."""
     nearest, verdict = rows.iloc[0], rows["verdict"].iloc[0]
     if verdict == "equivalent":
         return f"within {gap(runs, runs.metric.margin)}"
-    if len(rows) > 1:
-        figures = f"by {gap(runs, abs(nearest['diff']), unit=False)} to {gap(runs, abs(rows['diff'].iloc[-1]))}"
+    least, most = abs(nearest["diff"]), abs(rows["diff"].iloc[-1])
+    low, high = sorted((runs.sign * nearest["low"], runs.sign * nearest["high"]))
+    wide = len(rows) == 1 and (math.isnan(low) or too_wide(runs, low, high))
+    if len(rows) == 1 and (nearest["b_at"], verdict) in stated:
+        return f"the same gap, as its best is also {nearest['b_at']}"
+    if gap(runs, least) != gap(runs, most):
+        figures = f"by {gap(runs, least, unit=False)} to {gap(runs, most)}"
+    elif len(rows) > 1 or wide or low == high:
+        figures = f"by {gap(runs, least)}"
     else:
-        figures = f"by {gap(runs, abs(nearest['diff']))}"
-        if not math.isnan(nearest["low"]):
-            low, high = sorted((runs.sign * nearest["low"], runs.sign * nearest["high"]))
-            figures += f", interval {gap(runs, low, unit=False)} to {gap(runs, high, unit=False)}"
+        figures = f"by {gap(runs, least)}, interval {gap(runs, low, unit=False)} to {gap(runs, high, unit=False)}"
     if verdict == "better":
-        return figures
-    needed, unit = rows["seeds_needed"].dropna(), "runs of each" if runs.sampled else "seeds"
-    settled = "it" if len(rows) == 1 else "them" if len(needed) == len(rows) else f"{len(needed)} of them"
-    outlook = f"about {needed.max()} {unit} would settle {settled}" if len(needed) else f"more {unit} may not settle it"
-    return f"ahead {figures}; {outlook}"
+        return f"{figures}, and surely by {gap(runs, low)}" if wide and low > 0 else figures
+    return f"{f'ahead {figures}' if most else 'level so far'}; {_outlook(runs, rows, wide)}"
 
 
-def what_mattered(runs: Runs, split: Importance) -> Iterator[Finding]:
-    if not runs.varied or len(runs.table) < 3:
-        return
-    if runs.table[runs.metric.name].nunique() == 1:
-        yield Finding("What mattered", "Nothing: every run has the same score.")
-        return
-    shares = split.shares.set_index("term")["share"]
-    terms = shares.drop("noise")
-    parts = [
-        f"{'the interaction ' if term not in runs.factors and ':' in term else ''}{term} {share:.0%}"
-        for term, share in terms.head(4).items()
-        if share >= 0.01 or term == terms.index[0]
-    ]
-    if runs.sampled or runs.counts.max() > 1:
-        parts.append(f"{'what ranges leave unexplained' if runs.sampled else 'seed noise'} {shares['noise']:.0%}")
-    ranges = "; ".join(_range(runs, factor) for factor in runs.varied)
-    how = "" if split.method == "an exact analysis of variance" else f" The method is {split.method}."
-    yield Finding("What mattered", f"Shares of the variance: {listed(parts)}. That holds over {ranges}.{how}")
-    if strong := [pair for pair, share in split.real_pairs.items() if share >= STRONG]:
-        yield _interaction(runs.in_ranges() if runs.sampled else runs, *max(strong, key=split.real_pairs.__getitem__))
-
-
-def _range(runs: Runs, factor: str) -> str:
-    values = numeric(runs.table[factor], or_null=factor in runs.sampled)
-    if values is None:
-        return f"{factor} {listed(runs.table[factor].cat.remove_unused_categories().cat.categories, 6)}"
-    return f"{factor} {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
-
-
-def _interaction(runs: Runs, first: str, second: str) -> Finding:
-    tuned, given = sorted((first, second), key=lambda factor: (factor != "lr", numeric(runs.table[factor]) is None))
-    means = (
-        runs.configurations.assign(**{runs.metric.name: runs.means})
-        .groupby([given, tuned], observed=True)[runs.metric.name]
-        .max()
-        .unstack()
-    )
-    means = means[means.notna().sum(axis=1) > 1]
-    best, spread = means.idxmax(axis=1), means.max(axis=1) - means.min(axis=1)
-    # Where the overall favourite does about as well, a different best value is only noise.
-    favourite = best[means.max(axis=1).idxmax()]
-    regret = (means.max(axis=1) - means[favourite]).fillna(0)
-    if regret.max() > max(runs.metric.margin, 0.1 * spread.max()):
-        cases = [
-            f"{best[value]} for {given}={value} ({score(runs, runs.sign * means.loc[value, best[value]])} against "
-            f"{score(runs, runs.sign * means.loc[value, rival])} at {rival})"
-            for value, rival in ((means.max(axis=1).idxmax(), best[regret.idxmax()]), (regret.idxmax(), favourite))
-        ]
-        return Finding("Interaction", f"The better {tuned} flips with {given}: {cases[0]}, but {cases[1]}.")
-    return Finding(
-        "Interaction",
-        f"How much {tuned} matters depends on {given}: it moves the score by {gap(runs, spread.max())} for "
-        f"{given}={spread.idxmax()}, and by {gap(runs, spread.min())} for {given}={spread.idxmin()}.",
-    )
-
-
-def _capital(text: str) -> str:
-    return text.replace("this configuration", "This configuration", 1)
+def _outlook(runs: Runs, rows: pd.DataFrame, wide: bool) -> str:
+    """Why `rows` are unclear, or what would settle them."""
+    needed, unit = rows["seeds_needed"].dropna(), "seeds" if runs.replicate == "seed" and not runs.sampled else "runs"
+    if needed.empty and runs.few_rows and runs.rows:
+        return f"on {runs.rows.n:,} rows that may be luck, whatever the seeds"
+    if needed.empty and runs.folds:
+        return "these rows are too few to tell, however they are split"
+    if wide:
+        return f"the {unit} are too few or too erratic to tell"
+    if needed.empty:
+        return f"more {unit} may not settle it"
+    which = "it" if len(rows) == 1 else "them" if len(needed) == len(rows) else f"{len(needed)} of them"
+    return f"about {needed.max()} {unit}{' of each' if unit == 'runs' else ''} may settle {which}"

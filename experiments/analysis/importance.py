@@ -15,6 +15,7 @@ from experiments.analysis.runs import Runs
 from mlpcore.arrays import Array
 
 Term = tuple[str, ...]
+LEVEL = 0.01  # of the F-tests
 ORDERS = 24  # all of them for up to four terms
 
 
@@ -22,6 +23,8 @@ class Importance(NamedTuple):
     shares: pd.DataFrame  # term and share, largest first
     method: str
     real_pairs: dict[Term, float]  # the share of each two-key interaction that noise does not explain
+    real: bool  # whether any key or pair does more than noise would
+    exact: bool
 
 
 def importance(runs: Runs) -> Importance:
@@ -38,24 +41,39 @@ def importance(runs: Runs) -> Importance:
         if factors:
             grid[tuple(codes.values())] = means
         squares = {term: power * len(counts) / (1 / counts).sum() for term, power in _split(grid, factors).items()}
-        equal = np.ptp(counts) == 0
-        method = "an exact analysis of variance" if equal else "an analysis of unweighted means, as run counts differ"
+        exact = bool(np.ptp(counts) == 0)
+        method = "an exact analysis of variance" if exact else "an analysis of unweighted means, as run counts differ"
     else:
-        squares = _fitted(means, counts, codes, sizes)
+        squares, exact = _fitted(means, counts, codes, sizes), False
         method = "least squares for an incomplete grid, where keys that went together share credit"
     method += ", with sampled numbers cut into four ranges" if sampled else ""
     named = {":".join(term): square for term, square in squares.items()} | {"noise": noise}
     if np.ptp(values) == 0:
         named = dict.fromkeys(named, 0.0) | {"noise": 1.0}
     total = sum(named.values())
-    real: dict[Term, float] = {}
-    for term, square in squares.items():
-        if len(term) == 2 and noise_freedom and np.ptp(values):
-            freedom = (sizes[term[0]] - 1) * (sizes[term[1]] - 1)
-            if square / freedom > special.fdtri(freedom, noise_freedom, 0.99) * noise / noise_freedom:
-                real[term] = square / total
+    real = _beyond_noise(squares, sizes, noise, noise_freedom, len(means)) if np.ptp(values) else []
+    real_pairs: dict[Term, float] = {term: squares[term] / total for term in real if len(term) == 2}
     shares = pd.DataFrame({"term": list(named), "share": [square / total for square in named.values()]})
-    return Importance(shares.sort_values("share", ascending=False, kind="stable", ignore_index=True), method, real)
+    shares = shares.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+    return Importance(shares, method, real_pairs, bool(real), exact and not sampled)
+
+
+def _beyond_noise(
+    squares: dict[Term, float], sizes: dict[str, int], noise: float, noise_freedom: int, n_configurations: int
+) -> list[Term]:
+    """The keys and pairs that pass an F-test. Where few runs are repeats, the interactions stand in for noise."""
+    known = [term for term in squares if set(term) <= set(sizes)]
+    freedom = {term: math.prod(sizes[key] - 1 for key in term) for term in known if len(term) <= 2}
+    if noise_freedom < n_configurations / 2:
+        freedom = {term: n for term, n in freedom.items() if len(term) == 1}
+        noise += sum(square for term, square in squares.items() if term not in freedom)
+        noise_freedom += n_configurations - 1 - sum(freedom.values())
+    if noise_freedom < 1:
+        return []
+    usual = max(noise, 1e-12 * sum(squares.values())) / noise_freedom  # rounding leaves a trace in every term
+    return [
+        term for term, n in freedom.items() if squares[term] / n > special.fdtri(n, noise_freedom, 1 - LEVEL) * usual
+    ]
 
 
 def _split(grid: Array, factors: list[str]) -> dict[Term, float]:

@@ -64,9 +64,9 @@ def variance_ratio(freedom: Array, chance: float) -> Array:
 
 
 def _welch(a: Sample, b: Sample) -> Sample:
-    # A single run is taken to be as noisy as the runs that it is set against.
-    of_a = np.where(a.n > 1, a.variance, b.variance) / a.n
-    of_b = np.where(b.n > 1, b.variance, a.variance) / b.n
+    # A single run can lose to repeated ones, as if it were as noisy as they are. It can never win.
+    of_a = a.variance / a.n
+    of_b = np.where((b.n == 1) & (a.n > 2), a.variance, b.variance) / b.n
     with np.errstate(divide="ignore", invalid="ignore"):
         freedom = (of_a + of_b) ** 2 / (of_a**2 / a.freedom + of_b**2 / b.freedom)
     usable = np.isfinite(freedom) & (a.n > 1) & (b.n > 1)

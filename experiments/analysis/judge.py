@@ -68,7 +68,8 @@ class Judge:
     @cached_property
     def could_be_best(self) -> Array:
         """(configuration,): whether the winner fails to beat it."""
-        return self.at_least(np.array(self.winner), np.arange(len(self.runs.means))) <= 0
+        unbeaten = self.at_least(np.array(self.winner), np.arange(len(self.runs.means))) <= 0
+        return unbeaten & ~self.runs.lost
 
     def at_least(self, ahead: Array, behind: Array) -> Array:
         """The sure lead of each configuration in `ahead` over its counterpart in `behind`. Higher is better."""
@@ -83,9 +84,21 @@ class Judge:
     def verdicts(self, ahead: Claims, behind: Claims) -> tuple[Array, Array, Array]:
         """Each claim's verdict and the ends of its interval, given the claims and their opposites."""
         low, high = ahead.at_least(self.tail), -behind.at_least(self.tail)
-        margin = self.runs.metric.margin
-        cases = [(-margin <= low) & (high <= margin), low > 0, high < 0]
-        return np.select(cases, ["equivalent", "better", "worse"], "unclear"), low, high
+        runs, a, b = self.runs, ahead.champions, behind.champions
+        twins = runs.twins(a, b)  # one network under two names: no number of seeds would part them
+        low, high = np.where(twins, 0, low), np.where(twins, 0, high)
+        cases = [
+            (runs.lost[b] & ~runs.lost[a] & (runs.means[a] >= runs.means[b]), "better"),
+            (runs.lost[a] & ~runs.lost[b] & (runs.means[b] >= runs.means[a]), "worse"),
+            ((-runs.metric.margin <= low) & (high <= runs.metric.margin), "equivalent"),
+            (low > 0, "better"),
+            (high < 0, "worse"),
+        ]
+        return np.select([case for case, _ in cases], [word for _, word in cases], "unclear"), low, high
+
+    def verdict(self, a: Array, b: Array) -> str:
+        """What group `a` is to group `b`."""
+        return str(self.verdicts(self.claims([a], [b]), self.claims([b], [a]))[0][0])
 
 
 def _by_value(values: pd.Categorical, ranking: Array) -> dict[str, Array]:

@@ -10,8 +10,8 @@ from experiments.analysis.luck import UNSHARED
 from experiments.analysis.runs import Runs
 from mlpcore.arrays import Array
 
-FLOORS = (0, 0.25, 0.5, 0.75, 1)  # quantiles of a rival's own scores, to which its worse seeds are raised
-FLOORED_TAIL = 0.001  # the most risk that a bound on raised scores may take, or normal scores would gain by it
+FLOORS = (0, 0, 0.25, 0.5, 0.75, 1)  # for each test, the quantile of a rival's scores to which lower ones are raised
+ASSISTED_TAIL = 0.001  # the most risk that any test but the plain one may take
 LEADERS = 8  # configurations whose noise is the usual noise
 BORROWED_FREEDOM = 7  # the most that the usual noise adds to a pair's degrees of freedom
 STEADIER = 0.005  # level at which a pair's own seeds show it to be steadier than usual
@@ -20,7 +20,10 @@ CHUNK = 200_000  # scores handled at once
 
 
 class Leads(NamedTuple):
-    """The evidence on pairs of configurations. Every field is (floor, pair), and higher is better."""
+    """The evidence on pairs of configurations. Every field is (test, pair), and higher is better.
+
+    The first test is the plain t-test. The others take the usual noise, and raise the rival's scores to a floor.
+    """
 
     gap: Array  # between the means in the ranking
     mean: Array  # of the difference from the floored rival
@@ -33,7 +36,7 @@ class Leads(NamedTuple):
     def at_least(self, tail: float) -> Array:
         """(pair,): the lead is this much or more, but for a chance of `tail`."""
         error, freedom = self._error()
-        t = np.vstack([critical_t(freedom[:1], tail), critical_t(freedom[1:], min(tail, FLOORED_TAIL))])
+        t = np.vstack([critical_t(freedom[:1], tail), critical_t(freedom[1:], min(tail, ASSISTED_TAIL))])
         bounds = self.mean - t * error
         return np.asarray(np.minimum(bounds, self.gap).max(axis=0))
 
@@ -42,7 +45,7 @@ class Leads(NamedTuple):
         error, freedom = self._error()
         with np.errstate(divide="ignore", invalid="ignore"):
             p = special.stdtr(freedom, -np.nan_to_num(self.mean / error))
-        p[1:][p[1:] > FLOORED_TAIL] = 1
+        p[1:][p[1:] > ASSISTED_TAIL] = 1
         return np.where(self.gap[0] > 0, p.min(axis=0), 1)
 
     def seeds_matter(self) -> Array:
@@ -59,8 +62,8 @@ class Leads(NamedTuple):
         return Leads(*(field[:, pairs] for field in self))
 
     def unfloored(self) -> "Leads":
-        """With the rival's scores as they are."""
-        return Leads(*(field[:1] for field in self))
+        """Only the tests that take the rival's scores as they are."""
+        return Leads(*(field[:2] for field in self))
 
     def _error(self) -> tuple[Array, Array]:
         """The standard error, and Satterthwaite's degrees of freedom for it."""
@@ -89,9 +92,10 @@ class Evidence:
 
     def _leads(self, ahead: Array, behind: Array) -> Leads:
         runs = self.runs
-        floored = np.maximum(runs.scores[behind], self.floors[:, behind, None])  # (floor, pair, replicate)
+        floored = np.maximum(runs.scores[behind], self.floors[:, behind, None])  # (test, pair, replicate)
         own = difference(runs.scores[ahead], floored, runs.paired)
         variance, freedom = self._with_usual_noise(own)
+        variance[0], freedom[0] = own.variance[0], own.freedom[0]
         luck = self._luck_of_rows(ahead, behind)
         by_rows = variance * runs.overlap if runs.folds else luck
         gap = runs.means[ahead] - runs.means[behind]
@@ -123,7 +127,7 @@ class Evidence:
 
 
 def _quantiles(scores: Array, counts: Array) -> Array:
-    """(floor, configuration). numpy's nanquantile would take the rows one at a time."""
+    """(test, configuration). numpy's nanquantile would take the rows one at a time."""
     ordered, rows = np.sort(scores, axis=1), np.arange(len(scores))
     places = np.outer(FLOORS, counts - 1)
     below, above = ordered[rows, np.floor(places).astype(int)], ordered[rows, np.ceil(places).astype(int)]

@@ -28,7 +28,7 @@ class Rows:
         if self.measure in ("rmse", "mae"):
             return np.square(scores) / self.n
         if self.measure == "r2":
-            return np.square(2 * (1 - scores)) / self.n
+            return np.asarray(np.square(2 * (1 - scores)) / self.n)
         if self.measure == "log_loss":
             return np.asarray(np.abs(scores) / self.n)
         n = self.n if self.measure == "acc" else self._as_if_balanced()

@@ -1,8 +1,7 @@
 """All that is computed about a table of runs, ready to be shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -11,10 +10,14 @@ from experiments.analysis.advice import Advisor
 from experiments.analysis.comparisons import compare
 from experiments.analysis.conditional import Part, parts_of, whole_importance
 from experiments.analysis.importance import Importance, importance
+from experiments.analysis.mattered import what_mattered
 from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.summary import summarise
-from experiments.analysis.wording import Finding
+from experiments.analysis.wording import Finding, score
+
+CAUSES = 4  # the most that are explained
+RIVALS = 30  # the nearest, which are checked for having lost unfairly
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Report:
     findings: list[Finding]
     sweep: SavedSweep | None = None
     conditional: Sequence[Part] = ()  # factors that apply to only some runs, which `surveyed` lacks
+    diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)  # as `Advisor.diagnoses` gives them
 
     @property
     def columns(self) -> list[str]:
@@ -40,34 +44,34 @@ class Report:
         """Whether `runs` are the finalists of a search that explored `surveyed`."""
         return self.sweep is not None and self.surveyed is not self.runs
 
-    @cached_property
-    def diagnoses(self) -> dict[int, tuple[str, int]]:
-        """Each configuration's commonest diagnosis, and how many of its trials have it."""
-        counts = self.runs.table.assign(configuration=self.runs.ids).value_counts(["configuration", "diagnosis"])
-        return {at: (cause, n) for (at, cause), n in reversed(list(counts.items()))}
-
 
 def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Report:
+    """`runs` are those of `sweep`, and `advisor_type` is its objective's."""
     surveyed, advisor = sweep.explored or runs, advisor_type(sweep, runs)
-    summary, split = summarise(runs, sweep.columns), importance(surveyed)
-    found = [findings.winner(runs, summary), *advisor.warnings(summary)]
-    comparisons = compare(runs)
-    if sweep.explored is None:
-        found += findings.verdicts(runs, comparisons, advisor.unfair())
-    found += [
-        *findings.what_mattered(surveyed, split),
-        *(advisor_type(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(4)),
-        *advisor.next_steps(comparisons),
-        advisor.limits(),
-    ]
-    if (runs.table["status"] == "diverged").all():
-        opening = Finding("Result", "Every trial diverged, so there is no winner.")
-        found = [opening, *(finding for finding in found if finding.topic in ("Failed", "Why"))]
+    summary, comparisons, split = summarise(runs, sweep.columns), compare(runs), importance(surveyed)
+    warnings = list(advisor.warnings(summary))
+    causes = list(advisor_type(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(CAUSES))
+    champions = set(comparisons["a_at"]) | set(comparisons["b_at"])
+    unfair = advisor.unfair([at for at in runs.ranking if runs.names[at] in champions][:RIVALS], CAUSES)
+    if reason := _why_no_winner(runs):
+        found = [Finding("Result", reason), *(warning for warning in warnings if warning.topic == "Failed"), *causes]
+    else:
+        found = [
+            *advisor.answers(),
+            findings.winner(runs, summary),
+            *warnings,
+            *(() if sweep.explored else findings.verdicts(runs, comparisons, unfair)),
+            *what_mattered(surveyed, split),
+            *causes,
+            *advisor.next_steps(comparisons),
+            advisor.limits(),
+        ]
     if not sweep.config["complete"]:
         found.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
     varied = ", ".join(runs.factors)
     title = sweep.config["options"]["question"] or (f"A sweep over {varied}" if varied else "One configuration")
-    return Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, split, found, sweep)
+    command, diagnoses = sweep.config["command"], advisor.diagnoses()
+    return Report(title, command, runs, surveyed, summary, comparisons, split, found, sweep, diagnoses=diagnoses)
 
 
 def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
@@ -87,3 +91,15 @@ def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
     ]
     title = f"{runs.metric.name} by {', '.join(runs.factors)}"
     return Report(title, command, runs, whole.runs, summary, comparisons, split, found, conditional=conditional)
+
+
+def _why_no_winner(runs: Runs) -> str:
+    """Empty if there is one."""
+    if runs.lost.all():
+        return "Every trial diverged, so there is no winner."
+    if runs.lost.any() and "chance" in runs.table:
+        guessing = runs.means[runs.lost].max()
+        if runs.means[runs.ranking[0]] <= guessing + runs.metric.margin:
+            level = score(runs, runs.sign * guessing)
+            return f"There is no winner: whatever did not diverge did no better than guessing, which scores {level}."
+    return ""

@@ -89,18 +89,37 @@ class Runs:
         return np.asarray(np.isfinite(self.scores).sum(axis=1))
 
     @cached_property
+    def span(self) -> float:
+        """From the worst score to the best."""
+        return float(np.ptp(self.table[self.metric.name]))
+
+    @cached_property
+    def lost(self) -> Array:
+        """(configuration,): whether every run diverged, so that its score is only a stand-in."""
+        if "status" not in self.table or "status" in self.factors:
+            return np.zeros(len(self.means), bool)
+        return np.asarray(np.bincount(self.ids, self.table["status"] != "diverged") == 0)
+
+    @cached_property
     def ignores_seeds(self) -> bool:
         """Whether runs were repeated, and always with the same score."""
         return bool(self.counts.max() > 1 and (np.nanmax(self.scores, axis=1) == np.nanmin(self.scores, axis=1)).all())
 
     @cached_property
     def ranking(self) -> Array:
-        """Configurations, best first. Rounding lets true ties keep the order of the grid."""
-        return np.argsort([-float(f"{mean:.12g}") for mean in self.means], kind="stable")
+        """Configurations, best first and `lost` ones last. Rounding lets true ties keep the order of the grid."""
+        return np.lexsort((np.array([-float(f"{mean:.12g}") for mean in self.means]), self.lost))
+
+    @cached_property
+    def _signatures(self) -> Array:
+        """On a few rows two networks often score alike by chance. Their losses, if known, tell them apart."""
+        if "train_loss" not in self.table or "train_loss" in (*self.factors, self.metric.name):
+            return self.scores
+        return np.asarray(self.scores + np.nan_to_num(self.matrix("train_loss"), posinf=0))
 
     def twins(self, a: Array, b: Array) -> Array:
         """Whether configurations `a` and `b` rise and fall as one from seed to seed, as one network would."""
-        first, second = self.scores[a], self.scores[b]
+        first, second = np.broadcast_arrays(self._signatures[a], self._signatures[b])
         same = first == second
         varies = first.max(-1, where=same, initial=-np.inf) > first.min(-1, where=same, initial=np.inf)
         return np.asarray(varies & (same | np.isnan(first - second)).all(axis=-1))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from experiments.analysis.runs import Runs
 from experiments.core.metric import amount
 
+WIDEST = 0.3  # of an interval of a share
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -38,3 +40,10 @@ def listed(items: Iterable[str], most: int = 5, word: str = "and") -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def too_wide(runs: Runs, low: float, high: float) -> bool:
+    """Whether an interval says nothing: it spans much of a share's range, or more than any score and their spread."""
+    if runs.metric.percent:
+        return bool(high - low > WIDEST)
+    return bool(high - low > max(runs.span, abs(runs.means[runs.ranking[0]])))

@@ -46,7 +46,9 @@ class SupervisedAdvisor(Advisor):
 
     def limits(self) -> Finding:
         facts, runs, folds = self.facts, self.runs, self.config["options"]["folds"]
-        if not folds:
+        if runs.few_rows and runs.varied:
+            text = f"The verdicts allow for the luck of so few rows, but the table's intervals do not: {self._luck()}"
+        elif not folds:
             text = f"Intervals cover the luck of seeds, not of the data: {self._luck()}"
         elif facts["n_test"]:
             text = f"Intervals allow for the overlap of the folds. They all share the test rows, and {self._luck()}"
@@ -56,8 +58,8 @@ class SupervisedAdvisor(Advisor):
             text += " With val=0 the ranking is on the test set, which flatters the winner."
         elif not facts["n_test"] and runs.varied:
             text += " With test=0 the winner is scored on the rows that chose it, which flatters it."
-        elif not folds and (size := self._size("val"))[0] < FEW_VALIDATING:
-            text += f" The ranking rests on only {counted(size[0], f'validation {size[1]}')}; folds=5 would steady it."
+        elif not folds and not runs.varied and (size := self._size("val"))[0] < FEW_VALIDATING:
+            text += f" The score rests on only {counted(size[0], f'validation {size[1]}')}; folds=5 would steady it."
         if not (diverged := runs.table[runs.table["status"] == "diverged"]).empty:
             level = "at chance level" if runs.metric.percent else "as the worse of guessing and the worst trial"
             text += f" Diverged trials count {level}, {score(runs, diverged[runs.metric.name].iloc[0])}."
@@ -127,7 +129,7 @@ class SupervisedAdvisor(Advisor):
 
     def _again(self, changes: Grid) -> str:
         """This sweep with `changes`; after a search, its winner alone."""
-        return self.commands.of(self._settings(self.best.iloc[0]), ({} if self._searched else self._grid()) | changes)
+        return self.commands.of(self.winning, ({} if self._searched else self._grid()) | changes)
 
     def _size(self, split: str) -> tuple[int, str]:
         """How many independent units a split has, and what they are."""

@@ -20,8 +20,7 @@ class UsersAdvisor(Advisor):
         runs, metric = self.runs, self.runs.metric
         if self.config["options"]["minimize"] is None and not metric.minimize and LOSS.search(metric.name):
             text = f"A higher {metric.title} was taken as better. If it is not, rank the stored trials again:"
-            best = self._settings(runs.table[runs.ids == runs.ranking[0]].iloc[0])
-            yield Finding("Warning", text, self.commands.of(best, self._grid() | {"minimize": ["true"]}))
+            yield Finding("Warning", text, self.commands.of(self.winning, self._grid() | {"minimize": ["true"]}))
         if runs.ignores_seeds and (runs.table["status"] == "ok").any():
             text = f"The {metric.title} never varies with the seed, so more seeds add nothing."
             yield Finding("Warning", f"{text} {self.to_vary}")

@@ -9,6 +9,7 @@ from itertools import chain
 from matplotlib import get_cachedir
 from matplotlib.figure import Figure
 
+from experiments.analysis.mattered import why_no_shares
 from experiments.analysis.report import Report
 from experiments.analysis.runs import Runs, numeric
 from experiments.analysis.wording import listed, score
@@ -52,7 +53,7 @@ def _of_runs(report: Report) -> Iterator[tuple[str, str, Figure]]:
         beyond = "" if edge is None else f" Scores worse than {score(runs, edge)} share a colour."
         shown = runs.in_ranges() if runs.sampled else runs
         yield "heatmap", f"{pair[0]} against {pair[1]}{cells}.{beyond}", effects.heat_map(shown, pair[0], pair[1], edge)
-    if keys:
+    if keys and not why_no_shares(runs, split):
         yield "importance", f"What mattered, by {split.method}.", effects.importance_bars(split)
     if sweep and sweep.explored:
         shown, beyond = _on_scale(runs)

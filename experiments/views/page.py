@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.analysis.report import Report
-from experiments.analysis.wording import gap
+from experiments.analysis.wording import gap, too_wide
 from experiments.views.glossary import used_terms
 from experiments.views.ranking import Table, ranking
 from experiments.views.templating import render
@@ -39,6 +39,7 @@ def report_page(
         ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
         forest=forest(report),
         gap=lambda value: gap(report.runs, value / unit, unit=False),
+        too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
         general=sections.pop("", []),
         sections=sections,
         tables=list(tables),

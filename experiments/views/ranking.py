@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from experiments.analysis.report import Report
 from experiments.analysis.runs import Runs
-from experiments.analysis.wording import score
+from experiments.analysis.wording import score, too_wide
 
 
 class Cell(NamedTuple):
@@ -29,7 +29,9 @@ def score_names(report: Report) -> dict[str, str]:
 
 
 def interval_text(runs: Runs, low: float, high: float) -> str:
-    return "" if math.isnan(low) else f"{score(runs, low)} to {score(runs, high)}".replace("%", "")
+    if too_wide(runs, low, high):
+        return "too few seeds" if runs.counts.max() < 5 else "erratic"
+    return "" if math.isnan(low) or low == high else f"{score(runs, low)} to {score(runs, high)}".replace("%", "")
 
 
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
