@@ -40,7 +40,7 @@ TABLE = "data=../customers.csv label=churn hidden=4"
 SWEEPS = {
     "grid": f"{TABLE} epochs=60 lr=0.01,0.1,0.3 act=sigmoid,tanh seeds=8",
     "search": f"{TABLE} epochs=60 search=tpe budget=14 lr=tag(log,interval(0.001,1)) seeds=3",
-    "seeds=auto": f"{TABLE} epochs=40 lr=0.0003,0.001,0.003,0.1 seeds=auto max_trials=50",
+    "seeds=auto": "objective=../function.py:train x=-3,0,0.5,1 margin=0.1 seeds=auto max_trials=70",
     "function": "objective=../function.py:train x=0,1,2,3 seeds=12",
 }
 VICTIMS = {
@@ -203,6 +203,7 @@ def kill_sweeps(top, n_kills, rng):
                 calm.mkdir()
                 with chdir(calm):
                     start("experiments.sweep", f"{words} n_jobs=1", "log").join()
+                assert stored(calm) > 40, "It is too short to be killed often, or to race for several rounds."
             n_trials, struck = stored(calm), min(KILLS_A_SWEEP, n_kills - counts.total())
             with chdir(tempfile.mkdtemp(dir=top)):
                 ordeal = Ordeal(words, calm, cluster if place == "on Dask" else None, rng)
