@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Hashable
 from contextlib import closing
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import joblib
 
@@ -23,6 +23,12 @@ KEPT_BYTES = 2**27
 Progress = Callable[[int, int], None]  # trials newly due, and newly done
 
 
+class _Kept(NamedTuple):
+    merit: float  # the score, turned so that higher is better
+    n_bytes: int
+    weights: tuple[Array, ...]
+
+
 class Runner:
     def __init__(self, objective: Objective, options: Options, progress: Progress = lambda *_: None) -> None:
         self.objective, self.options, self.progress = objective, options, progress
@@ -31,7 +37,7 @@ class Runner:
         self.results: dict[str, Result] = {}
         self.n_trained = 0
         self._shared: set[Hashable] = set()
-        self._kept: dict[str, tuple[float, tuple[Array, ...]]] = {}
+        self._kept: dict[str, _Kept] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +98,7 @@ class Runner:
     def weights(self, trial: Trial) -> tuple[Array, ...]:
         """What a finished trial learnt. Empty if it had to be trained again, and that failed."""
         if trial.key in self._kept:
-            return self._kept[trial.key][1]
+            return self._kept[trial.key].weights
         ((again,),) = self._train([trial])
         metric = self.objective.metric(self.results.values())
         before, now = metric.of(self.results[trial.key]), metric.of(again.result)
@@ -122,9 +128,6 @@ class Runner:
         if not weights or (score := metric.of(result)) is None:
             return
         kept = self._kept
-        kept[trial.key] = metric.sign * score, weights
-        while len(kept) > KEPT_NETWORKS or (len(kept) > 1 and self._kept_bytes() > KEPT_BYTES):
-            del kept[min(kept, key=lambda key: kept[key][0])]
-
-    def _kept_bytes(self) -> int:
-        return sum(part.nbytes for _, weights in self._kept.values() for part in weights)
+        kept[trial.key] = _Kept(metric.sign * score, sum(part.nbytes for part in weights), weights)
+        while len(kept) > KEPT_NETWORKS or (len(kept) > 1 and sum(one.n_bytes for one in kept.values()) > KEPT_BYTES):
+            del kept[min(kept, key=lambda key: kept[key].merit)]

@@ -5,6 +5,7 @@ import threading
 import time
 import types
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,16 @@ def test_a_winner_from_the_store_is_retrained_once_to_the_same_score(sweep, trai
     sweep(lr=1e-6)
     assert len(trained) == 7
     assert loser.trials["val_acc"][loser.best.origin["seed"]] == loser.trials["val_acc"].max()
+
+
+def test_a_winner_that_does_not_repeat_its_score_is_spoken_of(sweep, monkeypatch, capsys):
+    sweep({"lr": [0.2, 1e-6, 2e-6]})
+    train = trainer.train
+    monkeypatch.setattr(trainer, "train", lambda spec, *rest: train(replace(spec, lr=0.2), *rest))
+    assert sweep(lr=1e-6).best and "where it was" in capsys.readouterr().err
+    monkeypatch.setattr(trainer, "train", lambda *_: 1 / 0)
+    assert not (sweep(lr=2e-6).folder / "best.npz").exists()
+    assert "The winner is not saved" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
