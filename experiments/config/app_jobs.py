@@ -14,6 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from experiments.config.composing import CONFIG_ERRORS, explained
 from experiments.config.launching import HydraLauncher, Sweeper
+from experiments.core import interrupts
 from experiments.core.objective import Trainer
 from experiments.core.plan import Plan
 from experiments.core.trial import Finished, Result, Settings, Trial
@@ -133,7 +134,8 @@ class _AppJob:
         if edited := self.expected.edited(config):
             result = Result(error=f"{edited} was edited during the sweep")
         else:
-            result = attempt(replace(self.trainer, task=task, config=config), self.trial, 1).result
+            with interrupts.noticed():  # an app that swallows Ctrl-C has not finished
+                result = attempt(replace(self.trainer, task=task, config=config), self.trial, 1).result
         details = {"job_dir": HydraConfig.get().runtime.output_dir}
         self.mailbox.post(Finished(self.trial, replace(result, details=details)))
         if result.error:

@@ -1,6 +1,7 @@
 """The sweep's command line: checked in our own words, and rewritten as Hydra needs it."""
 
 import argparse
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -116,6 +117,7 @@ def _store_defaults(files: ChosenFiles, is_shown: bool) -> None:
     named = named_objective(files, files.compose({})) if may_name_one else None
     defaults = objective_for(named).defaults if is_shown or not named else {}
     plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
+    plain = json.loads(json.dumps(plain))  # no tuples, which OmegaConf 2.4 lets nothing else replace
     ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
 
 

@@ -1,6 +1,7 @@
 """Hydra's launcher, and the network's or a function's trials as its jobs."""
 
 import shutil
+import traceback
 from collections.abc import Callable, Hashable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -49,7 +50,21 @@ class HydraLauncher:
             OmegaConf.save(config, folder / "multirun.yaml")
         self.n_launched += len(jobs)
         works = {first + at: job.work for at, job in enumerate(jobs)}
-        self.sweeper.launch(_ByNumber(works), [job.overrides for job in jobs], first)
+        try:
+            self.sweeper.launch(_ByNumber(works), [job.overrides for job in jobs], first)
+        except Exception as error:
+            if not (submitted := _submitits_jobs(error)):
+                raise
+            for job in submitted:
+                job.wait()
+
+
+def _submitits_jobs(error: Exception) -> list[Any]:
+    """Its launcher gives up at the first job that dies. The others go on, and only its traceback still has them."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if "submitit_launcher" in frame.f_globals.get("__name__", "") and frame.f_code.co_name == "launch":
+            return list(frame.f_locals.get("jobs", ()))
+    return []
 
 
 @dataclass
@@ -96,7 +111,6 @@ class TrialJobs(LaunchedPool):
         if self.folder:
             shutil.rmtree(self.folder, ignore_errors=True)
         self.folder, self.files = None, {}
-        super().close()
 
     def _hydra_job(self, row: Row | None, jobs: list[Job]) -> HydraJob:
         """Its overrides are for callbacks and folders' names. The trials carry their own settings."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from experiments.core.objective import Trainer
-from experiments.core.trial import Finished, Row, Trial
+from experiments.core.trial import Finished, Result, Row, Trial
 from experiments.running.pools import Job
-from experiments.running.worker import failure, say
+from experiments.running.worker import say
 from experiments.storage.mailbox import Mailbox
 from experiments.storage.store import Store
 from mlpcore.errors import InputError
@@ -42,7 +42,7 @@ class LaunchedPool(ABC):
         self.launcher, self.mailbox = launcher, Mailbox(root)
         self.rows: list[Row] = []  # the sweep's, as they grow
         self._open: dict[str, Trial] = {}
-        self._arrived: list[Finished] = []
+        self.arrived: list[Finished] = []  # stored, but not yet given to the runner
         self._n_due = self._n_failed = 0
         self._lock = threading.RLock()
         self.mailbox.collect()  # what the jobs of a killed sweep have finished
@@ -63,36 +63,42 @@ class LaunchedPool(ABC):
                 with self._collecting():
                     self._launch(due[start : start + MOST_JOBS])
             finally:  # after Ctrl-C too, so that the tables have all that finished
-                arrived, self._arrived = self._arrived, []
+                arrived, self.arrived = self.arrived, []
                 if arrived:
                     yield arrived
 
-    def close(self) -> None:
-        with suppress(OSError):  # it stays if another sweep is using it
-            self.mailbox.path.rmdir()
+    def close(self) -> None:  # noqa: B027
+        """Jobs that are still queued are the launcher's, and go on."""
 
     def _launch(self, jobs: list[HydraJob]) -> None:
         try:
             self.launcher.launch(jobs)
-            cause: Exception = RuntimeError(f"its job left no result in {self.mailbox.path}, which it must share")
-            all_ended = True
         except Exception as error:
-            cause, all_ended = error, False
-        self._collect()
-        if all_ended:
-            self._look_in_store(jobs)
-        left = [job for job in jobs if any(trial.key in self._open for trial in job.trials)]
-        if all_ended or len(left) <= 1:
-            self._take([failure(trial, cause) for job in left for trial in job.trials])
+            self._recover(self._unfinished(jobs), f"{type(error).__name__}: {error}".splitlines()[0])
+            return
+        if left := self._unfinished(jobs):
+            self._look_in_store(left)
+            self._fail(left, f"its job died, timed out or could not write to {self.mailbox.path}")
+
+    def _recover(self, left: list[HydraJob], cause: str) -> None:
+        """The launcher has raised, and the jobs that are `left` have no result."""
+        if len(left) <= 1:
+            self._fail(left, cause)
         elif self.launcher.fails_together:  # by halves, until the job that is to blame runs alone
             self._launch(left[: len(left) // 2])
             self._launch(left[len(left) // 2 :])
         else:
             raise InputError(
-                f"The launcher stopped at the job {' '.join(left[0].overrides)}:\n"
-                f"{failure(left[0].trials[0], cause).result.error}\n"
+                f"The launcher stopped at the job {' '.join(left[0].overrides)}:\n{cause}\n"
                 "Finished trials are stored. Let any jobs that still run end, and run the command again to resume."
             )
+
+    def _unfinished(self, jobs: list[HydraJob]) -> list[HydraJob]:
+        self._collect()
+        return [job for job in jobs if any(trial.key in self._open for trial in job.trials)]
+
+    def _fail(self, jobs: list[HydraJob], cause: str) -> None:
+        self._take([Finished(trial, Result(error=cause)) for job in jobs for trial in job.trials])
 
     @contextmanager
     def _collecting(self) -> Iterator[None]:
@@ -120,19 +126,18 @@ class LaunchedPool(ABC):
     def _look_in_store(self, jobs: list[HydraJob]) -> None:
         """Another sweep on the same store may have collected ours."""
         trials = [trial for job in jobs for trial in job.trials if trial.key in self._open]
-        if trials:
-            with closing(Store(self.mailbox.root)) as store:
-                self._take([Finished(trial, result) for trial in trials if (result := store.result(trial))])
+        with closing(Store(self.mailbox.root)) as store:
+            self._take([Finished(trial, result) for trial in trials if (result := store.result(trial))])
 
     def _take(self, posted: list[Finished]) -> None:
         with self._lock:
-            before = len(self._arrived)
-            room = KEPT_BYTES - sum(part.nbytes for kept in self._arrived for part in kept.weights)
+            before = len(self.arrived)
+            room = KEPT_BYTES - sum(part.nbytes for kept in self.arrived for part in kept.weights)
             for trial, result, weights in posted:
                 if own := self._open.pop(trial.key, None):
-                    self._arrived.append(Finished(own, result, weights if room > 0 else ()))
+                    self.arrived.append(Finished(own, result, weights if room > 0 else ()))
                     room -= sum(part.nbytes for part in weights)
                     self._n_failed += bool(result.error)
-            if len(self._arrived) > before:
+            if len(self.arrived) > before:
                 failed = f", {self._n_failed:,} of them failed" if self._n_failed else ""
                 say(f"Finished {self._n_due - len(self._open):,} of {self._n_due:,} trials{failed}.")

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from experiments.core.standing import MOST_FAILURES, Standing, failure, leaders_of, named
 from experiments.core.strategy import Strategy
-from experiments.core.trial import Row, Settings
+from experiments.core.trial import Finished, Row, Settings
 from experiments.running.runner import Runner
 from experiments.storage.status import SILENCE, StatusFile
 from mlpcore.errors import InputError
@@ -55,6 +55,7 @@ class Onlooker:
 
     def look(self) -> Standing:
         rows, results = list(self.strategy.rows), dict(self.runner.results)
+        results |= {finished.trial.key: finished.result for finished in self._on_their_way()}
         planned = len({row.trial.key for row in rows})
         total, options = max(planned, self.strategy.fewest_trials()), self.plan.options
         finished = [(row, results[row.trial.key]) for row in rows if row.trial.key in results]
@@ -83,9 +84,14 @@ class Onlooker:
         text = self.plan.objective.text
         return {name: row.tags[name] if name in row.tags else text(row.settings[name]) for name in self.plan.axes}
 
+    def _on_their_way(self) -> list[Finished]:
+        """A launcher gives the runner nothing until its last job ends."""
+        launcher = self.plan.objective.launcher
+        return list(launcher.arrived) if launcher else []
+
     def _seconds_left(self, to_do: int) -> float | None:
         """At the pace since the first trials ended, which leaves out the workers' start and what was stored."""
-        now, trained = time.monotonic(), self.runner.n_trained
+        now, trained = time.monotonic(), self.runner.n_trained + len(self._on_their_way())
         if not trained:
             return None
         if trained > self.last_seen[1]:

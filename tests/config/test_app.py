@@ -172,9 +172,10 @@ def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tm
     assert (len(trials), n_jobs) == (4, 2)
 
 
-def test_a_job_that_kills_joblibs_worker_fails_alone(write, tmp_path):
+@pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
+def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     write("experiments/__init__.py", "")
-    done = python(f"train.py {OURS} name=dies,plain seed=0 hydra/launcher=joblib hydra.launcher.n_jobs=2", tmp_path)
+    done = python(f"train.py {OURS} name=dies,plain seed=0 hydra/launcher={launcher}", tmp_path)
     assert done.returncode == 1, done.stderr
     assert pd.read_csv(tmp_path / "results/a/trials.csv")["status"].tolist() == ["failed", "ok"]
 

@@ -17,7 +17,7 @@ def test_a_launcher_trains_the_networks_trials_and_ends_in_the_report(sweep, tab
     words = [f"data={table}", "lr=0.1,0.3", "seeds=3", "report=false", "results=launched", "name=a"]
     out = run("sweep", "hydra/launcher=joblib", *words, cwd=tmp_path)
     assert "Winner" in out and (tmp_path / "launched/a/best.npz").exists()
-    assert len(list(tmp_path.glob("launched/.hydra/*/[01]"))) == 2 and not (tmp_path / "launched/.launched").exists()
+    assert len(list(tmp_path.glob("launched/.hydra/*/[01]"))) == 2 and not list(tmp_path.glob("launched/.launched/*"))
     pd.testing.assert_frame_equal(trials_of(tmp_path / "launched/a"), trials_of(sweep({"lr": [0.1, 0.3]}).folder))
 
 

@@ -50,9 +50,7 @@ class AppSweeper(_Ours):
         sweep_app(self, arguments)
 
 
-ConfigStore.instance().store(
-    "mlp_sweep",
-    {"_target_": f"{__name__}.AppSweeper", "params": None, "seed_key": "seed", **dict.fromkeys(RUN_KEYS)},
-    group="hydra/sweeper",
-    provider="mlp-sweep",
-)
+# A launcher's worker is sent the store before it looks for plugins, and Hydra 1.4 warns of a second entry.
+if "mlp_sweep.yaml" not in ConfigStore.instance().repo.get("hydra", {}).get("sweeper", {}):
+    node = {"_target_": f"{__name__}.AppSweeper", "params": None, "seed_key": "seed", **dict.fromkeys(RUN_KEYS)}
+    ConfigStore.instance().store("mlp_sweep", node, group="hydra/sweeper", provider="mlp-sweep")
