@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis import findings
-from experiments.analysis.comparisons import compare
+from experiments.analysis.comparisons import against_best, compare
 from experiments.analysis.importance import Importance, importance
 from experiments.analysis.mattered import what_mattered
 from experiments.analysis.runs import INACTIVE, Runs, levels
@@ -82,6 +82,20 @@ def parts_of(runs: Runs) -> list[Part]:
         if own or rows.all():
             parts.append(Part(replace(runs, table=table, factors=throughout), own, nested, _scope(runs, rows, own)))
     return parts
+
+
+def outclassed(runs: Runs, whole: Part) -> Array:
+    """(configuration,): whether its value lost to the winner's on average, and it trails every run of that value.
+
+    Configurations that were drawn at random mostly ran once, so they cannot show that by themselves.
+    """
+    lost = np.zeros(len(runs.means), bool)
+    for factor in whole.own if whole.nested and whole.judged is whole.runs else ():
+        values = runs.configurations[factor]
+        best = values[runs.ranking[0]]
+        beaten = against_best(whole.comparisons, factor, best).query("verdict == 'better'")["b"]
+        lost |= values.isin(beaten).to_numpy() & (runs.means < np.nanmin(runs.scores[values == best]))
+    return lost
 
 
 def whole_importance(parts: list[Part]) -> Importance:

@@ -8,7 +8,7 @@ import pandas as pd
 from experiments.analysis import findings
 from experiments.analysis.advice import Advisor
 from experiments.analysis.comparisons import compare
-from experiments.analysis.conditional import Part, parts_of, whole_importance
+from experiments.analysis.conditional import Part, outclassed, parts_of, whole_importance
 from experiments.analysis.importance import Importance, importance
 from experiments.analysis.mattered import what_mattered
 from experiments.analysis.runs import Runs
@@ -77,6 +77,7 @@ def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Repo
 def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
     whole, *conditional = parts = parts_of(runs)
     summary, split = summarise(runs, [runs.metric.name]), whole_importance(parts)
+    summary["could_be_best"] &= ~outclassed(runs, whole)[summary.index]
     comparisons = pd.concat([part.comparisons for part in parts], ignore_index=True)
     design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
     limits = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."

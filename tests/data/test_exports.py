@@ -164,6 +164,7 @@ def test_a_parameter_counts_only_where_it_applies(runs_of):
     assert not {"null", "–"} & {value for key in found for value in key}
     assert shares["model"] > 0.95 and shares["depth"] + shares["C"] < 0.05 and shares.sum() == pytest.approx(1)
     assert "model=bayes" in report.runs.names
+    assert set(report.summary.query("could_be_best")["model"]) == {"forest"}
     assert {"by_model", "by_depth", "by_C"} <= {picture.name for picture in draw_all(report)}
     assert any(note.text.startswith("Where model=forest") and note.topic == "Verdict" for note in report.findings)
 
