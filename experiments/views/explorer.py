@@ -11,10 +11,12 @@ from experiments.analysis.catalogue import MEAN, catalogue
 from experiments.analysis.report import Report
 from experiments.analysis.runs import INACTIVE
 from experiments.analysis.wording import score
+from experiments.core.metric import Metric
 from experiments.views.edge import edge_of
 from experiments.views.ranking import interval_text, score_names
 
 MOST_SPACED = 15  # a key with more numbers than this gets a true scale
+SPLITS = {"train": "training", "val": "validation", "test": "test"}
 ABSENT = -0.2  # where a value that is no number stands on such a scale
 
 
@@ -46,13 +48,6 @@ def explorer_data(report: Report) -> dict[str, Any]:
         "comparisons": _columns(report.comparisons),
         "curves": _curves(report, listed.curves),
     }
-
-
-def measure_title(column: str) -> str:
-    """A column of curves.csv, in words."""
-    split, _, measure = column.partition("_")
-    splits = {"train": "training", "val": "validation", "test": "test"}
-    return f"{splits[split]} {'accuracy' if measure == 'acc' else measure}" if split in splits and measure else column
 
 
 def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
@@ -111,7 +106,7 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
         "measures": [
             {
                 "name": name,
-                "title": metric.title if name == metric.name else measure_title(name),
+                "title": _measure_title(name, metric),
                 "ranks": name == metric.name,
                 "percent": name in shares,
                 "values": _plain(points[name].tolist(), digits=5),
@@ -119,6 +114,17 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
             for name in points
         ],
     }
+
+
+def _measure_title(column: str, metric: Metric) -> str:
+    """In words, if the metric is. A user's code keeps the names that it gave."""
+    split, _, measure = column.partition("_")
+    if column == metric.name:
+        return metric.title
+    if metric.title == metric.name or split not in SPLITS:
+        return column
+    same = measure == metric.name.partition("_")[2]
+    return f"{SPLITS[split]} {metric.title.partition(' ')[2] if same else measure.replace('acc', 'accuracy')}"
 
 
 def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:

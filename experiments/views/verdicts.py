@@ -61,7 +61,9 @@ def forest(report: Report) -> Forest | None:
     whole = _scale(min(-margin, *ends), max(margin, *ends))
     near = _scale(*sorted((-5 * margin * metric.sign, 10 * margin * metric.sign)))
     label = f"difference in {metric.title}{', points' if metric.percent else ''}"
-    return Forest(pairs, margin, whole, near if 0 < 30 * margin < whole.end - whole.start else None, label)
+    lost = 0 < 30 * margin < whole.end - whole.start
+    reached = any(pair.low < near.end and pair.high > near.start for pair in pairs)
+    return Forest(pairs, margin, whole, near if lost and reached else None, label)
 
 
 def _pairs(comparisons: pd.DataFrame, sign: int, unit: float) -> list[Pair]:

@@ -15,7 +15,8 @@ function bestOfEach(ranked, groupOf) {
 
 /** Spreads rows that share a value. The golden ratio keeps neighbours in the ranking apart. */
 function spreadPlace(key, row) {
-  const lane = key.continuous || variedKeys.length === 1 ? 0 : 0.55 / Math.max(1.5, key.values.length - 1);
+  const crowding = Math.min(0.55, (0.1 * rows.length) / key.values.length);
+  const lane = key.continuous || variedKeys.length === 1 ? 0 : crowding / Math.max(1.5, key.values.length - 1);
   return placeOf(key, row) + lane * (((row.at * 0.618 + 0.5) % 1) - 0.5);
 }
 

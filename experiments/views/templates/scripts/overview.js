@@ -53,7 +53,7 @@ function parallelChart(width) {
   const cut = fitting.length < variedKeys.length ? ` The ${fitting.length} keys that mattered most fit this screen.` : "";
   return {
     title: "Parallel coordinates",
-    caption: `A line is a configuration. Those of the best quarter stand out.${cut}${sampleNote(shown, all)}${scaleNote(shown)}`,
+    caption: `A line is a configuration. The best quarter stand out, and the best score is on top.${cut}${sampleNote(shown, all)}${scaleNote(shown)}`,
     traces,
     layout: {
       height: 340,
