@@ -20,6 +20,15 @@ TERMS = {
     "variance": "How widely the scores differ from run to run, over the whole sweep.",
     "noise": "The part of the variance that no key explains.",
     "finalist": "One of a search's best configurations, run again on seeds that had no part in choosing it.",
+    "fold": "One of several equal parts of the rows. Each in turn validates what the others have trained.",
+    "baseline": "A standard model with its default settings, fitted to the same rows.",
+    "balanced accuracy": "The mean of each class's own accuracy, so that rare classes count as much as common ones.",
+    "AUC": "The chance that a row of a class is ranked above a row outside it. Guessing scores 0.5.",
+    "F1": "The harmonic mean of precision and recall.",
+    "log loss": "Minus the mean logarithm of the probability given to the true class. Lower is better.",
+    "RMSE": "The root of the mean squared error, in the label's units. Lower is better.",
+    "MAE": "The mean absolute error, in the label's units. Lower is better.",
+    "R²": "The share of the label's variance that is explained. Guessing the mean scores 0.",
     "diverged": "The score stopped being a finite number.",
 }
 
@@ -28,7 +37,8 @@ def used_terms(report: Report, own: dict[str, str]) -> dict[str, str]:
     """The terms that this report uses, from A to Z. `own` are its objective's keys and diagnoses."""
     verdicts = ["margin equivalent", *set(report.comparisons["verdict"])] if len(report.comparisons) else []
     sentences = " ".join(map(str, report.findings))
-    prose = " ".join([ALWAYS, sentences, *verdicts, "finalist" * report.searched]).lower()
-    general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose)}
-    named = {*report.runs.factors, *report.surveyed.table.get("diagnosis", ()), *re.findall(r"(\w+)=", sentences)}
-    return dict(sorted((general | {term: about for term, about in own.items() if term in named}).items()))
+    prose = " ".join([ALWAYS, sentences, *verdicts, "finalist" * report.searched])
+    general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose, re.IGNORECASE)}
+    keys = {f"{key}=": own[key] for key in (*report.runs.factors, *re.findall(r"(\w+)=", sentences)) if key in own}
+    diagnoses = {cause: own[cause] for cause in set(report.surveyed.table.get("diagnosis", ())) if cause in own}
+    return dict(sorted((general | keys | diagnoses).items(), key=lambda entry: entry[0].lower()))

@@ -5,6 +5,12 @@ from dataclasses import fields
 from mlpcore.spec import Spec
 
 KEYS = {declared.name: declared.metadata["about"] for declared in fields(Spec)}
+KEYS |= {  # these lean on their neighbours in --help, or are the first that a newcomer meets
+    "lr": "learning rate: how far each update moves the weights",
+    "hidden": "the number of nodes in each hidden layer",
+    "init": "how the starting weights are drawn",
+    "init_scale": "the size of the starting weights",
+}
 DIAGNOSES = {
     "healthy": "No fault of training was found. A larger network may still do better.",
     "identical_units": "Hidden nodes have the same weights, so they all learn the same thing.",

@@ -21,7 +21,8 @@ function* proseNodes() {
 }
 
 function markFirst(term, about) {
-  const pattern = new RegExp(`(?<![\\w=])${term}s?(?!\\w)`, "i"); // terms are ours, and plain words
+  const ending = term.endsWith("=") ? "" : "s?(?![\\w=])"; // a key, or a word
+  const pattern = new RegExp(`(?<![\\w=])${term}${ending}`, "i"); // terms are ours, so none needs escaping
   for (const node of proseNodes()) {
     const found = pattern.exec(node.data);
     if (!found) continue;
