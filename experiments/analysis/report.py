@@ -40,6 +40,11 @@ class Report:
         return self.sweep.columns if self.sweep else [self.runs.metric.name]
 
     @property
+    def all_diverged(self) -> bool:
+        """If so, its scores are stand-ins, and there is nothing to compare."""
+        return self.sweep is not None and bool((self.runs.table["status"] == "diverged").all())
+
+    @property
     def searched(self) -> bool:
         """Whether `runs` are the finalists of a search that explored `surveyed`."""
         return self.sweep is not None and self.surveyed is not self.runs

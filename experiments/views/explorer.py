@@ -17,7 +17,8 @@ from experiments.views.ranking import interval_text, score_names
 
 MOST_SPACED = 15  # a key with more numbers than this gets a true scale
 SPLITS = {"train": "training", "val": "validation", "test": "test"}
-ABSENT = -0.2  # where a value that is no number stands on such a scale
+NO_NUMBER = ("null", INACTIVE)  # values that a numeric key may also have
+ABSENT = -0.2  # where those stand on a true scale
 
 
 def explorer_data(report: Report) -> dict[str, Any]:
@@ -53,13 +54,16 @@ def explorer_data(report: Report) -> dict[str, Any]:
 def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
     """`places` runs from 0 to 1, so that every chart puts a value at the same spot."""
     values = cells.cat.categories
-    absent = values.isin(["null", INACTIVE])
     numbers: Any = np.asarray(pd.to_numeric(values, errors="coerce"), float)
-    numbers = numbers if (np.isfinite(numbers) | absent).all() else None
+    if (np.isfinite(numbers) | values.isin(NO_NUMBER)).all():
+        order = np.argsort(np.nan_to_num(numbers, nan=-np.inf), kind="stable")
+        values, numbers = values[order], numbers[order]
+    else:
+        numbers = None
     continuous = numbers is not None and np.isfinite(numbers).sum() > 1 and (sampled or len(values) > MOST_SPACED)
     if numbers is not None and continuous:
         places, ticks = _scale(numbers)
-        ticks = [(ABSENT, value) for value in values[absent][:1]] + ticks
+        ticks = [(ABSENT, value) for value in values[values.isin(NO_NUMBER)][:1]] + ticks
     else:
         places = np.linspace(0, 1, len(values)) if len(values) > 1 else np.array([0.5])
         ticks = list(zip(places, values, strict=True))[:: math.ceil(len(values) / MOST_SPACED)]
@@ -67,10 +71,11 @@ def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
         "name": name,
         "values": list(values),
         "numbers": None if numbers is None else _plain(numbers.tolist()),
+        "sampled": sampled,
         "continuous": bool(continuous),
         "places": places.round(4).tolist(),
         "ticks": [[round(float(place), 4), label] for place, label in ticks],
-        "levels": cells.cat.codes.tolist(),
+        "levels": cells.cat.reorder_categories(values).cat.codes.tolist(),
     }
 
 

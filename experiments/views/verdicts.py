@@ -14,7 +14,8 @@ from experiments.views.edge import edge_of
 
 MOST_PAIRS = 300
 MOST_DRAWN = 16
-FEW = 12  # up to here every pair is shown at once; past it, only those with each key's best value
+FEW = 12  # up to here every pair is shown at once; past it, each key's best value against its closest rivals
+MOST_RIVALS = 8
 COLOURS = {"better": "#00805e", "equivalent": style.COLOURS[0]}
 
 
@@ -51,7 +52,8 @@ def forest(report: Report) -> Forest | None:
     """What the page and the figure both draw. None if nothing was compared."""
     metric = report.runs.metric
     unit = 100 if metric.percent else 1
-    if not (pairs := _pairs(report.comparisons.dropna(subset="diff"), metric.sign, unit)):
+    pairs = _pairs(report.comparisons.dropna(subset="diff"), metric.sign, unit)
+    if not pairs or report.all_diverged:
         return None
     margin = unit * metric.margin
     ends = [end for pair in pairs for end in (pair.diff, pair.low, pair.high) if math.isfinite(end)]
@@ -77,11 +79,12 @@ def _pairs(comparisons: pd.DataFrame, sign: int, unit: float) -> list[Pair]:
         diff = turn * row["diff"] + 0.0  # never minus zero
         pairs.append(Pair(row["factor"], row[first], row[second], settings, verdict, diff, low, high, seeds, True))
     n_ahead = Counter((pair.factor, pair.second) for pair in pairs)  # how many values lead each one
-    if len(pairs) > FEW:
-        pairs = [pair._replace(main=not n_ahead[pair.factor, pair.first]) for pair in pairs]
-    factors = list(dict.fromkeys(pair.factor for pair in pairs))
-    kept = sorted(pairs, key=lambda pair: (n_ahead[pair.factor, pair.first], abs(pair.diff)))[:MOST_PAIRS]
-    return sorted(kept, key=lambda pair: factors.index(pair.factor))
+    by_factor: dict[str, list[Pair]] = {pair.factor: [] for pair in pairs}
+    for pair in sorted(pairs, key=lambda pair: (n_ahead[pair.factor, pair.first], abs(pair.diff))):
+        own = by_factor[pair.factor]
+        main = len(pairs) <= FEW or (not n_ahead[pair.factor, pair.first] and len(own) < MOST_RIVALS)
+        own.append(pair._replace(main=main))
+    return [pair for own in by_factor.values() for pair in own[: MOST_PAIRS // len(by_factor)]]
 
 
 def _scale(low: float, high: float) -> Scale:

@@ -62,7 +62,7 @@ def downloaded(page, button):
 def test_the_table_and_charts_follow_filters_sorting_and_picks(visit, grid):
     page = visit(grid, permissions=["clipboard-read", "clipboard-write"])
     assert page.locator("h2").first.inner_text() == "Findings"
-    assert len(drawn(page, "by-lr")[-1]["y"]) == 54
+    assert len(drawn(page, "by-lr")[-2]["y"]) == 54
 
     page.locator("#ranking-box").evaluate("box => box.scrollTop = 900")
     page.get_by_role("button", name="init", exact=True).press("Enter")
@@ -74,7 +74,7 @@ def test_the_table_and_charts_follow_filters_sorting_and_picks(visit, grid):
     page.get_by_role("group", name="init").get_by_label("glorot").press("Space")
     page.get_by_role("group", name="depth").get_by_label("2").check()
     assert (column(page, 3), page.locator("#count").inner_text()) == (["0.1", "1.0", "0.001"], "3 of 54 rows")
-    assert sorted(drawn(page, "by-lr")[-1]["y"]) == pytest.approx([0.12, 1.12, 2.12])
+    assert sorted(drawn(page, "by-lr")[-2]["y"]) == pytest.approx([0.12, 1.12, 2.12])
     ranking = pd.read_csv(io.BytesIO(downloaded(page, "Ranking, as filtered")))
     assert list(ranking["loss_mean"]) == pytest.approx([0.12, 1.12, 2.12])
 
@@ -119,8 +119,8 @@ def test_users_text_stays_text_in_tables_charts_tooltips_and_logs(visit, tmp_pat
     assert set(column(page, 2)) == set(HOSTILE)
     ticks = drawn(page, "by-word", "[...plot.querySelectorAll('.xtick, .ytitle')].map((tick) => tick.textContent)")
     assert {*HOSTILE[1:], "<i>score</i>"} < set(ticks)
-    hover = """(Plotly.Fx.hover(plot, plot.data.at(-1).x.map((_, pointNumber) =>
-        ({ curveNumber: plot.data.length - 1, pointNumber }))), plot.querySelector('.hoverlayer').textContent)"""
+    hover = """(Plotly.Fx.hover(plot, plot.data.at(-2).x.map((_, pointNumber) =>
+        ({ curveNumber: plot.data.length - 2, pointNumber }))), plot.querySelector('.hoverlayer').textContent)"""
     assert f"word = {HOSTILE[1]}" in drawn(page, "by-word", hover)
     log = page.locator(".failure").first
     assert HOSTILE[1] in log.locator("summary").inner_text() and HOSTILE[0] in log.locator("pre").text_content()
@@ -142,9 +142,9 @@ def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit,
     (tmp_path / "page.html").write_text(report_page(of_table(runs, "", notes), []), "utf-8")
     page = visit((tmp_path / "page.html").as_uri())
     assert "first 500 of 1,500 rows" in page.locator("#more").inner_text()
-    assert len(drawn(page, "by-lr")[-1]["y"]) == 1000
-    assert "1,000 of 1,500 are drawn" in page.locator('[data-name="by-lr"] figcaption').inner_text()
+    assert len(drawn(page, "by-lr")[-2]["y"]) == 600
+    assert "600 of 1,500 are drawn" in page.locator('[data-name="by-lr"] figcaption').inner_text()
     page.get_by_label("lr from").fill("0.5")
-    assert len(drawn(page, "by-lr")[-1]["y"]) == len(column(page, 2)) == (table["lr"] >= 0.5).sum()
+    assert len(drawn(page, "by-lr")[-2]["y"]) == len(column(page, 2)) == (table["lr"] >= 0.5).sum()
     page.get_by_label("lr to").fill("0.4")
-    assert drawn(page, "by-lr")[-1]["y"] == [] and "No row passes" in page.locator("#more").inner_text()
+    assert drawn(page, "by-lr")[-2]["y"] == [] and "No row passes" in page.locator("#more").inner_text()

@@ -1,6 +1,7 @@
 // What all charts share: their frame, their look, and Plotly.
 
-const MOST_MARKS = 1000; // more would be slow to draw, and would show no more
+const MOST_MARKS = 600; // more would be slow to draw, and would show no more
+const ALWAYS_DRAWN = 30;
 const charts = [];
 
 /** Plotly reads tags in its text, so every string of a user's goes through this. */
@@ -27,11 +28,12 @@ function colour(name) {
   return colours.get(key);
 }
 
-/** The best half of what fits, and then an even sample of the rest. */
+/** The very best, and then an even sample of the rest. */
 function fewEnough(ranked, most = MOST_MARKS) {
   if (ranked.length <= most) return ranked;
-  const stride = Math.ceil((ranked.length - most / 2) / (most / 2));
-  return ranked.filter((_, at) => at < most / 2 || at % stride === 0);
+  const stride = (ranked.length - ALWAYS_DRAWN) / (most - ALWAYS_DRAWN);
+  const place = (at) => (at < ALWAYS_DRAWN ? at : ALWAYS_DRAWN + Math.floor((at - ALWAYS_DRAWN) * stride));
+  return Array.from({ length: most }, (_, at) => ranked[place(at)]);
 }
 
 function sampleNote(drawn, all) {
@@ -72,24 +74,20 @@ function keyAxis(key) {
 
 const dotSymbol = (score) => (offScale(score) ? "diamond-open" : "circle");
 
-/** Dots for rows, which tell their values and can be clicked. Picked ones take their colour, and lie on top. */
-function rowDots(shown, x, y) {
-  const picked = picksAmong(shown);
-  const ordered = shown.toSorted((a, b) => picked.has(a) - picked.has(b));
-  return {
-    mode: "markers",
-    x: ordered.map(x),
-    y: ordered.map(y),
-    customdata: ordered.map((row) => row.at),
-    hovertext: ordered.map(rowTooltip),
-    marker: {
-      color: ordered.map((row) => colour(picked.has(row) ? `pick-${picked.get(row)}` : "soft")),
-      size: ordered.map((row) => (picked.has(row) ? 10 : shown.length > 200 ? 4 : 7)),
-      opacity: ordered.map((row) => (picked.has(row) ? 1 : 0.65)),
-      symbol: ordered.map((row) => dotSymbol(row.mean)),
-      line: { width: 0 },
-    },
-  };
+/** Dots for rows, which tell their values and can be clicked. */
+function rowDots(shown, x, y, marker) {
+  const [customdata, hovertext] = [shown.map((row) => row.at), shown.map(rowTooltip)];
+  return { mode: "markers", x: shown.map(x), y: shown.map(y), customdata, hovertext, marker: { line: { width: 0 }, ...marker } };
+}
+
+/** Grey dots for `shown`, and on top of them coloured ones for the picks among `all`. */
+function meanDots(shown, all, x, symbolOf = (row) => dotSymbol(row.mean)) {
+  const picked = [...picksAmong(all)].reverse();
+  const dots = (some, marker) => rowDots(some, x, (row) => onScale(row.mean), { symbol: some.map(symbolOf), ...marker });
+  return [
+    dots(shown, { color: colour("soft"), size: shown.length > 200 ? 4 : 7, opacity: 0.65 }),
+    dots(picked.map(([row]) => row), { color: picked.map(([, pick]) => colour(`pick-${pick}`)), size: 10 }),
+  ];
 }
 
 function themed(layout, width) {
@@ -147,7 +145,7 @@ function addChart(parent, name, describe, { controls = [], wide = false } = {}) 
   }
 
   for (const control of controls) control.addEventListener("change", draw);
-  charts.push(draw);
+  charts.push({ frame, draw });
 }
 
 function menu(label, options, chosen) {

@@ -25,19 +25,20 @@ function keyChart(key) {
   const shown = fewEnough(all);
   const traces = [];
   let caption = "A dot is a configuration's mean";
-  if (shown.reduce((sum, row) => sum + row.n, 0) <= MOST_MARKS / 2 && shown.some((row) => row.n > 1)) {
+  if (shown.reduce((sum, row) => sum + row.n, 0) <= MOST_MARKS && shown.some((row) => row.n > 1)) {
     const x = shown.flatMap((row) => row.runs.map(() => spreadPlace(key, row)));
     const y = shown.flatMap((row) => row.runs.map(scoreOf)).map(onScale);
     traces.push({ mode: "markers", x, y, hoverinfo: "skip", marker: { color: colour("faint"), size: 3, opacity: 0.7 } });
     caption += ", and a speck is a run";
   }
   if (key.numbers && !key.continuous) {
-    const best = bestOfEach(all, (row) => levelOf(key, row)).sort((a, b) => levelOf(key, a) - levelOf(key, b));
+    const numbered = all.filter((row) => key.numbers[levelOf(key, row)] != null);
+    const best = bestOfEach(numbered, (row) => levelOf(key, row)).sort((a, b) => levelOf(key, a) - levelOf(key, b));
     const [x, y] = [best.map((row) => spreadPlace(key, row)), best.map((row) => onScale(row.mean))];
     traces.push({ mode: "lines", x, y, hoverinfo: "skip", line: { color: colour("faint"), width: 1.5 } });
     caption += ". The line joins the best at each value";
   }
-  traces.push(rowDots(shown, (row) => spreadPlace(key, row), (row) => onScale(row.mean)));
+  traces.push(...meanDots(shown, all, (row) => spreadPlace(key, row)));
   return {
     title: `By ${key.name}`,
     caption: `${caption}.${sampleNote(shown, all)}${scaleNote(shown)}`,
@@ -75,15 +76,18 @@ function pairChart(across, up, width) {
   const layout = { xaxis: keyAxis(across), yaxis: keyAxis(up) };
   const title = "By two keys:";
   const zoomed = view.zoomed ? " Zoomed in: the colours span the leaders." : edgeNote(all, "share a colour");
-  if (!across.continuous && !up.continuous) {
+  if (!across.sampled && !up.sampled && across.values.length * up.values.length <= MOST_MARKS) {
     const caption = `A cell is the best mean ${metric.title} with these two values.${zoomed}`;
     const best = bestOfEach(all, (row) => `${levelOf(across, row)} ${levelOf(up, row)}`);
     return { title, caption, traces: [cellsTrace(across, up, best, width)], layout: { ...layout, coloraxis: scoreColours(best) } };
   }
-  const shown = fewEnough(all);
-  const dots = rowDots(shown.toReversed(), (row) => spreadPlace(across, row), (row) => spreadPlace(up, row));
-  dots.marker = { color: dots.customdata.map((at) => rows[at].mean), coloraxis: "coloraxis", size: shown.length > 200 ? 6 : 10 };
-  dots.marker.line = { color: colour("faint"), width: 0.5 };
+  const shown = fewEnough(all).toReversed(); // the best on top
+  const dots = rowDots(shown, (row) => spreadPlace(across, row), (row) => spreadPlace(up, row), {
+    color: shown.map((row) => row.mean),
+    coloraxis: "coloraxis",
+    size: shown.length > 200 ? 6 : 10,
+    line: { color: colour("faint"), width: 0.5 },
+  });
   const caption = `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${zoomed}`;
   return { title, caption, traces: [dots], layout: { ...layout, coloraxis: scoreColours(all) } };
 }

@@ -11,14 +11,16 @@ if (variedKeys.length > 1) {
 
 let nextChart;
 
-/** One at a time, so that the page answers the reader in between. A print cannot wait. */
-function drawCharts(waiting = charts) {
+const distanceFromView = ({ frame }) => Math.abs(frame.getBoundingClientRect().top - innerHeight / 3);
+
+/** One at a time and the nearest first, so that the page answers the reader in between. A print cannot wait. */
+function drawCharts(waiting = charts.toSorted((a, b) => distanceFromView(a) - distanceFromView(b))) {
   clearTimeout(nextChart);
   byId("views").ariaBusy = waiting.length > 0 && !view.printing;
-  if (view.printing) return waiting.forEach((draw) => draw());
+  if (view.printing) return waiting.forEach((chart) => chart.draw());
   if (!waiting.length) return;
   nextChart = setTimeout(() => {
-    waiting[0]();
+    waiting[0].draw();
     drawCharts(waiting.slice(1));
   });
 }
@@ -35,7 +37,8 @@ byId("zoom").addEventListener("change", ({ target }) => {
 });
 addEventListener("themechange", () => drawCharts());
 
-let drawnWidth;
+byId("explorer").hidden = false;
+let drawnWidth = byId("views").clientWidth;
 new ResizeObserver(() => {
   if (drawnWidth !== byId("views").clientWidth && !view.printing) drawCharts();
   drawnWidth = byId("views").clientWidth;
@@ -54,7 +57,6 @@ function setPrinting(printing) {
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 
-byId("explorer").hidden = false;
 readFilters();
 
 if (location.protocol === "http:" && /^\/sweep\/[^/]+$/.test(location.pathname)) {

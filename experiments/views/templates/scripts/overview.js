@@ -1,6 +1,6 @@
 // Charts of the whole sweep: parallel coordinates, and a search's progress.
 
-const MOST_LINES = 400;
+const MOST_LINES = 300;
 const WIDTH_OF_AXIS = 72; // pixels; keys that do not fit are left out
 
 /** An axis has a title, ticks, and a place from 0 to 1 for each row. The best score is at the top. */
@@ -42,7 +42,7 @@ function parallelChart(width) {
   const quarter = Math.ceil(all.length / 4);
   const good = new Set(all.slice(0, quarter));
   const faded = (color, opacity) => ({ line: { color: colour(color), width: 1 }, opacity });
-  const picked = [...picksAmong(all)].map(([row, pick]) =>
+  const picked = [...picksAmong(all)].reverse().map(([row, pick]) =>
     parallelTrace([row], axes, { name: legendName(row), line: { color: colour(`pick-${pick}`), width: 2.5 } }),
   );
   const traces = [
@@ -80,13 +80,12 @@ function searchChart() {
     line: { shape: "hv", color: colour("accent"), width: 2 },
     hoverinfo: "skip",
   };
-  const dots = rowDots(shown, (row) => row.step, (row) => onScale(row.mean));
-  dots.marker.symbol = dots.customdata.map((at) => (rows[at].stage === "explored" ? "circle" : "x"));
-  const crosses = dots.marker.symbol.includes("x") ? " A cross was stopped early." : "";
+  const dots = meanDots(shown, all, (row) => row.step, (row) => (row.stage === "stopped" ? "x" : "circle"));
+  const crosses = shown.some((row) => row.stage === "stopped") ? " A cross was stopped early." : "";
   return {
     title: "The best so far",
     caption: `A dot is a configuration's mean on the seeds used for exploring.${crosses}${sampleNote(shown, all)}${scaleNote(shown)}`,
-    traces: [line, dots],
+    traces: [line, ...dots],
     layout: { xaxis: { title: { text: "configurations tried" } }, yaxis: metricAxis(all) },
   };
 }

@@ -42,7 +42,7 @@ function seedsChart() {
       mode: "markers",
       x: runs.map(scoreOf).map(onScale),
       y: runs.map((_, at) => lane + 0.5 * ((at + 0.5) / runs.length - 0.5)),
-      hovertext: runs.map((run) => tooltip(`${row.label}, ${seedName(run)}: ${written(scoreOf(run))}`, run.diagnosis)),
+      hovertext: runs.map((run) => tooltip(`${row.label}, ${seedName(run)}: ${written(scoreOf(run))}`, run.diagnosis ?? run.status)),
       marker: { color, size: 7, opacity: 0.7, symbol: runs.map(scoreOf).map(dotSymbol) },
     };
     const bounded = row.low != null && !offScale(row.low) && !offScale(row.high);
@@ -58,9 +58,11 @@ function seedsChart() {
     return [dots, mean];
   });
   const cut = picked.some(([row]) => row.runs.length > MOST_MARKS / 4) ? ` The first ${MOST_MARKS / 4} runs are drawn.` : "";
+  const anyDiverged = picked.some(([row]) => row.runs.some((run) => run.status === "diverged"));
+  const diverged = anyDiverged ? " A run that diverged is drawn at the score that it counts as." : "";
   return {
     title: `Each run's ${metric.title}`,
-    caption: `A dot is a run. The cross is their mean, with its interval.${cut}${edgeNote([...picks().keys()])}`,
+    caption: `A dot is a run. The bar is their mean, and the line is its interval.${diverged}${cut}${edgeNote([...picks().keys()])}`,
     traces,
     layout: {
       height: 50 + 34 * Math.max(2, picked.length),
@@ -107,7 +109,7 @@ function curvesChart(measure) {
   return {
     title: "Curves of",
     caption: ["A thin line is a seed, and a thick one their mean.", ...notes].join(" "),
-    traces: [...thin, ...thick],
+    traces: [...thin, ...thick.reverse()],
     layout: {
       xaxis: { title: { text: plain(data.curves.axis) } },
       yaxis: { ...scoreAxis(measure.percent), ...(log && { type: "log", dtick: Math.ceil(Math.log10(span) / 6) }) },

@@ -7,6 +7,12 @@ const alphabet = new Intl.Collator("en", { numeric: true });
 const withDetail = (text, detail) => [text, detail && " ", detail && element("small", {}, detail)];
 const withMeaning = (term) => element("span", { title: glossary.get(term) }, term);
 
+/** A diagnosis says so itself. */
+function divergedNote(row) {
+  const diverged = row.runs.filter((run) => run.status === "diverged").length;
+  return diverged > 0 && row.diagnosis !== "diverged" && `${diverged} diverged`;
+}
+
 /** `order` gives a number or a word to sort by, and `content` what the cell shows. */
 const columns = [
   { heading: "#", order: (row) => row.at, content: (row) => withDetail(row.rank ?? row.label, row.could_be_best && "*") },
@@ -21,7 +27,7 @@ const columns = [
     order: (row) => row[`mean_${k}`],
     content: (row) => withDetail(row[`text_${k}`], row[`interval_${k}`]),
   })),
-  { heading: "runs", order: (row) => row.n, content: (row) => row.n },
+  { heading: "runs", order: (row) => row.n, content: (row) => withDetail(row.n, divergedNote(row)) },
   searched && { heading: "stage", order: (row) => row.stage, content: (row) => row.stage },
   "diagnosis" in rows[0] && {
     heading: "diagnosis",
