@@ -20,5 +20,5 @@ def collapsed(runs: Runs) -> Array:
     if runs.rows:  # on a few rows, scores jump about anyway
         fall += 4 * np.sqrt(runs.rows.variance(np.array(runs.sign * winner)))
     best = np.nanmax(runs.scores, axis=1)[runs.ids]
-    scores = runs.sign * runs.table[runs.metric.name].to_numpy(float)
+    scores = runs.sign * runs.values
     return np.asarray((best >= winner - fall / 3) & (scores < best - fall))

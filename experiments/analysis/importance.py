@@ -30,7 +30,7 @@ class Importance(NamedTuple):
 def importance(runs: Runs) -> Importance:
     sampled = bool(runs.sampled)
     runs = runs.in_ranges() if sampled else runs
-    factors, values = sorted(runs.varied), runs.table[runs.metric.name].to_numpy(float)
+    factors, values = sorted(runs.varied), runs.values
     counts = np.bincount(runs.ids)
     means = np.bincount(runs.ids, values) / counts
     noise, noise_freedom = float(np.square(values - means[runs.ids]).sum()), len(values) - len(means)

@@ -27,7 +27,8 @@ def sample(values: Array) -> Sample:
     n = np.maximum(known.sum(axis=-1), 1)
     mean = values.sum(axis=-1, where=known) / n
     freedom = np.maximum(n - 1, 1)
-    squares = np.square(values - mean[..., None]).sum(axis=-1, where=known)
+    with np.errstate(over="ignore"):
+        squares = np.square(values - mean[..., None]).sum(axis=-1, where=known)
     return Sample(mean, np.where(n > 1, squares / freedom, np.inf), n, freedom)
 
 

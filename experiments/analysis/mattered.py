@@ -11,6 +11,8 @@ from experiments.analysis.runs import Runs, numeric
 from experiments.analysis.wording import Finding, gap, listed, score
 from mlpcore.arrays import Array
 
+Cells = dict[str, dict[str, Array]]  # the configurations that have each pair of two keys' values; all best first
+
 STRONG = 0.05  # share of the variance from which an interaction is put into words
 SWAMPED = 0.1  # share of the variance that is left when one value has swamped the rest
 FEW_CONFIGURATIONS = 1000
@@ -36,7 +38,7 @@ def what_mattered(runs: Runs, split: Importance) -> Iterator[Finding]:
 
 def why_no_shares(runs: Runs, split: Importance) -> str:
     """Empty if the shares mean something."""
-    if np.ptp(runs.table[runs.metric.name]) == 0:
+    if runs.span == 0:
         return "Nothing: every run has the same score."
     repeated = runs.counts.max() > 1 and not runs.sampled
     if repeated and not Judge(runs).could_be_best.all():
@@ -78,9 +80,9 @@ def _without_the_outlier(runs: Runs, split: Importance) -> str:
     if runs.sampled or len(runs.varied) < 2 or not 6 <= len(runs.means) <= FEW_CONFIGURATIONS:
         return ""
     key, last = next(term for term in split.shares["term"] if term in runs.varied), runs.ranking[-1]
-    values, scores = runs.table[key], runs.table[runs.metric.name]
+    values, scores = runs.table[key].to_numpy(), runs.values
     outliers = {runs.names[last]: runs.ids == last}
-    if values.nunique() > 2:
+    if runs.table[key].nunique() > 2:
         outliers[f"{key}={runs.configurations[key][last]}"] = values == runs.configurations[key][last]
     for name, rows in outliers.items():
         if scores[~rows].var() <= SWAMPED * scores.var():
@@ -99,40 +101,47 @@ def _range(runs: Runs, factor: str) -> str:
 
 
 def _interaction(runs: Runs, first: str, second: str) -> Iterator[Finding]:
-    """`tuned` is the key whose best value may depend on the other, `given`."""
-    tuned, given = sorted((first, second), key=lambda factor: (factor != "lr", numeric(runs.table[factor]) is None))
+    """A flip, if either key has one; or else where the key that is tuned matters most and least."""
+    keys = sorted((first, second), key=lambda factor: (factor != "lr", numeric(runs.table[factor]) is None))
     if runs.sampled:
-        runs = replace(runs.in_ranges(), factors=[given, tuned])
-    ranked = runs.configurations.iloc[runs.ranking]
-    cells: dict[str, dict[str, Array]] = {}  # the configurations of each pair of values; all of it best first
-    for (value, choice), at in ranked.groupby([given, tuned], observed=True, sort=False).indices.items():
-        cells.setdefault(value, {})[choice] = runs.ranking[at]
-    place = np.argsort(runs.ranking)
-    cells = {value: dict(sorted(row.items(), key=lambda cell: place[cell[1][0]])) for value, row in cells.items()}
-    cells = dict(sorted(cells.items(), key=lambda row: place[next(iter(row[1].values()))[0]]))
-    cells = {value: row for value, row in cells.items() if len(row) > 1}
-    if len(cells) < 2:
+        runs = replace(runs.in_ranges(), factors=keys)
+    judge = Judge(runs)
+    for tuned, given in (keys, keys[::-1]):
+        if flip := _flip(judge, _cells(runs, given, tuned), given):
+            yield Finding("Interaction", f"The better {tuned} flips with {given}: {flip}.")
+            return
+    tuned, given = keys
+    rows = {value: list(row.values()) for value, row in _cells(runs, given, tuned).items()}
+    spreads = {value: runs.means[row[0][0]] - runs.means[row[-1][0]] for value, row in rows.items()}
+    if not spreads:
         return
-    if flip := _flip(runs, cells, given):
-        yield Finding("Interaction", f"The better {tuned} flips with {given}: {flip}.")
-        return
-    spreads = {value: np.ptp([runs.means[group[0]] for group in row.values()]) for value, row in cells.items()}
     most, least = max(spreads, key=spreads.__getitem__), min(spreads, key=spreads.__getitem__)
-    if spreads[most] > max(1.5 * spreads[least], spreads[least] + runs.metric.margin):
+    if spreads[most] > 1.5 * spreads[least] and judge.verdict(rows[most][0], rows[most][-1]) == "better":
         text = f"How much {tuned} matters depends on {given}: it moves the score by {gap(runs, spreads[most])}"
-        yield Finding(
-            "Interaction", f"{text} for {given}={most}, and by {gap(runs, spreads[least])} for {given}={least}."
-        )
+        text += f" for {given}={most}, and by {gap(runs, spreads[least])} for {given}={least}."
+        yield Finding("Interaction", text)
 
 
-def _flip(runs: Runs, cells: dict[str, dict[str, Array]], given: str) -> str:
+def _cells(runs: Runs, given: str, tuned: str) -> Cells:
+    """Only the values of `given` that were tried with several of `tuned`."""
+    cells: dict[str, dict[str, list[int]]] = {}
+    ranked = runs.configurations.iloc[runs.ranking]
+    for at, value, choice in zip(runs.ranking, ranked[given], ranked[tuned], strict=True):
+        cells.setdefault(value, {}).setdefault(choice, []).append(at)
+    rows = {value: row for value, row in cells.items() if len(row) > 1}
+    return {value: {choice: np.array(group) for choice, group in row.items()} for value, row in rows.items()}
+
+
+def _flip(judge: Judge, cells: Cells, given: str) -> str:
     """The starkest case in which the winner's choice loses under another value. Both halves need a verdict."""
+    if not cells:
+        return ""
+    runs = judge.runs
     (home, ours), *others = cells.items()
     favourite = next(iter(ours))
     cases = [(value, next(iter(row))) for value, row in others if favourite in row]
     cases = [(value, rival) for value, rival in cases if rival != favourite and rival in ours]
     cases.sort(key=lambda case: runs.means[cells[case[0]][favourite][0]] - runs.means[cells[case[0]][case[1]][0]])
-    judge = Judge(runs)
     for value, rival in cases[:MOST_FLIPS]:
         halves = [(home, favourite, rival), (value, rival, favourite)]
         if all(judge.verdict(cells[at][a], cells[at][b]) == "better" for at, a, b in halves):

@@ -14,6 +14,7 @@ from experiments.core.metric import Metric
 from mlpcore.arrays import Array
 
 PAIRED_FROM = 0.75  # share of all the replicates that some one configuration must have
+HUGE = 1e60  # the statistics take a score that has exploded past this as this, or its powers would overflow
 RANGES = 4  # into which a sampled number is cut
 INACTIVE = "–"  # in place of a level, where a factor does not apply to a run
 
@@ -74,7 +75,12 @@ class Runs:
     @cached_property
     def scores(self) -> Array:
         """The metric's matrix, turned so that higher is better."""
-        return self.sign * self.matrix(self.metric.name)
+        return np.asarray(self.sign * self.matrix(self.metric.name).clip(-HUGE, HUGE))
+
+    @cached_property
+    def values(self) -> Array:
+        """(run,): the metric, in its own direction."""
+        return np.asarray(self.table[self.metric.name].to_numpy(float).clip(-HUGE, HUGE))
 
     @property
     def sign(self) -> int:
@@ -91,7 +97,7 @@ class Runs:
     @cached_property
     def span(self) -> float:
         """From the worst score to the best."""
-        return float(np.ptp(self.table[self.metric.name]))
+        return float(np.ptp(self.values))
 
     @cached_property
     def lost(self) -> Array:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from experiments.analysis.runs import Runs
+from experiments.analysis.runs import HUGE, Runs
 from experiments.core.metric import amount
 
 WIDEST = 0.3  # of an interval of a share
@@ -25,6 +25,8 @@ def score(runs: Runs, value: float) -> str:
 
 
 def gap(runs: Runs, value: float, unit: bool = True) -> str:
+    if abs(value) > HUGE / 1e10:
+        return f"over {HUGE / 1e10:g}"
     if not runs.metric.percent:
         return amount(value, 3)
     digits = 2 if 0 < abs(value) < 0.002 else 1

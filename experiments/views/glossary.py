@@ -40,5 +40,6 @@ def used_terms(report: Report, own: dict[str, str]) -> dict[str, str]:
     prose = " ".join([ALWAYS, sentences, *verdicts, "finalist" * report.searched])
     general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose, re.IGNORECASE)}
     keys = {f"{key}=": own[key] for key in (*report.runs.factors, *re.findall(r"(\w+)=", sentences)) if key in own}
-    diagnoses = {cause: own[cause] for cause in set(report.surveyed.table.get("diagnosis", ())) if cause in own}
+    causes = {*report.surveyed.table.get("diagnosis", ()), *(cause for cause, _ in report.diagnoses.values())}
+    diagnoses = {cause: own[cause] for cause in causes if cause in own}
     return dict(sorted((general | keys | diagnoses).items(), key=lambda entry: entry[0].lower()))

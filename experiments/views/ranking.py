@@ -31,7 +31,11 @@ def score_names(report: Report) -> dict[str, str]:
 def interval_text(runs: Runs, low: float, high: float) -> str:
     if too_wide(runs, low, high):
         return "too few seeds" if runs.counts.max() < 5 else "erratic"
-    return "" if math.isnan(low) or low == high else f"{score(runs, low)} to {score(runs, high)}".replace("%", "")
+    return (
+        ""
+        if math.isnan(low) or score(runs, low) == score(runs, high)
+        else f"{score(runs, low)} to {score(runs, high)}".replace("%", "")
+    )
 
 
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:

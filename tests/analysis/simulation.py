@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage, stats
 
 from experiments.analysis.comparisons import compare
 from experiments.analysis.racing import next_step
@@ -93,6 +94,24 @@ def collapsing(share):
     return world(pd.DataFrame({"kind": ["steady", "erratic"]}), [steady, erratic])
 
 
+def erratic():
+    """The pool, with its worst configuration made as good as the best on average, and ten times as noisy."""
+    scores, noise = pool().scores.copy(), stats.norm.ppf(np.linspace(0, 1, 42)[1:-1])
+    scores[pool().truth.argmin()] = pool().truth.max() + 0.035 * noise
+    return replace(pool(), scores=scores)
+
+
+def interpolated():
+    """500 configurations between the pool's, each with the noise of the nearest in a new order."""
+    grid, shape = pool().scores.reshape(3, 2, 3, 3, -1), (5, 2, 5, 10)
+    keys = np.array(list(np.ndindex(shape)))
+    places = keys * (np.array(grid.shape[:4]) - 1) / (np.array(shape) - 1)
+    means = ndimage.map_coordinates(grid.mean(axis=-1), places.T, order=1)
+    noise = (grid - grid.mean(axis=-1, keepdims=True))[tuple(places.round().astype(int).T)]
+    scores = means[:, None] + np.random.default_rng(0).permuted(noise, axis=1)
+    return world(pd.DataFrame(keys, columns=pool().keys.columns), scores)
+
+
 def rates(world, seeds, sweeps, gap=0.01):
     """Of the winner's comparisons, the share of true gaps found and the share settled; sweeps with a false verdict."""
     rng, truth = np.random.default_rng(0), world.truth
@@ -118,9 +137,14 @@ if __name__ == "__main__":
         "planted ties": planted(0),
         "planted near-ties": planted(0.001),
         "every value's best tied": pool().all_tied(),
+        "500": interpolated(),
+        "500, every value's best tied": interpolated().all_tied(),
+        "an erratic tie": erratic(),
         "collapses on 30%": collapsing(0.3),
         "collapses on 10%": collapsing(0.1),
     }
     for name, one in worlds.items():
-        table = pd.DataFrame({seeds: rates(one, seeds, 500) for seeds in (3, 5, 10, "auto")})
+        table = pd.DataFrame(
+            {seeds: rates(one, seeds, 100 if seeds == "auto" else 300) for seeds in (3, 5, 10, "auto")}
+        )
         print(name, table.round(3), sep="\n", flush=True)

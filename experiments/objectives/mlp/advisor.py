@@ -58,6 +58,7 @@ class MlpAdvisor(SupervisedAdvisor):
         return found
 
     def causes(self, most: int) -> Iterator[Finding]:
+        offered: set[str | None] = set()
         for cause, cases in self._faults[:most]:
             among = set(cases["configuration"])
             affected = [at for at in self.runs.ranking if at in among]
@@ -73,6 +74,9 @@ class MlpAdvisor(SupervisedAdvisor):
             if example["diagnosis"] != "healthy":
                 text += f" On seed {example['seed']}{which}, {evidence}."
             remedy, command = self._remedy(example)
+            if command and command in offered:
+                remedy, command = "The remedy is the one above.", None
+            offered.add(command)
             yield Finding("Why", f"{text} {remedy}", command)
 
     def allows(self, key: str, value: float, edge: Edge) -> bool:

@@ -139,21 +139,21 @@ def _all_four(trials: Trials) -> str:
 
 def _dying_relu(trials: Trials) -> str:
     table = trials.runs.table
-    dead = table["diagnosis"] == "dead_units"
+    dead, leaky = table["diagnosis"] == "dead_units", table["act"] == "leaky_relu"
+    relu, on_outputs = table["act"] == "relu", table["out_act"] == "auto"
 
     def died(rows: Array) -> str:
-        return f"{(dead & rows).sum()} of {rows.sum()}"
+        starts = {init: rows & (table["init"] == init) for init in trials.values("init")}
+        return listed(f"{(dead & own).sum()} of {own.sum()} trials from init={init}" for init, own in starts.items())
 
-    relu, on_outputs = table["act"] == "relu", table["out_act"] == "auto"
-    by_init = listed(
-        f"{died(relu & on_outputs & (table['init'] == init))} with init={init}" for init in trials.values("init")
-    )
-    leaky = table["act"] == "leaky_relu"
-    best = listed(f"{trials.score({'init': init})} from init={init}" for init in trials.ranked("init"))
+    worst, best = trials.ranked("init")[-1], trials.ranked("init")[0]
     return (
-        f"With ReLU on the outputs too, trials died: {by_init}. With it in the hidden layer alone, "
-        f"{died(relu & ~on_outputs)} did. With a leak {died(leaky)} died, and "
-        f"{(leaky & (table['status'] == 'diverged')).sum()} diverged. The best scores are {best}."
+        f"Where the outputs are ReLUs too, units die in {died(relu & on_outputs)}. "
+        f"With ReLU in the hidden layer alone, they die in {died(relu & ~on_outputs)}. "
+        f"With a leak they die in {(dead & leaky).sum()} of {leaky.sum()}. "
+        f"From init={worst} ReLU reaches {trials.score({'act': 'relu', 'init': worst})} at best; "
+        f"a leak makes that {trials.score({'act': 'leaky_relu', 'init': worst})}, "
+        f"and init={best} makes it {trials.score({'act': 'relu', 'init': best})}."
     )
 
 

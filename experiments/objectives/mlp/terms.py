@@ -13,6 +13,7 @@ KEYS |= {  # these lean on their neighbours in --help, or are the first that a n
 }
 DIAGNOSES = {
     "healthy": "No fault of training was found. A larger network may still do better.",
+    "collapses": "It does well on some seeds, and falls far short on others.",
     "identical_units": "Hidden nodes have the same weights, so they all learn the same thing.",
     "dead_units": "ReLU nodes never fire, so no error flows back through them.",
     "saturated": "Nodes sit where their activation is flat, so they hardly learn.",
