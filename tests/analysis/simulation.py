@@ -144,7 +144,6 @@ if __name__ == "__main__":
         "collapses on 10%": collapsing(0.1),
     }
     for name, one in worlds.items():
-        table = pd.DataFrame(
-            {seeds: rates(one, seeds, 100 if seeds == "auto" else 300) for seeds in (3, 5, 10, "auto")}
-        )
+        sweeps = {3: 300, 5: 300, 10: 300, "auto": 100}
+        table = pd.DataFrame({seeds: rates(one, seeds, n) for seeds, n in sweeps.items()})
         print(name, table.round(3), sep="\n", flush=True)

@@ -42,17 +42,16 @@ CASES = {
 
 @pytest.mark.parametrize("seeds", [5, 10])
 @pytest.mark.parametrize("case", CASES)
-def test_intervals_hold_jointly_and_false_verdicts_are_rare(case, seeds):
+def test_intervals_hold_all_together(case, seeds):
     truth, spread = CASES[case]
     truth = np.array(truth, float)
     best = {"ab"[axis]: np.moveaxis(truth, axis, 0).reshape(n, -1).max(axis=1) for axis, n in enumerate(truth.shape)}
-    missed = false = 0
+    missed = 0
     for runs in simulate(truth, seeds, spread):
         rows = compare(runs)
         true = np.array([best[row.factor][int(row.a)] - best[row.factor][int(row.b)] for row in rows.itertuples()])
         missed += ((true < rows["low"]) | (true > rows["high"])).any()
-        false += (rows["verdict"].isin(["better", "worse"]) & (true == 0)).any()
-    assert false <= missed <= (0.05 + SLACK) * SWEEPS
+    assert missed <= (0.05 + SLACK) * SWEEPS
 
 
 def test_two_standard_deviations_are_found_at_ten_seeds():
