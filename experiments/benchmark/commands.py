@@ -22,38 +22,48 @@ DEFAULT = "experiments.sweep -m lr=0.2,0.004 act=sigmoid,tanh"
 STOCK = "experiments.benchmark.stock_sweep -m hydra/launcher=joblib lr=0.2,0.004 act=sigmoid,tanh seed=range(10)"
 
 
-def run(words: str, cold: bool = False, watch: bool = False) -> tuple[float, float]:
-    """Seconds and, if `watch`, the peak megabytes of all its processes, with shared pages counted once."""
+def run(words: str, cold: bool = False, watch: bool = False, until: str = "") -> tuple[float, float]:
+    """Seconds to its end, or `until` it prints that, and if `watch`, the peak megabytes of all its processes."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
         environment["PYTHONPATH"] = str(Path(experiments.__file__).parents[1])
         environment |= {"NUMBA_CACHE_DIR": folder} if cold else {}
         began, peak = time.perf_counter(), 0
-        command = [sys.executable, "-m", *words.split()]
-        process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
+        command, output = [sys.executable, "-m", *words.split()], subprocess.PIPE if until else subprocess.DEVNULL
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=output, stderr=errors, text=True)
+        seen = [time.perf_counter() for line in process.stdout or () if line.startswith(until)]
         while watch and process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 uses = [member.memory_full_info() for member in (process, *process.children(recursive=True))]
-                peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))
+                peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))  # shared pages once
             time.sleep(0.05)
         if process.wait():
             errors.seek(0)
             raise SystemExit(f"Error: {words} failed:\n{errors.read().decode()}")
-        return time.perf_counter() - began, peak / 1e6
+        return (seen[0] if until else time.perf_counter()) - began, peak / 1e6
 
 
-def seconds(words: str, cold: bool = False) -> tuple[float, None]:
-    return run(words, cold)[0], None
+def seconds(words: str, cold: bool = False, until: str = "") -> tuple[float, None]:
+    return run(words, cold, until=until)[0], None
 
 
 def sweeps(repeats: int) -> list[Row]:
-    run(f"{DEFAULT} seeds=1")
-    whole = {"mlp-sweep": partial(seconds, DEFAULT), "mlp-sweep, compiling": partial(seconds, DEFAULT, cold=True)}
+    whole = {}
     if find_spec("hydra_plugins") and find_spec("hydra_plugins.hydra_joblib_launcher"):
         whole["stock Hydra and numpy"] = partial(seconds, STOCK)
+    with tempfile.TemporaryDirectory() as kept:
+        run(f"{DEFAULT} results={kept}")
+        whole |= {
+            "mlp-sweep": partial(seconds, DEFAULT),
+            "until its findings": partial(seconds, DEFAULT, until="Limits"),
+            "with report=false": partial(seconds, f"{DEFAULT} report=false"),
+            "compiling": partial(seconds, DEFAULT, cold=True),
+            "repeated": partial(seconds, f"{DEFAULT} results={kept}"),
+        }
+        rows = interleaved("the default sweep", dict(whole), repeats)
     long = "experiments.sweep hidden=100 epochs=5 seeds=80 report=false"
     workers = {"2 workers": partial(seconds, f"{long} n_jobs=2"), "1 worker": partial(seconds, f"{long} n_jobs=1")}
-    rows = interleaved("the default sweep", dict(whole), repeats) + interleaved("a long sweep", dict(workers), repeats)
+    rows += interleaved("a long sweep", dict(workers), repeats)
     sizes = {"the default sweep": "", "10 x the trials": "seeds=100", "10 x the epochs": "epochs=10"}
     rows += [Row("peak memory", name, run(f"{DEFAULT} {more}", watch=True)[1], "MB") for name, more in sizes.items()]
     return rows

@@ -84,6 +84,10 @@ class Objective(ABC):
         """If the stored result lacks a score that is wanted now, the trial under which a second run is stored."""
         return None
 
+    def preloads(self, trial: Trial) -> tuple[str, ...]:
+        """Modules that workers may import while the trial's trainer is still being built."""
+        return ()
+
     def trainer_key(self, trial: Trial) -> Hashable:
         """Trials that agree on this share a trainer, which is built and sent once."""
         return None

@@ -74,6 +74,12 @@ class LocalPool:
         self.busy: set[WorkerProcess] = set()
         self.lock, self.closed = threading.Lock(), False
 
+    def start(self, n_trials: int, preloads: tuple[str, ...]) -> None:
+        """Start the workers that so many trials need, so that they load while the data is prepared."""
+        with self.lock, interrupts.held_back():
+            while len(self.idle) < min(self.size, n_trials):
+                self.idle.append(WorkerProcess(self.scratch.path, self.library_threads, preloads))
+
     def share(self, key: Hashable, trainer: Trainer) -> None:
         self.files[key] = str(self.scratch.path / str(len(self.files)))
         try:

@@ -16,7 +16,7 @@ from experiments.core.trial import Finished, Result
 from experiments.running.worker import READY, Task, say_once
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-SERVE = "import sys; from experiments.running.worker import serve; serve(sys.argv.pop())"
+SERVE = "import sys; from experiments.running.worker import serve; serve(*sys.argv[1:])"
 LOG_BYTES = 100_000  # of the end of what a trial prints
 SIGNALS = {known.value: known.name for known in signal.Signals}
 GRACE = 5  # seconds for a worker to end by itself
@@ -30,14 +30,14 @@ class WorkerDiedError(Exception):
 
 
 class WorkerProcess:
-    def __init__(self, scratch: Path, threads: int) -> None:
+    def __init__(self, scratch: Path, threads: int, preloads: tuple[str, ...] = ()) -> None:
         """`threads` is what numerical libraries may use, unless the environment says otherwise."""
         self.has_started = False
         self.log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         # Our own package comes first, so that a user's of the same name cannot hide it.
         paths = [str(Path(__file__).parents[2]), *(str(Path(entry).absolute()) for entry in sys.path)]
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-c", f"import sys; sys.path[:] = {paths!r}; {SERVE}", scratch],
+            [sys.executable, "-P", "-u", "-c", f"import sys; sys.path[:] = {paths!r}; {SERVE}", scratch, *preloads],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,

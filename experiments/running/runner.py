@@ -114,6 +114,8 @@ class Runner:
 
     def _train(self, trials: list[Trial]) -> Generator[list[Finished]]:
         pool = self.pool  # a cluster that is not there is reported before any data is prepared
+        if isinstance(pool, LocalPool):
+            pool.start(len(trials), self.objective.preloads(trials[0]))
         jobs = [(self.objective.trainer_key(trial), trial) for trial in trials]
         for key, trial in jobs:
             if key not in self._shared:

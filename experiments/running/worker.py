@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import importlib
 import os
 import pickle
 import queue
@@ -64,14 +65,17 @@ def say(text: str) -> None:
 say_once = cache(say)
 
 
-def serve(scratch: str) -> None:
+def serve(scratch: str, *preloads: str) -> None:
     global _answers
+    del sys.argv[1:]  # a trial may parse them
     gc.set_threshold(50_000)  # as in `console.run`
     faulthandler.enable()
     requests, _answers = _take_pipes()
     tasks: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, tasks, scratch), daemon=True).start()
     try:
+        for module in preloads:
+            importlib.import_module(module)
         _answer(READY)
         while task := tasks.get():
             _answer(_perform(task))

@@ -15,6 +15,7 @@ from mlpcore.errors import InputError, did_you_mean
 
 SCRIPT = "mlp-sweep"
 _by_script = False
+_own_process = False  # as opposed to a user's, who calls `run_sweep` or has an app of their own
 
 
 def script() -> None:
@@ -46,7 +47,20 @@ def usage(command: str) -> str:
     return " ".join(program(command))
 
 
+def import_seaborn() -> None:
+    """In a process of our own, without scipy.stats, which would double the time and serves only other plots."""
+    hidden = [name for name in ("scipy.stats", "scipy.cluster") if _own_process and name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        importlib.import_module("seaborn")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
 def run(main: Callable[[], None]) -> None:
+    global _own_process
+    _own_process = True
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a class name that the terminal cannot show is no failure
     # Imports make many objects that are never garbage. Looking through them, again at exit, takes half a second.

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import hydra
 from hydra.core.config_loader import ConfigLoader
@@ -26,8 +26,11 @@ from experiments.objectives.kinds import objective_for
 from experiments.running.runner import Runner
 from experiments.strategies.grid import Grid
 from experiments.workflow import console
-from experiments.workflow.pipeline import Outcome, run_plan
+from experiments.workflow.pipeline import run_plan
 from mlpcore.errors import InputError
+
+if TYPE_CHECKING:
+    from experiments.analysis.report import Report
 
 
 def run_under_hydra(arguments: list[str]) -> None:
@@ -62,7 +65,7 @@ class Task:
                 return one_job(OmegaConf.to_container(config), parallel)
             if unread := multirun_settings(settings["hydra"]):
                 raise InputError(f"{unread[0]} is set, and Hydra reads it only in a multirun. Add -m.")
-            finish(run_plan(self._plan(GlobalHydra.instance().config_loader())))
+            run_and_show(self._plan(GlobalHydra.instance().config_loader()))
         return None
 
     def sweep(self, sweeper: Sweeper) -> None:
@@ -74,7 +77,7 @@ class Task:
             plan.objective.launcher = TrialJobs(sweeper, plan)
             place = sweeper.config.hydra.sweep.dir
             print(f"{asked[0]} is set, so each configuration is a job of Hydra's, in {place}.", file=sys.stderr)
-        finish(run_plan(plan))
+        run_and_show(plan)
 
     def _plan(self, loader: ConfigLoader) -> Plan:
         command = shlex.join([*self.program, *self.typed])
@@ -85,21 +88,25 @@ class Task:
 def sweep_app(sweeper: Sweeper, arguments: list[str]) -> None:
     """What hydra/sweeper=mlp_sweep does in a user's own app."""
     with console.explained():
-        finish(run_plan(plan_app(sweeper, arguments)))
+        run_and_show(plan_app(sweeper, arguments))
 
 
-def finish(outcome: Outcome) -> None:
-    """Show the report. If a trial failed, exit with status 1."""
+def run_and_show(plan: Plan) -> None:
+    """If a trial failed, exit with status 1."""
+    outcome = run_plan(plan, _show)
     from experiments.analysis.wording import counted
-    from experiments.views.terminal import show_report
 
-    if outcome.report:
-        show_report(outcome.report)
     stored = outcome.n_trials - outcome.n_trained
     page = outcome.folder / "report.html" if "report.html" in outcome.files else outcome.folder
     print(f"Trained {counted(outcome.n_trained, 'trial')}, and found {stored:,} in the store. Results: {page}")
     if errors := outcome.errors:
         sys.exit(f"Error: {counted(len(errors), 'trial')} failed: {errors[0]}\nThe same command tries again.")
+
+
+def _show(report: "Report") -> None:
+    from experiments.views.terminal import show_report
+
+    show_report(report)
 
 
 def one_job(values: Any, parallel: bool) -> float:

@@ -3,7 +3,7 @@
 import importlib
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from experiments.core.trial import Row
 from experiments.running.runner import Runner
 from experiments.storage import folder
 from experiments.storage.folder import Files
+from experiments.storage.repeats import drawn_before
 from experiments.strategies.choosing import strategy_for
 from experiments.views.progress import ProgressBar
 from experiments.workflow.beacon import beacon
@@ -24,8 +25,7 @@ from experiments.workflow.beacon import beacon
 if TYPE_CHECKING:
     from experiments.analysis.report import Report
 
-FOR_TABLES = ("pandas", "scipy.special", "scipy.fft", "scipy.sparse.linalg", "experiments.storage.tables")
-FOR_FIGURES = ("matplotlib", "matplotlib.figure", "scipy.optimize", "scipy.stats", "experiments.views.gallery")
+FOR_TABLES = ("pandas", "scipy.special", "experiments.storage.tables", "experiments.workflow.rendering")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Outcome:
     rows: list[Row]
 
 
-def run_plan(plan: Plan) -> Outcome:
+def run_plan(plan: Plan, show: "Callable[[Report], None]" = lambda _: None) -> Outcome:
+    """`show` gets the report as soon as there is one, before the figures are drawn."""
     options = plan.options
     if options.name:
         folder.check_writable(options.root / options.name)
@@ -52,9 +53,15 @@ def run_plan(plan: Plan) -> Outcome:
     progress = ProgressBar(shown=not launcher)  # jobs print as they please, and a launcher counts them itself
     with Runner(plan.objective, options, progress) as runner, beacon(strategy, runner):
         try:
-            with interrupts.noticed(), closing(progress):
-                _train(strategy, runner, progress)
-                files, report = _write_up(plan, strategy.rows, runner)
+            with interrupts.noticed():
+                with closing(progress):
+                    _train(strategy, runner, progress)
+                    files, report = _write_up(plan, strategy.rows, runner)
+                runner.stop_workers()
+                if report:
+                    show(report)
+                if report and options.report:
+                    files |= drawn_before(options.root, files) or _draw(report)
         except KeyboardInterrupt:
             runner.stop_workers()
             raise KeyboardInterrupt(_salvage(plan, strategy.rows, runner)) from None
@@ -70,7 +77,7 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     only_waits &= not runner.objective.launcher
     while trials := strategy.ask(runner.results):
         progress.note(strategy.note)
-        with _importing((*FOR_TABLES, *FOR_FIGURES * options.report) if only_waits else ()):
+        with _importing(FOR_TABLES if only_waits else ()):
             runner.run(trials)
     progress.note(strategy.note)
 
@@ -79,7 +86,7 @@ def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Repo
     with interrupts.held_back():  # `_salvage` needs these, and a library that is half imported stays broken
         from experiments.storage.reading import parse_sweep
         from experiments.storage.tables import note_table, tables
-        from experiments.workflow.rendering import report_files, report_on
+        from experiments.workflow.rendering import report_on, report_tables
 
     files = tables(plan, rows, runner.results, complete=True)
     sweep = parse_sweep(files)
@@ -93,7 +100,13 @@ def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Repo
     if "baselines.csv" in files:
         note_table(files, "baselines.csv")
     report = report_on(sweep, sweep.runs)
-    return files | report_files(report, plan.options.report), report
+    return files | report_tables(report), report
+
+
+def _draw(report: "Report") -> Files:
+    from experiments.workflow.rendering import report_figures
+
+    return report_figures(report)
 
 
 def _salvage(plan: Plan, rows: list[Row], runner: Runner) -> str:

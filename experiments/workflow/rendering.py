@@ -8,25 +8,33 @@ from experiments.objectives.kinds import KINDS
 from experiments.storage.folder import Files
 from experiments.storage.spreadsheet import to_csv
 from experiments.views.markdown import findings_markdown
+from experiments.workflow import console
 
 
 def report_on(sweep: SavedSweep, runs: Runs) -> Report:
     return of_sweep(sweep, runs, KINDS[sweep.config["objective"]["kind"]].advisor())
 
 
-def report_files(report: Report, figures: bool = True) -> Files:
-    files = {
+def report_files(report: Report) -> Files:
+    return report_tables(report) | report_figures(report)
+
+
+def report_tables(report: Report) -> Files:
+    return {
         "summary.csv": to_csv(report.summary),
         "comparisons.csv": to_csv(report.comparisons),
         "importance.csv": to_csv(report.importance.shares),
         "findings.md": findings_markdown(report).encode(),
     }
-    if figures:
-        from experiments.views.gallery import draw_all  # seaborn is slow to import
-        from experiments.views.page import report_page
 
-        kind = KINDS[report.sweep.config["objective"]["kind"]] if report.sweep else Objective
-        pictures = draw_all(report, kind.figures(report))
-        files |= {f"plots/{picture.name}.png": picture.png for picture in pictures}
-        files["report.html"] = report_page(report, pictures, kind.tables(report), kind.terms).encode()
-    return files
+
+def report_figures(report: Report) -> Files:
+    """The plots and the page."""
+    console.import_seaborn()
+    from experiments.views.gallery import draw_all
+    from experiments.views.page import report_page
+
+    kind = KINDS[report.sweep.config["objective"]["kind"]] if report.sweep else Objective
+    pictures = draw_all(report, kind.figures(report))
+    page = report_page(report, pictures, kind.tables(report), kind.terms)
+    return {f"plots/{picture.name}.png": picture.png for picture in pictures} | {"report.html": page.encode()}

@@ -9,6 +9,7 @@ from PIL import Image
 from experiments.config.composing import CONF
 from experiments.core.options import RUN_KEYS
 from experiments.objectives.mlp import trainer
+from experiments.workflow import rendering
 from mlpcore.spec import DEFAULTS
 from tests.helpers import run, trials_of
 
@@ -139,3 +140,14 @@ def test_the_stock_sweeper_trains_and_stores(sweep, table, tmp_path, launcher, m
 def test_bad_input_gets_a_few_lines_and_trains_nothing(tmp_path, words):
     message = run("sweep", *words.split(), cwd=tmp_path, status=2)
     assert message.startswith("Error: ") and len(message.splitlines()) <= 4 and not list(tmp_path.iterdir())
+
+
+def test_a_repeat_takes_the_earlier_figures_unless_they_were_touched(sweep, monkeypatch):
+    drawn, draw = [], rendering.report_figures
+    monkeypatch.setattr(rendering, "report_figures", lambda report: drawn.append(1) or draw(report))
+    first, second = (sweep(report=True).folder for _ in range(2))
+    assert len(drawn) == 1 and first != second
+    assert (second / "report.html").read_bytes() == (first / "report.html").read_bytes()
+    for folder in (first, second):
+        (folder / "plots/curves.png").write_text("scribbled on")
+    assert (sweep(report=True).folder / "plots/curves.png").read_bytes().startswith(b"\x89PNG")

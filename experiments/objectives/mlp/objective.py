@@ -80,6 +80,9 @@ class Mlp(Objective):
             return None
         return replace(trial, objective=trial.objective | {"metric": self.data.measure})
 
+    def preloads(self, trial: Trial) -> tuple[str, ...]:
+        return () if trial.parameters.get("engine") == "numpy" else ("mlpcore.compiled.engine",)
+
     def trainer_key(self, trial: Trial) -> Hashable:
         return tuple(trial.parameters.get(name) for name in ("data", "inputs", "val", "dtype"))
 
