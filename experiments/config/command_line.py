@@ -7,9 +7,17 @@ from pathlib import Path
 
 from hydra._internal.utils import get_args_parser
 from hydra.core.config_store import ConfigStore
-from omegaconf import OmegaConf
 
-from experiments.config.composing import CONF, DEFAULTS_GROUP, OWN_STUDY, WRAPPER, Composer, new_loader, store_study
+from experiments.config.composing import (
+    CONF,
+    DEFAULTS_GROUP,
+    OWN_STUDY,
+    WRAPPER,
+    Composer,
+    new_loader,
+    read_yaml,
+    store_study,
+)
 from experiments.config.groups import ChosenFiles
 from experiments.config.overrides import is_hydras, literal, parse
 from experiments.config.planning import named_objective
@@ -37,12 +45,13 @@ def read_command_line(arguments: list[str]) -> CommandLine:
     overrides = [literal(override) for override in (*overrides, *given.overrides)]
     if "hydra/sweeper=mlp_sweep" in overrides:
         raise InputError("hydra/sweeper=mlp_sweep is for a Hydra app of your own. Here, leave it out.")
-    own_folders = [Path(folder).expanduser().resolve() for folder in (given.config_path, given.config_dir) if folder]
-    if given.config_path:  # it stands in for our folder, which is still needed
-        flags += ["--config-path", str(own_folders[0]), "--config-dir", str(CONF)]
-    loader = new_loader(*own_folders, CONF) if given.config_path else new_loader(CONF, *own_folders)
-    main = _main_config(Composer(loader, given.config_name or "config", list(filter(is_hydras, overrides))), given)
-    files = ChosenFiles(Composer(loader, main), overrides)
+    own_folder = given.config_path or given.config_dir
+    folders = [CONF, Path(own_folder).resolve()] if own_folder else [CONF]
+    if given.config_path:  # it comes first, but ours is still needed
+        folders.reverse()
+        flags += ["--config-path", str(folders[0]), "--config-dir", str(CONF)]
+    main = _main_config(given.config_name or "config", folders)
+    files = ChosenFiles(Composer(new_loader(*folders), main), overrides)
     _store_defaults(files, is_shown=bool(given.cfg or given.info))
     if files.composer.study_file is not None:
         store_study(files.composer.study_file)
@@ -50,7 +59,7 @@ def read_command_line(arguments: list[str]) -> CommandLine:
     for_hydra = [_for_hydra(override, files) for override in overrides]
     if not any(_modes(given)) and any(map(_needs_multirun, overrides)):
         flags.append("--multirun")
-    carried = [f"--config-dir={folder}" for folder in (given.config_path, given.config_dir) if folder]
+    carried = [f"--config-dir={own_folder}"] if own_folder else []
     return CommandLine(overrides, [*for_hydra, *flags, "--config-name", main], main, (*carried, *hydras_own(overrides)))
 
 
@@ -82,7 +91,7 @@ def _parsed_flags(flags: list[str]) -> argparse.Namespace:
     if given.config_path and given.config_dir:
         raise InputError("Give either --config-path or --config-dir. hydra.searchpath adds further folders.")
     for folder in filter(None, (given.config_path, given.config_dir)):
-        if not Path(folder).expanduser().is_dir():
+        if not Path(folder).is_dir():
             raise InputError(f"There is no folder of config files at {folder}.")
     return given
 
@@ -91,22 +100,20 @@ def _modes(given: argparse.Namespace) -> tuple[object, ...]:
     return given.run, given.multirun, given.cfg, given.info
 
 
-def _main_config(composer: Composer, given: argparse.Namespace) -> str:
+def _main_config(name: str, folders: list[Path]) -> str:
     """The name of the main file. A user's that does not build on ours is laid over it."""
-    if not (given.config_name or given.config_path):
-        return "config"
-    name = str(composer.main).removesuffix(".yaml")
-    folders = [Path(folder).expanduser() for folder in (given.config_path, given.config_dir, CONF) if folder]
+    name = name.removesuffix(".yaml")
     if not (found := [path for folder in folders if (path := folder / f"{name}.yaml").is_file()]):
         raise InputError(f"There is no config file {name}.yaml. Name its folder with --config-dir.")
-    theirs = OmegaConf.load(found[0])
-    if found[0].parent == CONF or {"config", "/config"} & set(map(str, OmegaConf.select(theirs, "defaults") or ())):
+    if found[0].parent == CONF:
         return name
-    ours = OmegaConf.load(CONF / "config.yaml")
-    overriding = [str(entry).startswith("{'override") for entry in ours.defaults]
-    ours.defaults.insert(overriding.index(True), name)  # Hydra wants those last
-    if OmegaConf.select(theirs, "hydra.searchpath"):
-        raise InputError(f"{found[0]} sets hydra.searchpath, so it must begin with defaults: [config, _self_].")
+    theirs, ours = read_yaml(found[0]), read_yaml(CONF / "config.yaml")
+    if any(entry in ("config", "/config") for entry in theirs.get("defaults", ())):
+        return name
+    if "searchpath" in theirs.get("hydra", ()):  # Hydra reads it only from the main file
+        ours.hydra.searchpath = theirs.hydra.pop("searchpath")
+    ours.defaults.insert(ours.defaults.index({"study": None}) + 1, f"{WRAPPER}_own")
+    ConfigStore.instance().store(f"{WRAPPER}_own", theirs)
     ConfigStore.instance().store(WRAPPER, ours)
     return WRAPPER
 
@@ -126,6 +133,8 @@ def _for_hydra(override: str, files: ChosenFiles) -> str:
     name = parse(override).key_or_group
     if name == "study" and files.composer.study_file is not None:
         return f"study={OWN_STUDY}"
+    if name in files.groups and files.chosen[name].value is None:
+        return f"~{name}"
     if is_hydras(override) or name in files.groups or override.startswith("~"):
         return override
     return f"++{override.lstrip('+')}"

@@ -14,7 +14,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.object_type import ObjectType
 from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from mlpcore.errors import InputError
@@ -98,10 +98,18 @@ def read_study(value: Any) -> Any:
         return None
     if not path.is_file():
         raise InputError(f"study={value}: there is no such file. Give a study's name, or its file's path.")
+    return read_yaml(path)
+
+
+def read_yaml(path: Path) -> DictConfig:
+    """A config file, on its own."""
     try:
-        return OmegaConf.load(path)
+        content = OmegaConf.load(path)
     except (UnicodeError, *CONFIG_ERRORS) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, DictConfig):
+        raise InputError(f"{path} is a list. Write a line key: value for each key.")
+    return content
 
 
 def store_study(content: Any) -> None:

@@ -49,6 +49,7 @@ class ChosenFiles:
         chosen = {}
         for argument in arguments:
             one = assignment(argument, self.composer.options) if isinstance(argument, str) else argument
+            one = one._replace(name=one.name.lstrip("+"), spelling=one.spelling or one.name)  # {"+size": [...]}
             if one.name.partition("/")[0] in self.groups:
                 one = self._checked(one)
                 self.groups = list(dict.fromkeys([*self.groups, one.name]))  # it may lie inside another

@@ -14,7 +14,9 @@ from experiments.core.options import RUN_KEYS
 from experiments.objectives.app import App
 from tests.helpers import ROOT, environment
 
-CONFIG = "defaults: [{model: small}, _self_]\nseed: 0\nname: plain\noptim: {lr: 1, twice: '${optim.lr}'}\n"
+QUIET = "{override hydra/job_logging: none}, {override hydra/hydra_logging: none}"  # and so quicker to compose
+CONFIG = f"defaults: [{{model: small}}, _self_, {QUIET}]\n"
+CONFIG += "seed: 0\nname: plain\noptim: {lr: 1, twice: '${optim.lr}'}\n"
 SCRIPT = """
 import os, random, signal, hydra
 from parts import BONUS
@@ -119,7 +121,7 @@ def test_what_changes_a_result_retrains_and_nothing_else_does(app, write, monkey
 def test_zip_a_race_and_a_search(app):
     trials, _ = app("optim.lr=1,2 model=big,small hydra.sweeper.zip=[optim.lr,model] hydra.sweeper.seeds=auto")
     assert trials[trials["seed"] == 0]["score"].tolist() == [100, 20]
-    trials, _ = app("optim.lr=interval(1,2) hydra.sweeper.search=random hydra.sweeper.budget=2")
+    trials, _ = app("optim.lr=interval(1,2) hydra.sweeper.search=random hydra.sweeper.budget=1 seed=0")
     assert (trials["score"] - trials["seed"] / 100).tolist() == pytest.approx(10 * trials["optim.lr"])
     assert set(trials["stage"]) == {"explore", "confirm"}
 

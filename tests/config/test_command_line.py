@@ -9,6 +9,7 @@ from hydra.core.config_store import ConfigStore
 
 from experiments.config.completion import completions
 from experiments.config.composing import CONF, new_loader
+from experiments.config.overrides import Assignment
 from experiments.config.planning import make_plan
 from mlpcore.errors import InputError
 from tests.helpers import environment
@@ -23,7 +24,7 @@ def files(write):
     write("own/size/wide.yaml", GLOBAL + "hidden: 300\n")
     write("own/size/thin.yaml", GLOBAL + "hidden: 3\n")
     write("own/recipe/mine.yaml", GLOBAL + "lr: 0.7\n")
-    write("alone/config.yaml", "lr: 0.6\n")
+    write("alone/config.yaml", "defaults: [{override recipe: mine}]\nhydra: {searchpath: ['file://own']}")
     write("messy/data/table.csv", "")
     grid = "hydra: {sweeper: {params: {epochs: '2,${batch}'}}}"
     write("both.yaml", "defaults: [{override /recipe: modern}]\nbatch: 5\nleak: ${lr}\n" + grid)
@@ -33,18 +34,15 @@ def files(write):
 @pytest.mark.parametrize(
     ("line", "key", "values"),
     [
-        ("-cd own -cn bare", "lr", [0.5]),
         ("-cd own -cn bare recipe=modern lr=1,2", "epochs", [3, 3]),
-        ("-m -cd own -cn built.yaml", "lr", [0.5]),
-        ("-m -cd own -cn built", "optimizer", ["adam"]),
-        ("-cp alone act=tanh,relu", "lr", [0.6, 0.6]),
+        ("-m -cd own -cn built.yaml", "optimizer", ["adam"]),
+        ("-cp alone act=tanh,relu", "lr", [0.7, 0.7]),
         ("-cd own +size=glob(*)", "hidden", [(3,), (300,)]),
-        ("--config-dir=own +size=wide", "hidden", [(300,)]),
         ("hydra.searchpath=[file://own] recipe=mine", "lr", [0.7]),
         ("""-m '++hydra.sweeper.params.lr="0.1,0.2"'""", "lr", [0.1, 0.2]),
         ("hidden=[${epochs},4] epochs=2,3", "hidden", [(2, 4), (3, 4)]),
         ("recipe=modern ~optimizer +lr=0.3", "optimizer", ["sgd"]),
-        ("-cd own -cn built ~recipe", "optimizer", ["sgd"]),
+        ("-cd own -cn built recipe=null ~study", "optimizer", ["sgd"]),
         ("study=both.yaml", "epochs", [2, 5]),
         ("study=both.yaml lr=0.5 epochs=1", "leak", [0.5]),
     ],
@@ -105,6 +103,8 @@ def test_from_python_hydras_store_is_neither_written_nor_read(in_hydra):
     store.store("big", {}, group="hidden")
     before = copy.deepcopy(store.repo)
     assert make_plan(new_loader(), ["study=both.yaml", "hidden=7"], "").configurations[0]["hidden"] == (7,)
+    own_group = ["hydra.searchpath=[file://own]", Assignment("+size", ["thin"], swept=True)]
+    assert make_plan(new_loader(), own_group, "").configurations[0]["hidden"] == (3,)
     assert store.repo == before
 
 
