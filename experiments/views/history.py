@@ -9,6 +9,7 @@ from rich.text import Text
 
 from experiments.core.metric import Metric
 from experiments.core.standing import Entry, Standing
+from experiments.views.edge import edge_among
 from experiments.views.templating import render
 from experiments.views.text import printable
 
@@ -51,6 +52,9 @@ def list_page(root: str, entries: list[Entry], link: Callable[[Entry], str]) -> 
 def standing_page(standing: Standing, state: str) -> str:
     """`state` is running, stopped or failed."""
     scores = [score for leader in standing.leaders for score in (leader.mean, *leader.scores)]
+    metric = standing.metric
+    if scores and metric and (edge := edge_among(scores, metric)) is not None:
+        scores = [edge, *(score for score in scores if metric.sign * score > metric.sign * edge)]
     low, high = min(scores, default=0), max(scores, default=0)
     return render(
         "standing.html",
@@ -61,5 +65,5 @@ def standing_page(standing: Standing, state: str) -> str:
         score=score_text,
         duration=duration_text,
         ends=(low, high),
-        place=lambda score: f"{(score - low) / (high - low) if high > low else 0.5:.1%}",
+        place=lambda score: f"{(min(max(score, low), high) - low) / (high - low) if high > low else 0.5:.1%}",
     )
