@@ -76,16 +76,21 @@ def _factors(sweeps: Sweeps, every: pd.DataFrame, keys: list[str]) -> list[str]:
     def varies(key: str, within: list[str]) -> bool:
         return bool(ranked.groupby(within or (lambda _: 0))[key].nunique().max() > 1)
 
-    for key in (key for key in keys if key not in {*factors, *zipped}):
-        fixed_in_each = not varies(key, [ORIGIN])
-        if varies(key, wholes if fixed_in_each else factors) or (key == "data" and fixed_in_each and varies(key, [])):
+    def causes(key: str) -> list[str]:
+        """The factors that may account for a key's changes. A recipe does not account for what was typed over it."""
+        if varies(key, [ORIGIN]):
+            return factors
+        typed = any(key in sweep.config["overridden"] for sweep in sweeps.values())
+        return [] if key == "data" else [name for name in wholes if name == "objective" or not typed]
+
+    for key in keys:
+        if key not in {*factors, *zipped} and varies(key, causes(key)):
             factors.append(key)
     return factors
 
 
 def _config(sweeps: Sweeps, leading: SavedSweep, trials: pd.DataFrame, factors: list[str]) -> dict[str, Any]:
     configs = [sweep.config for sweep in sweeps.values()]
-    unfinished = [config["command"] for config in configs if not config["complete"]]
     options = leading.config["options"] | {"question": f"{listed(sweeps)} together"}
     options["zip"] = next((factor.split("/") for factor in factors if factor == "/".join(options["zip"] or ())), None)
     raced = any(config["options"]["seeds"] == "auto" for config in configs)
@@ -96,8 +101,7 @@ def _config(sweeps: Sweeps, leading: SavedSweep, trials: pd.DataFrame, factors: 
     labels = data_labels(sweeps)
     facts = {labels[name][data]: one for name, sweep in sweeps.items() for data, one in facts_of(sweep).items()}
     return leading.config | {
-        "command": next(iter(unfinished), leading.config["command"]),
-        "complete": not unfinished,
+        "complete": True,  # `_notes` names those that are not
         "factors": factors,
         "settings": leading.config["settings"] | {name: _tried(configs, name, trials[name]) for name in factors},
         "options": options,
@@ -134,9 +138,13 @@ def _curves(sweeps: Sweeps, trials: pd.DataFrame, identity: list[str], axis: str
 
 def _notes(sweeps: Sweeps, whole: SavedSweep, n_shared: int) -> Iterator[Finding]:
     shared = (
-        f"That leaves out {counted(n_shared, 'repeat')} of a trial that they share" if n_shared else "They share none"
+        f"Shared trials count once, which leaves out {counted(n_shared, 'repeat')}" if n_shared else "They share none"
     )
-    yield Finding("Read", f"{counted(len(whole.recorded), 'trial')} from {listed(sweeps)}. {shared}.")
+    n_failed = (whole.recorded["status"] == "failed").sum()
+    failed = f", of which {n_failed:,} failed" if n_failed else ""
+    yield Finding("Read", f"{counted(len(whole.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
+    for name in (name for name, sweep in sweeps.items() if not sweep.config["complete"]):
+        yield Finding("Warning", f"{name} was stopped early. To finish it:", sweeps[name].config["command"])
     runs = whole.runs
     if runs and not runs.finalists and not (runs.configurations == INACTIVE).any(axis=None):
         possible = math.prod(runs.table[factor].nunique() for factor in runs.factors)

@@ -40,7 +40,7 @@ def test_overlapping_sweeps_give_the_report_of_their_union(own, tmp_path, monkey
     report.main()
     for name in ("summary.csv", "comparisons.csv", "importance.csv"):
         assert (tmp_path / "a+b" / name).read_bytes() == (union.folder / name).read_bytes()
-    assert "9 trials from a and b. That leaves out 3 repeats" in capsys.readouterr().out
+    assert "9 trials from a and b. Shared trials count once, which leaves out 3 repeats" in capsys.readouterr().out
     assert len(joined(a, b).sweep.curves) == 9
 
 
@@ -76,6 +76,11 @@ def test_different_data_under_one_name_mix_only_as_a_factor(sweep, table):
     with pytest.raises(InputError, match=r"different data.*\n.*--factors data"):
         joined(a, b)
     assert set(joined(a, b, factors=["data"]).summary["data"]) == {str(table), f"{table} as in b"}
+
+
+def test_a_recipe_is_one_factor_and_a_key_typed_over_it_another(sweep):
+    plain, modern = sweep({"lr": [0.1]}, name="a", epochs=2), sweep({"lr": [0.1]}, name="b", epochs=3, recipe="modern")
+    assert joined(plain, modern).runs.factors == ["recipe", "lr", "epochs"]
 
 
 def test_a_folder_of_the_first_release_joins_a_new_one(tmp_path):
