@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from experiments.analysis.wording import amount
 from experiments.core.metric import Metric
 from experiments.core.standing import Entry, Standing
 from experiments.views.edge import edge_among
@@ -19,7 +20,7 @@ def date_text(seconds: float) -> str:
 
 
 def score_text(metric: Metric, value: float) -> str:
-    return f"{value:.1%}" if metric.percent else f"{value:.4g}"
+    return f"{value:.1%}" if metric.percent else amount(value)
 
 
 def duration_text(seconds: float) -> str:

@@ -7,7 +7,11 @@ const charts = [];
 /** Plotly reads tags in its text, so every string of a user's goes through this. */
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-const tooltip = (...lines) => lines.filter(Boolean).map((line) => plain(shortened(line, 60))).join("<br>");
+const tooltip = (...lines) =>
+  lines
+    .filter(Boolean)
+    .map((line) => plain(shortened(line, 60)))
+    .join("<br>");
 
 function rowTooltip(row) {
   const interval = row.low == null ? "" : ` (${written(row.low)} to ${written(row.high)})`;
@@ -50,16 +54,28 @@ function paddedRange(values) {
 }
 
 /** The range of the leaders' runs, if the reader has zoomed in on them. */
-const zoomRange = (ranked) => (view.zoomed ? paddedRange(leadersOf(ranked).flatMap((row) => row.runs.map(scoreOf)).map(onScale)) : undefined);
+const zoomRange = (ranked) =>
+  view.zoomed
+    ? paddedRange(
+        leadersOf(ranked)
+          .flatMap((row) => row.runs.map(scoreOf))
+          .map(onScale),
+      )
+    : undefined;
 
 function edgeNote(shown, fate = "are drawn there") {
   const blownUp = shown.some((row) => row.runs.map(scoreOf).some(offScale));
   return blownUp ? ` Scores worse than ${written(metric.edge)} ${fate}.` : "";
 }
 
-const scaleNote = (shown) => (view.zoomed ? " Zoomed in: what lies behind the leaders is off the scale." : edgeNote(shown));
+const scaleNote = (shown) =>
+  view.zoomed ? " Zoomed in: what lies behind the leaders is off the scale." : edgeNote(shown);
 const scoreAxis = (percent = metric.percent) => ({ tickformat: percent ? ".2~%" : "", exponentformat: "e" });
-const metricAxis = (ranked) => ({ ...scoreAxis(), range: zoomRange(ranked), title: { text: plain(shortened(metric.title, 30)) } });
+const metricAxis = (ranked) => ({
+  ...scoreAxis(),
+  range: zoomRange(ranked),
+  title: { text: plain(shortened(metric.title, 30)) },
+});
 
 function keyAxis(key) {
   const room = key.continuous ? 0.05 : 0.5 / Math.max(1, key.values.length - 1);
@@ -77,16 +93,27 @@ const dotSymbol = (score) => (offScale(score) ? "diamond-open" : "circle");
 /** Dots for rows, which tell their values and can be clicked. */
 function rowDots(shown, x, y, marker) {
   const [customdata, hovertext] = [shown.map((row) => row.at), shown.map(rowTooltip)];
-  return { mode: "markers", x: shown.map(x), y: shown.map(y), customdata, hovertext, marker: { line: { width: 0 }, ...marker } };
+  return {
+    mode: "markers",
+    x: shown.map(x),
+    y: shown.map(y),
+    customdata,
+    hovertext,
+    marker: { line: { width: 0 }, ...marker },
+  };
 }
 
 /** Grey dots for `shown`, and on top of them coloured ones for the picks among `all`. */
 function meanDots(shown, all, x, symbolOf = (row) => dotSymbol(row.mean)) {
   const picked = [...picksAmong(all)].reverse();
-  const dots = (some, marker) => rowDots(some, x, (row) => onScale(row.mean), { symbol: some.map(symbolOf), ...marker });
+  const dots = (some, marker) =>
+    rowDots(some, x, (row) => onScale(row.mean), { symbol: some.map(symbolOf), ...marker });
   return [
     dots(shown, { color: colour("soft"), size: shown.length > 200 ? 4 : 7, opacity: 0.65 }),
-    dots(picked.map(([row]) => row), { color: picked.map(([, pick]) => colour(`pick-${pick}`)), size: 10 }),
+    dots(
+      picked.map(([row]) => row),
+      { color: picked.map(([, pick]) => colour(`pick-${pick}`)), size: 10 },
+    ),
   ];
 }
 
@@ -126,7 +153,11 @@ async function saveChart(plot, name, title) {
 
 /** `describe(width)` gives the chart's title, caption, traces and layout, whenever it is to be drawn. */
 function addChart(parent, name, describe, { controls = [], wide = false } = {}) {
-  const [heading, plot, caption] = [element("span"), element("div", { class: "plot", role: "img" }), element("figcaption")];
+  const [heading, plot, caption] = [
+    element("span"),
+    element("div", { class: "plot", role: "img" }),
+    element("figcaption"),
+  ];
   const download = element("button", { "aria-label": `Download the chart ${name}` }, "PNG");
   const frame = element("figure", { class: wide ? "chart wide" : "chart", "data-name": name });
   frame.append(element("h4", {}, heading, controls, download), plot, caption);
@@ -139,9 +170,11 @@ function addChart(parent, name, describe, { controls = [], wide = false } = {}) 
     heading.textContent = chart.title;
     caption.textContent = chart.caption;
     plot.ariaLabel = `${chart.title}. ${chart.caption}`;
-    download.onclick = () => saveChart(plot, name, [chart.title, ...controls.map((menu) => menu.selectedOptions[0].text)].join(" "));
+    download.onclick = () =>
+      saveChart(plot, name, [chart.title, ...controls.map((menu) => menu.selectedOptions[0].text)].join(" "));
     Plotly.react(plot, traces, themed(chart.layout, frame.clientWidth), { displayModeBar: false, showTips: false });
-    if (first) plot.on("plotly_click", ({ points }) => points[0].customdata != null && togglePick(rows[points[0].customdata]));
+    if (first)
+      plot.on("plotly_click", ({ points }) => points[0].customdata != null && togglePick(rows[points[0].customdata]));
   }
 
   for (const control of controls) control.addEventListener("change", draw);

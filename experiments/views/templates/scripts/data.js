@@ -15,7 +15,10 @@ const valueOf = (key, row) => key.values[levelOf(key, row)];
 const placeOf = (key, row) => key.places[levelOf(key, row)];
 const applies = (key, row) => valueOf(key, row) !== data.inactive;
 const nameOf = (row) =>
-  keys.filter((key) => applies(key, row)).map((key) => `${key.name}=${valueOf(key, row)}`).join(" ") || "this configuration";
+  keys
+    .filter((key) => applies(key, row))
+    .map((key) => `${key.name}=${valueOf(key, row)}`)
+    .join(" ") || "this configuration";
 const scoreOf = (run) => run[`score_${rankingScore.k}`];
 
 /** A row for each configuration, best first. */

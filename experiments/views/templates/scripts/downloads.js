@@ -50,7 +50,8 @@ byId("downloads").prepend(
 );
 
 for (const small of document.querySelectorAll(".small-table")) {
-  const lines = () => [...small.querySelector("table").rows].map((line) => [...line.cells].map((cell) => cell.textContent));
+  const lines = () =>
+    [...small.querySelector("table").rows].map((line) => [...line.cells].map((cell) => cell.textContent));
   small.querySelector(".note").append(" ", tableButton("CSV", "table.csv", lines));
 }
 

@@ -4,7 +4,12 @@ const MOST_KEY_CHARTS = 6; // with more keys, the last chart has a menu
 
 /** The keys that vary, those that mattered most first. */
 const variedKeys = data.byImportance.map((name) => keys.find((key) => key.name === name));
-const keyMenu = (label, chosen) => menu(label, variedKeys.map((key) => key.name), chosen);
+const keyMenu = (label, chosen) =>
+  menu(
+    label,
+    variedKeys.map((key) => key.name),
+    chosen,
+  );
 
 /** The first row of each group. Given rows best first, that is its best. */
 function bestOfEach(ranked, groupOf) {
@@ -28,7 +33,13 @@ function keyChart(key) {
   if (shown.reduce((sum, row) => sum + row.n, 0) <= MOST_MARKS && shown.some((row) => row.n > 1)) {
     const x = shown.flatMap((row) => row.runs.map(() => spreadPlace(key, row)));
     const y = shown.flatMap((row) => row.runs.map(scoreOf)).map(onScale);
-    traces.push({ mode: "markers", x, y, hoverinfo: "skip", marker: { color: colour("faint"), size: 3, opacity: 0.7 } });
+    traces.push({
+      mode: "markers",
+      x,
+      y,
+      hoverinfo: "skip",
+      marker: { color: colour("faint"), size: 3, opacity: 0.7 },
+    });
     caption += ", and a speck is a run";
   }
   if (key.numbers && !key.continuous) {
@@ -66,7 +77,11 @@ function cellsTrace(across, up, best, width) {
     customdata[y][x] = row.at;
   }
   const roomy = (width - 150) / across.values.length > 44 && up.values.length <= 10;
-  const labels = roomy && { text: text.map((line) => line.map((cell) => cell ?? "")), texttemplate: "%{text}", textfont: { size: 12 } };
+  const labels = roomy && {
+    text: text.map((line) => line.map((cell) => cell ?? "")),
+    texttemplate: "%{text}",
+    textfont: { size: 12 },
+  };
   const cells = { x: across.places, y: up.places, z, hovertext, customdata, xgap: 2, ygap: 2, hoverongaps: false };
   return { type: "heatmap", coloraxis: "coloraxis", ...cells, ...labels };
 }
@@ -79,15 +94,25 @@ function pairChart(across, up, width) {
   if (!across.sampled && !up.sampled && across.values.length * up.values.length <= MOST_MARKS) {
     const caption = `A cell is the best mean ${metric.title} with these two values.${zoomed}`;
     const best = bestOfEach(all, (row) => `${levelOf(across, row)} ${levelOf(up, row)}`);
-    return { title, caption, traces: [cellsTrace(across, up, best, width)], layout: { ...layout, coloraxis: scoreColours(best) } };
+    return {
+      title,
+      caption,
+      traces: [cellsTrace(across, up, best, width)],
+      layout: { ...layout, coloraxis: scoreColours(best) },
+    };
   }
   const shown = fewEnough(all).toReversed(); // the best on top
-  const dots = rowDots(shown, (row) => spreadPlace(across, row), (row) => spreadPlace(up, row), {
-    color: shown.map((row) => row.mean),
-    coloraxis: "coloraxis",
-    size: shown.length > 200 ? 6 : 10,
-    line: { color: colour("faint"), width: 0.5 },
-  });
+  const dots = rowDots(
+    shown,
+    (row) => spreadPlace(across, row),
+    (row) => spreadPlace(up, row),
+    {
+      color: shown.map((row) => row.mean),
+      coloraxis: "coloraxis",
+      size: shown.length > 200 ? 6 : 10,
+      line: { color: colour("faint"), width: 0.5 },
+    },
+  );
   const caption = `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${zoomed}`;
   return { title, caption, traces: [dots], layout: { ...layout, coloraxis: scoreColours(all) } };
 }

@@ -44,7 +44,9 @@ function textFilter(key) {
 
 function keyFilter(key) {
   if (key.continuous) return rangeFilter(key);
-  return key.values.length > MOST_CHIPS ? textFilter(key) : chipFilter(key.name, key.values, (row) => valueOf(key, row));
+  return key.values.length > MOST_CHIPS
+    ? textFilter(key)
+    : chipFilter(key.name, key.values, (row) => valueOf(key, row));
 }
 
 function columnFilters(name) {

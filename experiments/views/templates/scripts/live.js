@@ -1,7 +1,11 @@
 // Keeps the page up to date. The server draws it, and only the parts that have changed are put in.
 
 const PAUSE = 1000; // milliseconds
-const offline = element("p", { id: "offline", role: "status", hidden: "" }, "The server has gone, so this page is out of date.");
+const offline = element(
+  "p",
+  { id: "offline", role: "status", hidden: "" },
+  "The server has gone, so this page is out of date.",
+);
 document.body.append(offline);
 
 const partsOf = (page) => [...page.querySelector("main").children];

@@ -29,7 +29,11 @@ function parallelTrace(shown, axes, style) {
 
 function axisLabels(axis, x, letters) {
   const label = (y, text, font) => ({ x, y, text: plain(shortened(text, letters)), showarrow: false, font });
-  const ticks = axis.ticks.map(([y, text]) => ({ ...label(y, text, { size: 11 }), bgcolor: colour("paper"), opacity: 0.92 }));
+  const ticks = axis.ticks.map(([y, text]) => ({
+    ...label(y, text, { size: 11 }),
+    bgcolor: colour("paper"),
+    opacity: 0.92,
+  }));
   return [label(1.11, axis.title, { weight: 600, color: colour("ink") }), ...ticks];
 }
 
@@ -37,27 +41,45 @@ function parallelChart(width) {
   const all = surveyedRows();
   const shown = fewEnough(all, MOST_LINES);
   const fitting = variedKeys.slice(0, Math.floor(width / WIDTH_OF_AXIS) - 1);
-  const axes = fitting.toReversed().map((key) => ({ title: key.name, ticks: key.ticks, place: (row) => placeOf(key, row) }));
+  const axes = fitting
+    .toReversed()
+    .map((key) => ({ title: key.name, ticks: key.ticks, place: (row) => placeOf(key, row) }));
   axes.push(scoreCoordinate(all));
   const quarter = Math.ceil(all.length / 4);
   const good = new Set(all.slice(0, quarter));
   const faded = (color, opacity) => ({ line: { color: colour(color), width: 1 }, opacity });
-  const picked = [...picksAmong(all)].reverse().map(([row, pick]) =>
-    parallelTrace([row], axes, { name: legendName(row), line: { color: colour(`pick-${pick}`), width: 2.5 } }),
-  );
+  const picked = [...picksAmong(all)]
+    .reverse()
+    .map(([row, pick]) =>
+      parallelTrace([row], axes, { ...legendEntry(row), line: { color: colour(`pick-${pick}`), width: 2.5 } }),
+    );
   const traces = [
-    parallelTrace(shown.filter((row) => !good.has(row)), axes, faded("faint", 0.5)),
-    parallelTrace(shown.filter((row) => good.has(row)), axes, faded("ink", 0.45)),
+    parallelTrace(
+      shown.filter((row) => !good.has(row)),
+      axes,
+      faded("faint", 0.5),
+    ),
+    parallelTrace(
+      shown.filter((row) => good.has(row)),
+      axes,
+      faded("ink", 0.45),
+    ),
     ...picked,
   ];
-  const cut = fitting.length < variedKeys.length ? ` The ${fitting.length} keys that mattered most fit this screen.` : "";
+  const cut =
+    fitting.length < variedKeys.length ? ` The ${fitting.length} keys that mattered most fit this screen.` : "";
   return {
     title: "Parallel coordinates",
     caption: `A line is a configuration. The best quarter stand out, and the best score is on top.${cut}${sampleNote(shown, all)}${scaleNote(shown)}`,
     traces,
     layout: {
       height: 340,
-      xaxis: { range: [-0.5, axes.length - 0.5], tickvals: [...axes.keys()], showticklabels: false, gridcolor: colour("faint") },
+      xaxis: {
+        range: [-0.5, axes.length - 0.5],
+        tickvals: [...axes.keys()],
+        showticklabels: false,
+        gridcolor: colour("faint"),
+      },
       yaxis: { range: [Math.min(0, ...axes.map((axis) => axis.ticks[0]?.[0] ?? 0)) - 0.08, 1.18], visible: false },
       annotations: axes.flatMap((axis, x) => axisLabels(axis, x, Math.floor(width / axes.length / 7))),
     },
@@ -80,7 +102,12 @@ function searchChart() {
     line: { shape: "hv", color: colour("accent"), width: 2 },
     hoverinfo: "skip",
   };
-  const dots = meanDots(shown, all, (row) => row.step, (row) => (row.stage === "stopped" ? "x" : "circle"));
+  const dots = meanDots(
+    shown,
+    all,
+    (row) => row.step,
+    (row) => (row.stage === "stopped" ? "x" : "circle"),
+  );
   const crosses = shown.some((row) => row.stage === "stopped") ? " A cross was stopped early." : "";
   return {
     title: "The best so far",

@@ -4,11 +4,17 @@ const MOST_SEED_LINES = 30; // for each row
 const MOST_LISTED_RUNS = 400;
 
 const seedName = (run) => (data.replicate ? `${data.replicate} ${run.seed}` : "a run");
-const legendName = (row) => plain(`${row.label} ${row.name}`);
+const legendEntry = (row) => ({ name: plain(`${row.label} ${row.name}`), legendrank: row.at }); // for downloads
 
 function fillLegend() {
   const entries = [...picks()].map(([row, pick]) =>
-    element("span", {}, element("i", { style: `--pick: var(--pick-${pick})` }), element("b", {}, row.label), ` ${row.name}`),
+    element(
+      "span",
+      {},
+      element("i", { style: `--pick: var(--pick-${pick})` }),
+      element("b", {}, row.label),
+      ` ${row.name}`,
+    ),
   );
   const clear = element("button", { onclick: () => setPicks(new Map()) }, "Clear");
   const best = element("button", { onclick: () => setPicks(null) }, "Pick the best");
@@ -27,7 +33,12 @@ function fillRuns() {
   const all = [...picks().keys()].flatMap((row) => row.runs.map((run) => cells(row, run)));
   const lines = all.slice(0, MOST_LISTED_RUNS);
   if (lines.length < all.length) lines.push([`and ${counted(all.length - lines.length, "more run")}`]);
-  const line = (tag, texts) => element("tr", {}, texts.map((text) => element(tag, {}, text)));
+  const line = (tag, texts) =>
+    element(
+      "tr",
+      {},
+      texts.map((text) => element(tag, {}, text)),
+    );
   byId("runs").tHead.replaceChildren(line("th", headings));
   byId("runs").tBodies[0].replaceChildren(...lines.map((texts) => line("td", texts)));
 }
@@ -38,11 +49,13 @@ function seedsChart() {
     const color = colour(`pick-${pick}`);
     const runs = row.runs.slice(0, MOST_MARKS / 4);
     const dots = {
-      name: legendName(row),
+      ...legendEntry(row),
       mode: "markers",
       x: runs.map(scoreOf).map(onScale),
       y: runs.map((_, at) => lane + 0.5 * ((at + 0.5) / runs.length - 0.5)),
-      hovertext: runs.map((run) => tooltip(`${row.label}, ${seedName(run)}: ${written(scoreOf(run))}`, run.diagnosis ?? run.status)),
+      hovertext: runs.map((run) =>
+        tooltip(`${row.label}, ${seedName(run)}: ${written(scoreOf(run))}`, run.diagnosis ?? run.status),
+      ),
       marker: { color, size: 7, opacity: 0.7, symbol: runs.map(scoreOf).map(dotSymbol) },
     };
     const bounded = row.low != null && !offScale(row.low) && !offScale(row.high);
@@ -57,7 +70,9 @@ function seedsChart() {
     };
     return [dots, mean];
   });
-  const cut = picked.some(([row]) => row.runs.length > MOST_MARKS / 4) ? ` The first ${MOST_MARKS / 4} runs are drawn.` : "";
+  const cut = picked.some(([row]) => row.runs.length > MOST_MARKS / 4)
+    ? ` The first ${MOST_MARKS / 4} runs are drawn.`
+    : "";
   const anyDiverged = picked.some(([row]) => row.runs.some((run) => run.status === "diverged"));
   const diverged = anyDiverged ? " A run that diverged is drawn at the score that it counts as." : "";
   return {
@@ -84,7 +99,8 @@ function curveTrace(row, lines, measure, style) {
     const who = `${row.label}, ${seed == null ? "mean" : `seed ${seed}`}`;
     const steps = data.curves.steps.slice(start, end);
     const values = measure.values.slice(start, end);
-    const tell = (value, at) => tooltip(`${who}: ${written(value, measure.percent)}`, `${data.curves.axis}: ${steps[at]}`);
+    const tell = (value, at) =>
+      tooltip(`${who}: ${written(value, measure.percent)}`, `${data.curves.axis}: ${steps[at]}`);
     trace.x.push(...steps, null); // a null ends a line
     trace.y.push(...values, null);
     trace.hovertext.push(...values.map(tell), "");
@@ -101,7 +117,7 @@ function curvesChart(measure) {
     if (!main) notes.add(`${row.label} has no curve on this page.`);
     if (seeds.length > MOST_SEED_LINES) notes.add(`The first ${MOST_SEED_LINES} seeds are drawn.`);
     thin.push(curveTrace(row, seeds.slice(0, MOST_SEED_LINES), measure, { line: { color, width: 1 }, opacity: 0.25 }));
-    thick.push(curveTrace(row, main ? [main] : [], measure, { name: legendName(row), line: { color, width: 2.5 } }));
+    thick.push(curveTrace(row, main ? [main] : [], measure, { ...legendEntry(row), line: { color, width: 2.5 } }));
   }
   const means = thick.flatMap((trace) => trace.y).filter((value) => value != null);
   const span = Math.min(...means) > 0 ? Math.max(...means) / Math.min(...means) : 1;
@@ -121,9 +137,16 @@ function addCurveCharts({ measures }) {
   const preferred = [(measure) => measure.ranks, (measure) => measure.name === "val_loss", () => true];
   const opening = [...new Set(preferred.flatMap((test) => measures.filter(test)))].slice(0, 2);
   for (const first of opening) {
-    const choice = menu("Measure", measures.map((measure) => measure.title), measures.indexOf(first));
+    const choice = menu(
+      "Measure",
+      measures.map((measure) => measure.title),
+      measures.indexOf(first),
+    );
     const describe = () => curvesChart(measures[choice.selectedIndex]);
-    addChart("picked", first === opening[0] ? "curves" : "more-curves", describe, { controls: [choice], wide: opening.length === 1 });
+    addChart("picked", first === opening[0] ? "curves" : "more-curves", describe, {
+      controls: [choice],
+      wide: opening.length === 1,
+    });
   }
 }
 

@@ -15,7 +15,11 @@ function divergedNote(row) {
 
 /** `order` gives a number or a word to sort by, and `content` what the cell shows. */
 const columns = [
-  { heading: "#", order: (row) => row.at, content: (row) => withDetail(row.rank ?? row.label, row.could_be_best && "*") },
+  {
+    heading: "#",
+    order: (row) => row.at,
+    content: (row) => withDetail(row.rank ?? row.label, row.could_be_best && "*"),
+  },
   ...keys.map((key) => ({
     heading: key.name,
     order: (row) => (key.numbers ? key.numbers[levelOf(key, row)] : valueOf(key, row)),
@@ -107,4 +111,10 @@ function updateTable() {
 
 const sortButton = (column) => element("button", { onclick: () => sortBy(column) }, column.heading);
 byId("ranking").classList.add("cards");
-byId("ranking").tHead.append(element("tr", {}, columns.map((column) => element("th", { scope: "col" }, sortButton(column)))));
+byId("ranking").tHead.append(
+  element(
+    "tr",
+    {},
+    columns.map((column) => element("th", { scope: "col" }, sortButton(column))),
+  ),
+);

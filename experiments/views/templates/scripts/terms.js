@@ -1,6 +1,8 @@
 // Explains each term of the glossary where it first appears.
 
-const glossary = new Map([...byId("terms").children].map((entry) => [...entry.children].map((part) => part.textContent)));
+const glossary = new Map(
+  [...byId("terms").children].map((entry) => [...entry.children].map((part) => part.textContent)),
+);
 const explanation = document.body.appendChild(element("div", { id: "explanation", role: "tooltip", hidden: "" }));
 
 function explain(word, about) {

@@ -14,7 +14,8 @@ const announce = () => dispatchEvent(new Event("viewchange"));
 
 /** The picked rows that pass the filters, each with its colour number. */
 function picks() {
-  if (view.chosen) return new Map(view.rows.filter((row) => view.chosen.has(row)).map((row) => [row, view.chosen.get(row)]));
+  if (view.chosen)
+    return new Map(view.rows.filter((row) => view.chosen.has(row)).map((row) => [row, view.chosen.get(row)]));
   const best = view.rows.slice(0, FIRST_PICKS).filter((row, at) => at === 0 || !offScale(row.mean));
   return new Map(best.map((row, at) => [row, at]));
 }
