@@ -9,11 +9,13 @@ import pandas as pd
 from experiments.analysis import edges
 from experiments.analysis.collapses import collapsed
 from experiments.analysis.commands import Commands, Grid
-from experiments.analysis.comparisons import against_best
+from experiments.analysis.comparisons import against_best, of_winner
+from experiments.analysis.racing import WINNER_SEEDS
 from experiments.analysis.runs import Runs
 from experiments.analysis.saved import SavedSweep
 from experiments.analysis.versions import mixed_versions
 from experiments.analysis.wording import Finding, counted, gap, listed, score
+from experiments.core.limits import MAX_TRIALS
 from mlpcore.arrays import Array
 
 WORTH_TRYING = 50  # seeds; where the rows limit what can be known, a verdict that needs more is out of reach
@@ -78,7 +80,14 @@ class Advisor:
             return Finding("Limits", f"{text}.")
         if (self.runs.table["status"] == "diverged").any():
             text += ". Diverged trials count as the worst score in the table"
-        return Finding("Limits", f"{text}. Intervals cover the luck of seeds, not of the data.")
+        return Finding("Limits", f"{text}. Intervals cover the luck of seeds, not of the data.{self._unseen()}")
+
+    def _unseen(self) -> str:
+        """A sentence with a leading space, if the winner has too few seeds to have shown a collapse."""
+        n = int(self.runs.counts[self.runs.ranking[0]])
+        if not 1 < n < WINNER_SEEDS or self.runs.folds or self.runs.ignores_seeds:
+            return ""
+        return f" On {n} seeds, a winner that collapses now and then may not have shown it yet."
 
     @property
     def _searched(self) -> bool:
@@ -128,12 +137,10 @@ class Advisor:
         return edges.edge_of_grid(swept, float(best), against_best(comparisons, key, best), self.runs.metric.margin)
 
     def _settling(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
-        runs, name = self.runs, self.runs.names[self.runs.ranking[0]]
-        own = comparisons[(comparisons["a_at"] == name) | (comparisons["b_at"] == name)]
-        unclear = own[own["verdict"] == "unclear"]
+        runs = self.runs
+        unclear = of_winner(runs, comparisons).query("verdict == 'unclear'")
         if (unclear.empty and runs.counts.max() > 1) or (same := self._contest()) is None:
             return
-        still = f"{counted(len(unclear), 'verdict')} {'is' if len(unclear) == 1 else 'are'}"
         if runs.few_rows and runs.rows and runs.varied:
             text = f"One split of {runs.rows.n:,} rows cannot settle what is unclear. Let every row take its turn:"
             changes = {"folds": ["5"], "val": [self.defaults().get("val", "0.1")], "seeds": ["auto"]}
@@ -142,10 +149,10 @@ class Advisor:
         elif runs.ignores_seeds or (runs.folds and not (unclear["seeds_needed"] <= WORTH_TRYING).any()):
             return
         elif runs.raced:
-            text = f"{still} still open after {counted(len(runs.table), 'trial')}. To go on from there:"
-            changes = {"seeds": ["auto"], "max_trials": [str(int(float(f"{3 * len(runs.table):.2g}")))]}
+            text = "The race has spent its trials. To go on from there:"
+            changes = {"seeds": ["auto"], "max_trials": [str(min(round(3 * len(runs.table), -1), MAX_TRIALS))]}
         else:
-            text, changes = f"{still} open. Add seeds just where they are needed:", {"seeds": ["auto"]}
+            text, changes = "Settle what is unclear, with seeds added just where they are needed:", {"seeds": ["auto"]}
         yield Finding("Next", text, self.commands.of(self.winning, same | changes))
 
     def _contest(self) -> Grid | None:

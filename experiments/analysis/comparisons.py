@@ -46,6 +46,12 @@ def against_best(comparisons: pd.DataFrame, factor: str, best: str) -> pd.DataFr
     return pd.concat([turned, rows[rows["a"] == best]]).sort_values("diff", key=abs, kind="stable")
 
 
+def of_winner(runs: Runs, comparisons: pd.DataFrame) -> pd.DataFrame:
+    """The comparisons in which the winner stands for one side."""
+    name = runs.names[runs.ranking[0]]
+    return comparisons[(comparisons["a_at"] == name) | (comparisons["b_at"] == name)]
+
+
 def _of_key(judge: Judge, factor: str) -> dict[str, Any]:
     runs, groups = judge.runs, judge.groups[factor]
     if len(groups) <= ALL_PAIRS_UP_TO:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.comparisons import against_best
+from experiments.analysis.comparisons import against_best, of_winner
 from experiments.analysis.judge import Judge
 from experiments.analysis.runs import Runs
 from experiments.analysis.wording import Finding, counted, gap, listed, score, too_wide
+from mlpcore.arrays import Array
 
 PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
 
@@ -35,7 +36,7 @@ def winner(runs: Runs, summary: pd.DataFrame) -> Finding:
         doubt = "Each ran once, so" if runs.sampled else "With one seed nothing can be concluded:"
         return Finding("Winner", f"{opening}. {doubt} another run could change the order.")
 
-    rivals = np.array([at for at in summary.index[summary["could_be_best"]] if at not in tied], int)
+    rivals = summary.index[summary["could_be_best"] & ~summary.index.isin(tied)].to_numpy()
     if len(rivals):
         return Finding("Winner", f"{opening}. {'They' if tied[1:] else 'It'} {_rivals(runs, rivals, len(tied))}.")
     if tied[1:]:
@@ -83,6 +84,17 @@ def verdicts(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> I
         yield Finding("Verdict", f"No range of {listed(flat, len(flat), 'or')} is clearly better than another.")
 
 
+def race(runs: Runs, comparisons: pd.DataFrame) -> Iterator[Finding]:
+    """What seeds=auto spent, and what it left open."""
+    own = of_winner(runs, comparisons)
+    if runs.raced and len(own):
+        n_open = int((own["verdict"] == "unclear").sum())
+        fewest, most = runs.counts.min(), runs.counts.max()
+        each = f"{fewest} to {most}" if fewest < most else most
+        text = f"seeds=auto ran {counted(len(runs.table), 'trial')}, {each} for each configuration."
+        yield Finding("Seeds", f"{text} Verdicts on the winner: {len(own) - n_open:,} settled, {n_open:,} still open.")
+
+
 def _result(runs: Runs, best: pd.Series) -> str:
     """The test score where there is one, since the ranking score flatters whatever it chose."""
     metric = runs.metric
@@ -102,7 +114,7 @@ def _scored(runs: Runs, value: float, title: str) -> str:
     return f"{score(runs, value)} {title}" if runs.metric.percent else f"{title} {score(runs, value)}"
 
 
-def _rivals(runs: Runs, rivals: np.ndarray, n_leading: int) -> str:
+def _rivals(runs: Runs, rivals: Array, n_leading: int) -> str:
     """What the winner is to the other configurations that could be the best."""
     judge, margin = Judge(runs), runs.metric.margin
     first = np.array(judge.winner)
@@ -118,9 +130,8 @@ def _rivals(runs: Runs, rivals: np.ndarray, n_leading: int) -> str:
 
 def _best_value(runs: Runs, view: Runs, factor: str) -> str:
     if runs.sampled:
-        return str(
-            (view.table[view.metric.name] * view.sign).groupby(view.table[factor], observed=True).mean().idxmax()
-        )
+        turned = view.sign * view.table[view.metric.name]
+        return str(turned.groupby(view.table[factor], observed=True).mean().idxmax())
     return str(runs.configurations[factor][runs.ranking[0]])
 
 

@@ -66,6 +66,7 @@ def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Repo
             findings.winner(runs, summary),
             *warnings,
             *(() if sweep.explored else findings.verdicts(runs, comparisons, unfair)),
+            *findings.race(runs, comparisons),
             *what_mattered(surveyed, split),
             *causes,
             *advisor.next_steps(comparisons),

@@ -65,7 +65,7 @@ class SupervisedAdvisor(Advisor):
             text += f" Diverged trials count {level}, {score(runs, diverged[runs.metric.name].iloc[0])}."
         if self._searched:
             text += " These figures are the finalists', on seeds that had no part in the search."
-        return Finding("Limits", text)
+        return Finding("Limits", text + self._unseen())
 
     def balancing(self) -> Grid:
         """Values of the objective's own keys that would help it to find a rare class."""

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from experiments import run_sweep
+from experiments.analysis.comparisons import compare
+from experiments.storage.reading import read_sweep
 from mlpcore.errors import InputError
 
 TRUTH = {"best": 10, "near": 9.5, "far": 0, "broken": None}
@@ -15,8 +17,8 @@ def noisy(kind, seed=0):
 
 @pytest.fixture
 def raced(tmp_path):
-    def run(space, objective=noisy, **keys):
-        return run_sweep(space, objective=objective, results=tmp_path, report=False, seeds="auto", n_jobs=1, **keys)
+    def run(space, objective=noisy, n_jobs=1, results=tmp_path, **keys):
+        return run_sweep(space, objective=objective, results=results, report=False, seeds="auto", n_jobs=n_jobs, **keys)
 
     return run
 
@@ -33,9 +35,23 @@ def test_seeds_go_where_a_verdict_is_open_and_the_report_agrees(raced):
 def test_the_cap_is_kept_and_a_higher_one_goes_on_from_the_store(raced):
     capped = raced({"kind": ["best", "near"]}, max_trials=15)
     assert len(capped.trials) == 14 and capped.comparisons["verdict"][0] == "unclear"
+    assert any("0 settled, 1 still open" in finding for finding in capped.findings)
+    assert any("max_trials=40" in finding for finding in capped.findings)
     settled = raced({"kind": ["best", "near"]})
     assert settled.comparisons["verdict"][0] == "better"
     assert len(capped.trials.merge(settled.trials)) == 14  # `seconds` too, so none was run again
+
+
+def test_workers_and_a_rebuilt_report_change_nothing(raced, tmp_path):
+    alone, shared = (raced({"kind": ["best", "near", "far"]}, n_jobs=n, results=tmp_path / str(n)) for n in (1, 2))
+    assert alone.trials.drop(columns="seconds").equals(shared.trials.drop(columns="seconds"))
+    saved = read_sweep(shared.folder)
+    assert saved.runs.raced and list(compare(saved.runs)["low"]) == pytest.approx(list(alone.comparisons["low"]))
+
+
+def test_under_folds_whole_shuffles_are_added(sweep):
+    counts = sweep({"lr": [0.1, 0.2]}, seeds="auto", folds=4, epochs=20).summary["n"]
+    assert counts.max() > 4 and (counts % 4 == 0).all()
 
 
 def test_a_score_that_ignores_the_seed_gets_no_more(raced):
