@@ -28,6 +28,7 @@ from experiments.strategies.grid import Grid
 from experiments.workflow import console
 from experiments.workflow.pipeline import run_plan
 from mlpcore.errors import InputError
+from mlpcore.keys import as_text
 
 if TYPE_CHECKING:
     from experiments.analysis.report import Report
@@ -113,10 +114,13 @@ def one_job(values: Any, parallel: bool) -> float:
     """Train and store one configuration, and give its mean score."""
     values |= {f"params.{name}": value for name, value in values.pop("params", {}).items()}
     objective = objective_for(values.get("objective"))
-    values = {name: value for name, value in values.items() if value != OPTION_DEFAULTS.get(name, ...)}
+    unset = {name for name, default in OPTION_DEFAULTS.items() if values.get(name) in (default, [])}
+    values = {name: value for name, value in values.items() if name not in unset}  # some mean nothing to a function
     plan = plan_of(objective, [Assignment(name, value) for name, value in values.items()], {(): {}})
-    if plan.options.search != "grid":
-        raise InputError(f"search={plan.options.search} needs the project's own sweeper. Leave out hydra/sweeper=.")
+    of_a_whole_sweep = [name for name in ("search", "baselines") if name in values]
+    if asked := of_a_whole_sweep + ["seeds"] * (plan.options.seeds == "auto"):
+        given = f"{asked[0]}={as_text(values[asked[0]])}"
+        raise InputError(f"{given} needs the project's own sweeper. Leave out hydra/sweeper=.")
     plan = plan if parallel else replace(plan, options=replace(plan.options, n_jobs=1))
     objective.open(plan)
     grid = Grid(plan)

@@ -97,6 +97,12 @@ def test_a_launcher_in_a_file_is_never_dropped(planned, sweep, capsys):
         sweep(study="launched.yaml")
 
 
+def test_another_sweeper_cannot_race(command, capsys):
+    with pytest.raises(SystemExit):
+        command("hydra/sweeper=basic seeds=auto")
+    assert "seeds=auto needs the project's own sweeper" in capsys.readouterr().err
+
+
 def test_from_python_hydras_store_is_neither_written_nor_read(in_hydra):
     store = ConfigStore.instance()
     store.store("config", {"defaults": ["theirs"]})

@@ -33,6 +33,7 @@ def test_callbacks_and_the_environment_reach_a_functions_jobs(command, write, mo
     hydras = "+hydra.callbacks.note._target_=noting.Note +hydra.job.env_set.TIMES=10"
     out = command(f"objective=train.py:main x=1,2 seeds=2 n_jobs=1 report=false {hydras}")
     assert "ended 1 {'score': 10.5}\nended 2 {'score': 20.5}\n" in out and "x=2 wins" in out
+    assert "x=2: 20.5 mean score" in command("objective=train.py:main x=2 seeds=2 hydra/sweeper=basic")
     with pytest.raises(InputError, match="two places"):
         command(f"objective=train.py:main x=1,2 scheduler=tcp://127.0.0.1:1 {hydras}")
 
