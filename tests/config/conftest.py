@@ -50,6 +50,5 @@ def command(in_hydra, monkeypatch, capsys):
 def planned(command, monkeypatch):
     """The plan that the command would run."""
     plans = []
-    monkeypatch.setattr(jobs, "run_plan", plans.append)
-    monkeypatch.setattr(jobs, "finish", lambda outcome: None)
+    monkeypatch.setattr(jobs, "run_and_show", plans.append)
     return lambda line: command(line) or plans.pop()
