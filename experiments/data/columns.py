@@ -79,18 +79,19 @@ def interpret(sheet: Sheet, name: str, training: Array) -> Column | SetAside:
     return Column(name, None)
 
 
-def encode(sheet: Sheet, columns: list[Column]) -> Array:
-    """Raw features. A missing number is NaN; a category that training never saw is all zeros."""
-    raw = np.zeros((len(sheet.cells), sum(column.width for column in columns)), order="F")
+def encode(sheet: Sheet, columns: list[Column], order: Array | slice = slice(None)) -> Array:
+    """(rows, features), in that `order`. A missing number is NaN, and a category that training never saw is zeros."""
+    raw = np.zeros((len(sheet.cells), sum(column.width for column in columns)))
     at = 0
     for name, categories in columns:
         found = sheet.column(name, "the network's input")
         if categories is None:
-            raw[:, at] = to_numbers(sheet, found)
+            raw[:, at] = to_numbers(sheet, found)[order]
         else:
             keys = keys_of(sheet.cells[found])
             slots = slots_of(list(keys.cat.categories), categories)[keys.cat.codes]
-            raw[np.flatnonzero(slots >= 0), at + slots[slots >= 0]] = 1
+            known = np.flatnonzero(slots[order] >= 0)
+            raw[known, at + slots[order][known]] = 1
             if (slots < 0).any():
                 example = str(sheet.cells[found].iloc[np.argmax(slots < 0)]).removesuffix(".0")
                 sheet.notes.append(

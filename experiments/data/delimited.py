@@ -1,14 +1,34 @@
 """Delimited text as columns, each either plain numbers or text."""
 
 import io
+import operator
 import re
 import warnings
+from collections.abc import Iterator
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from experiments.data.categories import as_categories
 from experiments.data.layout import Layout, plain_name, rows
+from mlpcore.arrays import Array
 from mlpcore.errors import InputError
+
+CHUNK_CELLS = 2**20
+
+
+class _FromLine(io.TextIOBase):
+    """The rest of a text, as a file. A StringIO would hold a copy, four times the size."""
+
+    def __init__(self, text: str, line: int) -> None:
+        self.text, self.at = text, 0
+        for _ in range(line):
+            self.at = text.index("\n", self.at) + 1
+
+    def read(self, size: int | None = -1) -> str:
+        start, self.at = self.at, self.at + size if size and size > 0 else len(self.text)
+        return self.text[start : self.at]
 
 
 def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: str) -> pd.DataFrame:
@@ -26,18 +46,17 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
         or not all(plain.fullmatch(row.cells[at]) for row in layout.sample if at < len(row.cells))
     }
     first_line = layout.sample[0].line
-    content = text.split("\n", first_line)[-1].encode()
 
     def read(chosen: list[str] | None = None) -> pd.DataFrame:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            return pd.read_csv(
-                io.BytesIO(content), sep=layout.separator, names=names, index_col=False, decimal=point,
+            chunks = pd.read_csv(
+                _FromLine(text, first_line), sep=layout.separator, names=names, index_col=False, decimal=point,
                 dtype=dict.fromkeys(texts, object), skipinitialspace=True, skip_blank_lines=False,
                 keep_default_na=False, na_values=[""],
-                usecols=chosen,
+                usecols=chosen, chunksize=CHUNK_CELLS // layout.width + 1, low_memory=False,
             )  # fmt: skip
+            return _joined(chunks, text.count("\n") + 1)
 
     try:
         cells = read()
@@ -47,13 +66,34 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
     if surprises := [name for name in names if name not in texts and cells[name].dtype.kind not in "iuf"]:
         texts.update(surprises)
         cells[surprises] = read(surprises)
-    cells = pd.DataFrame({name: as_categories(cells[name]) if name in texts else cells[name] for name in names})
+    cells = pd.DataFrame(
+        {name: as_categories(cells[name]) if name in texts else cells[name] for name in names}, copy=False
+    )
     cells.index += first_line + 1
-    blank = pd.DataFrame({name: cells[name] == "" if name in texts else cells[name].isna() for name in names})
-    empty = blank.all(axis=1)
-    if (blank[names[-1]] & ~empty).any():  # pandas pads short rows without a word
+    blanks = (cells[name] == "" if name in texts else cells[name].isna() for name in reversed(names))
+    last_is_blank = next(blanks)
+    empty = reduce(operator.and_, blanks, last_is_blank)
+    if (last_is_blank & ~empty).any():  # pandas pads short rows without a word
         _check_widths(text, layout, what)
     return cells[~empty] if empty.any() else cells
+
+
+def _joined(chunks: Iterator[pd.DataFrame], most_rows: int) -> pd.DataFrame:
+    """Each chunk is copied into its place as it comes, since joining them at the end would hold every cell twice."""
+    first = next(chunks)
+    columns: dict[str, Array] = {}
+    n_rows = len(first)
+    for chunk in chunks:
+        for name, cells in chunk.items():
+            if name not in columns:
+                columns[name] = np.resize(first[name].to_numpy(), most_rows)
+            kinds = columns[name].dtype, cells.dtype
+            kind = np.result_type(*kinds) if all(one.kind in "iuf" for one in kinds) else object
+            columns[name] = columns[name].astype(kind, copy=False)
+            columns[name][n_rows : n_rows + len(chunk)] = cells
+        n_rows += len(chunk)
+    joined = {name: pd.Series(cells[:n_rows], dtype=cells.dtype, copy=False) for name, cells in columns.items()}
+    return pd.DataFrame(joined, copy=False) if joined else first
 
 
 def _check_widths(text: str, layout: Layout, what: str) -> None:

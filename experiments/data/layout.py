@@ -1,7 +1,6 @@
 """Where the table lies in a text: its separator, its header, and its first row of data."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -75,7 +74,8 @@ def unaligned(text: str) -> str:
 
 def rows(text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 0
     for cells in reader:
         row, line = Row(line, reader.line_num, [cell.strip() for cell in cells]), reader.line_num

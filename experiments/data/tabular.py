@@ -47,8 +47,7 @@ def read_table(data: Any, test_data: Any, reading: Reading, name: str | None = N
     frame = _frame(sheets, found).iloc[order].reset_index(drop=True) if reading.as_frame else None
     columns = [column for column in found if isinstance(column, Column)]
     check_memory(24 * len(order) * sum(column.width for column in columns), sheet.name, "Use fewer rows or columns.")
-    parts = [encode(part, columns) for part in sheets]
-    raw = (np.concatenate(parts) if len(parts) > 1 else parts[0])[order]
+    raw = np.concatenate([encode(part, columns) for part in sheets]) if n_given else encode(sheet, columns, order)
     image_shape = None
     if frame is None:
         _note_columns(sheet, found, raw)
@@ -159,7 +158,7 @@ def _note_columns(sheet: Sheet, found: list[Column | SetAside], raw: Array) -> N
         sheet.notes.append(f"set aside: {aside}")
     if encoded := [f"{column.name} ({column.width})" for column in columns if column.categories is not None]:
         sheet.notes.append(f"one-hot encoded: {', '.join(encoded)}")
-    if missing := int(np.isnan(raw).sum()):
+    if missing := sum(int(np.isnan(block).sum()) for block in np.array_split(raw, 16)):
         sheet.notes.append(f"filled missing numbers ({missing:,}) with their column's median over the training rows")
 
 

@@ -20,6 +20,7 @@ STATISTIC = re.compile(
 FEWEST_ROWS = 4  # that arithmetic needs to be evidence
 MOST_TOTALS = 1000
 ENOUGH_COLUMNS = 40  # of plain numbers; a table of pixels is not summed in full
+ENOUGH_CELLS = 5_000_000  # nor is a very long one, whose copies would fill the memory
 
 
 def total_rows(cells: pd.DataFrame, mark: str) -> Array:
@@ -28,7 +29,8 @@ def total_rows(cells: pd.DataFrame, mark: str) -> Array:
     if len(cells) < 3:
         return found
     plain_columns = cells.columns[cells.dtypes != "category"]
-    cells = cells.drop(columns=plain_columns.difference(plain_columns[:: len(plain_columns) // ENOUGH_COLUMNS + 1]))
+    enough = min(ENOUGH_COLUMNS, ENOUGH_CELLS // len(cells) + 1)
+    cells = cells.drop(columns=plain_columns.difference(plain_columns[:: len(plain_columns) // enough + 1]))
     times = _times_worded(cells, TOTAL)
     totals, alone = times > 0, (times == 1) | (_times_worded(cells, STATISTIC) == 1)
     worded = totals | alone

@@ -56,6 +56,7 @@ def run_plan(plan: Plan, show: "Callable[[Report], None]" = lambda _: None) -> O
             with interrupts.noticed():
                 with closing(progress):
                     _train(strategy, runner, progress)
+                    runner.stop_workers()  # their memory is wanted; a winner seldom needs them again
                     files, report = _write_up(plan, strategy.rows, runner)
                 runner.stop_workers()
                 if report:
