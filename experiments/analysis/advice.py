@@ -137,13 +137,14 @@ class Advisor:
         return edges.edge_of_grid(swept, float(best), against_best(comparisons, key, best), self.runs.metric.margin)
 
     def _settling(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
-        runs = self.runs
+        runs, settings = self.runs, self.winning
         unclear = of_winner(runs, comparisons).query("verdict == 'unclear'")
         if (unclear.empty and runs.counts.max() > 1) or (same := self._contest()) is None:
             return
-        if runs.few_rows and runs.rows and runs.varied:
+        if runs.few_rows and runs.rows and runs.varied and "val" not in runs.varied:
             text = f"One split of {runs.rows.n:,} rows cannot settle what is unclear. Let every row take its turn:"
-            changes = {"folds": ["5"], "val": [self.defaults().get("val", "0.1")], "seeds": ["auto"]}
+            changes = {"folds": ["5"], "seeds": ["auto"]}
+            settings = {key: value for key, value in settings.items() if key != "val"}  # folds take its place
         elif runs.counts.max() < 2:
             text, changes = "Add seeds:", {"seeds": ["auto"]}
         elif runs.ignores_seeds or (runs.folds and not (unclear["seeds_needed"] <= WORTH_TRYING).any()):
@@ -153,7 +154,7 @@ class Advisor:
             changes = {"seeds": ["auto"], "max_trials": [str(min(round(3 * len(runs.table), -1), MAX_TRIALS))]}
         else:
             text, changes = "Settle what is unclear, with seeds added just where they are needed:", {"seeds": ["auto"]}
-        yield Finding("Next", text, self.commands.of(self.winning, same | changes))
+        yield Finding("Next", text, self.commands.of(settings, same | changes))
 
     def _contest(self) -> Grid | None:
         """These configurations again, all of them: with fewer rivals the correction would shrink, and flatter."""

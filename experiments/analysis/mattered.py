@@ -43,7 +43,8 @@ def why_no_shares(runs: Runs, split: Importance) -> str:
     repeated = runs.counts.max() > 1 and not runs.sampled
     if repeated and not Judge(runs).could_be_best.all():
         return ""
-    if runs.few_rows or (runs.folds and repeated):
+    luck = np.sqrt(runs.rows.variance(runs.sign * runs.means)).max() if runs.few_rows and runs.rows else 0
+    if (repeated and (runs.few_rows or runs.folds)) or np.ptp(runs.means) < 4 * luck:
         return "No configuration clearly beats another, so these rows cannot say."
     if np.ptp(runs.means) < runs.metric.margin:
         return f"Nothing that shows: the configurations lie within {gap(runs, runs.metric.margin)} of one another."

@@ -31,9 +31,9 @@ def test_a_collapse_is_called_that_and_gets_one_remedy(sweep):
 
 
 def test_what_the_table_has_tried_is_reported_and_not_advised(sweep, digits):
-    (cured,) = matching(sweep({"lr": [0.02, 0.5]}, data=digits, epochs=8), "lr=0.02 was undertrained (")
+    (cured,) = matching(sweep({"lr": [0.02, 0.5]}, data=digits, epochs=8), "lr=0.02 was still improving (")
     assert "With lr=0.5 it averages" in cured and "python" not in cured
-    (spent,) = matching(sweep({"lr": [0.02, 1000]}, data=digits, epochs=3), "undertrained (")
+    (spent,) = matching(sweep({"lr": [0.02, 1000]}, data=digits, epochs=3), "a higher rate")
     assert "a higher rate did not help. Try more epochs" in spent
 
 
@@ -58,6 +58,12 @@ def test_one_small_split_is_offered_folds_and_no_more_seeds(sweep):
     assert result.comparisons["verdict"][0] == "unclear" and result.comparisons["seeds_needed"].isna().all()
     (command,) = [shlex.split(finding.partition("python")[2]) for finding in matching(result, "seeds=auto")]
     assert "folds=5" in command
+
+
+def test_the_folds_that_are_offered_can_be_run(sweep):
+    result = sweep({"recipe": ["modern", "tabular"]}, val=0.2, epochs=2)
+    (offer,) = matching(result, "folds=5")
+    assert "recipe=modern,tabular" in offer and "val=" not in offer
 
 
 def test_shuffled_rows_never_give_opposite_verdicts(sweep):

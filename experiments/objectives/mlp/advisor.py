@@ -54,7 +54,7 @@ class MlpAdvisor(SupervisedAdvisor):
         for cause, cases in self._faults[:most]:
             for at in set(rivals) & set(cases["configuration"]):
                 if not self._cure(at, self._levers(self._example(cases, at))):
-                    found[self.runs.names[at]] = SYMPTOMS[cause]
+                    found[self.runs.names[at]] = _symptom(cause, cases[cases["configuration"] == at])
         return found
 
     def causes(self, most: int) -> Iterator[Finding]:
@@ -124,7 +124,7 @@ class MlpAdvisor(SupervisedAdvisor):
         trials = counted(int(self.runs.counts[affected].sum()), "exploring trial" if self._searched else "trial")
         layer, *others = set(cases["layer"])
         where = f" in {_named(layer)}" if layer and not others else ""
-        return f"{self._describe(affected)} {SYMPTOMS[cause]}{where} ({len(cases):,} of {trials})."
+        return f"{self._describe(affected)} {_symptom(cause, cases)}{where} ({len(cases):,} of {trials})."
 
     def _example(self, cases: pd.DataFrame, at: int) -> pd.Series:
         """A middling one of a configuration's `cases`."""
@@ -185,6 +185,12 @@ class MlpAdvisor(SupervisedAdvisor):
         if not lever.direction:
             return any(self.runs.configurations[lever.key][other] in lever.changes[lever.key] for other in tried)
         return any(not self.runs.lost[other] or lever.direction > 0 for other in tried)
+
+
+def _symptom(cause: str, cases: pd.DataFrame) -> str:
+    """An undertrained network may also have learnt nothing at all."""
+    improving = cause == "undertrained" and cases["evidence"].str.startswith("in the last stretch").all()
+    return "was still improving" if improving else SYMPTOMS[cause]
 
 
 def _named(layer: str) -> str:
