@@ -142,7 +142,8 @@ class Advisor:
         if (unclear.empty and runs.counts.max() > 1) or (same := self._contest()) is None:
             return
         if runs.few_rows and runs.rows and runs.varied and "val" not in runs.varied:
-            text = f"One split of {runs.rows.n:,} rows cannot settle what is unclear. Let every row take its turn:"
+            size = f"{runs.rows.n:,} {runs.rows.unit}"
+            text = f"One split of {size} cannot settle what is unclear. Let every row take its turn:"
             changes = {"folds": ["5"], "seeds": ["auto"]}
             settings = {key: value for key, value in settings.items() if key != "val"}  # folds take its place
         elif runs.counts.max() < 2:

@@ -179,7 +179,7 @@ def _outlook(runs: Runs, rows: pd.DataFrame, wide: bool) -> str:
     """Why `rows` are unclear, or what would settle them."""
     needed, unit = rows["seeds_needed"].dropna(), "seeds" if runs.replicate == "seed" and not runs.sampled else "runs"
     if needed.empty and runs.few_rows and runs.rows:
-        return f"on {runs.rows.n:,} rows that may be luck, whatever the seeds"
+        return f"on {runs.rows.n:,} {runs.rows.unit} that may be luck, whatever the seeds"
     if needed.empty and runs.folds:
         return "these rows are too few to tell, however they are split"
     if wide:

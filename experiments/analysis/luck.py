@@ -22,6 +22,7 @@ class Rows:
     measure: str = "acc"
     n_classes: int = 2
     commonest: float = 0.5
+    unit: str = "rows"  # or "groups", whose rows may be as good as one
 
     def variance(self, scores: Array) -> Array:
         """Roughly how each of `scores`, in the metric's own units, would vary over other sets of as many rows."""

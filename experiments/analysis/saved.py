@@ -68,10 +68,9 @@ class SavedSweep:
         share = self.recorded["val"].astype(float).min() if "val" in self.recorded else 0
         n = facts["n_test"] if split == "test" else round(share * (facts["n_rows"] - facts["n_test"]))
         n = facts.get("n_val") or n  # format 1 lacks it
-        n = facts.get("n_groups", {}).get(split, n)  # the rows of a group may be as good as one
-        return Rows(
-            max(n, 2), measure, facts["n_classes"], facts.get("commonest_share") or facts.get("baseline_acc") or 0.5
-        )
+        n, unit = (facts["n_groups"][split], "groups") if "n_groups" in facts else (n, "rows")
+        commonest = facts.get("commonest_share") or facts.get("baseline_acc") or 0.5
+        return Rows(max(n, 2), measure, facts["n_classes"], commonest, unit)
 
     @cached_property
     def runs(self) -> Runs | None:

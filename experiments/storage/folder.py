@@ -19,7 +19,7 @@ REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "re
 # What a report is made from.
 RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json", "baselines.csv", "logs")
 PLOTS = ("by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
-         "claims_*")  # fmt: skip
+         "roc", "precision_recall", "predicted", "residuals", "claims_*")  # fmt: skip
 LOG_NAME = 12  # characters of a trial's key
 
 

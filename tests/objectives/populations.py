@@ -18,6 +18,7 @@ from experiments.workflow.pipeline import run_plan
 ROWS, FRESH_ROWS = 400, 10_000
 NETWORK = {"act": "relu", "init": "he", "loss": "cross_entropy", "optimizer": "adam", "epochs": 10, "batch": 32}
 GRID = {"hidden": [4, 32], "lr": [0.003, 0.01, 0.03]}
+NEAR_TIES = {"grid": {"act": ["relu", "tanh", "silu"]}, "hidden": 8, "lr": 0.03, "seeds": 30}
 SIGNALS = {
     "linear": lambda x: x[:, :4].sum(axis=1) / 2,
     "curved": lambda x: x[:, 0] * x[:, 1] + np.abs(x[:, 2]) - 0.8,
@@ -38,16 +39,16 @@ def report_of(grid, **keys):
         return run_plan(plan_of(Mlp(), assignments, {(): {}})).report
 
 
-def verdicts(number, signal, regression=False, **keys):
+def verdicts(number, signal, regression=False, grid=GRID, **keys):
     """Of one sweep on a new table: each verdict that was given, and whether fresh rows bear it out."""
     rng = np.random.default_rng(number)
     table, fresh = draw(rng, ROWS, signal, regression), draw(rng, FRESH_ROWS, signal, regression)
-    return borne_out(report_of(GRID, data=table, test_data=fresh, **keys))
+    return borne_out(report_of(grid, data=table, test_data=fresh, **keys))
 
 
 def borne_out(report):
     metric, found = report.runs.metric, []
-    truth = metric.sign * report.sweep.trials.groupby(list(GRID))[metric.name.replace("val", "test")].mean()
+    truth = metric.sign * report.sweep.trials.groupby(report.runs.factors)[metric.name.replace("val", "test")].mean()
     for row in report.comparisons.query("verdict != 'unclear'").itertuples():
         best = truth.groupby(row.factor).max()
         lead = best[row.a] - best[row.b]
@@ -67,15 +68,12 @@ def noise_by_patient(number, **keys):
 
 
 if __name__ == "__main__":
-    for regression in (False, True):
-        for signal in SIGNALS:
-            sweeps = [verdicts(number, signal, regression, folds=5) for number in range(50)]
-            n_false = sum(not all(holds for _, holds in found) for found in sweeps)
-            task = "regression" if regression else "classes"
-            print(
-                f"{signal} {task}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 50 sweeps",
-                flush=True,
-            )
+    designs = [(signal, regression, {}) for signal in SIGNALS for regression in (False, True)]
+    for signal, regression, keys in [*designs, ("linear", False, NEAR_TIES), ("linear", True, NEAR_TIES)]:
+        sweeps = [verdicts(number, signal, regression, folds=5, **keys) for number in range(50)]
+        n_false = sum(not all(holds for _, holds in found) for found in sweeps)
+        name = f"{signal} {'regression' if regression else 'classes'}{', near ties' if keys else ''}"
+        print(f"{name}: {sum(map(len, sweeps))} verdicts, and a false one in {n_false} of 50 sweeps", flush=True)
     for keys in ({"drop": "patient"}, {"group": "patient"}, {"group": "patient", "folds": 5}):
         scores = np.mean([noise_by_patient(number, **keys) for number in range(20)], axis=0)
         print(keys, "validation {:.1%}, test {:.1%}".format(*scores))

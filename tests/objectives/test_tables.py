@@ -3,6 +3,7 @@
 import json
 import pickle
 import shlex
+from fnmatch import fnmatch
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from experiments.config.composing import new_loader
 from experiments.config.planning import make_plan
 from experiments.data.loading import load
 from experiments.objectives import measures
+from experiments.storage.folder import PLOTS
 from mlpcore.errors import InputError
 from mlpcore.metrics import FOR_CLASSES, FOR_REGRESSION, score
 from tests.helpers import customers
@@ -65,13 +67,15 @@ def test_a_regression_is_ranked_and_told_in_its_own_units(sweep):
     assert set(by_rate["diagnosis"][3]) == {"diverged"} and result.curves["val_rmse"].max() < 1e6
     assert "e+0" not in str(result) and result.summary["val_mae_low"].min() >= 0
     assert result.estimator.score(PRICES, PRICES["label"]) > 0.95
-    assert {"predicted.png", "residuals.png"} <= {path.name for path in (result.folder / "plots").iterdir()}
+    plots = {path.stem for path in (result.folder / "plots").iterdir()}
+    assert {"predicted", "residuals"} <= plots and all(any(fnmatch(plot, known) for known in PLOTS) for plot in plots)
 
 
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
         ({"lr": 0.0003, "epochs": 3}, "undertrained"),
+        ({"lr": 3}, "unstable"),
         ({"init": "constant", "lr": 0.01}, "identical_units"),
         ({"recipe": "modern", "hidden": 64, "lr": 0.02, "epochs": 200, "patience": None, "dropout": 0}, "overfit"),
         ({"recipe": "modern", "hidden": [], "lr": 0.02, "epochs": 30}, "healthy"),

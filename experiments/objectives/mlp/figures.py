@@ -47,7 +47,7 @@ def tables_of_winner(report: Report) -> Iterator[Table]:
     cases = seen["mistakes"][:10]
     if not cases or seen["split"] != "test" or (model.image_shape and model.classes):  # images are drawn
         return
-    how = "`mlp-sweep predict best.npz --index N` shows one."
+    how = "To see one: mlp-sweep predict best.npz --index N"
     if model.classes:
         caption, header = "Its most confident mistakes.", ["label", "prediction", "confidence"]
         cells = [[model.classes[c["label"]], model.classes[c["guess"]], f"{c['confidence']:.0%}"] for c in cases]

@@ -9,6 +9,8 @@ from experiments.objectives.mlp.diagnosis import Diagnosis, from_layers
 from experiments.objectives.mlp.trainer import BLOWN_UP
 from mlpcore.history import History
 
+NO_GAIN = 0.97  # of the error of guessing
+
 
 def diagnose_regression(history: History, n_watched: int, spread: float) -> Diagnosis:
     """`n_watched` rows lie behind the validation curve. Guessing the mean has an RMSE of `spread`."""
@@ -23,7 +25,7 @@ def diagnose_regression(history: History, n_watched: int, spread: float) -> Diag
         return Diagnosis("unstable", "", f"{own}, has risen above {guessed}")
     if found := _from_curve(history, n_watched, spread):
         return found
-    if trained > 0.97 * spread:
+    if trained > NO_GAIN * spread:
         return Diagnosis("undertrained", "", f"{own}, shows little or no gain on {guessed}")
     return Diagnosis("healthy")
 
@@ -42,6 +44,9 @@ def _from_curve(history: History, n_watched: int, spread: float) -> Diagnosis | 
         return Diagnosis("unstable", "", f"{name} RMSE rose again from {amount(errors.min())} to {amount(final)}")
     if len(errors) < 2:
         return None
+    jump = np.diff(errors[len(errors) // 3 :]).max()
+    if jump > (0.03 if trained > NO_GAIN * spread else 0.25) * spread:  # a rate that is too low makes no jumps
+        return Diagnosis("unstable", "", f"{name} RMSE jumps up by as much as {amount(jump, 3)} along its curve")
     stretch = errors[-max(1, len(errors) // 3) - 1 :]
     falling = (np.diff(stretch) < 0).all() and stretch[0] - stretch[-1] > max(0.01 * stretch[0], 0.005 * spread)
     evidence = f"in the last stretch {name} RMSE fell from {amount(stretch[0])} to {amount(stretch[-1])}"
