@@ -31,7 +31,7 @@ def catalogue(report: Report) -> Catalogue:
     parts = [report]
     if report.searched:
         explored = summarise(report.surveyed, report.columns).assign(could_be_best=False)
-        parts.append(replace(report, runs=report.surveyed, summary=explored))
+        parts.append(replace(report, runs=report.surveyed, summary=explored, diagnoses=report.explored_diagnoses))
     starts = (0, len(report.summary))
     tables = [part.runs.table for part in parts]
     rows = [start + np.argsort(part.runs.ranking)[part.runs.ids] for part, start in zip(parts, starts, strict=False)]
@@ -52,8 +52,8 @@ def _scores(report: Report) -> pd.DataFrame:
     for k, column in enumerate(report.columns):
         for part in ("mean", "low", "high"):
             scores[f"{part}_{k}"] = summary[f"{column}_{part}"]
-    if report.sweep and "diagnosis" in report.runs.table:
-        scores[["diagnosis", "diagnosed"]] = [report.diagnoses.get(at, ("", 0)) for at in summary.index]
+    if report.diagnoses:
+        scores[["diagnosis", "diagnosed"]] = [report.diagnoses[at] for at in summary.index]
         scores["diagnosed"] = scores["diagnosed"].astype(int)
     return scores
 

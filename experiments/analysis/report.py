@@ -1,7 +1,7 @@
 """All that is computed about a table of runs, ready to be shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -33,6 +33,7 @@ class Report:
     sweep: SavedSweep | None = None
     conditional: Sequence[Part] = ()  # factors that apply to only some runs, which `surveyed` lacks
     diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)  # as `Advisor.diagnoses` gives them
+    explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)  # the same, of a search's `surveyed`
 
     @property
     def columns(self) -> list[str]:
@@ -55,7 +56,8 @@ def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Repo
     surveyed, advisor = sweep.explored or runs, advisor_type(sweep, runs)
     summary, comparisons, split = summarise(runs, sweep.columns), compare(runs), importance(surveyed)
     warnings = list(advisor.warnings(summary))
-    causes = list(advisor_type(sweep, surveyed).causes(2) if sweep.explored else advisor.causes(CAUSES))
+    explorer = advisor_type(sweep, surveyed) if sweep.explored else None
+    causes = list(explorer.causes(2) if explorer else advisor.causes(CAUSES))
     champions = set(comparisons["a_at"]) | set(comparisons["b_at"])
     unfair = advisor.unfair([at for at in runs.ranking if runs.names[at] in champions][:RIVALS], CAUSES)
     if reason := _why_no_winner(runs):
@@ -76,8 +78,8 @@ def of_sweep(sweep: SavedSweep, runs: Runs, advisor_type: type[Advisor]) -> Repo
         found.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
     varied = ", ".join(runs.factors)
     title = sweep.config["options"]["question"] or (f"A sweep over {varied}" if varied else "One configuration")
-    command, diagnoses = sweep.config["command"], advisor.diagnoses()
-    return Report(title, command, runs, surveyed, summary, comparisons, split, found, sweep, diagnoses=diagnoses)
+    report = Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, split, found, sweep)
+    return replace(report, diagnoses=advisor.diagnoses(), explored_diagnoses=explorer.diagnoses() if explorer else {})
 
 
 def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:

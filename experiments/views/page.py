@@ -5,6 +5,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from experiments.analysis.mattered import why_no_shares
 from experiments.analysis.report import Report
 from experiments.analysis.wording import gap, too_wide
 from experiments.views.glossary import used_terms
@@ -37,6 +38,7 @@ def report_page(
         report=report,
         title=report.title,
         ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
+        shares_hold=report.runs.varied and not why_no_shares(report.surveyed, report.importance),
         forest=forest(report),
         gap=lambda value: gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
@@ -46,7 +48,7 @@ def report_page(
         baselines=sweep and sweep.files.get("baselines.csv"),
         failures=sweep.failures if sweep else [],
         n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
-        about_keys={key: terms[key] for key in report.runs.factors if key in terms},
+        about_keys={key: terms[key] for factor in report.runs.factors for key in factor.split("/") if key in terms},
         terms=used_terms(report, terms),
         data=explorer_data(report),
         plotly=_plotly_script(),

@@ -2,12 +2,14 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
+from experiments.analysis.catalogue import catalogue
 from experiments.analysis.report import of_table
 from experiments.analysis.runs import Runs, levels
 from experiments.core.metric import Metric
 from experiments.views import curves, fonts, gallery, style
 from experiments.views.edge import edge_of
 from experiments.views.verdicts import forest
+from experiments.workflow.folders import report_on_folder
 
 LOSS = Metric("loss", "loss", minimize=True, margin=0.05)
 
@@ -63,3 +65,15 @@ def test_missing_letters_are_borrowed_or_named(monkeypatch, capsys):
     assert not capsys.readouterr().err
     (boxed,) = gallery.draw_all(None, drawings("猫"))
     assert "No installed font has 猫" in boxed.caption and "plots/classes.png" in capsys.readouterr().err
+
+
+def test_each_row_of_a_search_has_its_own_diagnosis_and_curves(sweep):
+    space = {"lr": "tag(log,interval(0.00001,1))"}
+    report = report_on_folder(sweep(space, search="random", budget=8, epochs=3, seeds=2).folder, None)
+    listed = catalogue(report)
+    assert list(listed.scores["stage"] == "confirm") == [True] * 5 + [False] * 8
+    assert listed.scores["diagnosis"].nunique() > 1
+    for row, runs in listed.runs.groupby("row"):
+        assert listed.scores["diagnosis"][row] in {*runs["diagnosis"], "collapses"}
+        last_points = listed.curves.loc[row].groupby("seed")["val_acc"].last()
+        assert list(last_points[runs["seed"]]) == pytest.approx(list(runs["score_0"]))

@@ -88,6 +88,8 @@ def test_the_table_and_charts_follow_filters_sorting_and_picks(visit, grid):
     page.get_by_label("Zoom in on the leaders").check()
     low, high = drawn(page, "by-lr", "plot.layout.yaxis.range")
     assert -0.1 < low < 0.01 and 0.14 < high < 0.2  # the ten best of scores that reach 2.3
+    page.locator('[data-name="by-lr"] .trace').last.locator(".point").last.click(force=True)  # the winner's dot
+    assert page.locator("#legend b").all_inner_texts() == ["#2", "#3", "#4", "#5"]
     assert downloaded(page, "Download the chart by-lr").startswith(b"\x89PNG")
 
     page.get_by_role("button", name="Copy").last.click()

@@ -6,7 +6,8 @@ const charts = [];
 
 /** Plotly reads tags in its text, so every string of a user's goes through this. */
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const shortened = (text, most) =>
+  text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}` : text; // names often differ at the end
 const tooltip = (...lines) =>
   lines
     .filter(Boolean)

@@ -72,7 +72,7 @@ function cellsTrace(across, up, best, width) {
   for (const row of best) {
     const [y, x] = [levelOf(up, row), levelOf(across, row)];
     z[y][x] = row.mean;
-    text[y][x] = row[`text_${rankingScore.k}`];
+    text[y][x] = offScale(row.mean) ? row.mean.toExponential(0) : row[`text_${rankingScore.k}`];
     hovertext[y][x] = rowTooltip(row);
     customdata[y][x] = row.at;
   }
