@@ -94,7 +94,7 @@ def test_recipes_can_be_swept_and_overridden():
 
 def test_overrides_win_over_a_study_and_a_study_can_be_ones_own(tmp_path):
     found = plan("study=dying_relu", "lr=0.5", "epochs=2")
-    assert list(found.space) == ["act", "init"]
+    assert list(found.space) == ["act", "out_act", "init"]
     assert {(one["lr"], one["epochs"], one["hidden"]) for one in found.configurations} == {(0.5, 2, (100,))}
     own = tmp_path / "my study.yaml"
     own.write_text("defaults: [{override /recipe: modern}]\nquestion: Why?\nhydra: {sweeper: {params: {batch: '1,2'}}}")
