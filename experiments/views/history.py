@@ -7,8 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from experiments.analysis.wording import amount
-from experiments.core.metric import Metric
+from experiments.core.metric import Metric, amount
 from experiments.core.standing import Entry, Standing
 from experiments.views.edge import edge_among
 from experiments.views.templating import render
