@@ -95,8 +95,8 @@ def test_a_table_that_is_cut_anywhere_or_lacks_any_column_is_refused(sweep, tmp_
     assert len(read_sweep(place).trials) == len(cells)
 
 
-def test_every_other_file_of_the_record_is_refused_when_cut(sweep):
-    place = sweep(seeds=2, baselines=True).folder
+def test_every_other_file_of_the_record_is_refused_when_cut(tmp_path):
+    place = shutil.copytree(ROOT / "tests/fixtures/format2/network", tmp_path / "copy")
     for path in (place / name for name in ("config.yaml", "curves.csv", "baselines.csv", "inspection.json")):
         whole = path.read_bytes()
         for end in (0, len(whole) - 3, whole.rfind(b"\n", 0, -1) + 1):
