@@ -42,6 +42,8 @@ def _in_contention(judge: Judge, tried: Array) -> tuple[Array, int]:
     everyone = np.arange(len(tried))
     plainly = judge.evidence.leads(np.array(judge.winner), everyone).unfloored()
     wanted = (tried < ERRATIC_SEEDS) & (plainly.at_least(judge.tail) <= 0)
+    # Pairs see only the seeds that they share, so a rival must run those on which the winner fell to its level.
+    wanted |= (tried < WINNER_SEEDS) & (judge.runs.means >= np.nanmin(judge.runs.scores[judge.winner]))
     wanted[judge.winner] = tried[judge.winner] < WINNER_SEEDS
     margin, n_open = judge.runs.metric.margin, 0
     for values in judge.groups.values():

@@ -10,10 +10,11 @@ from scipy import stats
 from experiments.analysis.comparisons import against_best, compare
 from experiments.analysis.intervals import interval
 from experiments.analysis.luck import Rows
+from experiments.analysis.racing import next_step
 from experiments.analysis.summary import summarise
 from experiments.core.metric import Metric
 from mlpcore.metrics import score
-from tests.analysis.simulation import planted, pool, rates, world
+from tests.analysis.simulation import collapsing, planted, pool, rates, world
 
 
 def two(first, second, **design):
@@ -40,6 +41,13 @@ def test_a_race_settles_the_winners_comparisons_on_few_trials():
 def test_a_race_among_ties_spends_its_trials_and_claims_nothing():
     measured = rates(pool().all_tied(), "auto", sweeps=4)
     assert measured["false"] == 0 and 700 <= measured["most trials"] <= 740
+
+
+def test_a_race_does_not_overlook_the_winners_collapse():
+    pair = collapsing(0.3)
+    scores = np.sort(pair.scores)[:, ::-1][:, [*range(9), -1]]  # the erratic one leads, and falls on its tenth seed
+    tried = np.array([5, 10])
+    assert list(next_step(pair.runs(scores, tried, raced=True), tried, 100).seeds) == [10, 10]
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 10, "auto"])
