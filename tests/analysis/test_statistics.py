@@ -1,5 +1,7 @@
 """Simulations with a known answer, and peers."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from statsmodels.stats.anova import anova_lm
 
 from experiments.analysis.comparisons import compare
 from experiments.analysis.importance import importance
+from experiments.analysis.judge import Judge
 from experiments.analysis.runs import Runs, levels
 from experiments.analysis.summary import summarise
 from experiments.core.metric import Metric
@@ -45,12 +48,12 @@ CASES = {
 def test_intervals_hold_all_together(case, seeds):
     truth, spread = CASES[case]
     truth = np.array(truth, float)
-    best = {"ab"[axis]: np.moveaxis(truth, axis, 0).reshape(n, -1).max(axis=1) for axis, n in enumerate(truth.shape)}
     missed = 0
     for runs in simulate(truth, seeds, spread):
-        rows = compare(runs)
-        true = np.array([best[row.factor][int(row.a)] - best[row.factor][int(row.b)] for row in rows.itertuples()])
-        missed += ((true < rows["low"]) | (true > rows["high"])).any()
+        judge = Judge(runs)
+        pairs = [pair for values in judge.groups.values() for pair in permutations(values.values(), 2)]
+        true = [truth.flat[a].max() - truth.flat[b].max() for a, b in pairs]
+        missed += (judge.claims(*zip(*pairs, strict=True)).at_least(judge.tail) > true).any()
     assert missed <= (0.05 + SLACK) * SWEEPS
 
 
