@@ -16,7 +16,10 @@ def collapsed(runs: Runs) -> Array:
         fall = FALL
     else:
         leaders = [at for at in runs.ranking[:8] if runs.counts[at] > 1]
-        fall = max(abs(winner) / 2, SPREADS * min((np.nanstd(runs.scores[at]) for at in leaders), default=np.inf))
+        steadiest = min((np.nanstd(runs.scores[at]) for at in leaders), default=np.inf)
+        own = runs.scores[runs.ranking[0]]
+        usual = np.nanmedian(np.abs(own - np.nanmedian(own)))  # a leader with few seeds may be steady by luck
+        fall = max(abs(winner) / 2, SPREADS * max(steadiest, usual))
     if runs.rows:  # on a few rows, scores jump about anyway
         fall += 4 * np.sqrt(runs.rows.variance(np.array(runs.sign * winner)))
     best = np.nanmax(runs.scores, axis=1)[runs.ids]

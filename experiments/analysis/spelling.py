@@ -50,15 +50,15 @@ def _call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) -> str:
     for name, values in grid.items():
         if name in in_memory:
             continue
-        if name in literals:
+        if name in literals and not (name == "data" and objective["kind"] == "estimator" and len(values) == 1):
             swept[name] = f"[{', '.join(_literal(value, literals[name]) for value in values)}]"
         elif name in OPTION_DEFAULTS or name in TEXTS:
             fixed[name] = _run_value(name, values[0])
         else:
             swept[name] = repr(",".join(values))
     fixed |= {name: name.removeprefix("params.") for name in in_memory}
-    if "objective" in in_memory and objective["kind"] == "function" and objective["name"].isidentifier():
-        fixed["objective"] = objective["name"]
+    if "objective" in in_memory and objective.get("variable"):
+        fixed["objective"] = objective["variable"]
     keywords = [
         f"{name}={value}" if name.isidentifier() else f"**{{{name!r}: {value}}}" for name, value in fixed.items()
     ]

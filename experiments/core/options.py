@@ -81,6 +81,8 @@ class Options:
         keys.canonicalise(self)
         if self.max_trials and self.seeds != "auto":
             raise InputError("max_trials caps seeds=auto. Add seeds=auto, or leave it out.")
+        if self.parallel != Options.parallel and self.search != "tpe":
+            raise InputError("parallel is for search=tpe. To set how many trials run at once, use n_jobs.")
 
     @property
     def first_seeds(self) -> int:

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from experiments.analysis.runs import Runs
 from experiments.core.objective import Objective
-from experiments.core.trial import Row, Settings, Trial
+from experiments.core.trial import Finished, Row, Settings, Trial
 from experiments.objectives.estimator import Estimator
 from experiments.objectives.fitting import EstimatorTrainer
 from experiments.objectives.mlp.objective import Mlp
@@ -18,6 +19,15 @@ from experiments.storage.folder import Files
 from experiments.storage.spreadsheet import to_csv
 
 NAMES = ("linear", "boosting")
+
+
+class _OnOneThread(EstimatorTrainer):
+    """On a busy machine, the trees' threads wait for one another, and a second's fit takes a minute."""
+
+    def run(self, trial: Trial, threads: int) -> Finished:
+        self.warm_up(trial)  # which loads the libraries that are to be limited
+        with threadpool_limits(1):
+            return super().run(trial, threads)
 
 
 class Baselines(Estimator):
@@ -38,7 +48,7 @@ class Baselines(Estimator):
     def trainer(self, trial: Trial) -> EstimatorTrainer:
         source = replace(self._source(trial), frame=None)
         splitter = self.data.splitter(source, trial.parameters.get("val", 0))
-        return EstimatorTrainer.on(source, partial(baseline, self.data.regression), splitter, self.data.measure)
+        return _OnOneThread.on(source, partial(baseline, self.data.regression), splitter, self.data.measure)
 
 
 def baseline(regression: bool, trial: Trial) -> Any:

@@ -88,6 +88,7 @@ class UsersCode(Objective):
             "name": self.name,
             "defaults": {key: "" if value is REQUIRED else self.text(value) for key, value in defaults.items()},
             "python": python,
+            "variable": getattr(plan.given.get("objective"), "__name__", "").replace("<lambda>", ""),
             "literals": {key: {text: literal(value) for text, value in seen.items()} for key, seen in values.items()},
             "notes": self.notes,
         }

@@ -61,9 +61,11 @@ def _as_yaml(config: dict[str, Any]) -> bytes:
 
 def _trials(plan: Plan, rows: list[Row], results: list[Result], metric: Metric) -> pd.DataFrame:
     objective, lines = plan.objective, []
+    configurations = {id(row.settings): row.settings for row in rows}  # the seeds of one share theirs
+    texts = {at: {name: objective.text(value) for name, value in one.items()} for at, one in configurations.items()}
     for row, result in zip(rows, results, strict=True):
         status = "failed" if result.error else "diverged" if metric.of(result) is None else "ok"
-        settings = {name: objective.text(value) for name, value in row.settings.items()}
+        settings = texts[id(row.settings)]
         lines.append(row.tags | settings | {"seed": row.trial.seed, "status": status} | objective.columns(row, result))
     trials = pd.DataFrame(lines)
     if metric.name not in trials:

@@ -101,7 +101,8 @@ def run_and_show(plan: Plan) -> None:
     page = outcome.folder / "report.html" if "report.html" in outcome.files else outcome.folder
     print(f"Trained {counted(outcome.n_trained, 'trial')}, and found {stored:,} in the store. Results: {page}")
     if errors := outcome.errors:
-        sys.exit(f"Error: {counted(len(errors), 'trial')} failed: {errors[0]}\nThe same command tries again.")
+        logs = f" The tracebacks are in {outcome.folder / 'logs'}." if (outcome.folder / "logs").is_dir() else ""
+        sys.exit(f"Error: {counted(len(errors), 'trial')} failed: {errors[0]}\nThe same command tries again.{logs}")
 
 
 def _show(report: "Report") -> None:
