@@ -10,6 +10,7 @@ from experiments.config.composing import CONF
 from experiments.core.options import RUN_KEYS
 from experiments.objectives.mlp import trainer
 from experiments.workflow import rendering
+from mlpcore.errors import InputError
 from mlpcore.spec import DEFAULTS
 from tests.helpers import run, trials_of
 
@@ -75,23 +76,18 @@ def test_one_worker_and_two_give_the_same_trials(sweep, digits, tmp_path):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_every_study_runs(study, digits, tmp_path):
-    run(
-        "sweep",
-        "-m",
-        f"study={study}",
-        f"data={digits}",
-        "seeds=2",
-        "epochs=1",
-        "n_jobs=1",
-        "report=false",
-        "name=a",
-        cwd=tmp_path,
-    )
+def test_every_study_runs(study, sweep, digits, table):
+    found = sweep(study=study, data=table if study == "tabular" else digits, seeds=2, epochs=1)
     declared = yaml.safe_load((CONF / f"study/{study}.yaml").read_bytes())
-    size = np.prod([str(values).count(",") + 1 for values in declared["hydra"]["sweeper"]["params"].values()])
-    assert len(pd.read_csv(tmp_path / "results/a/summary.csv")) == size
-    assert (tmp_path / "results/a/findings.md").read_text("utf-8").startswith(f"# {declared['question']}")
+    sizes = [str(values).count(",") + 1 for values in declared["hydra"]["sweeper"]["params"].values()]
+    assert len(found.summary) == (sizes[0] if "zip" in declared else np.prod(sizes))
+    assert (found.folder / "findings.md").read_text("utf-8").startswith(f"# {declared['question']}")
+
+
+def test_a_tables_scaling_is_refused_for_images_before_training(sweep, digits, tmp_path):
+    with pytest.raises(InputError, match="holds images"):
+        sweep(study="tabular", data=digits)
+    assert not (tmp_path / "results").exists()
 
 
 def test_help_and_the_resolved_config(tmp_path):

@@ -202,3 +202,8 @@ def test_suggested_commands_run_in_the_form_that_the_sweep_had(sweep, tmp_path):
 def test_a_search_follows_the_metrics_direction(sweep, search):
     found = sweep({"lr": "tag(log,interval(1e-6,100))"}, objective=bowl, minimize=True, search=search, budget=24)
     assert 0.003 < found.summary["lr"][0] < 0.03
+
+
+def test_even_noise_round_a_score_near_zero_is_no_collapse(sweep):
+    found = sweep({"x": [0, 1]}, objective=lambda x, seed: x + seed / 1e5, minimize=True, seeds="auto")
+    assert found.summary["n"].tolist() == [10, 3] and "collapses" not in str(found)

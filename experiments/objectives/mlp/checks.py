@@ -9,7 +9,7 @@ from experiments.core.plan import Plan
 from experiments.objectives.supervised import Supervised
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
-from mlpcore.scaling import most_inputs
+from mlpcore.scaling import ROBUST, most_inputs
 from mlpcore.spec import Spec
 
 COPIES_OF_WEIGHTS = 12  # gradients, Adam's moments, float64 starting weights, and copies in transit
@@ -29,6 +29,11 @@ def checked_data(plan: Plan) -> Supervised:
         source = data.sources[spec.data]
         if spec.augment != "none" and source.image_shape is None:
             raise InputError(f"augment={spec.augment} distorts images, and {spec.data} holds none. Use augment=none.")
+        if spec.inputs in ROBUST and source.image_shape:
+            raise InputError(
+                f"inputs={spec.inputs} scales the columns of a table, and {spec.data} holds images.\n"
+                "Give a table as data=, or use inputs=unit; recipe=modern suits images."
+            )
         n_inputs = most_inputs(spec.inputs, source.raw.shape[1])
         copies = 1 + (workers if options.folds else 1)  # each worker prepares its own folds
         n_bytes = copies * len(source.raw) * n_inputs * (4 if spec.dtype == "float32" else 8)
