@@ -79,7 +79,7 @@ def kill(*processes):
 def workers_under(top):
     """The processes that train for this script's sweeps. Their last argument is their scratch folder."""
     found = psutil.process_iter(["cmdline"])
-    return [one for one in found if (one.info["cmdline"] or [""])[-1].startswith(f"{top}/tmp/")]
+    return [one for one in found if any(word.startswith(f"{top}/tmp/") for word in one.info["cmdline"] or ())]
 
 
 class Cluster:
