@@ -22,6 +22,7 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 PIXEL = re.compile(r"(pixel|pix|px|p)?[-_ ]?\d+([x_]\d+)?", re.IGNORECASE)
+MOST_NAMED = 20  # columns in a note
 
 
 def read_table(data: Any, test_data: Any, reading: Reading, name: str | None = None) -> Source:
@@ -157,7 +158,8 @@ def _note_columns(sheet: Sheet, found: list[Column | SetAside], raw: Array) -> N
     if aside:
         sheet.notes.append(f"set aside: {aside}")
     if encoded := [f"{column.name} ({column.width})" for column in columns if column.categories is not None]:
-        sheet.notes.append(f"one-hot encoded: {', '.join(encoded)}")
+        more = f" and {len(encoded) - MOST_NAMED} more" if len(encoded) > MOST_NAMED else ""
+        sheet.notes.append(f"one-hot encoded: {', '.join(encoded[:MOST_NAMED])}{more}")
     if missing := sum(int(np.isnan(block).sum()) for block in np.array_split(raw, 16)):
         sheet.notes.append(f"filled missing numbers ({missing:,}) with their column's median over the training rows")
 
