@@ -113,8 +113,11 @@ class Sweep:
 def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
     """Do what `python -m experiments.sweep -m` does, and give back the results.
 
-    `grid` maps each swept key to its values, or to a string in Hydra's syntax such as "interval(0,1)".
-    `keys` sets any other key. `data` and `test_data` may be a DataFrame or a pair (examples, labels).
+    Args:
+        grid: maps each swept key to its values, or to a string in Hydra's syntax such as "interval(0,1)".
+        keys: any other key. `data` and `test_data` may be a DataFrame or a pair (examples, labels), and `objective`
+            a function or a scikit-learn estimator, whose parameters are then the keys and may be any objects.
+
     Bad input raises `mlpcore.errors.InputError`. A trial that crashes is a row with the status "failed".
     """
     grid = dict(grid or {})
@@ -159,6 +162,6 @@ def _spelt_grid(grid: dict[str, Any]) -> str:
 
 def _spelt(name: str, value: Any) -> str:
     """An object has no spelling, so the key's own name stands for it."""
-    return (
-        repr(_native(value)) if is_plain(_native(value)) else getattr(value, "__name__", name).replace("<lambda>", name)
-    )
+    if is_plain(_native(value)):
+        return repr(_native(value))
+    return str(getattr(value, "__name__", name)).replace("<lambda>", name)

@@ -34,7 +34,7 @@ def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure
 
 def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, column: str, title: str) -> None:
     """The mean over seeds, in a band from the lowest to the highest."""
-    drawn = telling(runs, hue)
+    drawn = chosen_for_curves(runs, hue)
     colours = _colours(runs.table[hue], runs.configurations.loc[drawn, hue]) if hue else {}
     used: Counter[str] = Counter()
     points = curves[curves["stage"] == "confirm"] if "stage" in curves else curves
@@ -64,7 +64,7 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         style.as_plain_log(axes.yaxis)
 
 
-def telling(runs: Runs, hue: str | None) -> list[int]:
+def chosen_for_curves(runs: Runs, hue: str | None) -> list[int]:
     """The configurations to draw, best first: the winner, the runner-up, and the best few of each colour.
 
     Any that blew up is left out.

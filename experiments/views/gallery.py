@@ -61,7 +61,7 @@ def _of_runs(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield "search", caption, effects.search_progress(shown)
     if sweep and len(sweep.curves):
         caption = "The mean over seeds, in a band from the lowest to the highest."
-        if (drawn := len(curves.telling(report.runs, hue))) < len(report.summary):
+        if (drawn := len(curves.chosen_for_curves(report.runs, hue))) < len(report.summary):
             caption += f" {drawn} of {len(report.summary):,} configurations are drawn: the best, for each {hue}."
         yield "curves", caption, curves.learning_curves(report.runs, sweep.curves, hue)
 

@@ -46,7 +46,7 @@ def test_a_verdict_is_drawn_with_its_leading_side_first():
 def test_a_loss_that_blew_up_does_not_set_the_scale():
     runs = runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 4e5, 5: 3e10})
     assert edge_of(runs) == 2.8
-    assert curves.telling(runs, "lr") == [0, 1, 2]
+    assert curves.chosen_for_curves(runs, "lr") == [0, 1, 2]
     assert forest(of_table(runs, "", [])).whole.start > -3
     assert edge_of(runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 20})) is None
 

@@ -55,7 +55,7 @@ class MlpTrainer(Trainer):
     def run(self, trial: Trial, threads: int) -> Finished:
         spec, dataset = Spec(**trial.parameters), self._dataset(trial)
         # Workers fill the cores, and no result may depend on a thread count.
-        with _blas(spec.engine).limit(limits=1), _telling_of_compiling(spec.engine):
+        with _blas(spec.engine).limit(limits=1), _announcing_compilation(spec.engine):
             network, history = train(spec, dataset, trial.seed, threads, self.metric)
         if not dataset.n_classes:
             history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
@@ -66,7 +66,7 @@ class MlpTrainer(Trainer):
     def warm_up(self, trial: Trial) -> None:
         """Compile the kernel, or load it."""
         spec, dataset = replace(Spec(**trial.parameters), epochs=1, patience=None), self._dataset(trial)
-        with _telling_of_compiling(spec.engine):
+        with _announcing_compilation(spec.engine):
             train(replace(spec, keep_best=False), replace(dataset, splits={"train": dataset.probe}), 0, 1)
         if self.metric not in ("acc", "rmse"):
             import sklearn.metrics  # noqa: F401
@@ -94,7 +94,7 @@ def _unless_blown_up(history: History, limit: float) -> History:
     return replace(history, scores={}, curve=curve, examples=examples, diverged=True)
 
 
-def _telling_of_compiling(engine: str) -> AbstractContextManager[None]:
+def _announcing_compilation(engine: str) -> AbstractContextManager[None]:
     if engine != "compiled":
         return nullcontext()
     from mlpcore.compiled.cache import on_compile
