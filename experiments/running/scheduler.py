@@ -28,7 +28,8 @@ class Scheduler:
         self._threads: dict[str, int] = {}
         self._counted = -CENSUS
         self._trouble_since: float | None = None
-        for name in ("distributed.client", "tornado.application"):
+        dasks = [name for name in logging.root.manager.loggerDict if name.startswith("distributed.")]
+        for name in (*dasks, "tornado.application"):
             logging.getLogger(name).addFilter(_no_traceback)
         try:
             self.client = Client(address, timeout=PATIENCE, set_as_default=False)
@@ -125,5 +126,5 @@ on_a_worker = _gate((__version__, NUMERICS))
 
 def _no_traceback(record: logging.LogRecord) -> bool:
     """Dask logs one when a scheduler goes away, which we say in a line."""
-    was_cancelled = record.exc_info and record.exc_info[0] is asyncio.CancelledError
-    return not (was_cancelled or "as_completed" in record.getMessage())
+    lost = record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | OSError)
+    return not (lost or "as_completed" in record.getMessage())

@@ -1,5 +1,6 @@
 """A real scheduler and real workers, on loopback. Those that need not be killed live in this process."""
 
+import logging
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import LocalCluster
+from distributed.comm import CommClosedError
 
 from experiments import run_sweep
 from experiments.running import remote, scheduler
@@ -126,3 +128,13 @@ def test_a_scheduler_that_is_not_there(sweep, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach"):
             sweep(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+
+
+def test_dask_logs_no_traceback_for_a_lost_connection_but_does_for_anything_else(cluster, sweep):
+    sweep(scheduler=cluster.scheduler_address, seeds=1)
+
+    def is_logged(error):
+        record = logging.makeLogRecord({"exc_info": (type(error), error, None)})
+        return bool(logging.getLogger("distributed.batched").filter(record))
+
+    assert not is_logged(CommClosedError()) and is_logged(ValueError())
