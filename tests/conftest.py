@@ -60,3 +60,8 @@ def table(tmp_path):
 def sweep(tmp_path, table):
     """`run_sweep`, small and in this process."""
     return partial(run_sweep, data=table, results=tmp_path / "results", n_jobs=1, report=False, seeds=3)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and workers that name a test differently refuse to run."""
+    return argname if isinstance(val, bytes) else None
