@@ -72,7 +72,7 @@ class Sweep:
         outcome = self._outcome
         if isinstance(outcome.objective, Estimator) and outcome.report:
             runs = outcome.report.runs
-            return outcome.objective.refitted(outcome.rows[runs.table.index[runs.ids == runs.ranking[0]][0]].settings)
+            return outcome.objective.refitted(outcome.rows[runs.of_winner.index[0]].settings)
         return as_estimator(self._network())
 
     def predict(self, examples: Any) -> list[Any]:

@@ -27,7 +27,7 @@ class Advisor:
     def __init__(self, sweep: SavedSweep, runs: Runs) -> None:
         self.config, self.trials, self.runs = sweep.config, sweep.trials, runs
         self.commands = Commands(sweep.config, self.defaults())
-        self.winning = self._settings(runs.table[runs.ids == runs.ranking[0]].iloc[0])
+        self.winning = self._settings(runs.of_winner.iloc[0])
 
     def defaults(self) -> dict[str, str]:
         """Each of the objective's keys, with its default as text."""

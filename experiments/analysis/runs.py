@@ -123,6 +123,11 @@ class Runs:
             return self.scores
         return np.asarray(self.scores + np.nan_to_num(self.matrix("train_loss"), posinf=0))
 
+    @property
+    def of_winner(self) -> pd.DataFrame:
+        """The rows of `table` that belong to the best configuration."""
+        return self.table[self.ids == self.ranking[0]]
+
     def twins(self, a: Array, b: Array) -> Array:
         """Whether configurations `a` and `b` rise and fall as one from seed to seed, as one network would."""
         first, second = np.broadcast_arrays(self._signatures[a], self._signatures[b])

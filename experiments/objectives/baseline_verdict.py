@@ -28,7 +28,7 @@ def against_baselines(sweep: SavedSweep, runs: Runs) -> Iterator[Finding]:
         yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted: {cause}.")
     if (table := table[table["status"] == "ok"]).empty:
         return
-    both = pd.concat([runs.table[runs.ids == runs.ranking[0]].assign(baseline="winner"), table], ignore_index=True)
+    both = pd.concat([runs.of_winner.assign(baseline="winner"), table], ignore_index=True)
     means = both.groupby("baseline")[sweep.columns].mean()
     rival, *others = (metric.sign * means[metric.name]).drop("winner").sort_values(ascending=False).index
     pair = both[both["baseline"].isin(["winner", rival])]

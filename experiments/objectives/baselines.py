@@ -66,7 +66,7 @@ def baseline(regression: bool, trial: Trial) -> Any:
 def baseline_files(swept: Objective, runs: Runs, rows: list[Row], runner: Runner) -> Files:
     """A row for each baseline and each seed of the winner. They run where `runner` would, and count as its own."""
     assert isinstance(swept, Mlp | Estimator)
-    best = [rows[at] for at in runs.table.index[runs.ids == runs.ranking[0]]]
+    best = [rows[at] for at in runs.of_winner.index]
     winner, seeds = best[0].settings, [row.trial.seed for row in best]
     objective, lines = Baselines(swept.data), []
     trials = {name: objective.trials(winner | {"baseline": name}, seeds) for name in NAMES}

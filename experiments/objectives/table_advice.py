@@ -30,7 +30,7 @@ class SupervisedAdvisor(Advisor):
     def __init__(self, sweep: SavedSweep, runs: Runs) -> None:
         super().__init__(sweep, runs)
         self.sweep = sweep
-        self.best = runs.table[runs.ids == runs.ranking[0]]  # the winner's trials
+        self.best = runs.of_winner  # the winner's trials
         data = self.best["data"].iloc[0]
         self.facts: dict[str, Any] = self.config.get("other_data", {}).get(data, self.config["data"])
         self.measure = runs.metric.name.partition("_")[2]

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from experiments.core.background import alongside
 from experiments.core.objective import Trainer
 from experiments.core.trial import Finished, Result, Row, Trial
 from experiments.running.pools import Job
@@ -103,20 +104,16 @@ class LaunchedPool(ABC):
     @contextmanager
     def _collecting(self) -> Iterator[None]:
         """The launcher keeps the main thread, as a user's code expects."""
-        stop = threading.Event()
 
-        def watch() -> None:
+        def watch(stop: threading.Event) -> None:
             with suppress(InputError):  # the last collection will meet it again
                 while not stop.wait(POLL):
                     self._collect()
 
-        thread = threading.Thread(target=watch, daemon=True)
-        thread.start()
         try:
-            yield
+            with alongside(watch):
+                yield
         finally:
-            stop.set()
-            thread.join()
             self._collect()
 
     def _collect(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from experiments.core.background import alongside
 from experiments.core.standing import MOST_FAILURES, Standing, failure, leaders_of, named
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Finished, Row, Settings
@@ -21,9 +22,9 @@ REST = 100  # a look at a large sweep is followed by a pause this many times as 
 def beacon(strategy: Strategy, runner: Runner) -> Iterator[None]:
     """While it lasts, `mlp-sweep ui` and `mlp-sweep history` show the sweep as running."""
     plan = strategy.plan
-    file, onlooker, stop = StatusFile(plan.options.root, plan.command), Onlooker(strategy, runner), threading.Event()
+    file, onlooker = StatusFile(plan.options.root, plan.command), Onlooker(strategy, runner)
 
-    def keep_writing() -> None:
+    def keep_writing(stop: threading.Event) -> None:
         pause = PAUSE
         while not stop.wait(pause):
             began = time.thread_time()
@@ -31,15 +32,11 @@ def beacon(strategy: Strategy, runner: Runner) -> Iterator[None]:
                 file.write(onlooker.look())
             pause = min(max(PAUSE, REST * (time.thread_time() - began)), SILENCE / 2)
 
-    thread = threading.Thread(target=keep_writing, daemon=True)
     try:
         file.write(onlooker.standing)
-        thread.start()
-        yield
+        with alongside(keep_writing):
+            yield
     finally:
-        stop.set()
-        if thread.is_alive():
-            thread.join()
         file.remove()
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.core import interrupts
+from experiments.core.background import alongside
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.strategy import Strategy
@@ -98,7 +99,6 @@ def _write_up(plan: Plan, rows: list[Row], runner: Runner) -> "tuple[Files, Repo
         from experiments.objectives.baselines import baseline_files
 
         files |= baseline_files(plan.objective, sweep.runs, rows, runner)
-    if "baselines.csv" in files:
         note_table(files, "baselines.csv")
     report = report_on(sweep, sweep.runs)
     return files | report_tables(report), report
@@ -144,17 +144,11 @@ def _publish(runner: Runner, files: Files) -> Path:
 @contextmanager
 def _importing(modules: tuple[str, ...]) -> Iterator[None]:
     """Import while the workers start and train. It goes a step at a time, so that Ctrl-C need not wait."""
-    stop = threading.Event()
 
-    def work() -> None:
+    def work(stop: threading.Event) -> None:
         for module in modules:
             if not stop.is_set():
                 importlib.import_module(module)
 
-    thread = threading.Thread(target=work)
-    thread.start()
-    try:
+    with alongside(work, daemon=False):
         yield
-    finally:
-        stop.set()
-        thread.join()
