@@ -1,6 +1,7 @@
 """Scaled, read-only splits, in the form that trains fastest."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -25,16 +26,31 @@ class SparseRows:
     @classmethod
     def of(cls, dense: Array) -> "SparseRows":
         n_rows, n_columns = dense.shape
-        cells = np.flatnonzero(dense != 0)
+        cells = np.flatnonzero(dense.astype(bool, copy=False))
         starts = np.searchsorted(cells, np.arange(n_rows + 1) * n_columns)
-        columns = cells.astype(np.uint32) % np.uint32(n_columns)
-        return cls(starts, columns.astype(np.uint16), dense.ravel()[cells], n_columns)
+        columns = np.tile(np.arange(n_columns, dtype=np.uint16), n_rows).take(cells)
+        return cls(starts, columns, dense.take(cells), n_columns)
 
     @classmethod
     def stack(cls, parts: list["SparseRows"]) -> "SparseRows":
         starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
         columns = np.concatenate([part.columns for part in parts])
         return cls(starts, columns, np.concatenate([part.values for part in parts]), parts[0].n_columns)
+
+    @classmethod
+    def of_ones(cls, starts: Array, columns: Array, n_columns: int, dtype: str) -> "SparseRows":
+        """Cells that are all 1, whose values take no memory."""
+        return cls(starts, columns, np.broadcast_to(np.ones(1, dtype), len(columns)), n_columns)
+
+    @property
+    def are_ones(self) -> bool:
+        """Whether it was made by `of_ones`."""
+        return self.values.strides == (0,) and self.values[:1].tolist() == [1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.are_ones:  # pickle would write out each of them
+            return SparseRows.of_ones, (self.starts, self.columns, self.n_columns, self.values.dtype.name)
+        return SparseRows, (self.starts, self.columns, self.values, self.n_columns)
 
     def __getitem__(self, rows: Array) -> Array:
         """These rows, dense again."""
@@ -120,7 +136,9 @@ def prepare(
         step = BLOCK_CELLS // n_features + 1
         blocks = [slice(at, at + step) for at in range(0, len(chosen), step)]
         if sparse:
-            return SparseRows.stack([SparseRows.of(scaling.apply(raw[chosen[block]], dtype)) for block in blocks])
+            kind = "bool" if scaling.binary else dtype
+            cells = SparseRows.stack([SparseRows.of(scaling.apply(raw[chosen[block]], kind)) for block in blocks])
+            return SparseRows.of_ones(cells.starts, cells.columns, n_features, dtype) if scaling.binary else cells
         dense = np.empty((len(chosen), n_features), dtype)
         for block in blocks:
             dense[block] = scaling.apply(raw[chosen[block]], dtype)

@@ -31,8 +31,10 @@ class Member(NamedTuple):
 
     def outputs(self, raw: Array) -> Array:
         """(rows, features) to (rows, outputs)."""
-        outputs = self.network.forward(self.scaling.apply(raw, self.network.spec.dtype))[-1].outputs
-        return outputs if self.network.n_classes else self.scaling.in_target_units(outputs)
+        if self.network.n_classes:
+            return self.network.forward(self.scaling.apply(raw, self.network.spec.dtype))[-1].outputs
+        # In single precision, a value's last digits would depend on which other rows came with it.
+        return self.scaling.in_target_units(self.network.forward(self.scaling.apply(raw, "float64"))[-1].outputs)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Lays a network out in memory for the kernel, and calls it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +10,14 @@ from mlpcore.arrays import Array
 from mlpcore.compiled import kernel
 from mlpcore.compiled.cache import compiled
 from mlpcore.compiled.layout import ACTIVATION_CODES, OPTIMIZER_CODES, Extras, Settings
-from mlpcore.compiled.products import LOOK_AHEAD
-from mlpcore.compiled.simd import LANES
+from mlpcore.compiled.machine import CACHE_LINE, LANES
+from mlpcore.compiled.products import BLOCKS_FROM, LOOK_AHEAD, PANEL
+from mlpcore.compiled.tiles import widest_tiles
 from mlpcore.compiled.warp import warp
 from mlpcore.dataset import Examples, SparseRows
 from mlpcore.engine import Tally
 from mlpcore.network import Network
 
-CACHE_LINE = 64
 SCORING_BATCH = 128
 
 
@@ -29,18 +30,18 @@ class CompiledEngine:
         for layer, activation in zip(network.layers, spec.activations, strict=True):
             n_rows, n_out = layer.shape
             width = _padded(n_out)
-            plan.append((n_rows - 1, n_out, width, ACTIVATION_CODES[activation], n_weights, self.n_nodes))
-            n_weights += n_rows * width
+            tiles = [_even_tile(width, widest) for widest in widest_tiles(np.finfo(spec.dtype).bits)]
+            plan.append((n_rows - 1, n_out, width, *tiles, ACTIVATION_CODES[activation], n_weights, self.n_nodes))
+            n_weights += _padded(n_rows) * width  # `send_back` reads whole groups of rows
             self.n_nodes += width
         self.plan = np.array(plan, np.int64)
         self.parameters = self._planes(n_weights)
         self.network = Network(spec, network.n_classes, [])
-        for layer, (n_in, n_out, width, _, first, _) in zip(network.layers, plan, strict=True):
+        for layer, (n_in, n_out, width, *_, first, _) in zip(network.layers, plan, strict=True):
             view = self.parameters[0, first : first + (n_in + 1) * width].reshape(-1, width)[:, :n_out]
             view[...] = layer
             self.network.layers.append(view)
         self.settings = Settings(
-            batch=spec.batch,
             n_classes=network.n_classes,
             leak=spec.leak,
             squared_weight=0.0 if spec.loss == "cross_entropy" else losses.squared_weight(spec.loss, n_out),
@@ -56,7 +57,13 @@ class CompiledEngine:
         self.own_weights = self.parameters[0, : gained_rows * self.plan[0, kernel.WIDTH]].copy()
         self.gains = self._planes(_padded(gained_rows))
         self.gains[0] = 1
-        self.updates = 0
+        self.updates, self.n_features = 0, plan[0][0]
+        most_inputs = max(n_in for n_in, *_ in plan)
+        self.counting = _read_only(np.arange(most_inputs, dtype=np.uint16 if most_inputs <= 2**16 else np.uint32))
+        self.ones = np.ones(self.n_features, spec.dtype)
+        # Settled by the settings, so that the first call compiles all that the run will use.
+        simple = spec.optimizer == "sgd" and spec.batch < BLOCKS_FROM and spec.class_weight == "none"
+        self.is_plain = simple and not (spec.weight_decay or spec.dropout or spec.gain_rate)
         # Compile now, or load from the cache, so that it is not counted as training time.
         nothing = Examples(np.zeros((0, plan[0][0]), spec.dtype), np.zeros(0, np.int64))
         self.score(nothing, nothing.labels)
@@ -77,28 +84,28 @@ class CompiledEngine:
         return warped
 
     def _run(self, examples: Examples, order: Array, batch: int, rates: Array, masks: Sequence[Array]) -> Tally:
-        inputs, dtype, n_features = examples.inputs, self.spec.dtype, self.plan[0, kernel.N_IN]
+        inputs, dtype, n_features = examples.inputs, self.spec.dtype, self.n_features
         # The kernel checks no bounds.
         if (inputs.n_columns if isinstance(inputs, SparseRows) else inputs.shape[1]) != n_features:
             raise ValueError(f"the network takes {n_features} features")
-        batch = max(1, min(batch, len(order)))
-        ahead = np.concatenate([order, np.zeros(LOOK_AHEAD, np.int64)])  # so the last rows can prefetch too
+        batch, labels = max(1, min(batch, len(order))), examples.labels[order].astype(np.float64)
         if isinstance(inputs, SparseRows):
-            values, columns, staged = inputs.values, inputs.columns, np.empty((0, n_features), dtype)
-            begins, ends = inputs.starts[ahead], inputs.starts[ahead + 1]
+            ahead = np.concatenate([order, np.zeros(LOOK_AHEAD, np.int64)])  # so the last rows can prefetch too
+            values, columns = self.ones if inputs.are_ones else inputs.values, inputs.columns
+            begins, ends, staged = inputs.starts[ahead], inputs.starts[1:][ahead], np.empty((0, n_features), dtype)
         else:
-            values, columns, staged = (inputs.ravel(), np.zeros(0, np.uint16), np.empty((batch, n_features), dtype))
-            begins = ends = ahead * n_features
-        given = (values, columns, begins, ends, examples.labels[order].astype(np.float64), rates)
-        memory = (self.plan, self.parameters, self._planes(batch * self.n_nodes), staged)
+            values, columns, staged = inputs.ravel(), self.counting, np.empty((batch, n_features), dtype)
+            begins = ends = order * n_features
+        scratch = np.empty(4 * batch * self.n_nodes + PANEL + CACHE_LINE, dtype)
+        rows = (_read_only(values), _read_only(columns.astype(self.counting.dtype, copy=False)), begins, ends, labels)
         extras = self._extras(masks, examples.class_weights)
         run = compiled(kernel.run, dtype, "plain" if extras is None else "extras")
-        return Tally(*run(self.settings._replace(batch=batch), *memory, extras, *map(_read_only, given), self.updates))
+        network = (self.settings, self.plan, self.parameters, self.counting, extras)
+        return Tally(*run(*network, scratch, staged, *rows, rates, batch, self.updates))
 
     def _extras(self, masks: Sequence[Array], class_weights: Array | None) -> Extras | None:
         spec = self.spec
-        # The settings are asked too, so that the first call compiles all that the run will use.
-        if not (masks or spec.dropout or spec.gain_rate) and class_weights is None and spec.class_weight == "none":
+        if self.is_plain and not masks and class_weights is None:
             return None
         padded = np.zeros((len(masks[0]) if masks else 0, self.n_nodes), spec.dtype)
         for mask, first in zip(masks, self.plan[:, kernel.FIRST_NODE], strict=False):
@@ -115,6 +122,11 @@ class CompiledEngine:
 
 def _padded(count: int) -> int:
     return -(-count // LANES) * LANES
+
+
+def _even_tile(width: int, most_vectors: int) -> int:
+    """The nodes in a tile, so that the fewest tiles cover the width, and the last is not much narrower."""
+    return _padded(math.ceil(width / math.ceil(width / (most_vectors * LANES))))
 
 
 def _read_only(array: Array) -> Array:

@@ -31,7 +31,6 @@ class State(NamedTuple):
 class Settings(NamedTuple):
     """Values rather than types, so that one compiled kernel serves every configuration."""
 
-    batch: int
     n_classes: int
     leak: float
     squared_weight: float  # 0 stands for cross-entropy
@@ -45,7 +44,10 @@ class Settings(NamedTuple):
 
 
 class Extras(NamedTuple):
-    """What few runs need; each may be empty. Given None in their place, numba leaves their code out."""
+    """What plain SGD on small batches does without. Given None in their place, numba leaves out their code.
+
+    Each may be empty.
+    """
 
     masks: Array  # (examples, hidden nodes)
     class_weights: Array  # (classes,)
@@ -62,6 +64,8 @@ class Layer(NamedTuple):
     n_in: int
     n_out: int
     width: int
+    walk: int  # the nodes in a tile of `gather` and `scatter`
+    block: int  # and in one of `multiply`
     activation: int
     # A row for each input, then one for the biases. A zero input skips a whole row.
     weights: Pointer
@@ -76,8 +80,8 @@ class Layer(NamedTuple):
 class Inputs(NamedTuple):
     """A batch on its way into a layer.
 
-    Sparse: example r has values[begins[r]:ends[r]], in the same stretch of `columns`.
-    Dense: example r starts at values[r * width].
+    Dense: example r starts at values[r * width], and `columns` counts from 0.
+    Sparse: it has columns[begins[r]:ends[r]], and values from begins[r] * width. A width of 0 makes all share them.
     """
 
     sparse: bool
@@ -86,3 +90,13 @@ class Inputs(NamedTuple):
     columns: Pointer
     begins: Pointer
     ends: Pointer
+
+
+class Matrix(NamedTuple):
+    """Its cell (r, c) is start[r * down + c * across], so swapping those two transposes it."""
+
+    start: Pointer
+    n_rows: int
+    n_columns: int
+    down: int
+    across: int

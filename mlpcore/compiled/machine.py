@@ -1,4 +1,4 @@
-"""What the kernel needs and numba has no words for: pointers, prefetching, BLAS and the underflow mode.
+"""What the kernel needs and numba has no words for: its registers, pointers, prefetching and the underflow mode.
 
 The kernel passes bare pointers around. An array is nine values and a reference count, which costs
 as much as the arithmetic when a whole example takes half a microsecond.
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from llvmlite import binding, ir
-from numba import extending, njit, types
+from numba import config, extending, njit, types
 from numba.core import cgutils
 
 Pointer = Any
@@ -18,6 +18,11 @@ Lowering = tuple[Any, Callable[..., Any]]  # a numba signature, and the function
 
 INT32 = ir.IntType(32)
 X86 = platform.machine().lower() in ("x86_64", "amd64")
+CACHE_LINE = 64  # bytes
+# The processor that numba compiles for, and keeps a cache for.
+_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# The floats in a vector, and the vectors that the registers hold. On Arm, a vector is two of its 32 registers.
+LANES, REGISTERS = (16, 32) if "+avx512f" in _FEATURES else (8, 16)
 
 
 def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:
@@ -26,9 +31,8 @@ def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:
 
 def inner(function: Function) -> Function:
     """Compile a function that only the kernel calls. Having no wrapper for Python, it compiles sooner."""
-    return cast(
-        Function, njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
-    )
+    skipped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "no_rewrites": True}
+    return cast(Function, njit(error_model="numpy", forceinline=True, **skipped)(function))
 
 
 def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:
@@ -50,6 +54,17 @@ def shift(_: Any, pointer: Any, count: Any) -> Lowering:
         return builder.gep(args[0], [args[1]])
 
     return pointer(pointer, types.intp), emit
+
+
+@intrinsic
+def aligned(_: Any, pointer: Any) -> Lowering:
+    """The next start of a cache line, so that no vector straddles two."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        skip = builder.and_(builder.neg(builder.ptrtoint(args[0], cgutils.intp_t)), cgutils.intp_t(CACHE_LINE - 1))
+        return builder.bitcast(builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [skip]), args[0].type)
+
+    return pointer(pointer), emit
 
 
 @intrinsic
@@ -95,35 +110,3 @@ def restore_underflow(_: Any, mode: Any) -> Lowering:
 def _set_mode(builder: Any, mode: Any) -> None:
     slot = builder.bitcast(cgutils.alloca_once_value(builder, mode), cgutils.voidptr_t)
     call(builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), slot)
-
-
-# Cached code cannot hold an address, so it calls SciPy's BLAS by a name that each process binds anew.
-for _name, _routine in {"float32": "sgemm", "float64": "dgemm"}.items():
-    _entry = extending.get_cython_function_address("scipy.linalg.cython_blas", _routine)
-    binding.add_symbol(f"mlpcore_gemm_{_name}", _entry)
-
-
-@intrinsic
-def gemm(_: Any, flips: Any, shape: Any, alpha: Any, a: Any, b: Any, beta: Any, c: Any) -> Lowering:
-    """c = alpha * a @ b + beta * c, where a, b and c are (pointer, row width) and shape is (m, n, k).
-
-    `flips` says which of a and b are transposed: "NN", "NT" or "TN".
-    """
-    real = c[0].dtype
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        def boxed(value: Any) -> Any:  # Fortran takes everything by reference
-            narrow = builder.trunc(value, INT32) if value.type == cgutils.intp_t else value
-            return cgutils.alloca_once_value(builder, narrow)
-
-        def matrix(pair: Any) -> tuple[Any, Any]:
-            pointer, width = cgutils.unpack_tuple(builder, pair)
-            return pointer, boxed(width)
-
-        flip_a, flip_b = (boxed(cgutils.int8_t(ord(letter))) for letter in flips.literal_value)
-        m, n, k = map(boxed, cgutils.unpack_tuple(builder, args[1]))
-        # BLAS stores by column, so it sees every matrix transposed: ask it for b' @ a'.
-        operands = (boxed(args[2]), *matrix(args[4]), *matrix(args[3]), boxed(args[5]), *matrix(args[6]))
-        call(builder, f"mlpcore_gemm_{real}", ir.VoidType(), flip_b, flip_a, n, m, k, *operands)
-
-    return types.void(flips, shape, real, a, b, real, c), emit

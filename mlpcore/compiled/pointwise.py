@@ -3,8 +3,8 @@
 import math
 
 from mlpcore.compiled.layout import LEAKY_RELU, QUARTER, RELU, SIGMOID, SILU, SOFTMAX, TANH, Layer, Settings
-from mlpcore.compiled.machine import Pointer, inner, shift
-from mlpcore.compiled.simd import LANES, Vector, by_sign, exp_minus, full_like, load, store
+from mlpcore.compiled.machine import LANES, Pointer, inner, shift
+from mlpcore.compiled.simd import Vector, count_like, exp_minus, full_like, highest, if_above, load, store, total
 
 
 @inner
@@ -17,7 +17,7 @@ def _tanh(z: Vector) -> Vector:
 def activate(layer: Layer, size: int, settings: Settings) -> None:
     """Fill in outputs and slopes. Softmax needs a whole row, so `judge` finishes it."""
     for at in range(0, size * layer.width, LANES):
-        z = load(layer.sums, at, 1)
+        z = load(layer.sums, at)
         if layer.activation == SIGMOID or layer.activation == SILU:
             out = 1.0 / exp_minus(0.0 - z, -1.0)
             slope = out * (1.0 - out)
@@ -28,9 +28,9 @@ def activate(layer: Layer, size: int, settings: Settings) -> None:
             squashed = _tanh(out) if settings.tanh_twice else out
             slope = 1.0 - squashed * squashed
         elif layer.activation == RELU:
-            out, slope = by_sign(z, z, 0.0), by_sign(z, 1.0, 0.0)
+            out, slope = if_above(z, 0.0, z, 0.0), if_above(z, 0.0, 1.0, 0.0)
         elif layer.activation == LEAKY_RELU:
-            slope = by_sign(z, 1.0, settings.leak)
+            slope = if_above(z, 0.0, 1.0, settings.leak)
             out = z * slope
         else:
             slope = full_like(z, 0.25 if layer.activation == QUARTER else 1.0)
@@ -43,9 +43,9 @@ def activate(layer: Layer, size: int, settings: Settings) -> None:
 def drop(layer: Layer, size: int, masks: Pointer, mask_width: int) -> None:
     for row in range(size):
         for node in range(0, layer.width, LANES):
-            at, mask = row * layer.width + node, load(masks, row * mask_width + node, 1)
-            store(layer.outputs, at, load(layer.outputs, at, 1) * mask)
-            store(layer.slopes, at, load(layer.slopes, at, 1) * mask)
+            at, mask = row * layer.width + node, load(masks, row * mask_width + node)
+            store(layer.outputs, at, load(layer.outputs, at) * mask)
+            store(layer.slopes, at, load(layer.slopes, at) * mask)
 
 
 @inner
@@ -55,55 +55,61 @@ def judge(layer: Layer, row: int, label: float, settings: Settings) -> tuple[flo
     sums, outputs, deltas = shift(layer.sums, at), shift(layer.outputs, at), shift(layer.deltas, at)
     normaliser = _softmax(sums, outputs, n) if layer.activation == SOFTMAX else 0.0
     hot, wanted = (0, label) if settings.scalar_target else (int(label), 1.0)
-    weight, squares, guess, highest = settings.squared_weight, 0.0, 0, outputs[0]
-    for node in range(n):
-        error = outputs[node] - wanted * (node == hot)
-        deltas[node] = error if weight == 0 else 2 * weight * error * layer.slopes[at + node]
-        squares += error * error
-        higher = outputs[node] > highest
-        guess += (node - guess) * higher  # arithmetic, because a branch here cannot be predicted
-        highest = outputs[node] if higher else highest
+    weight, own = settings.squared_weight, outputs[hot]
+    squares = rivals = zeros = full_like(load(outputs, 0), 0.0)
+    for node in range(0, n, LANES):
+        out, nodes = load(outputs, node), count_like(zeros, node)
+        target = if_above(nodes, hot, 0.0, if_above(nodes, hot - 1, wanted, 0.0))
+        error = if_above(nodes, n - 1, 0.0, out - target)
+        store(deltas, node, error if weight == 0 else 2 * weight * error * load(layer.slopes, at + node))
+        squares = squares + error * error
+        # Of equal outputs, the first is the guess.
+        higher, as_high = if_above(out, own, 1.0, 0.0), if_above(full_like(out, own), out, 0.0, 1.0)
+        rivals = rivals + if_above(nodes, n - 1, 0.0, if_above(nodes, hot - 1, higher, as_high))
+    right = total(rivals) == 0
     if settings.scalar_target:
-        nearest = (label == 0 or highest >= label - 0.5) and (label == settings.n_classes - 1 or highest < label + 0.5)
-        return weight * squares, nearest
+        right = (label == 0 or own >= label - 0.5) and (label == settings.n_classes - 1 or own < label + 0.5)
     if weight != 0:
         if layer.activation == SOFTMAX:
             _through_softmax(outputs, deltas, n)
-        return weight * squares, guess == hot
+        return weight * total(squares), right
     if layer.activation == SIGMOID:
         for node in range(n):
             z = float(sums[node])
             normaliser += (z + abs(z)) / 2 + math.log1p(math.exp(-abs(z)))
-    return normaliser - sums[hot], guess == hot
+    return normaliser - sums[hot], right
 
 
 @inner
 def weigh(layer: Layer, row: int, weight: float) -> float:
     """Multiply one example's deltas by `weight`, and return it."""
     for at in range(row * layer.width, (row + 1) * layer.width, LANES):
-        store(layer.deltas, at, load(layer.deltas, at, 1) * weight)
+        store(layer.deltas, at, load(layer.deltas, at) * weight)
     return weight
 
 
 @inner
 def _softmax(sums: Pointer, outputs: Pointer, n: int) -> float:
     """Returns log Σ exp(sums)."""
-    peak, mass = sums[0], 0.0
-    for node in range(n):
-        peak = sums[node] if sums[node] > peak else peak
+    peaks = full_like(load(sums, 0), sums[0])
     for node in range(0, n, LANES):
-        store(outputs, node, exp_minus(load(sums, node, 1) - peak, 0.0))
-    for node in range(n):
-        mass += outputs[node]
+        z = if_above(count_like(peaks, node), n - 1, peaks, load(sums, node))
+        peaks = if_above(z, peaks, z, peaks)
+    peak, masses = highest(peaks), full_like(peaks, 0.0)
     for node in range(0, n, LANES):
-        store(outputs, node, load(outputs, node, 1) / mass)
-    return float(peak + math.log(mass))
+        grown = if_above(count_like(peaks, node), n - 1, 0.0, exp_minus(load(sums, node) - peak, 0.0))
+        store(outputs, node, grown)
+        masses = masses + grown
+    mass = total(masses)
+    for node in range(0, n, LANES):
+        store(outputs, node, load(outputs, node) / mass)
+    return float(peak) + math.log(mass)
 
 
 @inner
 def _through_softmax(outputs: Pointer, deltas: Pointer, n: int) -> None:
-    common = 0.0
-    for node in range(n):
-        common += deltas[node] * outputs[node]
-    for node in range(n):
-        deltas[node] = outputs[node] * (deltas[node] - common)
+    products = full_like(load(outputs, 0), 0.0)
+    for node in range(0, n, LANES):
+        products = products + load(deltas, node) * load(outputs, node)
+    for node in range(0, n, LANES):
+        store(deltas, node, load(outputs, node) * (load(deltas, node) - total(products)))

@@ -1,113 +1,111 @@
 """The three matrix products of a layer, which take nearly all of the time."""
 
-from mlpcore.compiled.layout import Inputs, Layer
-from mlpcore.compiled.machine import Pointer, gemm, inner, prefetch, shift
-from mlpcore.compiled.simd import LANES, load, store, total
+from mlpcore.compiled.layout import Inputs, Layer, Matrix
+from mlpcore.compiled.machine import CACHE_LINE, LANES, Pointer, inner, prefetch, shift
+from mlpcore.compiled.simd import count_like, if_above, load, store
+from mlpcore.compiled.tiles import dots, gather, multiply, scatter, widest_tiles
 
-TILE = 4  # vectors whose sums fit in registers at once, on AVX2 and NEON too
-BLAS_FROM = 8  # examples; with fewer, BLAS spends longer packing the weights than using them
+BLOCKS_FROM = 8  # examples; with fewer, packing a panel takes longer than using it
+PANEL_ROWS = 256
+PANEL = PANEL_ROWS * widest_tiles(32)[1] * LANES  # numbers, which stay in the nearest cache
 LOOK_AHEAD = 2  # examples
+FETCHED = CACHE_LINE // 4  # values at a time
 
 
 @inner
 def forward(inputs: Inputs, layer: Layer, size: int) -> None:
-    """sums = inputs @ weights + biases"""
-    width, biases = layer.width, shift(layer.weights, layer.n_in * layer.width)
-    for row in range(size):
-        for node in range(0, width, LANES):
-            store(layer.sums, row * width + node, load(biases, node, 1))
-    if size >= BLAS_FROM and not inputs.sparse:
-        shape, given = (size, width, layer.n_in), (inputs.values, inputs.width)
-        gemm("NN", shape, 1.0, given, (layer.weights, width), 1.0, (layer.sums, width))
-    else:
-        _walk(inputs, layer.n_in, layer.weights, layer.sums, width, size, 0.0)
+    """sums = inputs @ weights + biases, an example at a time.
+
+    Tiles come outermost, so that a batch reuses one strip of the weights while it is in the cache.
+    """
+    width, node = layer.width, 0
+    while node < width:
+        strip, vectors = shift(layer.weights, node), _vectors(node, layer.walk, width)
+        for row in range(size):
+            if inputs.sparse and node == 0:
+                _fetch(inputs, row + LOOK_AHEAD)
+            sums, example = shift(layer.sums, row * width + node), _example(inputs, layer, row)
+            gather(sums, vectors, example, strip, width, shift(strip, layer.n_in * width))
+        node += vectors * LANES
 
 
 @inner
 def add_gradient(inputs: Inputs, layer: Layer, size: int, into: Pointer, factor: float) -> None:
-    """into += factor * inputs.T @ deltas, with a last row for the biases"""
+    """into += factor * inputs.T @ deltas, with a last row for the biases, an example at a time."""
+    width, node = layer.width, 0
+    while node < width:
+        strip, vectors = shift(into, node), _vectors(node, layer.walk, width)
+        for row in range(size):
+            deltas, example = shift(layer.deltas, row * width + node), _example(inputs, layer, row)
+            scatter(deltas, vectors, example, strip, width, shift(strip, layer.n_in * width), factor)
+        node += vectors * LANES
+
+
+@inner
+def forward_in_blocks(inputs: Inputs, layer: Layer, size: int, panel: Pointer) -> None:
+    """`forward` for a dense batch, whose examples share each load of a weight."""
+    width, biases = layer.width, shift(layer.weights, layer.n_in * layer.width)
+    for row in range(size):
+        for node in range(0, width, LANES):
+            store(layer.sums, row * width + node, load(biases, node))
+    _add_product(layer.sums, Matrix(inputs.values, size, layer.n_in, inputs.width, 1), layer.weights, layer, 1.0, panel)
+
+
+@inner
+def add_gradient_in_blocks(
+    inputs: Inputs, layer: Layer, size: int, into: Pointer, factor: float, panel: Pointer
+) -> None:
+    """`add_gradient` for a dense batch."""
     width, biases = layer.width, shift(into, layer.n_in * layer.width)
     for row in range(size):
         for node in range(0, width, LANES):
-            store(biases, node, load(biases, node, 1) + factor * load(layer.deltas, row * width + node, 1))
-    if size >= BLAS_FROM and not inputs.sparse:
-        shape, given = (layer.n_in, width, size), (inputs.values, inputs.width)
-        gemm("TN", shape, factor, given, (layer.deltas, width), 1.0, (into, width))
-    elif factor != 0:
-        _walk(inputs, layer.n_in, into, layer.deltas, width, size, factor)
+            store(biases, node, load(biases, node) + factor * load(layer.deltas, row * width + node))
+    _add_product(into, Matrix(inputs.values, layer.n_in, size, 1, inputs.width), layer.deltas, layer, factor, panel)
 
 
 @inner
 def send_back(layer: Layer, below: Layer, size: int) -> None:
     """below.deltas = deltas @ weights.T * below.slopes"""
+    for source in range(0, below.width, LANES):
+        weights = shift(layer.weights, source * layer.width)
+        for row in range(size):
+            at = row * below.width + source
+            deltas = dots(weights, layer.width, shift(layer.deltas, row * layer.width)) * load(below.slopes, at)
+            store(below.deltas, at, if_above(count_like(deltas, source), layer.n_in - 1, 0.0, deltas))
+
+
+@inner
+def _add_product(into: Pointer, left: Matrix, right: Pointer, layer: Layer, factor: float, panel: Pointer) -> None:
+    """into += factor * left @ right, where the first and the last are as wide as the layer."""
     width = layer.width
-    if size >= BLAS_FROM:
-        shape, result = (size, layer.n_in, width), (below.deltas, below.width)
-        gemm("NT", shape, 1.0, (layer.deltas, width), (layer.weights, width), 0.0, result)
-    else:
-        for row in range(size):
-            deltas, errors = shift(layer.deltas, row * width), shift(below.deltas, row * below.width)
-            first = load(deltas, 0, 1)
-            for source in range(layer.n_in):
-                weights = shift(layer.weights, source * width)
-                products = first * load(weights, 0, 1)
-                for node in range(LANES, width, LANES):
-                    products = products + load(deltas, node, 1) * load(weights, node, 1)
-                errors[source] = total(products)
-    for at in range(0, size * below.width, LANES):
-        store(below.deltas, at, load(below.deltas, at, 1) * load(below.slopes, at, 1))
+    for first in range(0, left.n_columns, PANEL_ROWS):
+        depth = PANEL_ROWS if first + PANEL_ROWS < left.n_columns else left.n_columns - first
+        part = Matrix(shift(left.start, first * left.across), left.n_rows, depth, left.down, left.across)
+        for node in range(0, width, layer.block):
+            strip, vectors = shift(right, first * width + node), _vectors(node, layer.block, width)
+            for row in range(depth):
+                for at in range(0, vectors * LANES, LANES):
+                    store(panel, row * vectors * LANES + at, factor * load(strip, row * width + at))
+            multiply(shift(into, node), vectors, width, part, panel)
 
 
 @inner
-def _walk(inputs: Inputs, n_in: int, matrix: Pointer, rows: Pointer, width: int, size: int, factor: float) -> None:
-    """Visit the row of `matrix` that belongs to each input of each example, a tile of nodes at a time.
-
-    With a factor of 0, gather from `matrix` into `rows`. With any other, scatter from `rows` into `matrix`.
-    Tiles come outermost, so that a batch reuses one strip of the matrix while it is in the cache.
-    """
-    node = 0
-    while node < width:
-        strip, vectors = shift(matrix, node), TILE
-        while node + vectors * LANES > width:  # LLVM keeps only powers of two in registers
-            vectors //= 2
-        for row in range(size):
-            begin, count = row * inputs.width, n_in
-            if inputs.sparse:
-                begin, count = inputs.begins[row], inputs.ends[row] - inputs.begins[row]
-                if node == 0 and factor == 0:
-                    _fetch(inputs, row + LOOK_AHEAD)
-            example = (inputs.sparse, shift(inputs.columns, begin), shift(inputs.values, begin), count)
-            tile = shift(rows, row * width + node)
-            # A literal count makes a copy of the loop for each size of tile.
-            if vectors == 1:
-                _walk_tile(example, strip, width, tile, factor, 1)
-            elif vectors == 2:
-                _walk_tile(example, strip, width, tile, factor, 2)
-            else:
-                _walk_tile(example, strip, width, tile, factor, 4)
-        node += vectors * LANES
+def _vectors(node: int, tile: int, width: int) -> int:
+    """Those of the tile that starts at this node. The last may be narrower."""
+    return (tile if node + tile < width else width - node) // LANES
 
 
 @inner
-def _walk_tile(
-    example: tuple[bool, Pointer, Pointer, int], strip: Pointer, width: int, tile: Pointer, factor: float, n: int
-) -> None:
-    sparse, columns, values, count = example
-    held = load(tile, 0, n)
-    if factor == 0:
-        for at in range(count):
-            held = held + values[at] * load(strip, (columns[at] if sparse else at) * width, n)
-        store(tile, 0, held)
-    else:
-        held = held * factor
-        for at in range(count):
-            place = (columns[at] if sparse else at) * width
-            store(strip, place, load(strip, place, n) + values[at] * held)
+def _example(inputs: Inputs, layer: Layer, row: int) -> tuple[Pointer, Pointer, int]:
+    if not inputs.sparse:
+        return inputs.columns, shift(inputs.values, row * inputs.width), layer.n_in
+    begin = inputs.begins[row]
+    return shift(inputs.columns, begin), shift(inputs.values, begin * inputs.width), inputs.ends[row] - begin
 
 
 @inner
 def _fetch(inputs: Inputs, row: int) -> None:
     """The processor cannot guess where a shuffled example lies, so say it early."""
-    for at in range(inputs.begins[row], inputs.ends[row] + LANES, LANES):
-        prefetch(inputs.values, at)
+    for at in range(inputs.begins[row], inputs.ends[row] + FETCHED, FETCHED):
+        prefetch(inputs.values, at * inputs.width)
         prefetch(inputs.columns, at)

@@ -1,6 +1,6 @@
 """A vector type for numba, so that the kernel can keep its sums in registers.
 
-These are LLVM's portable vectors: 16 floats are one AVX-512 register, two AVX2 or four NEON ones.
+These are LLVM's portable vectors, of `LANES` numbers each.
 A scalar beside a vector is broadcast in the vector's own precision, so float32 stays float32.
 """
 
@@ -13,17 +13,16 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from mlpcore.compiled.machine import INT32, Lowering, call, intrinsic
+from mlpcore.compiled.machine import INT32, LANES, Lowering, call, intrinsic
 
-LANES = 16
 Vector = Any
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        self.llvm = ir.VectorType(ir.FloatType() if dtype.bitwidth == 32 else ir.DoubleType(), lanes)
-        self.suffix = f"v{lanes}f{dtype.bitwidth}"
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.llvm = ir.VectorType(ir.FloatType() if dtype.bitwidth == 32 else ir.DoubleType(), LANES)
+        self.suffix = f"v{LANES}f{dtype.bitwidth}"
         super().__init__(f"Vector({self.suffix})")
 
 
@@ -34,7 +33,7 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType
     if isinstance(kind, VectorType):
         return value
     first = builder.insert_element(vector.llvm(None), context.cast(builder, value, kind, vector.dtype), INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT32, vector.lanes)(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, LANES)(None))
 
 
 def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
@@ -62,15 +61,14 @@ _define_operator(operator.truediv, "fdiv")
 
 
 @intrinsic
-def load(_: Any, pointer: Any, index: Any, count: Any) -> Lowering:
-    """`count` times LANES numbers, as one value. `count` must be a literal."""
-    vector = VectorType(pointer.dtype, LANES * count.literal_value)
+def load(_: Any, pointer: Any, index: Any) -> Lowering:
+    vector = VectorType(pointer.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         place = builder.bitcast(builder.gep(args[0], [args[1]]), vector.llvm.as_pointer())
         return builder.load(place, align=4, typ=vector.llvm)
 
-    return vector(pointer, types.intp, count), emit
+    return vector(pointer, types.intp), emit
 
 
 @intrinsic
@@ -90,24 +88,44 @@ def full_like(_: Any, vector: Any, value: Any) -> Lowering:
 
 
 @intrinsic
-def by_sign(_: Any, test: Any, positive: Any, otherwise: Any) -> Lowering:
-    """Choose lane by lane. NaN counts as positive, so that ReLU passes it on."""
+def count_like(_: Any, vector: Any, first: Any) -> Lowering:
+    """first, first + 1, and so on."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value, above, below = _operands(context, builder, signature, args)
-        return builder.select(builder.fcmp_unordered(">", value, test.llvm(None)), above, below)
+        return builder.fadd(_operands(context, builder, signature, args)[1], vector.llvm(list(range(LANES))))
 
-    return test(test, types.unliteral(positive), types.unliteral(otherwise)), emit
+    return vector(vector, types.unliteral(first)), emit
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Lowering:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        real = vector.llvm.element
-        name = f"llvm.vector.reduce.fadd.{vector.suffix}"
-        return call(builder, name, real, real(-0.0), args[0], fastmath=["reassoc"])
+def if_above(_: Any, vector: Any, bound: Any, then: Any, otherwise: Any) -> Lowering:
+    """Choose lane by lane. NaN counts as above, so that ReLU passes it on."""
 
-    return vector.dtype(vector), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, edge, above, below = _operands(context, builder, signature, args)
+        return builder.select(builder.fcmp_unordered(">", value, edge), above, below)
+
+    return vector(vector, *map(types.unliteral, (bound, then, otherwise))), emit
+
+
+def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    """A function that folds a vector in half until one number is left."""
+
+    def define(_: Any, vector: Any) -> Lowering:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            folded, half = args[0], LANES
+            while half := half // 2:
+                others = ir.VectorType(INT32, LANES)([lane ^ half for lane in range(LANES)])
+                folded = combine(builder, folded, builder.shuffle_vector(folded, folded, others))
+            return builder.extract_element(folded, INT32(0))
+
+        return vector.dtype(vector), emit
+
+    return intrinsic(define)
+
+
+total = _reduction(lambda builder, a, b: builder.fadd(a, b))
+highest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
 @intrinsic
@@ -131,7 +149,7 @@ def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def each(value: float) -> Any:
-            return vector.llvm([value] * vector.lanes)
+            return vector.llvm([value] * LANES)
 
         def fma(a: Any, b: Any, c: Any) -> Any:
             return call(builder, f"llvm.fmuladd.{vector.suffix}", vector.llvm, a, b, c)
@@ -147,8 +165,8 @@ def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
         series = each(1 / math.factorial(terms))
         for term in range(terms - 1, 0, -1):
             series = fma(series, r, each(1 / math.factorial(term)))
-        whole = ir.VectorType(ir.IntType(bits), vector.lanes)
-        exponent = builder.shl(builder.bitcast(rounded, whole), whole([mantissa] * vector.lanes))
+        whole = ir.VectorType(ir.IntType(bits), LANES)
+        exponent = builder.shl(builder.bitcast(rounded, whole), whole([mantissa] * LANES))
         power = builder.bitcast(exponent, vector.llvm)
         return fma(power, builder.fmul(series, r), builder.fsub(power, subtrahend))
 

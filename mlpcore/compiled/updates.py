@@ -3,8 +3,8 @@
 import math
 
 from mlpcore.compiled.layout import ADAM, MOMENTUM, Extras, Layer, Settings, State
-from mlpcore.compiled.machine import Pointer, address, inner, shift
-from mlpcore.compiled.simd import LANES, full_like, load, sqrt, store, total
+from mlpcore.compiled.machine import LANES, Pointer, address, inner, shift
+from mlpcore.compiled.simd import full_like, load, sqrt, store, total
 from mlpcore.optimizers import BETA1, BETA2, EPSILON
 
 
@@ -22,18 +22,18 @@ def step(weights: Pointer, state: State, n_in: int, width: int, rate: float, upd
         root = math.sqrt(1 - math.pow(BETA2, float(updates)))
         rate *= root / (1 - math.pow(BETA1, float(updates)))
     for at in range(0, n_weights + width, LANES):
-        move = load(state.gradient, at, 1)
+        move = load(state.gradient, at)
         store(state.gradient, at, full_like(move, 0.0))
         if settings.optimizer == MOMENTUM:
-            move = settings.momentum * load(state.mean, at, 1) + move
+            move = settings.momentum * load(state.mean, at) + move
             store(state.mean, at, move)
         elif settings.optimizer == ADAM:
-            mean = BETA1 * load(state.mean, at, 1) + (1 - BETA1) * move
-            square = BETA2 * load(state.square, at, 1) + (1 - BETA2) * move * move
+            mean = BETA1 * load(state.mean, at) + (1 - BETA1) * move
+            square = BETA2 * load(state.square, at) + (1 - BETA2) * move * move
             store(state.mean, at, mean)
             store(state.square, at, square)
             move = mean / (sqrt(square) + EPSILON * root)
-        store(weights, at, load(weights, at, 1) * (decay if at < n_weights else 1.0) - rate * move)
+        store(weights, at, load(weights, at) * (decay if at < n_weights else 1.0) - rate * move)
 
 
 @inner
@@ -42,13 +42,13 @@ def step_with_gains(layer: Layer, extras: Extras, rate: float, updates: int, set
     own, gains, n_gains = address(extras.own_weights), address(extras.gains), extras.gains.shape[1]
     gains_state, gradient, width = state_after(gains, n_gains), layer.state.gradient, layer.width
     for source in range(layer.n_in):
-        products = full_like(load(own, 0, 1), 0.0)
+        products = full_like(load(own, 0), 0.0)
         for at in range(source * width, (source + 1) * width, LANES):
-            products = products + load(own, at, 1) * load(gradient, at, 1)
-            store(gradient, at, load(gradient, at, 1) * gains[source])
+            products = products + load(own, at) * load(gradient, at)
+            store(gradient, at, load(gradient, at) * gains[source])
         gains_state.gradient[source] = total(products)
     step(own, layer.state, layer.n_in, width, rate, updates, settings)
     step(gains, gains_state, 0, n_gains, rate * settings.gain_rate, updates, settings)
     for source in range(layer.n_in + 1):  # the biases' gain has no gradient, and stays at 1
         for at in range(source * width, (source + 1) * width, LANES):
-            store(layer.weights, at, load(own, at, 1) * gains[source])
+            store(layer.weights, at, load(own, at) * gains[source])

@@ -1,5 +1,6 @@
 import errno
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -74,6 +75,40 @@ def test_single_precision_agrees_to_its_own_rounding(keys):
     (fast, fast_history), (plain, plain_history) = both_engines(keys | {"lr": 0.1}, 0.15, "float32")
     np.testing.assert_allclose(fast.layers[0], plain.layers[0], atol=2e-6)
     assert fast_history.scores == pytest.approx(plain_history.scores, rel=1e-5)
+
+
+def assert_engines_agree(raw, inputs="raw", **keys):
+    data = prepare(raw, np.arange(len(raw)) % 3, n_classes=3, inputs=inputs, dtype="float64")
+    common = {"lr": 0.01, "init_scale": 0.05, "dtype": "float64"} | keys
+    fast, plain = (train(Spec(**common, engine=engine), data, seed=0)[0] for engine in ("compiled", "numpy"))
+    for ours, reference in zip(fast.layers, plain.layers, strict=True):
+        np.testing.assert_allclose(ours, reference, rtol=1e-6, atol=1e-9)
+    return data.splits["train"].inputs
+
+
+@pytest.mark.parametrize("batch", [1, 9])
+def test_every_width_of_tile_agrees_with_the_reference(batch):
+    raw = np.random.default_rng(0).normal(size=(20, 5))
+    for nodes in range(5, 250, 8):
+        assert_engines_agree(raw, hidden=(nodes,), batch=batch)
+
+
+def test_a_batch_and_a_layer_that_overflow_the_panel_agree_with_the_reference():
+    assert_engines_agree(np.random.default_rng(0).normal(size=(700, 530)), hidden=(270, 20), batch=300)
+
+
+def test_more_features_than_two_bytes_count_agree_with_the_reference():
+    assert_engines_agree(np.random.default_rng(0).normal(size=(4, 2**16 + 5)) / 100, hidden=(3,))
+
+
+@pytest.mark.parametrize("keys", [{}, {"batch": 16, "optimizer": "adam"}])
+def test_binary_rows_keep_no_values_and_agree_with_the_reference(keys):
+    raw = np.random.default_rng(0).random((40, 50)) < 0.1
+    raw[3] = False
+    rows = assert_engines_agree(7 * raw, "binary", **keys)
+    sent = pickle.loads(pickle.dumps(rows))
+    assert sent.values.strides == (0,)
+    np.testing.assert_array_equal(sent[np.arange(40)], raw)
 
 
 def test_a_generic_processor_and_an_install_that_cannot_be_written_to(tmp_path):

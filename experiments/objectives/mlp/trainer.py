@@ -55,7 +55,7 @@ class MlpTrainer(Trainer):
     def run(self, trial: Trial, threads: int) -> Finished:
         spec, dataset = Spec(**trial.parameters), self._dataset(trial)
         # Workers fill the cores, and no result may depend on a thread count.
-        with _blas(spec.engine).limit(limits=1), _announcing_compilation(spec.engine):
+        with _blas().limit(limits=1), _announcing_compilation(spec.engine):
             network, history = train(spec, dataset, trial.seed, threads, self.metric)
         if not dataset.n_classes:
             history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
@@ -103,7 +103,5 @@ def _announcing_compilation(engine: str) -> AbstractContextManager[None]:
 
 
 @cache
-def _blas(engine: str) -> ThreadpoolController:
-    if engine == "compiled":
-        import mlpcore.compiled.engine  # noqa: F401  (it loads a BLAS of its own)
+def _blas() -> ThreadpoolController:
     return ThreadpoolController()

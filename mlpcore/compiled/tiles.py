@@ -1,0 +1,197 @@
+"""The innermost loops. Each holds a tile of a matrix in registers.
+
+A register cannot be indexed, so each size of tile needs a loop of its own. These functions write them in LLVM's
+language, while the kernel compiles: a Python `for` over the parts of a tile leaves no loop behind.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from mlpcore.compiled.machine import INT32, LANES, REGISTERS, Lowering, intrinsic
+from mlpcore.compiled.simd import VectorType
+
+TALLEST_BLOCK = 8  # rows, each of which needs a pointer
+SUMS_IN_FLIGHT = 6  # an addition takes several cycles, so fewer sums than this leave the processor waiting
+
+Value = Any  # of LLVM
+
+
+def widest_tiles(bits: int) -> tuple[int, int]:
+    """In vectors of that precision: the widest tile of `gather` and `scatter`, and that of `multiply`."""
+    registers = _registers(bits)
+    return min(14, registers - 2), min(4, registers // 5)
+
+
+def _registers(bits: int) -> int:
+    return REGISTERS * 32 // bits
+
+
+class _Code:
+    """Writes arithmetic on vectors of one precision."""
+
+    def __init__(self, builder: Any, dtype: Any) -> None:
+        self.builder, self.vector = builder, VectorType(dtype).llvm
+        self.zeros = self.vector(None)
+        self.widest_walk, self.widest_block = widest_tiles(dtype.bitwidth)
+
+    def shift(self, pointer: Value, *factors: Value) -> Value:
+        offset = factors[0] if len(factors) == 1 else self.builder.mul(*factors)
+        return self.builder.gep(pointer, [offset])
+
+    def place(self, pointer: Value, part: int) -> Value:
+        return self.builder.bitcast(self.shift(pointer, cgutils.intp_t(part * LANES)), self.vector.as_pointer())
+
+    def load(self, pointer: Value, count: int) -> list[Value]:
+        return [self.builder.load(self.place(pointer, part), align=4, typ=self.vector) for part in range(count)]
+
+    def store(self, pointer: Value, parts: Sequence[Value]) -> None:
+        for part, value in enumerate(parts):
+            self.builder.store(value, self.place(pointer, part), align=4)
+
+    def spread(self, number: Value) -> Value:
+        return self.shuffle(self.builder.insert_element(self.zeros, number, INT32(0)), self.zeros, [0] * LANES)
+
+    def shuffle(self, a: Value, b: Value, lanes: list[int]) -> Value:
+        return self.builder.shuffle_vector(a, b, ir.VectorType(INT32, LANES)(lanes))
+
+    def variables(self, values: Sequence[Value]) -> list[Value]:
+        return [cgutils.alloca_once_value(self.builder, value) for value in values]
+
+    def values(self, variables: Sequence[Value]) -> list[Value]:
+        return [self.builder.load(variable) for variable in variables]
+
+    def accumulate(self, sums: Sequence[Value], factor: Value, parts: Sequence[Value]) -> None:
+        """sums += factor * parts, where "contract" fuses the two steps."""
+        builder = self.builder
+        for variable, part in zip(sums, parts, strict=True):
+            product = builder.fmul(factor, part, flags=["contract"])
+            builder.store(builder.fadd(builder.load(variable), product, flags=["contract"]), variable)
+
+    def loop(self, count: Value, copies: int = 1) -> Iterator[tuple[Value, int]]:
+        """Count from 0, with so many copies of the body in turn. Gives the count, and which copy this is."""
+        builder, (counter,) = self.builder, self.variables([count.type(0)])
+        start, end = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(start)
+        builder.position_at_end(start)
+        for copy in range(copies):
+            at, body = builder.load(counter), builder.append_basic_block()
+            builder.cbranch(builder.icmp_signed("<", at, count), body, end)
+            builder.position_at_end(body)
+            yield at, copy
+            builder.store(builder.add(at, count.type(1)), counter)
+        # Left to itself, LLVM would unroll this again, for a longer compilation and a slower loop.
+        module = builder.module
+        itself = ir.values.MDValue(module, [], str(len(module.metadata)))
+        itself.operands = (itself, module.add_metadata(["llvm.loop.unroll.disable"]))
+        builder.branch(start).set_metadata("llvm.loop", itself)
+        builder.position_at_end(end)
+
+    def cases(self, value: Value, most: int) -> Iterator[int]:
+        """Write the body once for each number from 1 to `most`, and run the one that `value` names."""
+        end = self.builder.append_basic_block()
+        switch = self.builder.switch(value, end)
+        for number in range(1, most + 1):
+            switch.add_case(number, block := self.builder.append_basic_block())
+            self.builder.position_at_end(block)
+            yield number
+            self.builder.branch(end)
+        self.builder.position_at_end(end)
+
+
+def _rows(code: _Code, example: Value, strip: Value, width: Value, copies: int) -> Iterator[tuple[Value, Value, int]]:
+    """For each input of an example: its value in every lane, its row of the strip, and the copy of the loop's body."""
+    columns, values, count = cgutils.unpack_tuple(code.builder, example)
+    for at, copy in code.loop(count, copies):
+        column = code.builder.zext(code.builder.load(code.shift(columns, at)), width.type)
+        yield code.spread(code.builder.load(code.shift(values, at))), code.shift(strip, column, width), copy
+
+
+@intrinsic
+def gather(_: Any, sums: Any, vectors: Any, example: Any, strip: Any, width: Any, biases: Any) -> Lowering:
+    """sums = biases + Σ value * strip[column], over an example of (columns, values, count)."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        code, (out, size, inputs, weights, stride, start) = _Code(builder, sums.dtype), args
+        for n in code.cases(size, code.widest_walk):
+            spare = [[code.zeros] * n] * ((SUMS_IN_FLIGHT - 1) // n)
+            tiles = [code.variables(tile) for tile in (code.load(start, n), *spare)]
+            for value, row, copy in _rows(code, inputs, weights, stride, len(tiles)):
+                code.accumulate(tiles[copy], value, code.load(row, n))
+            result, *others = map(code.values, tiles)
+            for other in others:
+                result = list(map(builder.fadd, result, other))
+            code.store(out, result)
+
+    return types.void(sums, types.intp, example, strip, types.intp, biases), emit
+
+
+@intrinsic
+def scatter(
+    _: Any, deltas: Any, vectors: Any, example: Any, strip: Any, width: Any, biases: Any, factor: Any
+) -> Lowering:
+    """strip[column] += factor * value * deltas, for each input of an example, and biases += factor * deltas."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        code, (given, size, inputs, weights, stride, last_row, scale) = _Code(builder, deltas.dtype), args
+        for n in code.cases(size, code.widest_walk):
+            tile = [builder.fmul(code.spread(scale), part) for part in code.load(given, n)]
+            code.store(last_row, list(map(builder.fadd, code.load(last_row, n), tile)))
+            for value, row, _ in _rows(code, inputs, weights, stride, 1):
+                for part, step in enumerate(tile):  # not fused, so that the product need not wait for the weight
+                    place = code.shift(row, cgutils.intp_t(part * LANES))
+                    code.store(place, [builder.fadd(*code.load(place, 1), builder.fmul(value, step))])
+
+    return types.void(deltas, types.intp, example, strip, types.intp, biases, deltas.dtype), emit
+
+
+@intrinsic
+def dots(_: Any, matrix: Any, width: Any, row: Any) -> Lowering:
+    """A vector of the dot products of `row` with the first LANES rows of `matrix`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        code, (first, stride, other) = _Code(builder, matrix.dtype), args
+        sums, step = code.variables([code.zeros] * LANES), stride.type(LANES)
+        for at, _ in code.loop(builder.udiv(stride, step)):
+            column = code.shift(first, at, step)
+            parts = [code.load(code.shift(column, stride, stride.type(lane)), 1)[0] for lane in range(LANES)]
+            code.accumulate(sums, code.load(code.shift(other, at, step), 1)[0], parts)
+        # Each round folds every vector in half, and packs two of the halves into one vector.
+        vectors = code.values(sums)
+        while half := len(vectors) // 2:
+            kept = [lane + LANES * bool(lane & half) for lane in range(LANES)]
+            folded = [lane ^ half for lane in kept]
+            pairs = zip(vectors[:half], vectors[half:], strict=True)
+            vectors = [builder.fadd(code.shuffle(a, b, kept), code.shuffle(a, b, folded)) for a, b in pairs]
+        return vectors[0]
+
+    return VectorType(matrix.dtype)(matrix, types.intp, row), emit
+
+
+@intrinsic
+def multiply(_: Any, strip: Any, vectors: Any, width: Any, left: Any, panel: Any) -> Lowering:
+    """strip += left @ panel, a block of rows at a time. `left` is a `Matrix`, and the panel's rows have no gaps."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        code, (out, size, stride, matrix, packed) = _Code(builder, strip.dtype), args
+        first, n_rows, depth, down, across = cgutils.unpack_tuple(builder, matrix)
+        whole, last = stride.type, builder.sub(n_rows, stride.type(1))
+        for n in code.cases(size, code.widest_block):
+            height = min(TALLEST_BLOCK, (_registers(strip.dtype.bitwidth) - n - 1) // n)  # n + 1 hold the factors
+            for block, _ in code.loop(builder.add(builder.udiv(last, whole(height)), whole(1))):
+                # A block that hangs over the end repeats the last row, and stores the same result twice.
+                rows = [builder.add(builder.mul(block, whole(height)), whole(row)) for row in range(height)]
+                rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
+                sources = [code.shift(first, row, down) for row in rows]
+                tiles = [code.variables(code.load(code.shift(out, row, stride), n)) for row in rows]
+                for at, _ in code.loop(depth):
+                    parts = code.load(code.shift(packed, at, whole(n * LANES)), n)
+                    for source, tile in zip(sources, tiles, strict=True):
+                        code.accumulate(tile, code.spread(builder.load(code.shift(source, at, across))), parts)
+                for row, tile in zip(rows, tiles, strict=True):
+                    code.store(code.shift(out, row, stride), code.values(tile))
+
+    return types.void(strip, types.intp, types.intp, left, panel), emit
