@@ -21,8 +21,9 @@ X86 = platform.machine().lower() in ("x86_64", "amd64")
 CACHE_LINE = 64  # bytes
 # The processor that numba compiles for, and keeps a cache for.
 _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# The floats in a vector, and the vectors that the registers hold. On Arm, a vector is two of its 32 registers.
-LANES, REGISTERS = (16, 32) if "+avx512f" in _FEATURES else (8, 16)
+# How many registers there are, and how many vectors one can hold. On Arm, a vector takes two of 32, which is the same.
+REGISTERS, JOINED = (32, 2) if "+avx512f" in _FEATURES else (16, 1)
+LANES = 8  # the numbers in a vector; 16 would pad 20 nodes to 32
 
 
 def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from mlpcore.compiled.machine import INT32, LANES, REGISTERS, Lowering, intrinsic
+from mlpcore.compiled.machine import INT32, JOINED, LANES, REGISTERS, Lowering, intrinsic
 from mlpcore.compiled.simd import VectorType
 
 TALLEST_BLOCK = 8  # rows, each of which needs a pointer
@@ -23,7 +23,7 @@ Value = Any  # of LLVM
 def widest_tiles(bits: int) -> tuple[int, int]:
     """In vectors of that precision: the widest tile of `gather` and `scatter`, and that of `multiply`."""
     registers = _registers(bits)
-    return min(14, registers - 2), min(4, registers // 5)
+    return min(14, registers - 2), min(4, registers // 5) * JOINED
 
 
 def _registers(bits: int) -> int:
@@ -42,21 +42,26 @@ class _Code:
         offset = factors[0] if len(factors) == 1 else self.builder.mul(*factors)
         return self.builder.gep(pointer, [offset])
 
-    def place(self, pointer: Value, part: int) -> Value:
-        return self.builder.bitcast(self.shift(pointer, cgutils.intp_t(part * LANES)), self.vector.as_pointer())
+    def place(self, pointer: Value, offset: int, kind: Any) -> Value:
+        return self.builder.bitcast(self.shift(pointer, cgutils.intp_t(offset)), kind.as_pointer())
 
-    def load(self, pointer: Value, count: int) -> list[Value]:
-        return [self.builder.load(self.place(pointer, part), align=4, typ=self.vector) for part in range(count)]
+    def load(self, pointer: Value, count: int, joined: int = 1) -> list[Value]:
+        """So many vectors, in parts of up to `joined`."""
+        parts = []
+        for at in range(0, count, joined):
+            kind = ir.VectorType(self.vector.element, min(joined, count - at) * LANES)
+            parts.append(self.builder.load(self.place(pointer, at * LANES, kind), align=4, typ=kind))
+        return parts
 
     def store(self, pointer: Value, parts: Sequence[Value]) -> None:
-        for part, value in enumerate(parts):
-            self.builder.store(value, self.place(pointer, part), align=4)
+        for at, part in enumerate(parts):
+            self.builder.store(part, self.place(pointer, at * parts[0].type.count, part.type), align=4)
 
-    def spread(self, number: Value) -> Value:
-        return self.shuffle(self.builder.insert_element(self.zeros, number, INT32(0)), self.zeros, [0] * LANES)
+    def spread(self, number: Value, n_lanes: int = LANES) -> Value:
+        return self.shuffle(self.builder.insert_element(self.zeros, number, INT32(0)), self.zeros, [0] * n_lanes)
 
     def shuffle(self, a: Value, b: Value, lanes: list[int]) -> Value:
-        return self.builder.shuffle_vector(a, b, ir.VectorType(INT32, LANES)(lanes))
+        return self.builder.shuffle_vector(a, b, ir.VectorType(INT32, len(lanes))(lanes))
 
     def variables(self, values: Sequence[Value]) -> list[Value]:
         return [cgutils.alloca_once_value(self.builder, value) for value in values]
@@ -180,17 +185,20 @@ def multiply(_: Any, strip: Any, vectors: Any, width: Any, left: Any, panel: Any
         first, n_rows, depth, down, across = cgutils.unpack_tuple(builder, matrix)
         whole, last = stride.type, builder.sub(n_rows, stride.type(1))
         for n in code.cases(size, code.widest_block):
-            height = min(TALLEST_BLOCK, (_registers(strip.dtype.bitwidth) - n - 1) // n)  # n + 1 hold the factors
+            n_parts = -(-n // JOINED)  # these and one more register hold the factors
+            height = min(TALLEST_BLOCK, (_registers(strip.dtype.bitwidth) - n_parts - 1) // n_parts)
             for block, _ in code.loop(builder.add(builder.udiv(last, whole(height)), whole(1))):
                 # A block that hangs over the end repeats the last row, and stores the same result twice.
                 rows = [builder.add(builder.mul(block, whole(height)), whole(row)) for row in range(height)]
                 rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
                 sources = [code.shift(first, row, down) for row in rows]
-                tiles = [code.variables(code.load(code.shift(out, row, stride), n)) for row in rows]
+                tiles = [code.variables(code.load(code.shift(out, row, stride), n, JOINED)) for row in rows]
                 for at, _ in code.loop(depth):
-                    parts = code.load(code.shift(packed, at, whole(n * LANES)), n)
+                    parts = code.load(code.shift(packed, at, whole(n * LANES)), n, JOINED)
                     for source, tile in zip(sources, tiles, strict=True):
-                        code.accumulate(tile, code.spread(builder.load(code.shift(source, at, across))), parts)
+                        factor = builder.load(code.shift(source, at, across))
+                        for variable, part in zip(tile, parts, strict=True):
+                            code.accumulate([variable], code.spread(factor, part.type.count), [part])
                 for row, tile in zip(rows, tiles, strict=True):
                     code.store(code.shift(out, row, stride), code.values(tile))
 
