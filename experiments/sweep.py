@@ -1,13 +1,16 @@
 """Train a configuration or a grid, and report on it."""
 
 import os
+import re
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from experiments.workflow import console
 from mlpcore import __version__
 
 PLUGINS = Path(__file__).parent / "config" / "plugins"
+NO_USUAL_WORKERS = re.compile(r"-(?!m$|-multirun$)|\+*(objective=|scheduler=|engine=|n_jobs=1$|hydra)")
 
 
 def main() -> None:
@@ -25,9 +28,20 @@ def main() -> None:
     else:
         if PLUGINS.is_dir():  # a checkout, which need not be installed
             sys.path.insert(0, str(PLUGINS))
-        from experiments.workflow.jobs import run_under_hydra
+        with _head_start(arguments):
+            from experiments.workflow.jobs import run_under_hydra
 
-        run_under_hydra(arguments)
+            run_under_hydra(arguments)
+
+
+def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
+    """Start workers for the network at once, unless the command looks like another kind. A wrong guess is harmless."""
+    if not console.is_own_process() or any(map(NO_USUAL_WORKERS.match, arguments)):
+        return nullcontext()
+    from experiments.objectives.mlp.trainer import PRELOADS
+    from experiments.running import spares
+
+    return spares.started(PRELOADS)
 
 
 if __name__ == "__main__":

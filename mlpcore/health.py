@@ -41,7 +41,7 @@ def measure(network: Network, probe: Examples) -> list[LayerHealth]:
 
 
 def _share(marks: Array | np.bool) -> float:
-    return round(float(marks.mean()), 4) if marks.size else 0.0
+    return round(int(np.count_nonzero(marks)) / marks.size, 4) if marks.size else 0.0
 
 
 def _identical(layer: Array) -> float:

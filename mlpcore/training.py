@@ -69,6 +69,7 @@ class _Run:
         self.rows_per_call = max(1, min(10**9 // work, 2**22 // max(sizes)))
         self.scorer = Scorer(self.engine, data, metric, self.rows_per_call, spread)
         self.curve_rows = _sample(self.examples, data.n_classes) if self.scorer.needs_outputs else np.arange(0)
+        self.last_scored: dict[str, dict[str, float]] = {}  # by split, at the curve's last point
 
     def finish(self) -> tuple[Network, History]:
         spec, history = self.spec, self.history
@@ -87,11 +88,12 @@ class _Run:
                 kept, lowest_loss = self.engine.network.copy(), loss
             if epoch - best_epoch == spec.patience:
                 break
+        known = self.last_scored if kept is self.engine.network else {}
         for layer, kept_layer in zip(self.engine.network.layers, kept.layers, strict=True):
             layer[...] = kept_layer
         scores: dict[str, float] = {}
         for split, examples in self.data.splits.items():
-            scores |= self.scorer.scores(split, examples)
+            scores |= known.get(split) or self.scorer.scores(split, examples)
         history.diverged = not all(map(math.isfinite, scores.values()))
         if not history.diverged:
             history.scores, history.health_after = scores, health.measure(kept, self.data.probe)
@@ -109,7 +111,8 @@ class _Run:
             point = self.scorer.from_tallies("train", [tally])
             point |= self.scorer.from_outputs("train", self.examples, self.curve_rows)
             if watched:
-                point |= self.scorer.scores(watched, self.data.splits[watched])
+                self.last_scored[watched] = self.scorer.scores(watched, self.data.splits[watched])
+                point |= self.last_scored[watched]
             history.diverged = not all(map(math.isfinite, point.values()))
             if history.diverged:
                 return

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import fft, sparse, special
-from scipy.sparse.linalg import lsqr
+from scipy import fft, special
 
 from experiments.analysis.runs import Runs
 from mlpcore.arrays import Array
@@ -96,6 +95,9 @@ def _split(grid: Array, factors: list[str]) -> dict[Term, float]:
 
 def _fitted(means: Array, counts: Array, codes: dict[str, Array], sizes: dict[str, int]) -> dict[Term, float]:
     """Keys that go together share the credit: each gets what it adds, averaged over the orders of adding."""
+    from scipy import sparse  # slow to import, and most grids are complete
+    from scipy.sparse.linalg import lsqr
+
     weights, rows = np.sqrt(counts), np.arange(len(means))
     wanted = (means - np.average(means, weights=counts)) * weights
 

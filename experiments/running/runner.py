@@ -1,7 +1,7 @@
 """Gets a result for each trial: from the store if it can, from a worker if it must."""
 
 from collections.abc import Callable, Generator, Hashable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -11,6 +11,7 @@ from experiments.core import interrupts
 from experiments.core.objective import Objective
 from experiments.core.options import Options
 from experiments.core.trial import Finished, Result, Trial
+from experiments.running import spares
 from experiments.running.pools import LocalPool, Pool, ThisProcess
 from experiments.running.scratch import clear_abandoned
 from experiments.running.worker import say
@@ -59,8 +60,9 @@ class Runner:
             return ThisProcess(objective.users_code)
         cores = joblib.cpu_count()
         size = cores if options.n_jobs == -1 else options.n_jobs
-        threads = max(1, cores // size) if objective.users_code else 1
-        return LocalPool(size, options.timeout, objective.users_code, threads)
+        if not objective.users_code:
+            return spares.take(size, options.timeout)
+        return LocalPool(size, options.timeout, users_code=True, library_threads=max(1, cores // size))
 
     def stop_workers(self) -> None:
         if pool := vars(self).get("pool"):
@@ -68,8 +70,11 @@ class Runner:
             del self.pool  # only now, so that a close which Ctrl-C cuts short is done again on the way out
         self._shared.clear()
 
-    def run(self, trials: list[Trial]) -> None:
-        """Afterwards, each has its place in `results`. Each that is trained is stored as it ends."""
+    def run(self, trials: list[Trial], meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
+        """Afterwards, each has its place in `results`. Each that is trained is stored as it ends.
+
+        `meanwhile` lasts from when the workers have their data until they are done.
+        """
         pending, filed_as, known_damaged = {}, {}, self.store.n_damaged
         for trial in trials:
             if trial.key not in self.results and trial.key not in pending:
@@ -85,7 +90,7 @@ class Runner:
         if not pending:
             return
         self.progress(len(pending), 0)
-        with closing(self._train(list(pending.values()))) as finishing:
+        with closing(self._train(list(pending.values()))) as finishing, meanwhile():
             for batch in finishing:
                 with interrupts.held_back():
                     # One commit for all, so that a slow disk does not fall behind many workers.

@@ -10,6 +10,7 @@ import matplotlib as mpl
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
@@ -57,7 +58,8 @@ def figure(width: float = 6.4, height: float = 4.0, columns: int = 1) -> tuple[F
 
 def png(sheet: Figure) -> bytes:
     file = io.BytesIO()
-    sheet.savefig(file, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+    # `savefig` would go through the figure twice.
+    FigureCanvasAgg(sheet).print_png(file, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return file.getvalue()
 
 

@@ -47,6 +47,10 @@ def usage(command: str) -> str:
     return " ".join(program(command))
 
 
+def is_own_process() -> bool:
+    return _own_process
+
+
 def import_seaborn() -> None:
     """In a process of our own, without scipy.stats, which would double the time and serves only other plots."""
     hidden = [name for name in ("scipy.stats", "scipy.cluster") if _own_process and name not in sys.modules]

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,8 +80,7 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     only_waits &= not runner.objective.launcher
     while trials := strategy.ask(runner.results):
         progress.note(strategy.note)
-        with _importing(FOR_TABLES if only_waits else ()):
-            runner.run(trials)
+        runner.run(trials, meanwhile=partial(_importing, FOR_TABLES if only_waits else ()))
     progress.note(strategy.note)
 
 
@@ -143,7 +143,7 @@ def _publish(runner: Runner, files: Files) -> Path:
 
 @contextmanager
 def _importing(modules: tuple[str, ...]) -> Iterator[None]:
-    """Import while the workers start and train. It goes a step at a time, so that Ctrl-C need not wait."""
+    """Import while the workers train. It goes a step at a time, so that Ctrl-C need not wait."""
 
     def work(stop: threading.Event) -> None:
         for module in modules:

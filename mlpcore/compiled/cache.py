@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -52,17 +52,18 @@ def compiled(function: Callable[..., Any], *variant: str) -> Callable[..., Any]:
     return cast(Callable[..., Any], dispatcher)
 
 
-@contextlib.contextmanager
-def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+def on_compile(notify: Callable[[], None]) -> contextlib.AbstractContextManager[object]:
     """Call `notify`, once, if anything has to be compiled rather than loaded."""
-    once = cache(notify)
+    return cast(contextlib.AbstractContextManager[object], event.install_listener("numba:compile", _Listener(notify)))
 
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: Any) -> None:
-            once()
 
-        def on_end(self, _: Any) -> None:
-            pass
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self.waiting = [notify]
 
-    with event.install_listener("numba:compile", Listener()):
-        yield
+    def on_start(self, _: Any) -> None:
+        if self.waiting:
+            self.waiting.pop()()
+
+    def on_end(self, _: Any) -> None:
+        pass

@@ -60,7 +60,7 @@ class CompiledEngine:
         self.updates, self.n_features = 0, plan[0][0]
         most_inputs = max(n_in for n_in, *_ in plan)
         self.counting = _read_only(np.arange(most_inputs, dtype=np.uint16 if most_inputs <= 2**16 else np.uint32))
-        self.ones = np.ones(self.n_features, spec.dtype)
+        self.ones = _read_only(np.ones(self.n_features, spec.dtype))
         # Settled by the settings, so that the first call compiles all that the run will use.
         simple = spec.optimizer == "sgd" and spec.batch < BLOCKS_FROM and spec.class_weight == "none"
         self.is_plain = simple and not (spec.weight_decay or spec.dropout or spec.gain_rate)
@@ -88,16 +88,18 @@ class CompiledEngine:
         # The kernel checks no bounds.
         if (inputs.n_columns if isinstance(inputs, SparseRows) else inputs.shape[1]) != n_features:
             raise ValueError(f"the network takes {n_features} features")
-        batch, labels = max(1, min(batch, len(order))), examples.labels[order].astype(np.float64)
+        batch, labels = max(1, min(batch, len(order))), np.asarray(examples.labels).take(order).astype(np.float64)
         if isinstance(inputs, SparseRows):
             ahead = np.concatenate([order, np.zeros(LOOK_AHEAD, np.int64)])  # so the last rows can prefetch too
-            values, columns = self.ones if inputs.are_ones else inputs.values, inputs.columns
-            begins, ends, staged = inputs.starts[ahead], inputs.starts[1:][ahead], np.empty((0, n_features), dtype)
+            values = self.ones if inputs.are_ones else _read_only(inputs.values)
+            columns = _read_only(np.asarray(inputs.columns, self.counting.dtype))
+            starts, staged = np.asarray(inputs.starts), np.empty((0, n_features), dtype)
+            begins, ends = starts.take(ahead), starts[1:].take(ahead)
         else:
-            values, columns, staged = inputs.ravel(), self.counting, np.empty((batch, n_features), dtype)
+            values, columns, staged = _read_only(inputs).ravel(), self.counting, np.empty((batch, n_features), dtype)
             begins = ends = order * n_features
         scratch = np.empty(4 * batch * self.n_nodes + PANEL + CACHE_LINE, dtype)
-        rows = (_read_only(values), _read_only(columns.astype(self.counting.dtype, copy=False)), begins, ends, labels)
+        rows = (values, columns, begins, ends, labels)
         extras = self._extras(masks, examples.class_weights)
         run = compiled(kernel.run, dtype, "plain" if extras is None else "extras")
         network = (self.settings, self.plan, self.parameters, self.counting, extras)
@@ -131,6 +133,6 @@ def _even_tile(width: int, most_vectors: int) -> int:
 
 def _read_only(array: Array) -> Array:
     """Shared memory is read-only, which to numba is another type. One type means one compilation."""
-    view = np.asarray(array).view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
     return view

@@ -13,7 +13,7 @@ from experiments.objectives.mlp.checks import checked_data
 from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose, guessing_loss
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
 from experiments.objectives.mlp.terms import TERMS
-from experiments.objectives.mlp.trainer import Folds, MlpTrainer, history_of
+from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, history_of
 from mlpcore import NUMERICS, keys
 from mlpcore.scaling import Scaling
 from mlpcore.spec import DEFAULTS, Spec
@@ -81,7 +81,7 @@ class Mlp(Objective):
         return replace(trial, objective=trial.objective | {"metric": self.data.measure})
 
     def preloads(self, trial: Trial) -> tuple[str, ...]:
-        return () if trial.parameters.get("engine") == "numpy" else ("mlpcore.compiled.engine",)
+        return () if trial.parameters.get("engine") == "numpy" else PRELOADS
 
     def trainer_key(self, trial: Trial) -> Hashable:
         return tuple(trial.parameters.get(name) for name in ("data", "inputs", "val", "dtype"))

@@ -22,6 +22,7 @@ from mlpcore.training import train
 BLOWN_UP = 10  # a regression with this many times the error of guessing has diverged, though it is still finite
 CACHED_INPUTS = 2**23
 CACHED_FOLDS = 20
+PRELOADS = (__name__, "mlpcore.compiled.engine")  # what a worker imports while it waits
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _unless_blown_up(history: History, limit: float) -> History:
     return replace(history, scores={}, curve=curve, examples=examples, diverged=True)
 
 
-def _announcing_compilation(engine: str) -> AbstractContextManager[None]:
+def _announcing_compilation(engine: str) -> AbstractContextManager[object]:
     if engine != "compiled":
         return nullcontext()
     from mlpcore.compiled.cache import on_compile
