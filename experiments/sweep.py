@@ -11,6 +11,7 @@ from mlpcore import __version__
 
 PLUGINS = Path(__file__).parent / "config" / "plugins"
 NO_USUAL_WORKERS = re.compile(r"-(?!m$|-multirun$)|\+*(objective=|scheduler=|engine=|n_jobs=1$|hydra)")
+LARGE = 10**7  # bytes of data; reading more takes longer than starting a worker, and wants the memory
 
 
 def main() -> None:
@@ -35,8 +36,10 @@ def main() -> None:
 
 
 def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
-    """Start workers for the network at once, unless the command looks like another kind. A wrong guess is harmless."""
-    if not console.is_own_process() or any(map(NO_USUAL_WORKERS.match, arguments)):
+    """Start workers for the network at once, if the command looks as if it wants them. A wrong guess is harmless."""
+    paths = [argument.removeprefix("data=") for argument in arguments]
+    is_large = any(os.path.isfile(path) and os.path.getsize(path) > LARGE for path in paths)
+    if is_large or any(map(NO_USUAL_WORKERS.match, arguments)) or not console.is_own_process():
         return nullcontext()
     from experiments.objectives.mlp.trainer import PRELOADS
     from experiments.running import spares

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from experiments.data.layout import COMMENT, Layout, Row, plain_name, rows, uncommented
+from experiments.data.layout import COMMENT, Layout, Row, plain_name, rows, start_of_line, uncommented
 from experiments.data.numbers import is_missing, is_number
 from experiments.data.totals import TOTAL
 from mlpcore.errors import InputError
@@ -17,6 +17,7 @@ TYPE = re.compile(
     re.IGNORECASE,
 )
 ROLES = ("class", "meta", "ignore", "weight")
+BLOCK = re.compile(r"(?s:.{1,1000000})[^\n]*\n?")  # whole lines; a copy of the whole text would fill the memory
 RULE = re.compile(r":?[-–—=_+]+:?")
 
 
@@ -92,9 +93,10 @@ def _occurs(cell: str, at: int, others: list[Row]) -> bool:
 
 def _may_be_cluttered(text: str, start: int, name: str | None) -> bool:
     """A quick look from line `start` on, which spares a large clean file the walk through its rows."""
-    body = "\n" + text.split("\n", start)[-1].casefold()
-    has_name = name and re.search(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})", body)
-    return bool(has_name or re.search(r'\n[ "]*(#|%|//|(grand |sub)?total)', body))
+    signs = [r'\n[ "]*(#|%|//|(grand |sub)?total)']
+    signs += [rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})"] if name else []
+    blocks = ("\n" + block[0].casefold() for block in BLOCK.finditer(text, start_of_line(text, start)))
+    return any(re.search(sign, block) for block in blocks for sign in signs)
 
 
 def _repeats_header(row: Row, layout: Layout, name: str | None, what: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.data.categories import as_categories
-from experiments.data.layout import Layout, plain_name, rows
+from experiments.data.layout import Layout, plain_name, rows, start_of_line
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -22,9 +22,7 @@ class _FromLine(io.TextIOBase):
     """The rest of a text, as a file. A StringIO would hold a copy, four times the size."""
 
     def __init__(self, text: str, line: int) -> None:
-        self.text, self.at = text, 0
-        for _ in range(line):
-            self.at = text.index("\n", self.at) + 1
+        self.text, self.at = text, start_of_line(text, line)
 
     def read(self, size: int | None = -1) -> str:
         start, self.at = self.at, self.at + size if size and size > 0 else len(self.text)

@@ -48,7 +48,8 @@ def read_target(sheets: list[Sheet], label: str, task: str, given: pd.Series | N
 
     `given` is the column as it came, if it came from Python.
     """
-    spelt = pd.concat([part.cells[part.column(label, "the label")].astype(str) for part in sheets])
+    # As objects, the rows of a class share one text.
+    spelt = pd.concat([part.cells[part.column(label, "the label")].map(str).astype(object) for part in sheets])
     n_test, notes = len(spelt) - len(sheets[0].cells), list[str]()
     distinct = spelt.unique()
     written = [numbers.is_number(cell) for cell in distinct[:200] if not numbers.is_missing(cell)]

@@ -72,6 +72,14 @@ def unaligned(text: str) -> str:
     return re.sub(r"(?m)^[ \t]+|(?<=\t)[ \t]+", "", text) if len(shapes) > 1 else text
 
 
+def start_of_line(text: str, line: int) -> int:
+    """Where it lies in the text. Lines count from 0."""
+    at = 0
+    for _ in range(line):
+        at = text.index("\n", at) + 1
+    return at
+
+
 def rows(text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything."""
     lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))

@@ -49,19 +49,20 @@ class Runner:
 
     @cached_property
     def pool(self) -> Pool:
-        options, objective = self.options, self.objective
+        options, objective, cores = self.options, self.objective, joblib.cpu_count()
+        size = cores if options.n_jobs == -1 else options.n_jobs
+        in_this_process = options.n_jobs == 1 and not (options.timeout or objective.needs_worker)
+        if not (objective.users_code or objective.launcher or options.scheduler is not None or in_this_process):
+            return spares.take(size, options.timeout)
+        spares.dismiss()
         if objective.launcher:
             return objective.launcher
         if options.scheduler is not None:
             from experiments.running.cluster import ClusterPool
 
             return ClusterPool(options.scheduler, options.timeout, objective.users_code)
-        if options.n_jobs == 1 and not (options.timeout or objective.needs_worker):
+        if in_this_process:
             return ThisProcess(objective.users_code)
-        cores = joblib.cpu_count()
-        size = cores if options.n_jobs == -1 else options.n_jobs
-        if not objective.users_code:
-            return spares.take(size, options.timeout)
         return LocalPool(size, options.timeout, users_code=True, library_threads=max(1, cores // size))
 
     def stop_workers(self) -> None:

@@ -1,7 +1,7 @@
 """Workers that are started before it is known that they are needed, on a core that would be idle until then."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import joblib
 
@@ -14,15 +14,14 @@ _waiting: list[LocalPool] = []
 @contextmanager
 def started(preloads: tuple[str, ...]) -> Iterator[None]:
     """Those that nobody takes are stopped at the end."""
-    with ExitStack() as stack:
+    try:
         if joblib.cpu_count() > 1:
             with suppress(OSError):  # the sweep will say so, if it needs workers
-                pool = LocalPool(N_SPARES, None, users_code=False)
-                stack.callback(pool.close)
-                pool.start(N_SPARES, preloads)
-                _waiting.append(pool)
-                stack.callback(_waiting.clear)
+                _waiting.append(LocalPool(N_SPARES, None, users_code=False))
+                _waiting[0].start(N_SPARES, preloads)
         yield
+    finally:
+        dismiss()
 
 
 def take(size: int, timeout: float | None) -> LocalPool:
@@ -30,3 +29,8 @@ def take(size: int, timeout: float | None) -> LocalPool:
     pool = _waiting.pop() if _waiting else LocalPool(size, timeout, users_code=False)
     pool.size, pool.timeout = size, timeout
     return pool
+
+
+def dismiss() -> None:
+    if _waiting:
+        _waiting.pop().close()
