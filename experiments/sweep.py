@@ -1,16 +1,14 @@
 """Train a configuration or a grid, and report on it."""
 
 import os
-import re
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from experiments.workflow import console
 from mlpcore import __version__
 
 PLUGINS = Path(__file__).parent / "config" / "plugins"
-NO_USUAL_WORKERS = re.compile(r"-(?!m$|-multirun$)|\+*(objective=|scheduler=|engine=|n_jobs=1$|hydra)")
 LARGE = 10**7  # bytes of data; reading more takes longer than starting a worker, and wants the memory
 
 
@@ -37,14 +35,21 @@ def main() -> None:
 
 def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
     """Start workers for the network at once, if the command looks as if it wants them. A wrong guess is harmless."""
-    paths = [argument.removeprefix("data=") for argument in arguments]
-    is_large = any(os.path.isfile(path) and os.path.getsize(path) > LARGE for path in paths)
-    if is_large or any(map(NO_USUAL_WORKERS.match, arguments)) or not console.is_own_process():
+    if not console.is_own_process() or any(map(_needs_no_spares, arguments)):
         return nullcontext()
     from experiments.objectives.mlp.trainer import PRELOADS
     from experiments.running import spares
 
     return spares.started(PRELOADS)
+
+
+def _needs_no_spares(argument: str) -> bool:
+    key, _, value = argument.lstrip("+").partition("=")
+    if key == "data":
+        with suppress(OSError):
+            return Path(value).stat().st_size > LARGE
+    is_flag = key.startswith("-") and key not in ("-m", "--multirun")
+    return is_flag or key in ("objective", "scheduler", "engine") or key.startswith("hydra") or argument == "n_jobs=1"
 
 
 if __name__ == "__main__":
