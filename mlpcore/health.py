@@ -9,6 +9,7 @@ from mlpcore.activations import SLOPES
 from mlpcore.arrays import Array
 from mlpcore.dataset import Examples
 from mlpcore.network import Network
+from mlpcore.spec import Spec
 
 FLAT = {"sigmoid": 0.0025, "tanh": 0.01}  # a hundredth of the steepest slope
 
@@ -23,21 +24,32 @@ class LayerHealth(NamedTuple):
 
 def measure(network: Network, probe: Examples) -> list[LayerHealth]:
     spec = network.spec
-    passes = network.forward(np.asarray(probe.inputs))
+    *hidden, last = (done.outputs for done in network.forward(np.asarray(probe.inputs)))
     health = []
-    for layer, name, (_, _, out) in zip(network.layers, spec.activations, passes, strict=True):
-        silent: Array = (out <= 0) & (name == "relu" or (name == "leaky_relu" and spec.leak == 0))
-        flat = SLOPES[name](out, spec.leak) < FLAT[name] if name in FLAT else np.zeros_like(silent)
-        if out is not passes[-1].outputs:
-            health.append(LayerHealth(_share(np.all(silent, axis=0)), _share(flat), _identical(layer)))
-            continue
-        # An output that is flat and right is doing its job, and one that is silent for other classes too.
-        wanted = losses.targets(spec, probe.labels, out)
+    for layer, out in zip(network.layers, hidden, strict=False):
+        dead = _share(out.max(axis=0) <= 0) if _can_die(spec.act, spec.leak) else 0.0
+        saturated = _share(_flat(spec.act, out)) if spec.act in FLAT else 0.0
+        health.append(LayerHealth(dead, saturated, _identical(layer)))
+    return [*health, _of_outputs(spec, last, losses.targets(spec, np.asarray(probe.labels), last))]
+
+
+def _of_outputs(spec: Spec, out: Array, wanted: Array) -> LayerHealth:
+    """An output that is flat and right is doing its job, and so is one that is silent for other classes."""
+    name, dead, stuck = spec.output_activation, 0.0, 0.0
+    if _can_die(name, spec.leak):
         due = wanted > 0
-        dead = np.asarray((silent | ~due).all(axis=0))[due.any(axis=0)]
-        stuck = (flat & (np.abs(out - wanted) > 0.5)).any(axis=1) & (spec.loss != "cross_entropy")
-        health.append(LayerHealth(_share(dead), _share(stuck), 0.0))
-    return health
+        dead = _share(np.asarray(((out <= 0) | ~due).all(axis=0))[due.any(axis=0)])
+    if name in FLAT and spec.loss != "cross_entropy":
+        stuck = _share((_flat(name, out) & (np.abs(out - wanted) > 0.5)).any(axis=1))
+    return LayerHealth(dead, stuck, 0.0)
+
+
+def _can_die(name: str, leak: float) -> bool:
+    return name == "relu" or (name == "leaky_relu" and leak == 0)
+
+
+def _flat(name: str, out: Array) -> Array:
+    return SLOPES[name](out, 0.0) < FLAT[name]
 
 
 def _share(marks: Array | np.bool) -> float:
@@ -46,6 +58,6 @@ def _share(marks: Array | np.bool) -> float:
 
 def _identical(layer: Array) -> float:
     # Twins have equal sums, so after sorting they are neighbours and no other pairs need comparing.
-    nodes = layer.T[np.argsort(layer.sum(axis=0))]
-    same = np.abs(np.diff(nodes, axis=0)).max(axis=1) <= 1e-3 * np.abs(nodes[1:]).max(axis=1)
-    return _share(np.append(same, False) | np.append(False, same))
+    nodes = layer.T[layer.sum(axis=0).argsort()]
+    same = np.abs(nodes[1:] - nodes[:-1]).max(axis=1) <= 1e-3 * np.abs(nodes[1:]).max(axis=1)
+    return _share(np.append(same, False) | np.append(False, same)) if same.any() else 0.0

@@ -73,5 +73,5 @@ def rates(spec: Spec, progress: Array) -> Array:
         case "step":
             factor = np.select([progress < 0.5, progress < 0.75], [1, 0.1], 0.01)
         case _:
-            factor = np.ones_like(progress)
+            return np.full(progress.shape, spec.lr)
     return np.asarray(spec.lr * factor)

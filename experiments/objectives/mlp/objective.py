@@ -39,6 +39,7 @@ class Mlp(Objective):
 
     def __init__(self) -> None:
         self.scalings: dict[Hashable, Scaling] = {}  # by trainer, where every seed has the same
+        self.guesses: dict[Hashable, tuple[float, float]] = {}  # by configuration, the accuracy and loss of guessing
 
     def value(self, key: str, given: Any) -> Any:
         return keys.canonical(DECLARED[key], given)
@@ -125,8 +126,9 @@ class Mlp(Objective):
         n_watched = self.data.n_validating(source, settings["val"]) or source.n_test
         if self.data.regression:
             return diagnose_regression(history_of(result), n_watched, source.spread)
-        guessing = guessing_loss(Spec(**settings), source.counts)
-        return diagnose(history_of(result), n_watched, source.counts.max() / source.n_fit, guessing)
+        if (values := tuple(settings.values())) not in self.guesses:
+            self.guesses[values] = source.counts.max() / source.n_fit, guessing_loss(Spec(**settings), source.counts)
+        return diagnose(history_of(result), n_watched, *self.guesses[values])
 
     def record(self, plan: Plan) -> dict[str, Any]:
         return {
