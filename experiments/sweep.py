@@ -9,7 +9,7 @@ from experiments.workflow import console
 from mlpcore import __version__
 
 PLUGINS = Path(__file__).parent / "config" / "plugins"
-LARGE = 10**7  # bytes of data; reading more takes longer than starting a worker, and wants the memory
+LARGE = 10**8  # bytes of data; reading more takes longer than starting a worker, and wants the memory
 
 
 def main() -> None:
@@ -34,16 +34,16 @@ def main() -> None:
 
 
 def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
-    """Start workers for the network at once, if the command looks as if it wants them. A wrong guess is harmless."""
-    if not console.is_own_process() or any(map(_needs_no_spares, arguments)):
+    """Start a worker for the network at once, if the command looks as if it wants one. A wrong guess is harmless."""
+    if not console.is_own_process() or any(map(_needs_no_spare, arguments)):
         return nullcontext()
     from experiments.objectives.mlp.trainer import PRELOADS
-    from experiments.running import spares
+    from experiments.running import spare
 
-    return spares.started(PRELOADS)
+    return spare.started(PRELOADS)
 
 
-def _needs_no_spares(argument: str) -> bool:
+def _needs_no_spare(argument: str) -> bool:
     key, _, value = argument.lstrip("+").partition("=")
     if key == "data":
         with suppress(OSError):

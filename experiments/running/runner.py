@@ -11,7 +11,7 @@ from experiments.core import interrupts
 from experiments.core.objective import Objective
 from experiments.core.options import Options
 from experiments.core.trial import Finished, Result, Trial
-from experiments.running import spares
+from experiments.running import spare
 from experiments.running.pools import LocalPool, Pool, ThisProcess
 from experiments.running.scratch import clear_abandoned
 from experiments.running.worker import say
@@ -53,8 +53,8 @@ class Runner:
         size = cores if options.n_jobs == -1 else options.n_jobs
         in_this_process = options.n_jobs == 1 and not (options.timeout or objective.needs_worker)
         if not (objective.users_code or objective.launcher or options.scheduler is not None or in_this_process):
-            return spares.take(size, options.timeout)
-        spares.dismiss()
+            return spare.take(size, options.timeout)
+        spare.dismiss()
         if objective.launcher:
             return objective.launcher
         if options.scheduler is not None:

@@ -1,4 +1,4 @@
-"""Workers that are started before it is known that they are needed, on a core that would be idle until then."""
+"""A worker that loads while Hydra and the data do, before it is known to be needed. A second would slow them down."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,25 +7,24 @@ import joblib
 
 from experiments.running.pools import LocalPool
 
-N_SPARES = 2  # they load in the time that Hydra and the data take
 _waiting: list[LocalPool] = []
 
 
 @contextmanager
 def started(preloads: tuple[str, ...]) -> Iterator[None]:
-    """Those that nobody takes are stopped at the end."""
+    """If nobody takes it, it is stopped at the end."""
     try:
         if joblib.cpu_count() > 1:
             with suppress(OSError):  # the sweep will say so, if it needs workers
-                _waiting.append(LocalPool(N_SPARES, None, users_code=False))
-                _waiting[0].start(N_SPARES, preloads)
+                _waiting.append(LocalPool(1, None, users_code=False))
+                _waiting[0].start(1, preloads)
         yield
     finally:
         dismiss()
 
 
 def take(size: int, timeout: float | None) -> LocalPool:
-    """A pool for our own code, with the spares in it if there are any."""
+    """A pool for our own code, with the spare in it if there is one."""
     pool = _waiting.pop() if _waiting else LocalPool(size, timeout, users_code=False)
     pool.size, pool.timeout = size, timeout
     return pool
