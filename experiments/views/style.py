@@ -58,8 +58,8 @@ def figure(width: float = 6.4, height: float = 4.0, columns: int = 1) -> tuple[F
 
 def png(sheet: Figure) -> bytes:
     file = io.BytesIO()
-    # `savefig` would go through the figure twice.
-    FigureCanvasAgg(sheet).print_png(file, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+    canvas: Any = FigureCanvasAgg(sheet)  # `savefig` would go through the figure twice
+    canvas.print_png(file, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return file.getvalue()
 
 

@@ -96,11 +96,11 @@ def _vectors(node: int, tile: int, width: int) -> int:
 
 
 @inner
-def _example(inputs: Inputs, layer: Layer, row: int) -> tuple[Pointer, Pointer, int]:
+def _example(inputs: Inputs, layer: Layer, row: int) -> tuple[Pointer, Pointer, int, bool]:
     if not inputs.sparse:
-        return inputs.columns, shift(inputs.values, row * inputs.width), layer.n_in
-    begin = inputs.begins[row]
-    return shift(inputs.columns, begin), shift(inputs.values, begin * inputs.width), inputs.ends[row] - begin
+        return inputs.columns, shift(inputs.values, row * inputs.width), layer.n_in, False
+    begin, end = inputs.begins[row], inputs.ends[row]
+    return shift(inputs.columns, begin), shift(inputs.values, begin * inputs.width), end - begin, inputs.width == 0
 
 
 @inner

@@ -16,6 +16,7 @@ from mlpcore.compiled.simd import VectorType
 
 TALLEST_BLOCK = 8  # rows, each of which needs a pointer
 SUMS_IN_FLIGHT = 6  # an addition takes several cycles, so fewer sums than this leave the processor waiting
+NARROW = 4  # vectors; such a tile gains from a loop of its own for binary inputs, which need no multiplying
 
 Value = Any  # of LLVM
 
@@ -95,6 +96,13 @@ class _Code:
         builder.branch(start).set_metadata("llvm.loop", itself)
         builder.position_at_end(end)
 
+    def either(self, condition: Value) -> Iterator[bool]:
+        """Write the body once for when it holds, and once for when it does not."""
+        with self.builder.if_else(condition) as branches:
+            for holds, branch in zip((True, False), branches, strict=True):
+                with branch:
+                    yield holds
+
     def cases(self, value: Value, most: int) -> Iterator[int]:
         """Write the body once for each number from 1 to `most`, and run the one that `value` names."""
         end = self.builder.append_basic_block()
@@ -107,24 +115,29 @@ class _Code:
         self.builder.position_at_end(end)
 
 
-def _rows(code: _Code, example: Value, strip: Value, width: Value, copies: int) -> Iterator[tuple[Value, Value, int]]:
+def _rows(
+    code: _Code, example: Value, strip: Value, width: Value, vectors: int, copies: int = 1
+) -> Iterator[tuple[Value, Value, int]]:
     """For each input of an example: its value in every lane, its row of the strip, and the copy of the loop's body."""
-    columns, values, count = cgutils.unpack_tuple(code.builder, example)
-    for at, copy in code.loop(count, copies):
-        column = code.builder.zext(code.builder.load(code.shift(columns, at)), width.type)
-        yield code.spread(code.builder.load(code.shift(values, at))), code.shift(strip, column, width), copy
+    builder = code.builder
+    columns, values, count, are_ones = cgutils.unpack_tuple(builder, example)
+    for ones in code.either(are_ones) if vectors <= NARROW else [False]:
+        for at, copy in code.loop(count, copies):
+            column = builder.zext(builder.load(code.shift(columns, at)), width.type)
+            value = code.vector([1.0] * LANES) if ones else code.spread(builder.load(code.shift(values, at)))
+            yield value, code.shift(strip, column, width), copy
 
 
 @intrinsic
 def gather(_: Any, sums: Any, vectors: Any, example: Any, strip: Any, width: Any, biases: Any) -> Lowering:
-    """sums = biases + Σ value * strip[column], over an example of (columns, values, count)."""
+    """sums = biases + Σ value * strip[column], over an example of (columns, values, count, are_ones)."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         code, (out, size, inputs, weights, stride, start) = _Code(builder, sums.dtype), args
         for n in code.cases(size, code.widest_walk):
             spare = [[code.zeros] * n] * ((SUMS_IN_FLIGHT - 1) // n)
             tiles = [code.variables(tile) for tile in (code.load(start, n), *spare)]
-            for value, row, copy in _rows(code, inputs, weights, stride, len(tiles)):
+            for value, row, copy in _rows(code, inputs, weights, stride, n, len(tiles)):
                 code.accumulate(tiles[copy], value, code.load(row, n))
             result, *others = map(code.values, tiles)
             for other in others:
@@ -145,7 +158,7 @@ def scatter(
         for n in code.cases(size, code.widest_walk):
             tile = [builder.fmul(code.spread(scale), part) for part in code.load(given, n)]
             code.store(last_row, list(map(builder.fadd, code.load(last_row, n), tile)))
-            for value, row, _ in _rows(code, inputs, weights, stride, 1):
+            for value, row, _ in _rows(code, inputs, weights, stride, n):
                 for part, step in enumerate(tile):  # not fused, so that the product need not wait for the weight
                     place = code.shift(row, cgutils.intp_t(part * LANES))
                     code.store(place, [builder.fadd(*code.load(place, 1), builder.fmul(value, step))])

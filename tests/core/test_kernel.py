@@ -101,7 +101,7 @@ def test_more_features_than_two_bytes_count_agree_with_the_reference():
     assert_engines_agree(np.random.default_rng(0).normal(size=(4, 2**16 + 5)) / 100, hidden=(3,))
 
 
-@pytest.mark.parametrize("keys", [{}, {"batch": 16, "optimizer": "adam"}])
+@pytest.mark.parametrize("keys", [{}, {"hidden": (50,)}, {"batch": 16, "optimizer": "adam"}])
 def test_binary_rows_keep_no_values_and_agree_with_the_reference(keys):
     raw = np.random.default_rng(0).random((40, 50)) < 0.1
     raw[3] = False
