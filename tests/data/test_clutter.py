@@ -55,6 +55,14 @@ def test_a_row_that_is_not_data_is_skipped_with_a_note(read, name):
     assert pd.Series(source.notes).str.contains(CLUTTERED[name][1]).any()
 
 
+@pytest.mark.parametrize("clutter", ["# a remark\n", HEADER], ids=["comment", "header"])
+def test_clutter_is_found_past_the_first_million_characters(read, clutter):
+    top = TOP * (1_000_000 // len(TOP) + 1)
+    source = read(HEADER + top + clutter + BOTTOM)
+    assert len(source.raw) == top.count("\n") + 35
+    assert any(note.endswith(f"line {len(top.splitlines()) + 2}") for note in source.notes)
+
+
 def test_tabs_that_line_columns_up_are_one_separator(read):
     lines = CLEAN.replace(",", "\t").splitlines(keepends=True)
     for step in (1, 2, 50):
