@@ -116,6 +116,7 @@ def test_a_generic_processor_and_an_install_that_cannot_be_written_to(tmp_path):
     (package / "compiled" / "__pycache__").write_text("a file in the cache folder's place stops even root")
     script = "from tests.core.test_kernel import *; test_single_precision_agrees_to_its_own_rounding({'batch': 16})"
     env = environment(NUMBA_CPU_NAME="generic", XDG_CACHE_HOME=str(tmp_path / "cache"), HOME=str(tmp_path))
+    env.pop("NUMBA_CACHE_DIR", None)
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)
     assert list(tmp_path.rglob("*run_float32*.nbc"))
 
