@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.config.composing import new_loader
-from experiments.config.overrides import Assignment, literal, uninterpolated
-from experiments.config.planning import make_plan
 from experiments.core.limits import MAX_TRIALS, check_trials
 from experiments.core.values import is_plain
 from experiments.data.new_rows import features_of
-from experiments.objectives.estimator import Estimator
-from experiments.storage.spreadsheet import from_csv
-from experiments.workflow.pipeline import Outcome, run_plan
+from experiments.hydra.composition import new_loader
+from experiments.hydra.overrides import Assignment, literal, uninterpolated
+from experiments.hydra.planning import make_plan
+from experiments.objectives.sklearn.objective import Estimator
+from experiments.storage.safe_csv import from_csv
+from experiments.sweeping.run import Outcome, run_plan
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 
@@ -67,7 +67,7 @@ class Sweep:
     @cached_property
     def estimator(self) -> Any:
         """The winner as a fitted scikit-learn estimator. It takes rows as `data` had them; labels keep their type."""
-        from experiments.objectives.mlp.estimator import as_estimator
+        from experiments.objectives.mlp.sklearn_wrapper import as_estimator
 
         outcome = self._outcome
         if isinstance(outcome.objective, Estimator) and outcome.report:
@@ -97,7 +97,7 @@ class Sweep:
         return "\n".join(self.findings)
 
     def _repr_html_(self) -> str | None:
-        from experiments.views.page import notebook_fragment
+        from experiments.reporting.html.report_page import notebook_fragment
 
         report, files = self._outcome.report, self._outcome.files
         plots = {name: content for name, content in files.items() if name.endswith(".png")}

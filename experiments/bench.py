@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.benchmark.timing import Row
-from experiments.storage import folder
-from experiments.workflow import console
+from experiments.benchmark.timing import Measurement
+from experiments.cli import console
+from experiments.storage import sweep_folder
 from mlpcore.errors import InputError
 
 PARTS = ("training", "sweep", "overhead", "growth", "cluster", "search", "tables")
@@ -25,26 +25,26 @@ def main() -> None:
     if (arguments.part == "tables") != (arguments.tables is not None):
         raise InputError(f"The part tables, and no other, takes a folder: {parser.prog} tables DIR")
     out = arguments.out or Path("results", f"bench-{arguments.part}")
-    folder.check_writable(out, ("bench.csv", "bench.png"))
-    folder.check_no_sweep(out)
+    sweep_folder.check_writable(out, ("bench.csv", "bench.png"))
+    sweep_folder.check_no_sweep(out)
     import pandas as pd
 
-    from experiments.benchmark import commands, plot, searching, tables, training
-    from experiments.storage.spreadsheet import to_csv
-    from experiments.views.terminal import show_table
+    from experiments.benchmark import plot, search_quality, table_accuracy, training_speed, whole_sweeps
+    from experiments.reporting.terminal import show_table
+    from experiments.storage.safe_csv import to_csv
 
-    parts: dict[str, Callable[[int], list[Row]]] = {
-        "training": lambda repeats: training.measure(arguments.rows, repeats),
-        "sweep": commands.sweeps,
-        "overhead": commands.overheads,
-        "growth": commands.growth,
-        "cluster": commands.cluster,
-        "search": searching.measure,
-        "tables": lambda _: tables.measure(arguments.tables),
+    parts: dict[str, Callable[[int], list[Measurement]]] = {
+        "training": lambda repeats: training_speed.measure(arguments.rows, repeats),
+        "sweep": whole_sweeps.sweeps,
+        "overhead": whole_sweeps.overheads,
+        "growth": whole_sweeps.growth,
+        "cluster": whole_sweeps.cluster,
+        "search": search_quality.measure,
+        "tables": lambda _: table_accuracy.measure(arguments.tables),
     }
     table = pd.DataFrame(parts[arguments.part](arguments.repeats))
     table["ratio"] = table["value"] / table.groupby("work")["value"].transform("first")
-    folder.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.ratios(table)})
+    sweep_folder.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.ratios(table)})
     shown = table.assign(
         work=table["work"].mask(table["work"].duplicated(), ""),
         median=table["value"].map("{:.4g} ".format) + table["unit"],

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.storage.writing import write_whole
-from experiments.views.text import printable
-from experiments.workflow import console
+from experiments.cli import console
+from experiments.core.text import printable
+from experiments.storage.atomic_write import write_whole
 from mlpcore.errors import InputError, require_extra
 from mlpcore.model import Model
 

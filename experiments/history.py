@@ -3,15 +3,15 @@
 import argparse
 from pathlib import Path
 
-from experiments.workflow import console
+from experiments.cli import console
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog=console.usage("history"), description=__doc__)
     parser.add_argument("results", type=Path, nargs="?", default=Path("results"), help="the root (default: results)")
     root = parser.parse_args().results.expanduser()
-    from experiments.storage.listing import check_root, entries
-    from experiments.views.history import show_list
+    from experiments.reporting.live.pages import show_list
+    from experiments.storage.sweep_list import check_root, entries
 
     check_root(root)
     if found := entries(root):

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.cli import ascii_art, console
 from experiments.core.plan import IN_MEMORY
-from experiments.data import pictures
+from experiments.core.text import printable
+from experiments.data.images import photo_preprocessing
 from experiments.data.loading import load
 from experiments.data.new_rows import ids_of, read_rows
-from experiments.data.source import Source
-from experiments.objectives.mlp import text_art
-from experiments.storage.spreadsheet import to_csv
-from experiments.storage.writing import write_whole
-from experiments.views.text import printable
-from experiments.workflow import console
+from experiments.data.raw_data import RawData
+from experiments.storage.atomic_write import write_whole
+from experiments.storage.safe_csv import to_csv
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.model import Model
@@ -79,13 +78,15 @@ def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.
     files: list[Path] = arguments.files
     if missing := [path for path in files if not path.is_file()]:
         raise InputError(f"There is no file {missing[0]}. Check its path.")
-    are_pictures = [path.suffix.lower() in pictures.SUFFIXES for path in files]
+    are_pictures = [path.suffix.lower() in photo_preprocessing.SUFFIXES for path in files]
     if any(are_pictures):
         if model.image_shape is None or not all(are_pictures):
             learnt = "a table, so give it a table" if model.image_shape is None else "images, so give it only pictures"
             raise InputError(f"This network learnt from {learnt}.")
         brightest = model.origin.get("brightest", 255)
-        raw = np.array([pictures.read_picture(path, model.image_shape).ravel() for path in files]) * (brightest / 255)
+        raw = np.array([photo_preprocessing.read_picture(path, model.image_shape).ravel() for path in files]) * (
+            brightest / 255
+        )
         return raw, pd.DataFrame({"file": list(map(str, files))})
     if arguments.versus:
         raise InputError("--versus works with --index, --mistakes and pictures. For a table, run each network.")
@@ -120,7 +121,7 @@ def _from_test_set(model: Model, arguments: argparse.Namespace) -> tuple[Array, 
     return raw[chosen], pd.DataFrame({"index": chosen, "label": named})
 
 
-def _training_source(model: Model, arguments: argparse.Namespace) -> Source:
+def _training_source(model: Model, arguments: argparse.Namespace) -> RawData:
     moved = {name: value for name in ("data", "test_data") if (value := getattr(arguments, name))}
     where = model.origin.get("source", {"data": IN_MEMORY}) | moved
     if IN_MEMORY in where.values():
@@ -149,8 +150,8 @@ def _answers(model: Model, raw: Array, about: pd.DataFrame) -> pd.DataFrame:
 def _draw(models: dict[str, Model], raw: Array, about: pd.DataFrame) -> None:
     first = next(iter(models.values()))
     for row, known in zip(raw, about.to_dict("records"), strict=False):
-        answers = [text_art.answer(m, name, m.outputs(row[None])[0], known.get("label")) for name, m in models.items()]
-        lines = text_art.side_by_side([text_art.picture(first, row), *answers])
+        answers = [ascii_art.answer(m, name, m.outputs(row[None])[0], known.get("label")) for name, m in models.items()]
+        lines = ascii_art.side_by_side([ascii_art.picture(first, row), *answers])
         print("", *map(printable, [known.get("file") or f"test example {known['index']}", *lines]), sep="\n")
 
 

@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments.storage import folder
-from experiments.workflow import console
+from experiments.cli import console
+from experiments.storage import sweep_folder
 from mlpcore.errors import InputError
 
 if TYPE_CHECKING:
-    from experiments.analysis.report import Report
+    from experiments.findings.report import Report
 
 
 def main() -> None:
@@ -50,17 +50,17 @@ def main() -> None:
     told = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
     own = path.is_dir() and not told and not others
     out = arguments.out or (path if own else _beside(paths))
-    folder.check_writable(out, folder.REPORT)
+    sweep_folder.check_writable(out, sweep_folder.REPORT)
     if not (own and out.resolve() == path.resolve()):
-        folder.check_no_sweep(out)
+        sweep_folder.check_no_sweep(out)
     if others:
         report = _of_folders(paths, arguments)
     else:
         report = _of_folder(path, arguments.margin) if own else _of_table(path, arguments)
-    from experiments.views.terminal import show_report
-    from experiments.workflow.rendering import report_files
+    from experiments.reporting.terminal import show_report
+    from experiments.sweeping.report_files import report_files
 
-    folder.publish(out, report_files(report), keep=folder.RECORD)
+    sweep_folder.publish(out, report_files(report), keep=sweep_folder.RECORD)
     show_report(report)
     print(f"Results: {out / 'report.html'}")
 
@@ -77,13 +77,13 @@ def _beside(paths: list[Path]) -> Path:
 
 
 def _of_folder(path: Path, margin: float | None) -> "Report":
-    from experiments.workflow.folders import report_on_folder
+    from experiments.sweeping.saved_reports import report_on_folder
 
     return report_on_folder(path, margin)
 
 
 def _of_folders(paths: list[Path], arguments: argparse.Namespace) -> "Report":
-    from experiments.workflow.folders import report_on_folders
+    from experiments.sweeping.saved_reports import report_on_folders
 
     if tables := [path for path in paths if not path.is_dir()]:
         raise InputError(
@@ -97,9 +97,9 @@ def _of_folders(paths: list[Path], arguments: argparse.Namespace) -> "Report":
 
 
 def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
-    from experiments.analysis.foreign import read_runs
-    from experiments.analysis.report import of_table
-    from experiments.storage.reading import read_sweep
+    from experiments.findings.report import of_table
+    from experiments.importers.table_of_runs import read_runs
+    from experiments.storage.folder_reader import read_sweep
 
     factors, metric, minimize = _factors(arguments), arguments.metric, arguments.minimize
     if path.is_dir():

@@ -4,8 +4,8 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from experiments.storage import folder
-from experiments.workflow import console
+from experiments.cli import console
+from experiments.storage import sweep_folder
 
 
 def main() -> None:
@@ -16,28 +16,28 @@ def main() -> None:
     parser.add_argument("--n-jobs", type=int, default=-1, metavar="N", help="worker processes; default: every core")
     arguments = parser.parse_args()
     out = arguments.out or Path("results", "articles-quick" if arguments.quick else "articles")
-    folder.check_writable(out, ("claims.csv", "README.md", "report.html", "summaries/*.csv"))
-    folder.check_no_sweep(out)
-    from experiments.articles import designs, write_up
-    from experiments.views.progress import ProgressBar
-    from experiments.views.terminal import show_table
+    sweep_folder.check_writable(out, ("claims.csv", "README.md", "report.html", "summaries/*.csv"))
+    sweep_folder.check_no_sweep(out)
+    from experiments.articles import grids, write_up
+    from experiments.reporting.progress_bar import ProgressBar
+    from experiments.reporting.terminal import show_table
 
     results = arguments.results or arguments.out or Path("results")
     try:
         with closing(ProgressBar()) as progress:
-            sweeps = designs.run_designs(results, arguments.quick, arguments.n_jobs, progress)
+            sweeps = grids.run_designs(results, arguments.quick, arguments.n_jobs, progress)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Stopped. Finished trials are stored: run the same command to resume.") from None
     for sweep in sweeps.values():
         if causes := sweep.trials.query("status == 'failed'")["evidence"].tolist():
             raise SystemExit(f"Error: a trial failed: {causes[0]}\nThe same command tries it again.")
     claims = write_up.judge(sweeps)
-    folder.publish(out, write_up.files(claims, sweeps, arguments.quick))
+    sweep_folder.publish(out, write_up.files(claims, sweeps, arguments.quick))
     rows = [
         [row.id, row.claim, row.article, f"{row.measured:.1f} {row.unit}", row.verdict] for row in claims.itertuples()
     ]
     show_table(["id", "claim", "article", "measured", "verdict"], rows)
-    print(*[designs.SHORTENED] * arguments.quick, f"Results: {out / 'report.html'}", sep="\n")
+    print(*[grids.SHORTENED] * arguments.quick, f"Results: {out / 'report.html'}", sep="\n")
 
 
 if __name__ == "__main__":

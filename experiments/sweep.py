@@ -5,30 +5,30 @@ import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from experiments.workflow import console
+from experiments.cli import console
 from mlpcore import __version__
 
-PLUGINS = Path(__file__).parent / "config" / "plugins"
+PLUGINS = Path(__file__).parent / "hydra" / "plugins"
 LARGE = 10**8  # bytes of data; reading more takes longer than starting a worker, and wants the memory
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     if {"--help", "-h"} & set(arguments):
-        from experiments.config.manual import help_text
+        from experiments.cli.help_text import help_text
 
         print(help_text(console.usage, console.commands()))
     elif "--version" in arguments:
         print(console.SCRIPT, __version__)
     elif arguments[:1] == ["-sc"] and arguments[-1].startswith("query="):
-        from experiments.config.completion import completions
+        from experiments.cli.completion import completions
 
         print(*completions(os.environ.get("COMP_LINE", ""), console.commands()), sep="\n")
     else:
         if PLUGINS.is_dir():  # a checkout, which need not be installed
             sys.path.insert(0, str(PLUGINS))
         with _head_start(arguments):
-            from experiments.workflow.jobs import run_under_hydra
+            from experiments.hydra.task_function import run_under_hydra
 
             run_under_hydra(arguments)
 
@@ -37,10 +37,10 @@ def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
     """Start a worker for the network at once, if the command looks as if it wants one. A wrong guess is harmless."""
     if not console.is_own_process() or any(map(_needs_no_spare, arguments)):
         return nullcontext()
+    from experiments.executors.local import prestart
     from experiments.objectives.mlp.trainer import PRELOADS
-    from experiments.running import spare
 
-    return spare.started(PRELOADS)
+    return prestart.started(PRELOADS)
 
 
 def _needs_no_spare(argument: str) -> bool:

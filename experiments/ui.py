@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from experiments.workflow import console
+from experiments.cli import console
 from mlpcore.errors import InputError
 
 HOST, PORT = "127.0.0.1", 8642
@@ -19,8 +19,8 @@ def main() -> None:
     arguments = parser.parse_args()
     from werkzeug.serving import make_server
 
-    from experiments.storage.listing import check_root
-    from experiments.workflow.server import make_app
+    from experiments.cli.web_server import make_app
+    from experiments.storage.sweep_list import check_root
 
     root = arguments.results.expanduser()
     check_root(root)

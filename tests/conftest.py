@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from experiments import run_sweep
 from experiments.data.loading import load
 from mlpcore.dataset import prepare
+from tests.gate import Gate
 from tests.helpers import STARTED, customers, write_idx_folder
 
 settings.register_profile(
@@ -60,6 +61,12 @@ def table(tmp_path):
 def sweep(tmp_path, table):
     """`run_sweep`, small and in this process."""
     return partial(run_sweep, data=table, results=tmp_path / "results", n_jobs=1, report=False, seeds=3)
+
+
+@pytest.fixture
+def gate(tmp_path):
+    yield (gate := Gate(tmp_path / "gate"))
+    gate.open()
 
 
 def pytest_make_parametrize_id(val, argname):

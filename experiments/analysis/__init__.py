@@ -1,1 +1,1 @@
-"""Numbers in, numbers and sentences out. Nothing here trains or draws. docs/methods.md has the methods."""
+"""Tables of runs in, tables of results out: the summary, the comparisons and the shares of variance."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.intervals import ALPHA
-from experiments.analysis.judge import ALL_PAIRS_UP_TO, Claims, Judge
 from experiments.analysis.runs import Runs
+from experiments.stats.multiple_comparisons import ALL_PAIRS_UP_TO, Claims, Judge
+from experiments.stats.t_intervals import ALPHA
 from mlpcore.arrays import Array
 
 COLUMNS = ["factor", "a", "b", "diff", "low", "high", "p", "verdict", "seeds_needed", "a_at", "b_at"]

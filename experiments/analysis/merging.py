@@ -6,10 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.analysis.mixing import Sweeps, check_mixable, data_labels, facts_of, objective_labels, ranking_sweep
+from experiments.analysis.merge_checks import (
+    Sweeps,
+    check_mixable,
+    data_labels,
+    facts_of,
+    objective_labels,
+    ranking_sweep,
+)
 from experiments.analysis.runs import INACTIVE
-from experiments.analysis.saved import SavedSweep
-from experiments.analysis.wording import Finding, counted, listed
+from experiments.analysis.sweep_record import SweepRecord
+from experiments.findings.wording import Finding, counted, listed
 from mlpcore.errors import InputError
 
 ORIGIN = "(sweep)"  # a column that says where a row came from
@@ -17,7 +24,7 @@ ORIGIN = "(sweep)"  # a column that says where a row came from
 
 def merged(
     sweeps: Sweeps, defaults: Mapping[str, str], allowed: Collection[str] = (), metric: str | None = None
-) -> tuple[SavedSweep, list[Finding]]:
+) -> tuple[SweepRecord, list[Finding]]:
     """One sweep whose factors are all that varies, and what a reader must know of how it was made.
 
     Args:
@@ -39,7 +46,7 @@ def merged(
     config = _config(sweeps, leading, trials, factors)
     logs = {name: log for sweep in sweeps.values() for name, log in sweep.files.items() if name.startswith("logs/")}
     curves = _curves(sweeps, trials, identity, config["axis"])
-    whole = SavedSweep(config, trials.drop(columns=ORIGIN).reset_index(drop=True), curves, logs)
+    whole = SweepRecord(config, trials.drop(columns=ORIGIN).reset_index(drop=True), curves, logs)
     return whole, list(_notes(sweeps, whole, len(every) - len(trials)))
 
 
@@ -89,7 +96,7 @@ def _factors(sweeps: Sweeps, every: pd.DataFrame, keys: list[str]) -> list[str]:
     return factors
 
 
-def _config(sweeps: Sweeps, leading: SavedSweep, trials: pd.DataFrame, factors: list[str]) -> dict[str, Any]:
+def _config(sweeps: Sweeps, leading: SweepRecord, trials: pd.DataFrame, factors: list[str]) -> dict[str, Any]:
     configs = [sweep.config for sweep in sweeps.values()]
     options = leading.config["options"] | {"question": f"{listed(sweeps)} together"}
     options["zip"] = next((factor.split("/") for factor in factors if factor == "/".join(options["zip"] or ())), None)
@@ -136,7 +143,7 @@ def _curves(sweeps: Sweeps, trials: pd.DataFrame, identity: list[str], axis: str
     return pd.concat(parts, ignore_index=True)
 
 
-def _notes(sweeps: Sweeps, whole: SavedSweep, n_shared: int) -> Iterator[Finding]:
+def _notes(sweeps: Sweeps, whole: SweepRecord, n_shared: int) -> Iterator[Finding]:
     shared = (
         f"Shared trials count once, which leaves out {counted(n_shared, 'repeat')}" if n_shared else "They share none"
     )

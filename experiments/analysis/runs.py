@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.luck import FEW_ROWS, Rows
 from experiments.core.metric import Metric
+from experiments.stats.sampling_error import FEW_ROWS, ValidationSet
 from mlpcore.arrays import Array
 
 PAIRED_FROM = 0.75  # share of all the replicates that some one configuration must have
@@ -33,7 +33,7 @@ class Runs:
     metric: Metric
     replicate: str | None = "seed"
     folds: int | None = None
-    rows: Rows | None = None
+    rows: ValidationSet | None = None
     raced: bool = False
     finalists: bool = False
 

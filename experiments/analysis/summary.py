@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.intervals import interval
-from experiments.analysis.judge import Judge
 from experiments.analysis.runs import Runs
+from experiments.stats.multiple_comparisons import Judge
+from experiments.stats.t_intervals import interval
 
 
 def summarise(runs: Runs, columns: list[str]) -> pd.DataFrame:

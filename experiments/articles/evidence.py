@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.analysis.intervals import interval
-from experiments.analysis.saved import SavedSweep
+from experiments.analysis.sweep_record import SweepRecord
+from experiments.stats.t_intervals import interval
 from mlpcore.arrays import Array
 
 MARGIN = 0.5  # points; a lead that is surely smaller is none
@@ -19,7 +19,7 @@ class Check(NamedTuple):
     found: str
 
 
-class Result(NamedTuple):
+class Outcome(NamedTuple):
     measured: Array  # a value for each seed
     unit: str
     checks: list[Check]
@@ -35,7 +35,7 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    sweeps: dict[str, SavedSweep]
+    sweeps: dict[str, SweepRecord]
 
     def __call__(self, design: str, column: str = "test_acc", **settings: object) -> Array:
         """One configuration's score for each seed."""

@@ -6,10 +6,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.analysis.runs import Runs, levels
-from experiments.analysis.saved import SavedSweep
+from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.metric import Metric
-from experiments.views import curves, effects, style
-from experiments.views.style import Picture
+from experiments.reporting.plots import key_effects, learning_curves, style
+from experiments.reporting.plots.style import Picture
 
 
 class Group(NamedTuple):
@@ -17,12 +17,12 @@ class Group(NamedTuple):
     ids: list[str]
 
 
-def draw_groups(sweeps: dict[str, SavedSweep]) -> list[Group]:
+def draw_groups(sweeps: dict[str, SweepRecord]) -> list[Group]:
     def dots(*panels: tuple[str, str, str, str, str]) -> Figure:
         sheet, row = style.figure(11, 3.8, len(panels))
         for axes, (title, design, where, key, hue) in zip(row, panels, strict=True):
             runs = _runs(sweeps[design].trials.query(where), sweeps[design].config["factors"])
-            effects.draw_by_key(axes, runs, key, hue)
+            key_effects.draw_by_key(axes, runs, key, hue)
             axes.set_title(title)
         return sheet
 
@@ -33,7 +33,7 @@ def draw_groups(sweeps: dict[str, SavedSweep]) -> list[Group]:
             )
             for part in ("trials", "curves")
         )
-        return curves.learning_curves(_runs(trials, ["act", "lr"]), points, "act")
+        return learning_curves.learning_curves(_runs(trials, ["act", "lr"]), points, "act")
 
     every = "seed >= 0"
     with style.styled():
@@ -66,7 +66,7 @@ def _runs(trials: pd.DataFrame, factors: list[str]) -> Runs:
     return Runs(table.assign(**{factor: levels(table[factor]) for factor in factors}), factors, metric)
 
 
-def _fixed(sweep: SavedSweep) -> dict[str, str]:
+def _fixed(sweep: SweepRecord) -> dict[str, str]:
     """The keys that tell the second article's designs apart, where this one does not sweep them."""
     return {key: sweep.trials[key].iloc[0] for key in ("act", "lr", "target") if key not in sweep.config["factors"]}
 

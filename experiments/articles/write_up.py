@@ -2,21 +2,21 @@
 
 import pandas as pd
 
-from experiments.analysis.intervals import interval
-from experiments.analysis.saved import SavedSweep
 from experiments.analysis.summary import summarise
+from experiments.analysis.sweep_record import SweepRecord
 from experiments.articles.claims import CLAIMS
-from experiments.articles.designs import SHORTENED
 from experiments.articles.evidence import Evidence
 from experiments.articles.figures import draw_groups
-from experiments.storage.folder import Files
-from experiments.storage.spreadsheet import to_csv
-from experiments.views.templating import render
+from experiments.articles.grids import SHORTENED
+from experiments.reporting.html.templating import render
+from experiments.stats.t_intervals import interval
+from experiments.storage.safe_csv import to_csv
+from experiments.storage.sweep_folder import Files
 
 OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 
 
-def judge(sweeps: dict[str, SavedSweep]) -> pd.DataFrame:
+def judge(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
     rows = []
     for claim in CLAIMS:
         result = claim.test(Evidence(sweeps))
@@ -36,7 +36,7 @@ def judge(sweeps: dict[str, SavedSweep]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def files(claims: pd.DataFrame, sweeps: dict[str, SavedSweep], quick: bool) -> Files:
+def files(claims: pd.DataFrame, sweeps: dict[str, SweepRecord], quick: bool) -> Files:
     groups = draw_groups(sweeps)
     values = {
         "title": "Two articles on MNIST, claim by claim",

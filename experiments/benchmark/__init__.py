@@ -1,1 +1,1 @@
-"""Measurements for `experiments.bench`. Each part gives `Row`s, and each work's first row is its yardstick."""
+"""Measurements for `experiments.bench`. Each part gives `Measurement`s, and each work's first row is its yardstick."""

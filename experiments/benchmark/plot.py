@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from experiments.views import style
+from experiments.reporting.plots import style
 
 
 def ratios(table: pd.DataFrame) -> bytes:

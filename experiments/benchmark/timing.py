@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Row(NamedTuple):
+class Measurement(NamedTuple):
     work: str
     contender: str
     value: float
@@ -14,11 +14,13 @@ class Row(NamedTuple):
     accuracy: float | None = None
 
 
-def interleaved(work: str, contenders: dict[str, Callable[[], tuple[float, float | None]]], repeats: int) -> list[Row]:
+def interleaved(
+    work: str, contenders: dict[str, Callable[[], tuple[float, float | None]]], repeats: int
+) -> list[Measurement]:
     """Each contender gives its seconds and its accuracy. They take turns, so that a slow spell hits them all."""
     print(f"Timing {work}", file=sys.stderr)
     rounds = [{name: run() for name, run in contenders.items()} for _ in range(repeats)]
     return [
-        Row(work, name, statistics.median(turn[name][0] for turn in rounds), "s", rounds[-1][name][1])
+        Measurement(work, name, statistics.median(turn[name][0] for turn in rounds), "s", rounds[-1][name][1])
         for name in contenders
     ]

@@ -5,17 +5,17 @@ from collections.abc import Collection, Hashable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from experiments.core.metric import Metric
-from experiments.core.trial import Finished, Result, Row, Settings, Trial
+from experiments.core.trial import FinishedTrial, Result, Settings, Trial, TrialRow
 
 if TYPE_CHECKING:
-    from experiments.analysis.advice import Advisor
-    from experiments.analysis.report import Report
     from experiments.analysis.runs import Runs
     from experiments.core.plan import Plan
-    from experiments.running.launched import LaunchedPool
-    from experiments.running.runner import Runner
-    from experiments.views.gallery import Drawing
-    from experiments.views.ranking import Table
+    from experiments.executors.runner import Runner
+    from experiments.findings.advisor import Advisor
+    from experiments.findings.report import Report
+    from experiments.hydra.launcher.executor import LaunchedPool
+    from experiments.reporting.plots.report_figures import Drawing
+    from experiments.reporting.ranking_table import Table
 
 
 class Trainer(ABC):
@@ -24,7 +24,7 @@ class Trainer(ABC):
     libraries: ClassVar[tuple[str, ...] | None] = None  # modules whose versions decide a result; None for any loaded
 
     @abstractmethod
-    def run(self, trial: Trial, threads: int) -> Finished:
+    def run(self, trial: Trial, threads: int) -> FinishedTrial:
         """Run one trial, on up to `threads` cores. An exception makes it a failed one."""
 
     def warm_up(self, trial: Trial) -> None:  # noqa: B027
@@ -102,14 +102,14 @@ class Objective(ABC):
     # Recording
 
     @abstractmethod
-    def columns(self, row: Row, result: Result) -> dict[str, Any]:
+    def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         """What follows the settings, the seed and the status in trials.csv. It includes `evidence`."""
 
     @abstractmethod
     def record(self, plan: "Plan") -> dict[str, Any]:
-        """Its entries in config.yaml, which `SavedSweep` describes."""
+        """Its entries in config.yaml, which `SweepRecord` describes."""
 
-    def winner(self, runs: "Runs", rows: list[Row], runner: "Runner") -> dict[str, bytes]:
+    def winner(self, runs: "Runs", rows: list[TrialRow], runner: "Runner") -> dict[str, bytes]:
         """Files about the best configuration. `runs.table` is indexed by places in `rows`."""
         return {}
 

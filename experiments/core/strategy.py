@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 
 from experiments.core.plan import Plan
-from experiments.core.trial import Result, Row, Settings, Trial
+from experiments.core.trial import Result, Settings, Trial, TrialRow
 
 FINALISTS = 5  # of a search
 
@@ -14,7 +14,7 @@ class Strategy(ABC):
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.rows: list[Row] = []  # all that it has asked for, as they will stand in trials.csv
+        self.rows: list[TrialRow] = []  # all that it has asked for, as they will stand in trials.csv
         self.results: Mapping[str, Result] = {}
         self.note = ""  # shown beside the progress bar
         self._rounds = self.rounds()
@@ -25,25 +25,25 @@ class Strategy(ABC):
         return [row.trial for row in next(self._rounds, [])]
 
     @abstractmethod
-    def rounds(self) -> Iterator[list[Row]]:
+    def rounds(self) -> Iterator[list[TrialRow]]:
         """Yield rows that may run side by side. After each `yield`, their results are there."""
 
     def fewest_trials(self) -> int:
         """How many it will ask for at the least, if that is more than its rows so far may show."""
         return 0
 
-    def enter(self, settings: Settings, seeds: list[int], tags: dict[str, object]) -> list[Row]:
-        rows = [Row(settings, trial, tags) for trial in self.plan.objective.trials(settings, seeds)]
+    def enter(self, settings: Settings, seeds: list[int], tags: dict[str, object]) -> list[TrialRow]:
+        rows = [TrialRow(settings, trial, tags) for trial in self.plan.objective.trials(settings, seeds)]
         self.rows += rows
         return rows
 
-    def means(self, batches: list[list[Row]]) -> list[float]:
+    def means(self, batches: list[list[TrialRow]]) -> list[float]:
         """Each batch's mean score, turned so that higher is better. A trial with none counts as diverged."""
         metric = self.plan.objective.metric(self.results.values())
         known = [metric.sign * score for score in map(metric.of, self.results.values()) if score is not None]
         worst = min(known, default=0.0) if metric.diverged is None else metric.sign * metric.diverged
 
-        def turned(row: Row) -> float:
+        def turned(row: TrialRow) -> float:
             score = metric.of(self.results[row.trial.key])
             return worst if score is None else metric.sign * score
 

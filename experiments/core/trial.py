@@ -48,7 +48,7 @@ class Result:
         return "failed" if self.error else "ok" if self.scores else "diverged"
 
 
-class Finished(NamedTuple):
+class FinishedTrial(NamedTuple):
     """A worker's answer. The weights are too large to store, but a winner's are wanted."""
 
     trial: Trial
@@ -57,7 +57,7 @@ class Finished(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class TrialRow:
     """A line of trials.csv. Rows whose settings differ only in idle keys share a trial."""
 
     settings: Settings  # as they were asked for

@@ -1,1 +1,1 @@
-"""From files, tables and arrays to a `Source`: raw rows with their classes."""
+"""From files, tables and arrays to a `RawData`: raw rows with their classes."""

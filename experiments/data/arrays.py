@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments.core.limits import check_memory
 from experiments.data import targets
-from experiments.data.source import Reading, Source, test_rows_last
+from experiments.data.raw_data import RawData, ReadOptions, test_rows_last
 from experiments.data.targets import Target
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
@@ -40,7 +40,7 @@ def read_npz(path: Path) -> list[Pair]:
     return [(arrays[f"x_{split}"], arrays[f"y_{split}"]) for split in splits]
 
 
-def from_arrays(pairs: list[Pair], what: str, reading: Reading) -> Source:
+def from_arrays(pairs: list[Pair], what: str, reading: ReadOptions) -> RawData:
     """The first pair is for training; a second is the test set. Examples of two or three axes are images."""
     pairs = [_checked(x, y, f"{what}, {split} set") for (x, y), split in zip(pairs, ("training", "test"), strict=False)]
     shape, test_shape = pairs[0][0].shape[1:], pairs[-1][0].shape[1:]
@@ -53,7 +53,7 @@ def from_arrays(pairs: list[Pair], what: str, reading: Reading) -> Source:
     order, n_test = test_rows_last(target, n_given, reading.test)
     raw = raw if n_given else raw[order]
     image_shape = None if len(shape) == 1 else shape[:2] if shape[2:] == (1,) else shape
-    return Source(raw, target.labels[order], target.classes, n_test, image_shape, {}, notes, target.values)
+    return RawData(raw, target.labels[order], target.classes, n_test, image_shape, {}, notes, target.values)
 
 
 def _target(y: Array, n_test: int, task: str, what: str) -> Target:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from experiments.data import downloads, idx
 from experiments.data.arrays import Pair, from_arrays, read_npz
-from experiments.data.source import Reading, Source
+from experiments.data.images import downloads, idx
+from experiments.data.raw_data import RawData, ReadOptions
 from mlpcore.errors import InputError, did_you_mean
 from mlpcore.keys import as_text
 
@@ -25,15 +25,15 @@ def load(
     encoding: str | None = None,
     decimal: str | None = None,
     **more: Any,
-) -> Source:
-    """Read a named set, a path, a DataFrame, or a pair of examples and labels. `more` is the rest of `Reading`."""
-    reading = Reading(label, encoding, decimal, **more)
+) -> RawData:
+    """Read a named set, a path, a DataFrame, or a pair of examples and labels. `more` is the rest of `ReadOptions`."""
+    reading = ReadOptions(label, encoding, decimal, **more)
     if is_named(data) and data in TABLES:
         return _shipped(data, _located(test_data, "test_data"), reading)
     data, test_data = _located(data, "data"), _located(test_data, "test_data")
     pairs = _pairs(data)
     if pairs is None:
-        from experiments.data.tabular import read_table  # pandas is slow to import
+        from experiments.data.tables.to_examples import read_table  # pandas is slow to import
 
         return read_table(data, test_data, reading)
     for key in ("label", "group", "drop"):
@@ -53,11 +53,11 @@ def is_named(data: Any) -> bool:
     return isinstance(data, str) and (data in IMAGES or (data in TABLES and not Path(data).exists()))
 
 
-def _shipped(name: str, test_data: Any, reading: Reading) -> Source:
+def _shipped(name: str, test_data: Any, reading: ReadOptions) -> RawData:
     """Classes are shown by name, and keep scikit-learn's numbers as their values."""
     from sklearn import datasets
 
-    from experiments.data.tabular import read_table
+    from experiments.data.tables.to_examples import read_table
 
     shipped = getattr(datasets, f"load_{name}")(as_frame=True)
     source = read_table(shipped.frame, test_data, reading, name)

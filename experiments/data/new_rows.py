@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.data.columns import IDENTIFIER, Column, encode
-from experiments.data.idx import is_by_column
-from experiments.data.labels import OBVIOUS
-from experiments.data.layout import plain_name
-from experiments.data.sheet import Sheet, read_sheet
-from experiments.data.tabular import compare_percent, transposed
+from experiments.data.columns import Column
+from experiments.data.images.idx import is_by_column
+from experiments.data.tables.column_types import IDENTIFIER, encode
+from experiments.data.tables.csv_layout import plain_name
+from experiments.data.tables.label_column import OBVIOUS
+from experiments.data.tables.reader import Sheet, read_sheet
+from experiments.data.tables.to_examples import compare_percent, transposed
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -20,7 +21,7 @@ from mlpcore.errors import InputError
 def read_rows(
     path: Any, table: dict[str, Any] | None, n_features: int, encoding: str | None, decimal: str | None
 ) -> tuple[Array, Sheet]:
-    """Prepare new rows as those of `Source.table` were. Where training had no names, order must do."""
+    """Prepare new rows as those of `RawData.table` were. Where training had no names, order must do."""
     every_row = isinstance(path, pd.DataFrame)  # its answers are matched to its rows by their order
     if not table:
         sheet = read_sheet(path, (), (), encoding, decimal, every_row=every_row)

@@ -1,1 +1,1 @@
-"""What can be swept: the MLP, a function, an estimator or a Hydra app."""
+"""What can be swept: the built-in network, a function or a scikit-learn estimator."""

@@ -10,7 +10,8 @@ from experiments.data.splits import Splitter, strata_of
 def test_a_shuffle_validates_every_row_once_and_shares_out_each_class(counts, folds, shuffle):
     labels = np.repeat(np.arange(len(counts)), counts)
     held = np.array([Splitter(labels, None, 0, folds).held(shuffle * folds + fold) for fold in range(folds)])
-    assert (held.sum(axis=0) == 1).all() and np.ptp(held.sum(axis=1)) <= 1
+    assert (held.sum(axis=0) == 1).all()
+    assert np.ptp(held.sum(axis=1)) <= 1
     assert all(np.ptp(held[:, labels == at].sum(axis=1)) <= 1 for at in range(len(counts)))
 
 
@@ -18,7 +19,9 @@ def test_a_shuffle_validates_every_row_once_and_shares_out_each_class(counts, fo
 def test_no_group_is_on_both_sides_and_no_side_is_empty(sizes, folds, seed):
     groups = np.repeat(7 * np.arange(len(sizes)), sizes)
     held = Splitter(np.arange(len(groups)) % 3, groups, 0.2, folds).held(seed)
-    assert held.any() and not held.all() and not set(groups[held]) & set(groups[~held])
+    assert held.any()
+    assert not held.all()
+    assert not set(groups[held]) & set(groups[~held])
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -27,7 +30,8 @@ def test_shuffles_differ_and_keep_a_rare_class_in_every_fold(grouped):
     labels = (groups % 10 == 0).astype(int)
     splitter = Splitter(labels, groups if grouped else None, 0, 5)
     held = np.array([splitter.held(seed) for seed in range(10)])
-    assert np.abs(held.mean(axis=1) - 0.2).max() < 0.02 and (held @ labels > 0).all()
+    assert np.abs(held.mean(axis=1) - 0.2).max() < 0.02
+    assert (held @ labels > 0).all()
     assert (held[5:] & held[0]).sum(axis=1).max() < 0.5 * held[0].sum()
 
 

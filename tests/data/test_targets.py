@@ -24,7 +24,8 @@ X = np.random.default_rng(0).normal(size=(120, 2))
 )
 def test_numbers_are_classes_until_they_seldom_repeat(y, task, n_classes):
     table, arrays = load(pd.DataFrame(X).assign(label=y), task=task), load((X, y), task=task)
-    assert len(table.classes) == n_classes and table.fingerprint == arrays.fingerprint
+    assert len(table.classes) == n_classes
+    assert table.fingerprint == arrays.fingerprint
     assert sorted(np.array(table.class_values)[table.labels] if n_classes else table.labels) == sorted(y)
 
 
@@ -41,14 +42,16 @@ def test_a_target_is_read_as_people_write_it(read):
 
 def test_a_rare_class_is_a_note_and_is_trained_on():
     source = load(TABLE.assign(churn=["maybe", *TABLE["churn"][1:]]), "churn")
-    assert source.counts[source.classes.index("maybe")] == 1 and "'maybe' (1)" in source.notes[0]
+    assert source.counts[source.classes.index("maybe")] == 1
+    assert "'maybe' (1)" in source.notes[0]
 
 
 def test_dropped_and_group_columns_are_no_features():
     wider = TABLE.assign(Secret=TABLE["churn"], shop=np.arange(120) % 15)
     assert load(wider, "churn", drop=("secret", "shop")).fingerprint == load(TABLE, "churn").fingerprint
     grouped = load(wider, "churn", drop=("secret",), group="shop", test=0.4)
-    assert grouped.raw.shape == (120, 5) and grouped.n_test == 48
+    assert grouped.raw.shape == (120, 5)
+    assert grouped.n_test == 48
     assert not set(grouped.groups[:72]) & set(grouped.groups[72:])
 
 

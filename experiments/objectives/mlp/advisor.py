@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.commands import Grid
-from experiments.analysis.edges import Edge
 from experiments.analysis.runs import numeric
-from experiments.analysis.wording import Finding, counted, listed, score
-from experiments.objectives.mlp.answers import answer
+from experiments.findings.range_extension import Edge
+from experiments.findings.suggested_commands import Grid
+from experiments.findings.wording import Finding, counted, listed, score
 from experiments.objectives.mlp.remedies import Lever, levers
-from experiments.objectives.table_advice import SupervisedAdvisor
+from experiments.objectives.mlp.study_answers import answer
+from experiments.objectives.supervised.advisor import SupervisedAdvisor
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiments.analysis.report import Report
-from experiments.objectives import inspection_views
-from experiments.objectives.mlp.winner import saved_model
-from experiments.views import style
-from experiments.views.gallery import Drawing
-from experiments.views.ranking import Table
+from experiments.findings.report import Report
+from experiments.objectives.mlp.best_model import saved_model
+from experiments.objectives.supervised import figures
+from experiments.reporting.plots import style
+from experiments.reporting.plots.report_figures import Drawing
+from experiments.reporting.ranking_table import Table
 from mlpcore.arrays import Array
 from mlpcore.model import Model
 
@@ -32,7 +32,7 @@ def of_winner(report: Report) -> Iterator[Drawing]:
         whose = f"This is the average of the winner's {len(model.members)} networks, one from each fold."
     else:
         whose = "Each row is predicted by the network of the fold that held it out."
-    yield from inspection_views.drawings(seen, section, whose)
+    yield from figures.drawings(seen, section, whose)
     if model.image_shape and model.classes and seen["mistakes"]:
         caption = "Its most confident mistakes: label → prediction."
         yield "mistakes", section, caption, mistakes(model, seen["mistakes"])
@@ -43,7 +43,7 @@ def tables_of_winner(report: Report) -> Iterator[Table]:
     if not (found := _winner(report)):
         return
     model, seen = found
-    yield from inspection_views.class_table(seen)
+    yield from figures.class_table(seen)
     cases = seen["mistakes"][:10]
     if not cases or seen["split"] != "test" or (model.image_shape and model.classes):  # images are drawn
         return

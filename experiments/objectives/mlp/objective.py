@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any
 from experiments.core.metric import Metric
 from experiments.core.objective import Objective, Trainer
 from experiments.core.plan import Plan
-from experiments.core.trial import Result, Row, Settings, Trial
-from experiments.objectives.mlp.checks import checked_data
+from experiments.core.trial import Result, Settings, Trial, TrialRow
 from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose, guessing_loss
+from experiments.objectives.mlp.glossary import TERMS
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
-from experiments.objectives.mlp.terms import TERMS
 from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, history_of
+from experiments.objectives.mlp.validation import checked_data
 from mlpcore import NUMERICS, keys
 from mlpcore.scaling import Scaling
 from mlpcore.spec import DEFAULTS, Spec
 
 if TYPE_CHECKING:
-    from experiments.analysis.advice import Advisor
-    from experiments.analysis.report import Report
     from experiments.analysis.runs import Runs
-    from experiments.running.runner import Runner
-    from experiments.views.gallery import Drawing
-    from experiments.views.ranking import Table
+    from experiments.executors.runner import Runner
+    from experiments.findings.advisor import Advisor
+    from experiments.findings.report import Report
+    from experiments.reporting.plots.report_figures import Drawing
+    from experiments.reporting.ranking_table import Table
 
 DECLARED = {declared.name: declared for declared in fields(Spec)}
 
@@ -108,7 +108,7 @@ class Mlp(Objective):
     def metric(self, results: Collection[Result]) -> Metric:
         return self.data.metric
 
-    def columns(self, row: Row, result: Result) -> dict[str, Any]:
+    def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         found = self._diagnosis(row.settings, result)
         return {
             **self.data.columns(row.trial.seed, result, self.always),
@@ -138,8 +138,8 @@ class Mlp(Objective):
             "versions": {"numerics": NUMERICS, "numba": version("numba")},
         }
 
-    def winner(self, runs: "Runs", rows: list[Row], runner: "Runner") -> dict[str, bytes]:
-        from experiments.objectives.mlp.winner import winner_files
+    def winner(self, runs: "Runs", rows: list[TrialRow], runner: "Runner") -> dict[str, bytes]:
+        from experiments.objectives.mlp.best_model import winner_files
 
         return winner_files(self, runs, rows, runner)
 

@@ -9,9 +9,9 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from experiments.core.objective import Trainer
-from experiments.core.trial import Finished, Result, Trial
+from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.data.splits import Splitter
-from experiments.running.worker import notify
+from experiments.executors.local.worker import notify
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, prepare
 from mlpcore.health import LayerHealth
@@ -53,7 +53,7 @@ class MlpTrainer(Trainer):
     data: Dataset | Folds
     metric: str | None = None
 
-    def run(self, trial: Trial, threads: int) -> Finished:
+    def run(self, trial: Trial, threads: int) -> FinishedTrial:
         spec, dataset = Spec(**trial.parameters), self._dataset(trial)
         # Workers fill the cores, and no result may depend on a thread count.
         with _blas().limit(limits=1), _announcing_compilation(spec.engine):
@@ -62,7 +62,7 @@ class MlpTrainer(Trainer):
             history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
         details = {name: getattr(history, name) for name in ("health_before", "health_after", "examples")}
         result = Result(history.scores, history.curve, details, history.seconds)
-        return Finished(trial, result, tuple(network.layers))
+        return FinishedTrial(trial, result, tuple(network.layers))
 
     def warm_up(self, trial: Trial) -> None:
         """Compile the kernel, or load it."""

@@ -1,0 +1,56 @@
+"""The grids that the claims need."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from experiments.analysis.sweep_record import SweepRecord
+from experiments.core.options import Options
+from experiments.executors.runner import Progress, Runner
+from experiments.hydra.composition import new_loader
+from experiments.hydra.planning import make_plan
+from experiments.storage.folder_reader import parse_sweep
+from experiments.storage.trial_tables import tables
+from experiments.strategies.grid import Grid
+
+# Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.
+FIRST = "val=0 shuffle=false"
+SECOND = "val=0 recipe=dense100"
+PROGRAM = f"{FIRST} init=minstd update=output_first"
+
+DESIGNS = {  # name: overrides, seeds
+    "replay": (f"{PROGRAM} act=tanh lr=0.004 tanh_grad=twice dtype=float64", 1),
+    "program_sigmoid": (PROGRAM, 50),
+    "program_tanh": (f"{PROGRAM} act=tanh lr=0.004 tanh_grad=twice,exact", 50),
+    "activation": (f"{FIRST} act=sigmoid,tanh lr=0.004,0.2 init=alternating,glorot", 20),
+    "init": (f"{FIRST} init=positive,uniform,alternating init_scale=0.5,1", 50),
+    "width": (f"{FIRST} hidden=10,20,40,80,160,320 init=alternating,glorot", 20),
+    "depth": (f"{FIRST} hidden=[],20,80 lr=0.02,0.05,0.1,0.2", 20),
+    "rate": (f"{FIRST} lr=0.004,0.02,0.1,0.2,1 schedule=constant,linear", 20),
+    "relu": (f"{SECOND} lr=0.0001 act=relu,leaky_relu target=onehot,scalar", 5),
+    "sigmoid": (SECOND, 5),
+    "slow_sigmoid": (f"{SECOND} lr=0.0001 epochs=3", 5),
+    "high_rates": (f"{SECOND} act=relu,leaky_relu lr=0.001,0.01,0.1,1 epochs=3", 5),
+}
+SHORTENED = "This run is shortened, to 2 or 3 seeds and at most 5 epochs. Its verdicts are only a preview."
+
+
+def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> dict[str, SweepRecord]:
+    loader, plans = new_loader(), {}
+    for name, (overrides, seeds) in DESIGNS.items():
+        arguments = [*overrides.split(), f"seeds={seeds}", *(_shortened(overrides, seeds) if quick else [])]
+        plans[name] = make_plan(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}")
+    # All rank on MNIST's test set, so one objective serves them.
+    mlp = plans["replay"].objective
+    mlp.open(plans["replay"])
+    grids = {name: Grid(replace(plan, objective=mlp)) for name, plan in plans.items()}
+    with Runner(mlp, Options(results=str(results), n_jobs=n_jobs), progress) as runner:
+        # The long trials go first, so that no worker is left alone with one at the end.
+        runner.run([trial for grid in reversed(grids.values()) for trial in grid.ask({})])
+    return {name: parse_sweep(tables(grid.plan, grid.rows, runner.results, True)) for name, grid in grids.items()}
+
+
+def _shortened(overrides: str, seeds: int) -> list[str]:
+    if SECOND not in overrides:
+        return [f"seeds={min(seeds, 3)}"]
+    return ["seeds=2", "epochs=1" if "epochs" in overrides else "epochs=5"]

@@ -1,0 +1,104 @@
+"""The test error and the CPU time of `study=tabular`, beside a linear model, boosted trees and RealMLP."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
+
+from experiments.api import run_sweep
+from experiments.benchmark import table_peers
+from experiments.benchmark.table_peers import Problem
+from experiments.benchmark.timing import Measurement
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+
+LABEL = "target"
+MOST_NUMBERED_CLASSES = 20
+
+
+def measure(folder: Path) -> list[Measurement]:
+    """Every contender learns from each NAME.train.csv in `folder`, on one thread, and predicts its NAME.test.csv."""
+    training: list[float] = []
+    tables, contenders = _read(folder), _contenders(training)
+    amounts = pd.Series(np.sin(np.arange(40)))
+    for fit in contenders.values():  # imports and compiling are no table's cost
+        with threadpool_limits(1):
+            fit(Problem(amounts.to_frame("x"), amounts**2, amounts.to_frame("x"), regression=True))
+    training.clear()
+    rows, seconds = [], dict.fromkeys(contenders, 0.0)
+    for table, (problem, truth) in tables.items():
+        for name, fit in contenders.items():
+            print(f"Fitting {name} to {table}", file=sys.stderr)
+            with threadpool_limits(1):
+                began = _cpu_seconds()
+                predictions = np.ravel(fit(problem))
+                seconds[name] += _cpu_seconds() - began
+            rows.append(Measurement(table, name, *_error(predictions, truth, problem.regression)))
+    means = {name: geometric_mean(row.value for row in rows if row.contender == name) for name in contenders}
+    rows += [Measurement("geometric mean of the errors", name, mean, "") for name, mean in means.items()]
+    seconds["study=tabular, training alone"] = sum(training)
+    return rows + [Measurement("CPU time in all", name, spent) for name, spent in seconds.items()]
+
+
+def _contenders(training: list[float]) -> dict[str, Callable[[Problem], Array]]:
+    contenders: dict[str, Callable[[Problem], Array]]
+    contenders = {
+        "study=tabular": partial(_ours, training),
+        "linear": table_peers.linear,
+        "boosting": table_peers.boosting,
+    }
+    if find_spec("pytabkit"):
+        return contenders | {"RealMLP": table_peers.realmlp}
+    print("RealMLP is left out. It comes with the extra mlp-sweep[bench].", file=sys.stderr)
+    return contenders
+
+
+def _ours(training: list[float], problem: Problem) -> Array:
+    """The whole sweep, but for its baselines and plots. Adds its trials' own seconds to `training`."""
+    data = problem.features.assign(**{LABEL: problem.labels})
+    task = "regression" if problem.regression else "classification"
+    keys = {"label": LABEL, "task": task, "test": 0, "baselines": False, "report": False, "n_jobs": 1}
+    with tempfile.TemporaryDirectory() as results:
+        sweep = run_sweep({}, study="tabular", data=data, results=results, **keys)
+        training.extend(sweep.trials["seconds"])
+        return np.asarray(sweep.estimator.predict(problem.unseen))
+
+
+def _read(folder: Path) -> dict[str, tuple[Problem, Array]]:
+    """Each table, with the true labels of its test rows. A references.csv may give each `table` its `task`."""
+    listed = folder / "references.csv"
+    tasks = pd.read_csv(listed, index_col="table")["task"] if listed.is_file() else {}
+    tables = {}
+    for path in sorted(folder.glob("*.train.csv*")):
+        name, _, suffix = path.name.rpartition(".train.")
+        train, test = pd.read_csv(path), pd.read_csv(path.with_name(f"{name}.test.{suffix}"))
+        if LABEL not in train or list(train) != list(test):
+            raise InputError(f"{path} and its test file need the same columns, with the label in one named {LABEL}.")
+        labels, truth = train.pop(LABEL), test.pop(LABEL).to_numpy()
+        amounts = pd.api.types.is_numeric_dtype(labels) and labels.nunique() > MOST_NUMBERED_CLASSES
+        regression = tasks[name] == "regression" if name in tasks else amounts
+        tables[name] = Problem(train, labels, test, regression), truth
+    if not tables:
+        raise InputError(f"{folder} holds no tables. Give a folder of NAME.train.csv and NAME.test.csv, or .csv.gz.")
+    return tables
+
+
+def _cpu_seconds() -> float:
+    """Of this process and its workers, whether they have ended or not."""
+    process = psutil.Process()
+    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
+
+
+def _error(predictions: Array, truth: Array, regression: bool) -> tuple[float, str]:
+    if regression:
+        return float(np.sqrt(np.mean((predictions - truth) ** 2))), "RMSE"
+    wrong = max(int(np.count_nonzero(predictions != truth)), 0.5)  # a 0 would be all that a geometric mean saw
+    return 100 * wrong / len(truth), "% wrong"

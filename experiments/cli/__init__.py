@@ -1,0 +1,1 @@
+"""The commands: their arguments, their messages and their exit statuses."""

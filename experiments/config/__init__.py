@@ -1,1 +1,0 @@
-"""All that knows Hydra: overrides in, a plan out."""

@@ -1,0 +1,1 @@
+"""Image data: IDX files, downloads, and photos to predict."""

@@ -1,0 +1,1 @@
+"""Statistics in, sentences out: the findings of a report."""

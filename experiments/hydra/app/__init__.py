@@ -1,0 +1,1 @@
+"""Sweeping a user's own Hydra app, with hydra/sweeper=mlp_sweep."""

@@ -1,0 +1,42 @@
+"""The default sweep as it is usually written: stock Hydra, its joblib launcher, and a numpy loop. No report."""
+
+from typing import Any
+
+import hydra
+import numpy as np
+from hydra.core.config_store import ConfigStore
+
+from experiments.data.images.idx import read_folder
+from experiments.data.loading import MNIST
+
+ConfigStore.instance().store("stock", {"lr": 0.2, "act": "sigmoid", "seed": 0})
+
+
+@hydra.main(config_path=None, config_name="stock", version_base="1.3")
+def job(config: Any) -> float:
+    (x, y), (x_test, y_test) = [((x > 0).reshape(len(x), -1).astype(np.float32), y) for x, y in read_folder(MNIST)]
+    rng, rate, sigmoid = np.random.default_rng(config.seed), config.lr, config.act == "sigmoid"
+    w1, b1, w2, b2 = (rng.uniform(-0.5, 0.5, shape).astype(np.float32) for shape in ((784, 20), 20, (20, 10), 10))
+
+    def act(sums: Any) -> Any:
+        return 1 / (1 + np.exp(-sums)) if sigmoid else np.tanh(sums)
+
+    def slope(out: Any) -> Any:
+        return out * (1 - out) if sigmoid else 1 - out * out
+
+    targets = np.eye(10, dtype=np.float32)
+    with np.errstate(over="ignore"):
+        for at in rng.permutation(54_000):
+            hidden = act(x[at] @ w1 + b1)
+            out = act(hidden @ w2 + b2)
+            step2 = rate * (out - targets[y[at]]) * slope(out)
+            step1 = (w2 @ step2) * slope(hidden)
+            w2 -= np.outer(hidden, step2)
+            b2 -= step2
+            w1 -= np.outer(x[at], step1)
+            b1 -= step1
+        return float(np.mean(act(act(x_test @ w1 + b1) @ w2 + b2).argmax(axis=1) == y_test))
+
+
+if __name__ == "__main__":
+    job()

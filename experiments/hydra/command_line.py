@@ -1,0 +1,144 @@
+"""The sweep's command line: checked in our own words, and rewritten as Hydra needs it."""
+
+import argparse
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra._internal.utils import get_args_parser
+from hydra.core.config_store import ConfigStore
+
+from experiments.core.options import OPTION_DEFAULTS
+from experiments.core.values import is_plain
+from experiments.hydra.composition import (
+    CONF,
+    DEFAULTS_GROUP,
+    OWN_STUDY,
+    WRAPPER,
+    Composer,
+    new_loader,
+    read_yaml,
+    store_study,
+)
+from experiments.hydra.config_groups import ChosenFiles
+from experiments.hydra.overrides import is_hydras, literal, parse
+from experiments.hydra.planning import named_objective
+from experiments.objectives.registry import objective_for
+from mlpcore.errors import InputError
+
+ONLY_IN_MULTIRUN = ("hydra/launcher", "hydra.launcher", "hydra/sweeper", "hydra.sweep")
+TAKE_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    overrides: list[str]  # for the plan
+    for_hydra: list[str]  # the whole of its argv
+    main: str  # the name of the main config file
+    carried: tuple[str, ...]  # what a suggested command must repeat, though it is no key
+
+
+def read_command_line(arguments: list[str]) -> CommandLine:
+    """It fills Hydra's store of configs, so it is only for a process that is ours."""
+    overrides, flags = split(arguments)
+    given = _parsed_flags(flags)
+    overrides = [literal(override) for override in (*overrides, *given.overrides)]
+    if "hydra/sweeper=mlp_sweep" in overrides:
+        raise InputError("hydra/sweeper=mlp_sweep is for a Hydra app of your own. Here, leave it out.")
+    own_folder = given.config_path or given.config_dir
+    folders = [CONF, Path(own_folder).resolve()] if own_folder else [CONF]
+    if given.config_path:  # it comes first, but ours is still needed
+        folders.reverse()
+        flags += ["--config-path", str(folders[0]), "--config-dir", str(CONF)]
+    main = _main_config(given.config_name or "config", folders)
+    files = ChosenFiles(Composer(new_loader(*folders), main), overrides)
+    _store_defaults(files, is_shown=bool(given.cfg or given.info))
+    if files.composer.study_file is not None:
+        store_study(files.composer.study_file)
+
+    for_hydra = [_for_hydra(override, files) for override in overrides]
+    if not any(_modes(given)) and any(map(_needs_multirun, overrides)):
+        flags.append("--multirun")
+    carried = [f"--config-dir={own_folder}"] if own_folder else []
+    return CommandLine(overrides, [*for_hydra, *flags, "--config-name", main], main, (*carried, *hydras_own(overrides)))
+
+
+def split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The overrides and the flags. Hydra's parser wants the overrides in one piece."""
+    overrides: list[str] = []
+    flags: list[str] = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        is_flag = argument.startswith("-") or before in TAKE_A_PATH or not ("=" in argument or argument.startswith("~"))
+        (flags if is_flag else overrides).append(argument)
+    return overrides, flags
+
+
+def hydras_own(overrides: list[str]) -> list[str]:
+    """Those that set Hydra up, and are no part of the grid."""
+    return [one for one in overrides if is_hydras(one) and not one.lstrip("+~").startswith("hydra.sweeper.")]
+
+
+def _parsed_flags(flags: list[str]) -> argparse.Namespace:
+    given, unknown = get_args_parser().parse_known_args(flags)
+    if unknown:
+        raise InputError(f"There is no flag {unknown[0]}. A key is written key=value, and --help lists the keys.")
+    if sum(map(bool, _modes(given))) > 1:
+        raise InputError("Give only one of --run, --multirun, --cfg and --info.")
+    if given.resolve and not (given.cfg or given.help):
+        raise InputError("--resolve goes with --cfg job.")
+    if getattr(given, "experimental_rerun", None):
+        raise InputError("--experimental-rerun is not supported. Run the same command again: it resumes.")
+    if given.config_path and given.config_dir:
+        raise InputError("Give either --config-path or --config-dir. hydra.searchpath adds further folders.")
+    for folder in filter(None, (given.config_path, given.config_dir)):
+        if not Path(folder).is_dir():
+            raise InputError(f"There is no folder of config files at {folder}.")
+    return given
+
+
+def _modes(given: argparse.Namespace) -> tuple[object, ...]:
+    return given.run, given.multirun, given.cfg, given.info
+
+
+def _main_config(name: str, folders: list[Path]) -> str:
+    """The name of the main file. A user's that does not build on ours is laid over it."""
+    name = name.removesuffix(".yaml")
+    if not (found := [path for folder in folders if (path := folder / f"{name}.yaml").is_file()]):
+        raise InputError(f"There is no config file {name}.yaml. Name its folder with --config-dir.")
+    if found[0].parent == CONF:
+        return name
+    theirs, ours = read_yaml(found[0]), read_yaml(CONF / "config.yaml")
+    if any(entry in ("config", "/config") for entry in theirs.get("defaults", ())):
+        return name
+    if "searchpath" in theirs.get("hydra", ()):  # Hydra reads it only from the main file
+        ours.hydra.searchpath = theirs.hydra.pop("searchpath")
+    ours.defaults.insert(ours.defaults.index({"study": None}) + 1, f"{WRAPPER}_own")
+    ConfigStore.instance().store(f"{WRAPPER}_own", theirs)
+    ConfigStore.instance().store(WRAPPER, ours)
+    return WRAPPER
+
+
+def _store_defaults(files: ChosenFiles, is_shown: bool) -> None:
+    """Give Hydra every key's default. A user's code is imported for its own only if they are to be shown."""
+    may_name_one = files.composer.main != "config" or files.chosen.keys() & {"objective", *files.groups} - {"recipe"}
+    named = named_objective(files, files.compose({})) if may_name_one else None
+    defaults = objective_for(named).defaults if is_shown or not named else {}
+    plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
+    plain = json.loads(json.dumps(plain))  # no tuples, which OmegaConf 2.4 lets nothing else replace
+    ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
+
+
+def _for_hydra(override: str, files: ChosenFiles) -> str:
+    """Which keys there are depends on the objective, so the plan checks them, and Hydra must take any."""
+    name = parse(override).key_or_group
+    if name == "study" and files.composer.study_file is not None:
+        return f"study={OWN_STUDY}"
+    if name in files.groups and files.chosen[name].value is None:
+        return f"~{name}"
+    if is_hydras(override) or name in files.groups or override.startswith("~"):
+        return override
+    return f"++{override.lstrip('+')}"
+
+
+def _needs_multirun(override: str) -> bool:
+    return override.lstrip("+").startswith(ONLY_IN_MULTIRUN) or parse(override).is_sweep_override()

@@ -1,0 +1,95 @@
+"""The recipe, the study and any other config group that the arguments choose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from experiments.core.options import RUN_KEYS
+from experiments.hydra.composition import OWN_STUDY, Composed, Composer, read_study
+from experiments.hydra.overrides import DELETED, Assignment, assignment, is_hydras, quoted
+from experiments.objectives.mlp.objective import Mlp
+from mlpcore.errors import InputError, did_you_mean
+
+
+class ChosenFiles:
+    """Sorts the arguments into those that choose config files and those that set keys, and composes the files.
+
+    `chosen` has each assignment by its name, those of a study's grid first.
+    """
+
+    def __init__(self, composer: Composer, arguments: Sequence[str | Assignment]) -> None:
+        hydras = [one for one in arguments if isinstance(one, str) and is_hydras(one)]
+        self.composer = replace(composer, overrides=hydras)
+        self.groups = self.composer.groups()
+        self.chosen = self._parsed([one for one in arguments if one not in hydras])
+
+    def read(self) -> Composed:
+        """Compose the files that every configuration shares, and take in the grid that they ask for."""
+        composed = self.compose({})
+        if grid := composed.hydra["sweeper"].get("params"):
+            from_grid = self._parsed(grid_lines(grid))
+            self.chosen = from_grid | self.chosen
+            if any(name in self.groups for name in from_grid):
+                composed = self.compose({})
+        return composed
+
+    def compose(self, picks: dict[str, str]) -> Composed:
+        """`picks` has an option for each group that is swept, or for none."""
+        fixed = {name: one.value for name, one in self.chosen.items() if name in self.groups and not one.swept}
+        return self.composer.compose([self._override(*pick) for pick in (fixed | picks).items()])
+
+    def swept_groups(self) -> dict[str, list[str]]:
+        return {name: one.value for name, one in self.chosen.items() if one.swept and name in self.groups}
+
+    def _override(self, group: str, option: Any) -> str:
+        spelling = self.chosen[group].spelling or group
+        return f"~{spelling.lstrip('+~')}" if option in (None, DELETED) else f"{spelling}={quoted(option)}"
+
+    def _parsed(self, arguments: Sequence[str | Assignment]) -> dict[str, Assignment]:
+        chosen = {}
+        for argument in arguments:
+            one = assignment(argument, self.composer.options) if isinstance(argument, str) else argument
+            one = one._replace(name=one.name.lstrip("+"), spelling=one.spelling or one.name)  # {"+size": [...]}
+            if one.name.partition("/")[0] in self.groups:
+                one = self._checked(one)
+                self.groups = list(dict.fromkeys([*self.groups, one.name]))  # it may lie inside another
+            elif "@" in one.spelling:
+                raise InputError(f"{one.spelling} names a package, which only a config group has. Leave out the @.")
+            chosen[one.name] = one
+        return chosen
+
+    def _checked(self, one: Assignment) -> Assignment:
+        """Say in our words what Hydra would say at length."""
+        name, known = one.name, self.composer.options(one.name)
+        if name in RUN_KEYS or name in Mlp.defaults:
+            raise InputError(
+                f"Hydra takes the folder {name} beside your config files for a config group, so it hides the key.\n"
+                "Keep the config files in a folder of their own."
+            )
+        if name == "study" and one.swept:
+            raise InputError("study takes one value, and cannot be swept. Run the command once for each.")
+        if name == "study" and (content := read_study(one.value)) is not None:
+            self.composer = replace(self.composer, study_file=content)
+            return one._replace(value=OWN_STUDY)
+        for option in one.value if one.swept and isinstance(one.value, list) else [one.value]:
+            if option not in (*known, None, DELETED):
+                raise InputError(
+                    f"There is no {name} {option}.{did_you_mean(option, known)}\n{name} takes {', '.join(known)}."
+                )
+        return one
+
+
+def grid_lines(params: dict[str, Any]) -> list[str]:
+    """The overrides that hydra.sweeper.params stands for."""
+    lines = []
+    for name, values in params.items():
+        if isinstance(values, list):
+            raise InputError(
+                f"hydra.sweeper.params gives {name} as a list, which Hydra takes for one value.\n"
+                f'Write it as on the command line: {name}: 1,2 or, for lists, {name}: "[64,32],[20]".'
+            )
+        if isinstance(values, dict):  # as hydra.sweeper.params.a.b=1,2 makes it
+            lines += [f"{name}.{line}" for line in grid_lines(values)]
+        else:
+            lines.append(f"{name}={'null' if values is None else values}")
+    return lines

@@ -1,0 +1,1 @@
+"""Running trials as the jobs of a Hydra launcher, such as joblib or submitit."""

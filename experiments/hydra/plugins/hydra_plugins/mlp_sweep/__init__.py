@@ -1,0 +1,62 @@
+"""The ways in that a user's own package named `experiments` cannot hide: the command, and Hydra's sweepers.
+
+This folder is installed at the top level, since Hydra takes plugins only from there. Every Hydra app imports it as it
+starts, so it must stay light and never raise.
+"""
+
+import importlib
+import pickle
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+
+def script() -> None:
+    """The command `mlp-sweep`."""
+    import_ours()
+    from experiments.cli import console
+
+    console.script()
+
+
+def import_ours() -> None:
+    """Import our package `experiments`, whatever else of that name is on the path."""
+    spec = find_spec("mlpcore")
+    assert spec
+    assert spec.origin
+    home = Path(spec.origin).parents[1]
+    sys.path.insert(0, str(home))
+    try:
+        package = importlib.import_module("experiments")
+    finally:
+        sys.path.remove(str(home))
+    place = Path(next(iter(getattr(package, "__path__", ())), None) or str(package.__file__))
+    if place.resolve() != (home / "experiments").resolve():
+        print(
+            f"Error: Your code imports experiments, meaning {place}, and mlp-sweep has a package of the same name.\n"
+            "One process cannot hold both. Rename yours.",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+
+
+class Shipped:
+    """A task function that finds our package again in the process of a job."""
+
+    def __init__(self, task: Any) -> None:
+        self.task, self.pickled = task, b""
+
+    def __call__(self, config: Any) -> Any:
+        return self.task(config)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        self.pickled = self.pickled or cloudpickle.dumps(self.task)  # once, though each job gets a copy
+        return _arrive, (self.pickled,)
+
+
+def _arrive(pickled: bytes) -> Any:
+    import_ours()
+    return pickle.loads(pickled)

@@ -1,0 +1,56 @@
+"""The sweepers. Each only hands over to the package, which is imported when a sweep starts."""
+
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
+from hydra.plugins.sweeper import Sweeper
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from . import Shipped, import_ours
+
+# The last three are refused, in better words than Hydra has for a key that it does not know.
+RUN_KEYS = (
+    "seeds", "max_trials", "seed", "metric", "minimize", "margin", "zip", "search", "budget", "search_seed", "parallel",
+    "results", "name", "report", "question", "version", "n_jobs", "scheduler", "timeout",
+)  # fmt: skip
+
+
+class _Ours(Sweeper):
+    hydra_context: HydraContext
+    config: DictConfig
+
+    def __init__(self, **keys: Any) -> None:
+        """The plan reads them from the config itself."""
+
+    def setup(self, *, hydra_context: HydraContext, task_function: Any, config: Any) -> None:
+        self.hydra_context, self.task_function, self.config = hydra_context, task_function, config
+
+    def launch(self, task: Any, overrides: list[list[str]], first: int) -> None:
+        """Run `task` as a job for each list of overrides, numbered from `first`."""
+        launcher = Plugins.instance().instantiate_launcher(self.hydra_context, Shipped(task), self.config)
+        launcher.launch(overrides, initial_job_idx=first)
+
+
+class TrialSweeper(_Ours):
+    """For the command mlp-sweep, whose task function can run a whole sweep."""
+
+    def sweep(self, arguments: list[str]) -> None:
+        self.task_function.sweep(self)
+
+
+class AppSweeper(_Ours):
+    """hydra/sweeper=mlp_sweep, for a user's own app."""
+
+    def sweep(self, arguments: list[str]) -> None:
+        import_ours()
+        from experiments.hydra.task_function import sweep_app
+
+        sweep_app(self, arguments)
+
+
+# A launcher's worker is sent the store before it looks for plugins, and Hydra 1.4 warns of a second entry.
+if "mlp_sweep.yaml" not in ConfigStore.instance().repo.get("hydra", {}).get("sweeper", {}):
+    node = {"_target_": f"{__name__}.AppSweeper", "params": None, "seed_key": "seed", **dict.fromkeys(RUN_KEYS)}
+    ConfigStore.instance().store("mlp_sweep", node, group="hydra/sweeper", provider="mlp-sweep")

@@ -1,0 +1,1 @@
+"""Reading the tables of runs that other tools export, such as Optuna, MLflow and W&B."""

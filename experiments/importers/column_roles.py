@@ -1,0 +1,137 @@
+"""The factors, metric, direction and replicates of an export, where the user has not named them."""
+
+import shlex
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from experiments.data.tables.categorical import as_categories
+from experiments.data.tables.column_types import to_numbers
+from experiments.data.tables.number_parsing import is_missing, is_number
+from experiments.data.tables.reader import Sheet
+from experiments.importers import column_names
+from experiments.importers.export_formats import Export
+from mlpcore.arrays import Array
+from mlpcore.errors import InputError
+
+MOST_DECIDERS = 12
+SURE = 2.0  # standard errors, for a direction to be read from the runs
+
+
+class Direction(NamedTuple):
+    """`reason` is a clause such as ", by its name", and is empty for a guess."""
+
+    minimize: bool
+    reason: str
+
+
+def ask(sheet: Sheet, export: Export, factors: list[str], metric: str | None) -> InputError:
+    """The question about a table from no known tool, with the likeliest answer."""
+    metric = metric or next(iter(export.scores), None)
+    others = (metric, *replicates_of(sheet, True))
+    factors = factors or [name for name in export.settings if name not in others and sheet.cells[name].nunique() > 1]
+    flags = ["--factors", ",".join(factors[:8]) or "a,b", "--metric", metric or "COLUMN"]
+    flags += ["--minimize"] if metric and column_names.lower_is_better(metric) else []
+    return InputError(
+        f"Say which columns of {sheet.name} were varied, and which to compare, such as: {shlex.join(flags)}\n"
+        f"Its columns are {_some(list(sheet.cells))}."
+    )
+
+
+def metric_of(sheet: Sheet, export: Export) -> str:
+    """The likeliest score. Several objectives, or several scores with names that say nothing, are asked about."""
+    scores = export.scores
+    if len(scores) == 1 or (scores and export.tool != "Optuna" and column_names.is_score(scores[0])):
+        return scores[0]
+    raise InputError(
+        f"{sheet.name} is from {export.tool}. Say which column to compare, with --metric.\n"
+        f"The candidates are {_some(scores or export.settings or list(sheet.cells))}."
+    )
+
+
+def factors_of(sheet: Sheet, export: Export, taken: list[str]) -> list[str]:
+    """The settings that vary, apart from those `taken` as the metric or the replicates."""
+    varied = [name for name in export.settings if name not in taken and len(set(as_categories(sheet.cells[name]))) > 1]
+    if not varied:
+        raise InputError(
+            f"No setting varies among the finished runs of {sheet.name}. Name a column with --factors.\n"
+            f"Its columns are {_some(list(sheet.cells))}."
+        )
+    return _without_riders(sheet, varied) if export.tool in ("W&B", "MLflow") else varied
+
+
+def _without_riders(sheet: Sheet, varied: list[str]) -> list[str]:
+    """Trackers also keep paths, names and timings, which differ in every run and decide nothing."""
+    cells = sheet.cells
+    unique = [name for name in varied if cells[name].nunique() == len(cells)]
+    others = [name for name in varied if name not in unique]
+    design = cells[[*others, *(name for name in replicates_of(sheet, True) if name not in others)]]
+    fills_a_grid = (
+        bool(others) and not design.duplicated().any() and design.nunique().astype(float).prod() <= 2 * len(cells)
+    )
+    riders = [name for name in unique if fills_a_grid or not is_number(str(cells[name].iloc[0]))]
+    return [name for name in varied if name not in riders] or varied
+
+
+def replicates_of(sheet: Sheet, folds: bool) -> list[str]:
+    """The columns of seeds, and of `folds`, under any prefix. One that never repeats gives way to those that do."""
+    found = [
+        name
+        for name in sheet.cells
+        if column_names.SEED.fullmatch(name) or (folds and column_names.FOLD.fullmatch(name))
+    ]
+    return [name for name in found if 1 < sheet.cells[name].nunique() < len(sheet.cells)] or found
+
+
+def is_conditional(sheet: Sheet, export: Export, factors: list[str], unset: Array) -> bool:
+    """Whether a factor that is empty in the `unset` rows is inactive there, and not set to None.
+
+    MLflow and scikit-learn tell the two apart. Elsewhere it is inactive if one or two other settings decide that.
+    """
+    if export.tool == "MLflow" or (export.tool == "scikit-learn" and sheet.find("params")):
+        return True
+    settings = [as_categories(sheet.cells[name]) for name in dict.fromkeys([*factors, *export.settings])]
+    others = [cells.cat.codes.to_numpy() for cells in settings if not all(map(is_missing, cells[unset].unique()))]
+    for deciders in (*combinations(others, 1), *combinations(others[:MOST_DECIDERS], 2)):
+        kinds = pd.Series(unset).groupby(list(deciders)).nunique()
+        if kinds.max() == 1 and len(kinds) <= max(2, 0.75 * len(unset)):
+            return True
+    return False
+
+
+def direction_of(sheet: Sheet, every_row: pd.DataFrame, export: Export, metric: str) -> Direction:
+    """Optuna's table does not hold its direction, but a pruner stops bad trials, and a sampler moves to good ones."""
+    if export.tool == "scikit-learn" and metric in export.scores:
+        return Direction(False, ", as with all its scorers")
+    if (lower := column_names.lower_is_better(metric)) is not None:
+        return Direction(lower, ", by its name")
+    scores = pd.Series(to_numbers(replace(sheet, cells=every_row), metric, finite=False), every_row.index).dropna()
+    finished = scores.index.isin(sheet.cells.index)
+    if export.tool == "Optuna" and (state := sheet.find("state")):
+        pruned = every_row[state].astype(str).str.endswith("PRUNED")[scores.index].to_numpy()
+        if abs(lead := _trend(scores[finished | pruned], finished[finished | pruned])) > SURE:
+            return Direction(lead < 0, ", as the trials that were pruned show")
+    if export.tool == "Optuna" and (number := sheet.find("number")) and _is_sampled(sheet, export):
+        order = pd.Series(to_numbers(sheet, number), sheet.cells.index)[scores.index[finished]]
+        if abs(lead := _trend(scores[finished], order)) > 1.5 * SURE:
+            return Direction(lead < 0, ", as the search moved that way")
+    like_accuracy = scores[finished].between(0, 1).all() and scores[finished].max() > 0.6
+    return Direction(export.tool == "Optuna" and not like_accuracy, "")
+
+
+def _is_sampled(sheet: Sheet, export: Export) -> bool:
+    """Whether a setting is drawn afresh for most trials. In a grid, the order of trials says nothing."""
+    return any(sheet.cells[name].nunique() > len(sheet.cells) / 2 for name in export.settings)
+
+
+def _trend(scores: pd.Series, along: object) -> float:
+    """Spearman's correlation, in standard errors."""
+    ranks = pd.DataFrame({"score": scores.to_numpy(), "along": np.asarray(along, float)}).rank()
+    return float(np.nan_to_num(ranks.corr().iloc[0, 1]) * np.sqrt(max(0, len(ranks) - 1)))
+
+
+def _some(columns: list[str]) -> str:
+    return ", ".join(columns[:15]) + (", ..." if len(columns) > 15 else "")

@@ -1,0 +1,56 @@
+"""Refuse before training a network that does not go with its data, or with the machine."""
+
+from collections.abc import Iterable
+
+import joblib
+
+from experiments.core.limits import check_memory
+from experiments.core.plan import Plan
+from experiments.objectives.supervised.data import Supervised
+from mlpcore.errors import InputError
+from mlpcore.keys import as_text
+from mlpcore.scaling import ROBUST, most_inputs
+from mlpcore.spec import Spec
+
+COPIES_OF_WEIGHTS = 12  # gradients, Adam's moments, float64 starting weights, and copies in transit
+
+
+def checked_data(plan: Plan) -> Supervised:
+    """The plan's data, if every network of the plan can learn from it."""
+    options, specs = plan.options, [Spec(**settings) for settings in plan.configurations]
+    largest = max(specs, key=lambda spec: spec.n_parameters(1, 2))
+    _check_network(largest, 1, 2, 1, 1)  # the absurd is refused before any file is read
+    data = Supervised(plan)
+    for spec in specs if data.regression else ():
+        spec.for_regression()
+    workers = min(len(specs) * len(plan.seeds), joblib.cpu_count() if options.n_jobs == -1 else options.n_jobs)
+    workers = 1 if options.scheduler else workers
+    for spec in _one_of_each_size(specs):
+        source = data.sources[spec.data]
+        if spec.augment != "none" and source.image_shape is None:
+            raise InputError(f"augment={spec.augment} distorts images, and {spec.data} holds none. Use augment=none.")
+        if spec.inputs in ROBUST and source.image_shape:
+            raise InputError(
+                f"inputs={spec.inputs} scales the columns of a table, and {spec.data} holds images.\n"
+                "Give a table as data=, or use inputs=unit; recipe=modern suits images."
+            )
+        n_inputs = most_inputs(spec.inputs, source.raw.shape[1])
+        copies = 1 + (workers if options.folds else 1)  # each worker prepares its own folds
+        n_bytes = copies * len(source.raw) * n_inputs * (4 if spec.dtype == "float32" else 8)
+        check_memory(n_bytes, spec.data, "Use fewer rows.")
+        _check_network(spec, n_inputs, len(source.classes), len(source.raw), workers)
+    return data
+
+
+def _one_of_each_size(specs: list[Spec]) -> Iterable[Spec]:
+    return {
+        (spec.data, spec.hidden, spec.batch, spec.augment, spec.inputs, spec.dtype): spec for spec in specs
+    }.values()
+
+
+def _check_network(spec: Spec, n_features: int, n_classes: int, n_rows: int, workers: int) -> None:
+    activations = 4 * max(min(spec.batch, n_rows), 400) * sum(spec.sizes(n_features, n_classes))
+    numbers = COPIES_OF_WEIGHTS * spec.n_parameters(n_features, n_classes) + activations
+    what = f"hidden={as_text(spec.hidden)}" + (f" on {workers} workers" if workers > 1 else "")
+    n_bytes = numbers * workers * (4 if spec.dtype == "float32" else 8)
+    check_memory(n_bytes, what, "Use narrower layers, a smaller batch, or a lower n_jobs.")

@@ -1,0 +1,1 @@
+"""A scikit-learn estimator or pipeline as an objective, and the baseline models."""

@@ -1,0 +1,78 @@
+"""A scikit-learn estimator's side of a worker: fit it on a seed's rows, and score it as the network is scored."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from experiments.core.objective import Trainer
+from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.data.raw_data import RawData
+from experiments.data.splits import Splitter
+from mlpcore import metrics
+from mlpcore.arrays import Array
+
+
+@dataclass(frozen=True)
+class EstimatorTrainer(Trainer):
+    make: Callable[[Trial], Any]  # gives the estimator, not yet fitted
+    features: Any  # (rows, features), an array or a DataFrame, with the test rows last
+    labels: Array  # (rows,) class numbers, or a regression's values
+    classes: Array  # what an estimator is told that each class number is; empty for a regression
+    splitter: Splitter
+    measure: str
+
+    @classmethod
+    def on(cls, source: RawData, make: Callable[[Trial], Any], splitter: Splitter, measure: str) -> "EstimatorTrainer":
+        features = source.raw if source.frame is None else source.frame
+        return cls(make, features, source.labels, np.array(source.class_values or source.classes), splitter, measure)
+
+    def run(self, trial: Trial, threads: int) -> FinishedTrial:
+        held = self.splitter.held(trial.seed)
+        estimator, began = self.make(trial), time.perf_counter()
+        self.fit(estimator, np.flatnonzero(~held))
+        seconds = time.perf_counter() - began
+        splits = {"val": np.flatnonzero(held), "test": np.arange(len(held), len(self.labels))}
+        scores = {f"{name}_{self.measure}": self._score(estimator, rows) for name, rows in splits.items() if len(rows)}
+        finite = np.isfinite(list(scores.values())).all()
+        return FinishedTrial(trial, Result(scores if finite else {}, seconds=seconds))
+
+    def warm_up(self, trial: Trial) -> None:
+        import sklearn.metrics  # noqa: F401
+
+        self.make(trial)
+
+    def fit(self, estimator: Any, rows: Array) -> Any:
+        labels = self.labels[rows]
+        return estimator.fit(self._features(rows), self.classes[labels] if len(self.classes) else labels)
+
+    def _features(self, rows: Array) -> Any:
+        return self.features.iloc[rows] if hasattr(self.features, "iloc") else self.features[rows].astype(float)
+
+    def _score(self, estimator: Any, rows: Array) -> float:
+        features, labels = self._features(rows), self.labels[rows]
+        leanings = np.zeros((len(rows), len(self.classes)))
+        if not len(self.classes):
+            predictions = np.ravel(estimator.predict(features))
+        elif self.measure in metrics.NEED_PROBABILITIES:
+            leanings[:, self._numbers(estimator.classes_)] = _leanings(estimator, features)
+            predictions = leanings.argmax(axis=1)
+        else:
+            predictions = self._numbers(estimator.predict(features))
+        if not (np.isfinite(predictions).all() and np.isfinite(leanings).all()):
+            return np.nan
+        return metrics.score(self.measure, labels, predictions, leanings, metrics.positive_class(self.labels))
+
+    def _numbers(self, classes: Array) -> Array:
+        number = {name: at for at, name in enumerate(self.classes.tolist())}
+        return np.array([number[name] for name in np.ravel(classes).tolist()])
+
+
+def _leanings(estimator: Any, features: Any) -> Any:
+    """(rows, classes): probabilities or, which is enough for AUC, distances from the boundary."""
+    if hasattr(estimator, "predict_proba"):
+        return estimator.predict_proba(features)
+    distances = estimator.decision_function(features)
+    return np.column_stack([-distances, distances]) if distances.ndim == 1 else distances

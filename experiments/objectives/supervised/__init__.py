@@ -1,0 +1,1 @@
+"""What the network and estimators share, since both learn from `data`: splits, metrics and evaluation."""

@@ -1,0 +1,167 @@
+"""A user's modules, read once. The copy is both what a trial's key stands for and what the workers run.
+
+So an edit during a sweep changes nothing until the next one, and a cluster needs no shared disk.
+"""
+
+import ast
+import hashlib
+import importlib.util
+import inspect
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
+from types import CodeType
+from typing import Any, NamedTuple
+
+from mlpcore.errors import InputError
+
+OURS = {name: Path(__file__).resolve().parents[3] / name for name in ("experiments", "mlpcore")}
+NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), *OURS.values())
+
+
+class Module(NamedTuple):
+    path: Path  # a file, or the folder of a package that has no __init__.py
+    text: bytes
+    is_package: bool
+
+
+def is_users(path: str | Path | None) -> bool:
+    """Whether a file is neither Python's, nor an installed library's, nor ours."""
+    if not path or {"site-packages", "dist-packages"} & set((place := Path(path).resolve()).parts):
+        return False
+    return not any(place.is_relative_to(folder) for folder in NOT_THE_USERS)
+
+
+def users_file(module: object) -> Path | None:
+    """None unless it is one of the user's. Some libraries make modules with a `__file__` that is no file."""
+    file = Path(str(inspect.getattr_static(module, "__file__", "")))
+    return file if file.suffix == ".py" and file.is_file() and is_users(file) else None
+
+
+class Snapshot:
+    """`roots` are the folders that come first on the import path, as a script's own does."""
+
+    def __init__(self, roots: tuple[Path, ...] = ()) -> None:
+        self.roots = [str(root) for root in roots]
+        self.modules: dict[str, Module] = {}
+        self.imports: set[str] = set()  # every name in an import statement, a library's too
+
+    @property
+    def digest(self) -> str:
+        """Of what the modules do. Comments, layout and the folder's place do not count."""
+        meanings = sorted((name, _meaning(module.text)) for name, module in self.modules.items())
+        return hashlib.sha256(repr(meanings).encode()).hexdigest()[:32]
+
+    def add(self, name: str, path: Path) -> None:
+        """Read a module, and every one of the user's that it imports, inside a function or not."""
+        if name in self.modules:
+            return
+        is_package = path.is_dir() or path.name == "__init__.py"
+        self.modules[name] = Module(path, b"" if path.is_dir() else path.read_bytes(), is_package)
+        for imported in _imports(self.modules[name].text, name if is_package else name.rpartition(".")[0]):
+            self.follow(imported)
+
+    def follow(self, name: str) -> None:
+        """Add what `import name` would load, as far as it is the user's."""
+        self.imports.add(name)
+        top, *parts = name.split(".")
+        path = self._locate(top)
+        while path and is_users(path):
+            self.add(top, path)
+            if not parts or not self.modules[top].is_package:
+                return
+            top = f"{top}.{parts[0]}"
+            path = _inside(path if path.is_dir() else path.parent, parts.pop(0))
+
+    def install(self) -> None:
+        """From now on, this process imports these modules from the copy."""
+        sys.path[:0] = self.roots
+        sys.meta_path.insert(0, self)
+        for name in self.modules:
+            sys.modules.pop(name, None)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Install it for a while, and take in whatever else of the user's gets imported meanwhile."""
+        path, before = sys.path.copy(), sys.modules.copy()
+        self.install()
+        try:
+            yield
+            for name in sys.modules.keys() - before.keys():
+                if file := users_file(sys.modules[name]):
+                    self.add(name, file)
+        finally:
+            sys.path[:] = path
+            sys.meta_path.remove(self)
+            for name in self.modules:
+                sys.modules.pop(name, None)
+            sys.modules.update({name: before[name] for name in self.modules if name in before})
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        """Python's import system calls this."""
+        if not (module := self.modules.get(name)):
+            return None
+        file = module.path / "__init__.py" if module.path.suffix != ".py" else module.path
+        folders = [str(file.parent)] if module.is_package else None
+        loader = _FromText(name, str(file), module.text)
+        return importlib.util.spec_from_file_location(name, file, loader=loader, submodule_search_locations=folders)
+
+    def _locate(self, top: str) -> Path | None:
+        nearby = [found for root in self.roots if (found := _inside(Path(root), top))]
+        if top in OURS:
+            _refuse_namesake(top, nearby)
+            return None
+        if top == "__main__" or top in sys.builtin_module_names:
+            return None
+        if files := [found for found in nearby if found.is_file()]:
+            return files[0]
+        with suppress(ImportError, ValueError):
+            if spec := importlib.util.find_spec(top):
+                if spec.origin:
+                    return Path(spec.origin) if spec.origin.endswith(".py") else None
+                nearby += map(Path, spec.submodule_search_locations or ())
+        return nearby[0] if nearby else None
+
+
+class _FromText(SourceFileLoader):
+    def __init__(self, name: str, path: str, text: bytes) -> None:
+        super().__init__(name, path)
+        self.text = text
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.text, self.path)
+
+
+def _inside(folder: Path, name: str) -> Path | None:
+    places = (folder / name / "__init__.py", folder / f"{name}.py")
+    return next((place for place in places if place.is_file()), folder / name if (folder / name).is_dir() else None)
+
+
+def _refuse_namesake(name: str, nearby: list[Path]) -> None:
+    for found in nearby:
+        if is_users(found) and (found.is_file() or any(found.glob("*.py"))):
+            place = found.parent if found.name == "__init__.py" else found
+            raise InputError(
+                f"Your code imports {name}, meaning {place}, and mlp-sweep has a package of the same name.\n"
+                "One process cannot hold both. Rename yours."
+            )
+
+
+def _imports(text: bytes, package: str) -> Iterator[str]:
+    with suppress(SyntaxError, ImportError):  # importing it will say so, if it ever is imported
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+                parent = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{parent}.{alias.name}" for alias in node.names)  # each may be a module
+
+
+def _meaning(text: bytes) -> str:
+    try:
+        return ast.dump(ast.parse(text))
+    except SyntaxError:
+        return repr(text)

@@ -1,0 +1,137 @@
+"""What `objective=` names or is, and how it gets to a worker."""
+
+import copy
+import importlib
+import pickle
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from experiments.core.plan import Plan
+from experiments.core.trial import Settings
+from experiments.core.values import is_plain
+from experiments.objectives.user_code.fingerprint import fingerprint
+from experiments.objectives.user_code.module_snapshot import OURS, Snapshot
+from mlpcore.errors import InputError, did_you_mean
+
+
+class Code:
+    """A function or an estimator, and any objects that it is given as parameters."""
+
+    def __init__(self, given: Any) -> None:
+        self.objects: dict[str, Any] = {}  # by the text that stands for each in a trial
+        self._given: dict[str, Any] = {}
+        self._stand_ins: dict[int, str] = {}
+        self.snapshot = Snapshot()
+        self.entry: tuple[str, str] | None = None  # its module and its name, if it was given by those
+        if isinstance(given, str):
+            self.name = given
+            self.snapshot, self.entry = _locate(given)
+            self.target = self._import(*self.entry)
+        else:
+            self.name = getattr(given, "__name__", type(given).__name__)
+            self.target = given
+
+    def adopt(self, plan: Plan, keys: Callable[[str], bool], version: str | None) -> dict[str, Any]:
+        """Take in the objects that the plan gives to those `keys`, and give what stands for the code in a trial."""
+        self._given = {key: value for key, value in plan.given.items() if keys(key)}
+        swept = [value for values in plan.space.values() if isinstance(values, list) for value in values]
+        for value in [*self._given.values(), *(value for value in swept if not is_plain(value))]:
+            self._stand_ins[id(value)] = f"(object {fingerprint(value, self.snapshot)})"
+            self.objects[self._stand_ins[id(value)]] = value
+        own = fingerprint(self.entry or self.target, self.snapshot)
+        return {"(code)": [own, self.snapshot.digest, version]}  # no parameter can have that name
+
+    def as_json(self, settings: Settings) -> Settings:
+        """With text in place of each object, which changes whenever the object does."""
+        values = {key: self._given.get(key, value) for key, value in settings.items()}
+        return {key: self._stand_ins.get(id(value), value) for key, value in values.items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        try:
+            content = cloudpickle.dumps((None if self.entry else self.target, self.objects))
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{self.name} cannot be sent to a worker: {error}.\n"
+                "Make that object inside the function, or use n_jobs=1, with no timeout."
+            ) from None
+        return _arrive, (self.snapshot, self.entry, content)
+
+    def _import(self, module_name: str, name: str) -> Any:
+        ours, sys.argv = sys.argv, [module_name]  # a script that parses its arguments must not get ours
+        try:
+            with self.snapshot.borrowed():
+                module = importlib.import_module(module_name)
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(f"Importing {self.name} failed{_where(error, self.snapshot)}.\n{_cause(error)}") from None
+        finally:
+            sys.argv = ours
+        if not hasattr(module, name):
+            known = [known for known in vars(module) if not known.startswith("_")]
+            raise InputError(f"objective={self.name}: it defines no {name}.{did_you_mean(name, known)}")
+        return getattr(module, name)
+
+
+@dataclass(frozen=True)
+class Arrived:
+    """A `Code` in a worker."""
+
+    target: Any
+    objects: dict[str, Any]
+    snapshot: Snapshot
+
+
+def arguments(code: Code | Arrived, parameters: Settings) -> dict[str, Any]:
+    """A trial's parameters under the user's own names, with the objects back in their places."""
+    return {
+        key.removeprefix("params."): code.objects.get(value, value) if isinstance(value, str) else copy.deepcopy(value)
+        for key, value in parameters.items()
+    }
+
+
+def _arrive(snapshot: Snapshot, entry: tuple[str, str] | None, content: bytes) -> Arrived:
+    if not any(isinstance(finder, Snapshot) for finder in sys.meta_path):  # each fold's trainer brings one
+        snapshot.install()
+    target, objects = pickle.loads(content)
+    return Arrived(getattr(importlib.import_module(entry[0]), entry[1]) if entry else target, objects, snapshot)
+
+
+def _locate(given: str) -> tuple[Snapshot, tuple[str, str]]:
+    where, _, name = given.rpartition(":")
+    if not where or not name.isidentifier():
+        raise InputError(f"objective={given} does not say which function. Write FILE.py:NAME or MODULE:NAME.")
+    if not where.endswith(".py"):
+        snapshot = Snapshot((Path.cwd(),))
+        snapshot.follow(where)
+        return snapshot, (where, name)
+    path = Path(where).expanduser().resolve()
+    if not path.is_file():
+        near = did_you_mean(where, (str(file) for file in Path(where).parent.glob("*.py")))
+        raise InputError(f"objective={given}: there is no file {where}.{near}")
+    root, module = path.parent, path.stem.replace(".", "_")
+    while (root / "__init__.py").is_file() and root.name not in OURS:  # so that relative imports work
+        root, module = root.parent, f"{root.name}.{module}"
+    module = f"{module}_" if module in OURS or module in sys.stdlib_module_names else module
+    snapshot = Snapshot(tuple(dict.fromkeys((root, path.parent, Path.cwd()))))
+    snapshot.add(module, path)
+    snapshot.follow(module)  # the packages above it
+    return snapshot, (module, name)
+
+
+def _where(error: BaseException, snapshot: Snapshot) -> str:
+    files = {str(module.path) for module in snapshot.modules.values()}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
+    return f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return 'It ran as a script, and exited. Put that part under if __name__ == "__main__".'
+    return f"{type(error).__name__}: {error}".splitlines()[0]

@@ -1,0 +1,1 @@
+"""Showing a report: in the terminal, as Markdown, as plots and as a page."""

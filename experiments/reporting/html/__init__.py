@@ -1,0 +1,1 @@
+"""The report's HTML page, with its templates, scripts and styles."""

@@ -1,0 +1,67 @@
+"""HTML that needs no other file and no network."""
+
+from collections.abc import Iterable, Mapping
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.findings.importance import why_no_shares
+from experiments.findings.report import Report
+from experiments.findings.wording import gap, too_wide
+from experiments.reporting.html.glossary import used_terms
+from experiments.reporting.html.templating import render
+from experiments.reporting.ranking_table import Table, ranking
+
+if TYPE_CHECKING:
+    from experiments.reporting.plots.style import Picture
+
+ROWS_WITHOUT_SCRIPTS = 50
+
+
+def report_page(
+    report: Report,
+    pictures: "list[Picture]",
+    tables: Iterable[Table] = (),
+    terms: Mapping[str, str] | None = None,
+) -> str:
+    """The page of a finished sweep. `tables` and `terms` are its objective's own."""
+    from experiments.reporting.html.chart_data import (
+        explorer_data,  # these two need matplotlib, which a notebook may not
+    )
+    from experiments.reporting.plots.forest_plot import forest
+
+    sections: dict[str, list[Picture]] = {}
+    for picture in pictures:
+        sections.setdefault(picture.section, []).append(picture)
+    terms, unit = dict(terms or {}), 100 if report.runs.metric.percent else 1
+    sweep = report.sweep
+    return render(
+        "report.html",
+        report=report,
+        title=report.title,
+        ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
+        shares_hold=report.runs.varied and not why_no_shares(report.surveyed, report.importance),
+        forest=forest(report),
+        gap=lambda value: gap(report.runs, value / unit, unit=False),
+        too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
+        general=sections.pop("", []),
+        sections=sections,
+        tables=list(tables),
+        baselines=sweep and sweep.files.get("baselines.csv"),
+        failures=sweep.failures if sweep else [],
+        n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
+        about_keys={key: terms[key] for factor in report.runs.factors for key in factor.split("/") if key in terms},
+        terms=used_terms(report, terms),
+        data=explorer_data(report),
+        plotly=_plotly_script(),
+    )
+
+
+def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
+    return render("notebook.html", report=report, ranking=ranking(report, 12), plots=plots)
+
+
+def _plotly_script() -> str:
+    """Read from the wheel: importing plotly would cost more than drawing the page."""
+    script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return Path(str(script)).read_text("utf-8")

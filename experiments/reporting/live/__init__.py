@@ -1,0 +1,1 @@
+"""Showing sweeps while they run, and the list of past ones."""

@@ -1,0 +1,1 @@
+"""The matplotlib figures of a report."""

@@ -1,1 +1,0 @@
-"""Where trials run: in this process, in workers, or on a cluster."""

@@ -1,0 +1,64 @@
+"""Where launched jobs leave their results: a file each, since many machines must not write to one SQLite store."""
+
+import io
+import json
+import shutil
+import tempfile
+import time
+import zipfile
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.storage.atomic_write import write_whole
+from experiments.storage.trial_store import TrialStore
+
+ABANDONED = 7 * 24 * 3600  # seconds after which no job can still be queued
+
+
+class JobResults:
+    """A folder beside the store. A job that outlives its sweep still posts there, and the next sweep collects it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()  # a job may change its directory
+        self.path = self.root / ".launched"
+
+    def post(self, finished: FinishedTrial) -> None:
+        trial, result, weights = finished
+        text = json.dumps([asdict(trial), asdict(result)])
+        np.savez(content := io.BytesIO(), np.frombuffer(text.encode(), np.uint8), *weights)
+        write_whole(self.path / f"{trial.key}.npz", content.getvalue())
+
+    def collect(self) -> list[FinishedTrial]:
+        """Move what has been posted into the store, and give it."""
+        if not (files := list(self.path.glob("*.npz"))):
+            return []
+        posted = [finished for file in files if (finished := _read(file))]
+        with closing(TrialStore(self.root)) as store:
+            store.add((trial, result) for trial, result, _ in posted)
+        for file in files:
+            file.unlink(missing_ok=True)
+        return posted
+
+    def new_folder(self) -> Path:
+        """For what a sweep's jobs must read. Those that killed sweeps left long ago are removed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        for folder in self.path.glob("data-*"):
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > ABANDONED:
+                    shutil.rmtree(folder)
+        return Path(tempfile.mkdtemp(prefix="data-", dir=self.path))
+
+
+def _read(file: Path) -> FinishedTrial | None:
+    """None if another sweep has just taken it, or if it is damaged. Its trial is then simply not done."""
+    try:
+        with np.load(file) as arrays:
+            text, *weights = arrays.values()
+        trial, result = json.loads(text.tobytes())
+        return FinishedTrial(Trial(**trial), Result(**result), tuple(weights))
+    except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile):
+        return None

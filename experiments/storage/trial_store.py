@@ -1,0 +1,146 @@
+"""The SQLite file that remembers every trial. Only the parent process opens it."""
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from experiments.core.trial import Result, Trial
+from experiments.storage.migrations import APPLICATION, STORE_FORMAT, is_format1_history, upgrade_store
+from mlpcore.errors import InputError
+
+DAMAGED = "is damaged, or is not a store of trials.\nMove it aside to start a new one, or use results=ANOTHER_FOLDER."
+PATIENCE = 60  # seconds to wait for another program's lock
+UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
+
+class TrialStore:
+    """It keeps SQLite's rollback journal, since a write-ahead log is unsafe on the network disks of clusters.
+
+    Its SQL has no upsert, which the old SQLite of long-lived Linux systems lacks.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.path = root / "trials.db"
+        self.n_damaged = 0  # trials that were found damaged, and forgotten
+        if root.is_file():
+            raise InputError(f"results={root} is a file. Give a folder, which is made if it is not there.")
+        root.mkdir(parents=True, exist_ok=True)
+        if not all(os.access(path, os.W_OK) for path in (root, self.path) if path.exists()):
+            raise InputError(
+                f"{self.path} or its folder is read-only. Make it writable, or use results=ANOTHER_FOLDER."
+            )
+        try:
+            self.db = sqlite3.connect(self.path, timeout=0.2, isolation_level=None)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from None
+        self.db.text_factory = lambda text: text.decode(errors="replace")
+        try:
+            self._check()
+        except BaseException:
+            self.close()
+            raise
+
+    def result(self, trial: Trial) -> Result | None:
+        """None for a trial that is new, that failed and deserves another try, or whose row is damaged."""
+        query = "SELECT history, versions, checksum, log FROM trials WHERE key = ? AND status != 'failed'"
+        if not (row := self._sql(query, trial.key)):
+            return None
+        history, versions, checksum, log = row
+        if not (is_format1_history(history) if checksum is None else checksum == _checksum(history, versions)):
+            self._sql("DELETE FROM trials WHERE key = ?", trial.key)
+            self.n_damaged += 1
+            return None
+        details = json.loads(history)
+        scores, curve, seconds = (details.pop(name) for name in ("scores", "curve", "seconds"))
+        libraries = {} if checksum is None else json.loads(versions)
+        return Result(scores, curve, details, seconds, log=str(log), versions=libraries)
+
+    def add(self, batch: Iterable[tuple[Trial, Result]]) -> None:
+        """Commit at once. A finished trial never changes, even if another sweep finishes it too."""
+        with self.locked():
+            for trial, result in batch:
+                measured = {"scores": result.scores, "curve": result.curve, "seconds": result.seconds}
+                history, versions = json.dumps(measured | result.details), json.dumps(result.versions)
+                error, log = result.error and _encodable(result.error), _encodable(result.log)
+                row = trial.key, trial.identity, result.status, error, history, log, versions
+                self._sql("DELETE FROM trials WHERE key = ? AND status = 'failed'", trial.key)
+                self._sql(
+                    "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, _checksum(history, versions)
+                )
+
+    def winner(self, trial: Trial) -> bytes | None:
+        """What `add_winner` was given. Whoever parses it finds out whether it is damaged."""
+        row = self._sql("SELECT CAST(model AS BLOB) FROM winners WHERE key = ?", trial.key)
+        return row[0] if row else None
+
+    def add_winner(self, trial: Trial, model: bytes) -> None:
+        """Keep a trial's saved model, in place of any earlier one."""
+        self._sql("INSERT OR REPLACE INTO winners VALUES (?, ?)", trial.key, model)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """No other sweep on this store writes meanwhile. The lock dies with its process."""
+        try:
+            self._sql("BEGIN IMMEDIATE")
+            yield
+            self._sql("COMMIT")
+        finally:
+            if self.db.in_transaction:
+                self._sql("ROLLBACK")
+
+    def close(self) -> None:
+        self.db.close()
+
+    def _check(self) -> None:
+        with self.locked():
+            (found,) = self._sql("PRAGMA user_version")
+            if self._sql("SELECT 1 FROM sqlite_master"):
+                if self._sql("PRAGMA application_id") != (APPLICATION,):
+                    raise InputError(f"{self.path} {DAMAGED}")
+                if found > STORE_FORMAT:
+                    raise InputError(
+                        f"{self.path} was written by a newer release.\n"
+                        "Upgrade mlp-sweep, or use results=ANOTHER_FOLDER."
+                    )
+                if self._sql("PRAGMA quick_check") != ("ok",):
+                    raise InputError(f"{self.path} {DAMAGED}")
+            upgrade_store(self._sql, found)
+
+    def _sql(self, statement: str, *values: object) -> Any:
+        """The first row, if any. It waits for a lock in short turns, since SQLite's own wait is deaf to Ctrl-C."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return self.db.execute(statement, values).fetchone()
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the message may quote a damaged schema
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> InputError:
+        if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return InputError(f"{self.path} is locked by another program. Close it, and run the command again.")
+        if _code(error) in UNWRITABLE:
+            return InputError(
+                f"Cannot write to {self.path} ({error}): the disk is full, or the folder is read-only.\n"
+                "Stored trials are safe. Put that right, and run the command again to resume."
+            )
+        return InputError(f"{self.path} {DAMAGED}\nSQLite {sqlite3.sqlite_version} says: {error}.")
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only refine it
+
+
+def _checksum(history: object, versions: object) -> int:
+    return zlib.crc32(f"{history!s}{versions!s}".encode())
+
+
+def _encodable(text: str) -> str:
+    """A file name that is not UTF-8 reaches Python as text that SQLite refuses."""
+    return text.encode(errors="replace").decode()

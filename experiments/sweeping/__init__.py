@@ -1,0 +1,1 @@
+"""One sweep, from its plan to its published folder."""

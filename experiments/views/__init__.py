@@ -1,1 +1,0 @@
-"""Plots, pages and terminal output. They draw what the analysis computed."""

@@ -1,1 +1,0 @@
-"""One sweep from its plan to its published folder, and what the commands share."""

@@ -1,0 +1,17 @@
+"""A trainer that misbehaves. It has a file of its own so that a worker imports little."""
+
+import os
+import subprocess
+import time
+
+from experiments.core.objective import Trainer
+from experiments.core.trial import FinishedTrial, Result
+
+
+class Acting(Trainer):
+    def run(self, trial, threads):
+        if trial.parameters["does"] == "close its pipes":
+            os.closerange(3, 100)
+            time.sleep(1000)
+        child = subprocess.Popen(["sleep", "1000"])
+        return FinishedTrial(trial, Result({"pid": os.getpid(), "child": child.pid}))

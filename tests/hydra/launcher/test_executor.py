@@ -1,0 +1,104 @@
+import os
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.hydra.launcher.executor import HydraJob, LaunchedPool
+from experiments.storage.job_results import JobResults
+from experiments.storage.trial_store import TrialStore
+from mlpcore.errors import InputError
+from tests.helpers import run, trials_of, wait_for
+
+
+def test_a_launcher_trains_the_networks_trials_and_ends_in_the_report(sweep, table, tmp_path):
+    words = [f"data={table}", "lr=0.1,0.3", "seeds=3", "report=false", "results=launched", "name=a"]
+    out = run("sweep", "hydra/launcher=joblib", *words, cwd=tmp_path)
+    assert "Winner" in out
+    assert (tmp_path / "launched/a/best.npz").exists()
+    assert len(list(tmp_path.glob("launched/.hydra/*/[01]"))) == 2
+    assert not list(tmp_path.glob("launched/.launched/*"))
+    pd.testing.assert_frame_equal(trials_of(tmp_path / "launched/a"), trials_of(sweep({"lr": [0.1, 0.3]}).folder))
+
+
+def test_callbacks_and_the_environment_reach_a_functions_jobs(command, write, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    write("train.py", "import os\ndef main(x, seed): return x * int(os.environ['TIMES']) + seed")
+    write(
+        "noting.py",
+        "from hydra.experimental.callback import Callback\n"
+        "class Note(Callback):\n"
+        "    def on_job_end(self, config, job_return, **_): print('ended', config.x, job_return.return_value)",
+    )
+    hydras = "+hydra.callbacks.note._target_=noting.Note +hydra.job.env_set.TIMES=10"
+    out = command(f"objective=train.py:main x=1,2 seeds=2 n_jobs=1 report=false {hydras}")
+    assert "ended 1 {'score': 10.5}\nended 2 {'score': 20.5}\n" in out
+    assert "x=2 wins" in out
+    assert "x=2: 20.5 mean score" in command("objective=train.py:main x=2 seeds=2 hydra/sweeper=basic")
+    with pytest.raises(InputError, match="two places"):
+        command(f"objective=train.py:main x=1,2 scheduler=tcp://127.0.0.1:1 {hydras}")
+
+
+TRIALS = [Trial({}, {"x": (1, 2)}, seed) for seed in range(3)]
+
+
+class Scripted(LaunchedPool):
+    """Its launcher is a function of the pool."""
+
+    fails_together = False
+
+    def __init__(self, root, script):
+        super().__init__(self, root)
+        self.launch = lambda jobs: script(self)
+
+    def share(self, key, trainer): ...
+
+    def hydra_jobs(self, jobs):
+        return [HydraJob([f"seed={trial.seed}"], [trial], None) for _, trial in jobs]
+
+    def finish(self, *seeds):
+        for seed in seeds:
+            self.mailbox.post(FinishedTrial(TRIALS[seed], Result({"score": seed}), (np.ones(2),)))
+
+    def statuses(self, into):
+        for batch in self.run([(None, trial) for trial in TRIALS]):
+            into |= {finished.trial.seed: finished.result.status for finished in batch}
+        return into
+
+
+def test_a_result_is_stored_while_the_launcher_still_runs_and_given_after_ctrl_c(tmp_path):
+    def script(pool):
+        pool.finish(0)
+        wait_for(lambda: TrialStore(tmp_path).result(TRIALS[0]))
+        pool.finish(1)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Scripted(tmp_path, script).statuses(given := {})
+    assert given == {0: "ok", 1: "ok"}
+
+
+def test_a_launcher_that_stops_waiting_fails_no_job_that_may_still_run(tmp_path):
+    def stops_after(*seeds):
+        return Scripted(tmp_path, lambda pool: pool.finish(*seeds) or 1 / 0)
+
+    assert stops_after(0, 2).statuses({}) == {0: "ok", 1: "failed", 2: "ok"}
+    with pytest.raises(InputError, match="stopped at the job seed=1:\nZeroDivisionError"):
+        stops_after(0).statuses({})
+
+
+def test_a_result_that_another_sweep_collected_is_not_lost(tmp_path):
+    pool = Scripted(tmp_path, lambda pool: pool.finish(0, 1) or JobResults(tmp_path).collect())
+    assert pool.statuses({}) == {0: "ok", 1: "ok", 2: "failed"}
+
+
+def test_the_mailbox_drops_what_is_damaged_or_long_abandoned(tmp_path):
+    mailbox = JobResults(tmp_path)
+    old, recent = mailbox.new_folder(), mailbox.new_folder()
+    os.utime(old, (0, time.time() - 8 * 24 * 3600))
+    (mailbox.path / "cut.npz").write_bytes(b"PK\x03\x04")
+    assert mailbox.collect() == []
+    newest = mailbox.new_folder()
+    assert set(mailbox.path.iterdir()) == {recent, newest}
