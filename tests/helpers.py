@@ -19,7 +19,7 @@ STARTED = []  # by the current test, which must leave none running
 
 def environment(**more):
     paths = [str(more.pop("first_on_path"))] if "first_on_path" in more else []
-    paths += [str(ROOT), str(ROOT / "experiments/hydra/plugins")]
+    paths += [str(ROOT), str(ROOT / "experiments/hydra/plugins"), str(ROOT / "experiments/cli/script")]
     return os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"} | more
 
 

@@ -1,6 +1,5 @@
 """Parameters that apply to only some runs, such as an SVM's C beside a forest's depth. Each is judged on those runs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.comparisons import against_best, compare
-from experiments.analysis.runs import INACTIVE, Runs, levels
-from experiments.analysis.variance_shares import Importance, importance
-from experiments.findings import verdicts
-from experiments.findings.importance import what_mattered
-from experiments.findings.wording import Finding, listed
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
+from experiments.analysis.variance_shares import VarianceShares, variance_shares
+from experiments.core.formatting import listed
+from experiments.core.space import INACTIVE
 from mlpcore.arrays import Array
 
 DRAWN_FROM = 5  # values, few of them tried twice, that show a parameter to be drawn at random
@@ -45,25 +44,9 @@ class Part:
         return table[table["factor"].isin(self.own)] if self.scope or self.nested else table
 
     @cached_property
-    def importance(self) -> Importance:
+    def importance(self) -> VarianceShares:
         """Of the variance among these runs."""
-        return importance(self.runs)
-
-    def findings(self) -> Iterator[Finding]:
-        """The verdicts on its own factors and, for all the runs, what mattered."""
-        for finding in verdicts.verdicts(self.judged, self.comparisons, {}):
-            yield replace(finding, text=f"Where {self.scope}: {finding.text}") if self.scope else finding
-        for finding in () if self.scope else what_mattered(self.runs, self.importance):
-            hidden = f" The noise includes the effect of {listed(self.nested)}." if self.nested else ""
-            yield replace(finding, text=finding.text + hidden) if finding.topic == "What mattered" else finding
-
-    @property
-    def limits(self) -> str:
-        """A sentence on the nested factors, with a leading space; empty if there are none."""
-        if not self.nested:
-            return ""
-        others = " Other verdicts average over the values that were tried." if self.judged is self.runs else ""
-        return f" A factor that only some runs use ({', '.join(self.nested)}) is judged on those runs.{others}"
+        return variance_shares(self.runs)
 
 
 def parts_of(runs: Runs) -> list[Part]:
@@ -74,7 +57,7 @@ def parts_of(runs: Runs) -> list[Part]:
     parts = []
     for rows in {rows.tobytes(): rows for rows in (np.ones(len(runs.table), bool), *active.values())}.values():
         table = runs.table[rows]
-        table = table.assign(**{factor: levels(table[factor].astype(str)) for factor in runs.factors})
+        table = table.assign(**{factor: as_factor(table[factor].astype(str)) for factor in runs.factors})
         varied = [factor for factor in runs.factors if len(set(table[factor]) - {INACTIVE}) > 1]
         own = [factor for factor in varied if (active[factor] == rows).all()]
         throughout = [factor for factor in varied if active[factor][rows].all()]
@@ -94,11 +77,11 @@ def outclassed(runs: Runs, whole: Part) -> Array:
         values = runs.configurations[factor]
         best = values[runs.ranking[0]]
         beaten = against_best(whole.comparisons, factor, best).query("verdict == 'better'")["b"]
-        lost |= values.isin(beaten).to_numpy() & (runs.means < np.nanmin(runs.scores[values == best]))
+        lost |= values.isin(beaten).to_numpy() & (runs.means < np.nanmin(runs.matrix.scores[values == best]))
     return lost
 
 
-def whole_importance(parts: list[Part]) -> Importance:
+def whole_importance(parts: list[Part]) -> VarianceShares:
     """Shares of all the variance. What a conditional factor explains comes out of the first part's noise."""
     split = parts[0].importance
     if len(parts) == 1:

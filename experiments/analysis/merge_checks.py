@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.findings.wording import listed
+from experiments.core.formatting import listed
 from mlpcore.errors import InputError
 
 Sweeps = Mapping[str, SweepRecord]  # by name

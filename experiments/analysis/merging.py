@@ -1,7 +1,6 @@
 """Several sweeps as one, with each trial counted once."""
 
-import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
@@ -14,18 +13,18 @@ from experiments.analysis.merge_checks import (
     objective_labels,
     ranking_sweep,
 )
-from experiments.analysis.runs import INACTIVE
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.findings.wording import Finding, counted, listed
+from experiments.core.formatting import listed
+from experiments.core.space import INACTIVE
 from mlpcore.errors import InputError
 
 ORIGIN = "(sweep)"  # a column that says where a row came from
 
 
-def merged(
+def merge_sweeps(
     sweeps: Sweeps, defaults: Mapping[str, str], allowed: Collection[str] = (), metric: str | None = None
-) -> tuple[SweepRecord, list[Finding]]:
-    """One sweep whose factors are all that varies, and what a reader must know of how it was made.
+) -> tuple[SweepRecord, int]:
+    """One sweep whose factors are all that varies, and the number of duplicate trials that were dropped.
 
     Args:
         sweeps: by name. Where two have a trial, the first that finished it counts.
@@ -47,7 +46,7 @@ def merged(
     logs = {name: log for sweep in sweeps.values() for name, log in sweep.files.items() if name.startswith("logs/")}
     curves = _curves(sweeps, trials, identity, config["axis"])
     whole = SweepRecord(config, trials.drop(columns=ORIGIN).reset_index(drop=True), curves, logs)
-    return whole, list(_notes(sweeps, whole, len(every) - len(trials)))
+    return whole, len(every) - len(trials)
 
 
 def _stacked(sweeps: Sweeps, keys: list[str], defaults: Mapping[str, str]) -> pd.DataFrame:
@@ -108,7 +107,7 @@ def _config(sweeps: Sweeps, leading: SweepRecord, trials: pd.DataFrame, factors:
     labels = data_labels(sweeps)
     facts = {labels[name][data]: one for name, sweep in sweeps.items() for data, one in facts_of(sweep).items()}
     return leading.config | {
-        "complete": True,  # `_notes` names those that are not
+        "complete": True,  # `merge_findings` names those that are not
         "factors": factors,
         "settings": leading.config["settings"] | {name: _tried(configs, name, trials[name]) for name in factors},
         "options": options,
@@ -141,23 +140,3 @@ def _curves(sweeps: Sweeps, trials: pd.DataFrame, identity: list[str], axis: str
             points = sweep.curves[[*labels, *sweep.curves.loc[:, axis:]]]
             parts.append(own.merge(points, on=labels)[[*identity, *points.loc[:, axis:]]])
     return pd.concat(parts, ignore_index=True)
-
-
-def _notes(sweeps: Sweeps, whole: SweepRecord, n_shared: int) -> Iterator[Finding]:
-    shared = (
-        f"Shared trials count once, which leaves out {counted(n_shared, 'repeat')}" if n_shared else "They share none"
-    )
-    n_failed = (whole.recorded["status"] == "failed").sum()
-    failed = f", of which {n_failed:,} failed" if n_failed else ""
-    yield Finding("Read", f"{counted(len(whole.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
-    for name in (name for name, sweep in sweeps.items() if not sweep.config["complete"]):
-        yield Finding("Warning", f"{name} was stopped early. To finish it:", sweeps[name].config["command"])
-    runs = whole.runs
-    if runs and not runs.finalists and not (runs.configurations == INACTIVE).any(axis=None):
-        possible = math.prod(runs.table[factor].nunique() for factor in runs.factors)
-        if len(runs.configurations) < possible:
-            yield Finding(
-                "Warning",
-                f"Together they cover {len(runs.configurations):,} of the {possible:,} combinations of "
-                f"{listed(runs.varied)}. A value gets the credit for whatever else was tried only with it.",
-            )

@@ -1,22 +1,29 @@
-"""The ranking."""
+"""summary.csv: each configuration's mean scores with their intervals, best first."""
 
 import numpy as np
 import pandas as pd
 
 from experiments.analysis.runs import Runs
-from experiments.stats.multiple_comparisons import Judge
-from experiments.stats.t_intervals import interval
+from experiments.core.metric import Metric
+from experiments.stats.t_intervals import t_interval
 
 
-def summarise(runs: Runs, columns: list[str]) -> pd.DataFrame:
-    """A row for each configuration, best first, indexed by its number in `runs`."""
+def summarise(runs: Runs, metrics: list[Metric]) -> pd.DataFrame:
+    """A row for each configuration, indexed by its number in `runs`.
+
+    Args:
+        runs: its own metric gives the order.
+        metrics: each gets the columns NAME_mean, NAME_low and NAME_high.
+    """
     summary = runs.configurations.assign(n=np.bincount(runs.ids))
-    if "status" in runs.table and "status" not in runs.factors:
+    if runs.has_status:
         summary["n_diverged"] = np.bincount(runs.ids, runs.table["status"] == "diverged").astype(int)
-    for column in columns:
-        values = runs.matrix(column)
-        for part, ends in zip(("mean", "low", "high"), interval(values, runs.overlap), strict=True):
-            ends = np.where(np.isnan(values).all(axis=1), np.nan, ends)
-            ends = ends.clip(0) if runs.rows and runs.metric.minimize else ends  # a model's error is never negative
-            summary[f"{column}_{part}"] = ends.clip(0, 1).round(6) if runs.metric.percent else ends
-    return summary.assign(could_be_best=Judge(runs).could_be_best).loc[runs.ranking]
+    for metric in metrics:
+        scores = runs.pivot(metric.name)
+        interval = t_interval(scores, runs.matrix.fold_overlap)
+        for part, values in zip(("mean", "low", "high"), interval, strict=True):
+            values = np.where(np.isnan(scores).all(axis=1), np.nan, values)
+            if runs.validation_set and metric.minimize:  # a model's error is never negative
+                values = values.clip(0)
+            summary[f"{metric.name}_{part}"] = values.clip(0, 1).round(6) if metric.percent else values
+    return summary.assign(could_be_best=runs.comparator.could_be_best).loc[runs.ranking]

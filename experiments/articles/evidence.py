@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.stats.t_intervals import interval
+from experiments.stats.t_intervals import t_interval
 from mlpcore.arrays import Array
 
 MARGIN = 0.5  # points; a lead that is surely smaller is none
@@ -62,7 +62,7 @@ def mean(values: Array) -> str:
 
 def like(what: str, values: Array, figure: float) -> Check:
     """An article reports one run, so it is set against the spread of single runs, not that of their mean."""
-    middle, _, high = map(float, interval(values))
+    middle, _, high = map(float, t_interval(values))
     reach = max((high - middle) * math.sqrt(len(values) + 1), MARGIN)
     gap = f"{abs(figure - middle):.1f} {'below' if middle < figure else 'above'} the article"
     found = f"{what} gives {middle:.1f}, {gap} (single runs span {values.min():.1f} to {values.max():.1f})"
@@ -72,18 +72,18 @@ def like(what: str, values: Array, figure: float) -> Check:
 
 
 def above(what: str, values: Array, bar: float) -> Check:
-    middle, low, high = map(float, interval(values))
+    middle, low, high = map(float, t_interval(values))
     return Check(f"{what} is above {bar:g}", _settled(low > bar, high <= bar), f"{what} is {middle:.1f}")
 
 
 def below(what: str, values: Array, bar: float) -> Check:
-    middle, low, high = map(float, interval(values))
+    middle, low, high = map(float, t_interval(values))
     return Check(f"{what} is below {bar:g}", _settled(high < bar, low >= bar), f"{what} is {middle:.1f}")
 
 
 def beats(what: str, a: Array, b: Array) -> Check:
     """`what` reads "a beats b". The seeds are paired."""
-    middle, low, high = map(float, interval(a - b))
+    middle, low, high = map(float, t_interval(a - b))
     found = (
         f"{what.replace(' beats ', ' against ')}: {mean(a)} and {mean(b)}, {middle:+.1f} ({low:+.1f} to {high:+.1f})"
     )

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.metric import Metric
 from experiments.reporting.plots import key_effects, learning_curves, style
@@ -63,7 +64,7 @@ def draw_groups(sweeps: dict[str, SweepRecord]) -> list[Group]:
 def _runs(trials: pd.DataFrame, factors: list[str]) -> Runs:
     table = trials.reset_index(drop=True)
     metric = Metric("test_acc", "test accuracy", percent=True)
-    return Runs(table.assign(**{factor: levels(table[factor]) for factor in factors}), factors, metric)
+    return Runs(table.assign(**{factor: as_factor(table[factor]) for factor in factors}), factors, metric)
 
 
 def _fixed(sweep: SweepRecord) -> dict[str, str]:

@@ -1,17 +1,17 @@
 """The grids that the claims need."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.options import Options
 from experiments.executors.runner import Progress, Runner
 from experiments.hydra.composition import new_loader
-from experiments.hydra.planning import make_plan
+from experiments.hydra.planning import plan_sweep
+from experiments.objectives.mlp.objective import MlpObjective
 from experiments.storage.folder_reader import parse_sweep
-from experiments.storage.trial_tables import tables
-from experiments.strategies.grid import Grid
+from experiments.storage.sweep_files import sweep_files
+from experiments.strategies.grid import GridSearch
 
 # Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.
 FIRST = "val=0 shuffle=false"
@@ -39,15 +39,17 @@ def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> 
     loader, plans = new_loader(), {}
     for name, (overrides, seeds) in DESIGNS.items():
         arguments = [*overrides.split(), f"seeds={seeds}", *(_shortened(overrides, seeds) if quick else [])]
-        plans[name] = make_plan(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}")
-    # All rank on MNIST's test set, so one objective serves them.
-    mlp = plans["replay"].objective
-    mlp.open(plans["replay"])
-    grids = {name: Grid(replace(plan, objective=mlp)) for name, plan in plans.items()}
+        plans[name] = plan_sweep(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}").plan
+    # All the grids rank on MNIST's test set, so one objective serves them.
+    mlp = MlpObjective()
+    mlp.prepare(plans["replay"])
+    rows = {name: GridSearch(mlp, plan).ask({}) for name, plan in plans.items()}
     with Runner(mlp, Options(results=str(results), n_jobs=n_jobs), progress) as runner:
         # The long trials go first, so that no worker is left alone with one at the end.
-        runner.run([trial for grid in reversed(grids.values()) for trial in grid.ask({})])
-    return {name: parse_sweep(tables(grid.plan, grid.rows, runner.results, True)) for name, grid in grids.items()}
+        runner.run([row for name in reversed(rows) for row in rows[name]])
+    return {
+        name: parse_sweep(sweep_files(mlp, plans[name], rows[name], runner.results, complete=True)) for name in rows
+    }
 
 
 def _shortened(overrides: str, seeds: int) -> list[str]:

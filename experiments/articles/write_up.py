@@ -8,8 +8,9 @@ from experiments.articles.claims import CLAIMS
 from experiments.articles.evidence import Evidence
 from experiments.articles.figures import draw_groups
 from experiments.articles.grids import SHORTENED
+from experiments.core.metric import Metric
 from experiments.reporting.html.templating import render
-from experiments.stats.t_intervals import interval
+from experiments.stats.t_intervals import t_interval
 from experiments.storage.safe_csv import to_csv
 from experiments.storage.sweep_folder import Files
 
@@ -21,7 +22,7 @@ def judge(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
     for claim in CLAIMS:
         result = claim.test(Evidence(sweeps))
         found = "; ".join(check.found for check in result.checks)
-        figures = (round(float(value), 4) for value in interval(result.measured))
+        figures = (round(float(value), 4) for value in t_interval(result.measured))
         rows.append(
             {"id": claim.id, "claim": claim.claim, "article": claim.article}
             | dict(zip(("measured", "low", "high"), figures, strict=True))
@@ -45,7 +46,8 @@ def files(claims: pd.DataFrame, sweeps: dict[str, SweepRecord], quick: bool) -> 
         "groups": groups,
         "commands": {name: sweep.config["command"] for name, sweep in sweeps.items()},
     }
-    summaries = {name: summarise(sweep.runs, ["train_acc", "test_acc"]) for name, sweep in sweeps.items() if sweep.runs}
+    accuracies = [Metric(name, name, percent=True) for name in ("train_acc", "test_acc")]
+    summaries = {name: summarise(sweep.runs, accuracies) for name, sweep in sweeps.items() if sweep.runs}
     return {
         "claims.csv": to_csv(claims.assign(reason=claims["reason"] + f" {SHORTENED}") if quick else claims),
         "README.md": render("articles.md", **values).encode(),

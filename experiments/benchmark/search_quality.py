@@ -7,7 +7,7 @@ import numpy as np
 
 from experiments.api import run_sweep
 from experiments.benchmark.timing import Measurement
-from experiments.stats.t_intervals import interval
+from experiments.stats.t_intervals import t_interval
 
 WORDS = {"act": ["sigmoid", "tanh", "relu"], "init": ["uniform", "alternating", "glorot"]}
 RANGES = {"lr": "tag(log,interval(0.001,2))", "hidden": "int(interval(10,200))"}
@@ -28,6 +28,6 @@ def measure(_: int) -> list[Measurement]:
                 run_sweep(RANGES | WORDS, search=search, budget=60, search_seed=n, **common)
                 for n in range(SEARCH_SEEDS)
             )
-            mean, _low, high = interval(np.array([100 * sweep.summary["test_acc_mean"][0] for sweep in sweeps]))
+            mean, _low, high = t_interval(np.array([100 * sweep.summary["test_acc_mean"][0] for sweep in sweeps]))
             rows.append(Measurement("the confirmed winner", f"{search}, 60 (± {high - mean:.2f})", float(mean), "%"))
     return rows

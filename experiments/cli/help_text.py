@@ -1,14 +1,14 @@
 """What --help says about the keys, the recipes, the studies and the other commands."""
 
 import textwrap
-from collections.abc import Callable
 from dataclasses import Field
 
 import yaml
 
+from experiments.cli.command_names import COMMANDS, usage
 from experiments.core.options import RUN_KEYS
 from experiments.hydra.composition import CONF
-from experiments.objectives.mlp.objective import DECLARED
+from experiments.objectives.mlp.parameters import NETWORK_KEYS
 from mlpcore.keys import as_text
 
 OPENING = """Train every configuration on many seeds, and say which differences are real.
@@ -18,10 +18,9 @@ OPENING = """Train every configuration on many seeds, and say which differences 
   {sweep} -m search=tpe 'lr=tag(log,interval(0.001,2))'"""
 
 
-def help_text(usage: Callable[[str], str], commands: dict[str, str]) -> str:
-    """`usage` gives the words that start a command, and `commands` says what each is for."""
+def help_text() -> str:
     lines = [OPENING.format(sweep=usage("sweep"))]
-    lines += ["\nWhat a trial of the network trains (each can be swept):", *map(_key, DECLARED.values())]
+    lines += ["\nWhat a trial of the network trains (each can be swept):", *map(_key, NETWORK_KEYS.values())]
     lines += ["\nHow it runs:", *map(_key, RUN_KEYS.values())]
     lines.append("\nrecipe=NAME sets several keys at once:")
     for path in sorted((CONF / "recipe").glob("*.yaml")):
@@ -30,7 +29,7 @@ def help_text(usage: Callable[[str], str], commands: dict[str, str]) -> str:
     for path in sorted((CONF / "study").glob("*.yaml")):
         lines.append(_entry(path.stem, yaml.safe_load(path.read_bytes())["question"]))
     lines.append(f"\n{usage('NAME')} runs another command, which has a --help of its own:")
-    lines += [_entry(name, about) for name, about in commands.items() if name != "sweep"]
+    lines += [_entry(name, about) for name, about in COMMANDS.items() if name != "sweep"]
     lines.append("\n--cfg job shows the resolved keys, and --hydra-help lists Hydra's own flags.")
     lines.append('Tab completion: eval "$(mlp-sweep -sc install=bash)", or mlp-sweep -sc install=fish | source')
     return "\n".join(lines)

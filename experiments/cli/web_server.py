@@ -23,15 +23,15 @@ _drawing = threading.Lock()  # matplotlib's settings are shared by all threads
 
 
 def make_app(root: Path) -> Flask:
-    """The list at /, a folder's page at /sweep/NAME, and a running or killed sweep's at /live/TICKET."""
+    """The list at /, a folder's page at /sweep/NAME, and a running or killed sweep's at /live/RUN_ID."""
     app = Flask(__name__, static_folder=None)
     app.config["TRUSTED_HOSTS"] = HOSTS
 
     def link(entry: ListedSweep) -> str:
-        return url_for("live", ticket=entry.ticket) if entry.ticket else url_for("sweep", name=entry.name)
+        return url_for("live", run_id=entry.run_id) if entry.run_id else url_for("sweep", name=entry.name)
 
     def newest_folder(wanted: Callable[[ListedSweep], bool]) -> ListedSweep:
-        return next((entry for entry in entries(root) if not entry.ticket and wanted(entry)), None) or abort(404)
+        return next((entry for entry in entries(root) if not entry.run_id and wanted(entry)), None) or abort(404)
 
     @app.get("/")
     def index() -> str:
@@ -44,11 +44,11 @@ def make_app(root: Path) -> Flask:
             return saved.read_bytes()
         return _drawn(root, entry, (root / entry.name / "config.yaml").stat().st_mtime)
 
-    @app.get("/live/<ticket>")
-    def live(ticket: str) -> ResponseReturnValue:
-        command = ticket.partition("-")[0]
-        runs = {status.ticket: status for status in statuses(root) if status.ticket.startswith(f"{command}-")}
-        if status := runs.get(ticket) or next(iter(runs.values()), None):  # a killed sweep may have been resumed
+    @app.get("/live/<run_id>")
+    def live(run_id: str) -> ResponseReturnValue:
+        command = run_id.partition("-")[0]
+        runs = {status.run_id: status for status in statuses(root) if status.run_id.startswith(f"{command}-")}
+        if status := runs.get(run_id) or next(iter(runs.values()), None):  # a killed sweep may have been resumed
             return standing_page(status.standing, "running" if status.alive else "stopped")
         return redirect(link(newest_folder(lambda entry: digest(entry.command) == command)))
 
@@ -75,7 +75,8 @@ def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
     """The page of a folder that has none: one that was stopped, that failed, or that ran with report=false."""
     with _drawing:
         from experiments.storage.folder_reader import read_sweep
-        from experiments.sweeping.report_files import report_files, report_on
+        from experiments.sweeping.report_files import report_files
+        from experiments.sweeping.reports import report_on_sweep
 
         place = root / entry.name
         if (place / sweep_folder.READY).exists():  # reading it would finish the move, and that is writing
@@ -86,5 +87,5 @@ def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
             raise InputError(f"{place / links[0]} is a link that leads out of {root}, so it is not served.")
         sweep = read_sweep(place)
         if entry.state != "finished" or sweep.runs is None:
-            return standing_page(sweep.standing(entry.name, entry.date), entry.state)
-        return report_files(report_on(sweep, sweep.runs))["report.html"]
+            return standing_page(sweep.status(entry.name, entry.date), entry.state)
+        return report_files(report_on_sweep(sweep, sweep.runs))["report.html"]

@@ -1,1 +1,1 @@
-"""What every layer shares: the five types, the run keys and the limits."""
+"""The types that every layer shares, the run keys and the limits. This folder imports no other."""

@@ -1,4 +1,4 @@
-"""Ctrl-C that is neither lost nor taken at a bad moment."""
+"""Handling Ctrl-C, so that it is never lost and never cuts a write in half."""
 
 import signal
 import threading
@@ -7,45 +7,45 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 
-def noticed() -> AbstractContextManager[None]:
-    """After Ctrl-C the block ends in KeyboardInterrupt, whatever the code inside has made of it.
+def reraised() -> AbstractContextManager[None]:
+    """End the block in KeyboardInterrupt after Ctrl-C, even if the code inside caught it.
 
     scikit-learn's networks catch it and return half trained, and numba turns it into a SystemError.
     """
-    return _counting(waits=False)
+    return _counting_presses(defer=False)
 
 
-def held_back() -> AbstractContextManager[None]:
-    """A first Ctrl-C waits for the end of the block. A second does not."""
-    return _counting(waits=True)
+def deferred() -> AbstractContextManager[None]:
+    """Postpone a first Ctrl-C until the block ends. A second one interrupts at once."""
+    return _counting_presses(defer=True)
 
 
 @dataclass
-class _Counter:
-    waits: bool
+class _Handler:
+    defer: bool
     presses: int
 
     def __call__(self, *_: object) -> None:
         self.presses += 1
-        if self.presses > 1 or not self.waits:
+        if self.presses > 1 or not self.defer:
             raise KeyboardInterrupt
 
 
 @contextmanager
-def _counting(waits: bool) -> Iterator[None]:
+def _counting_presses(defer: bool) -> Iterator[None]:
     outer = signal.getsignal(signal.SIGINT)
-    is_usual = outer is signal.default_int_handler or isinstance(outer, _Counter)
-    if not is_usual or threading.current_thread() is not threading.main_thread():
+    user_has_own_handler = outer is not signal.default_int_handler and not isinstance(outer, _Handler)
+    if user_has_own_handler or threading.current_thread() is not threading.main_thread():
         yield
         return
-    counter = _Counter(waits, getattr(outer, "presses", 0))
+    handler = _Handler(defer, getattr(outer, "presses", 0))
     try:
-        signal.signal(signal.SIGINT, counter)
+        signal.signal(signal.SIGINT, handler)
         yield
     except Exception:
-        if not counter.presses:
+        if not handler.presses:
             raise
     finally:
         signal.signal(signal.SIGINT, outer)
-    if counter.presses:
+    if handler.presses:
         raise KeyboardInterrupt

@@ -1,18 +1,36 @@
-"""What is compared."""
+"""The score that a sweep ranks on."""
 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from experiments.core.formatting import format_number
 from experiments.core.trial import Result
+from mlpcore.arrays import Array
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A score, with all that is needed to rank on it and to write it.
+    """A score, with its direction and the way to write it. config.yaml stores these fields.
 
-    `name` is its column, and `title` its name in a sentence. A `percent` metric is a share from 0 to 1, whose
-    differences are written in points. A difference below `margin`, in the metric's own units, counts as none.
-    A diverged trial scores `diverged`, or, if that is None, the worst that any other trial did.
+    Attributes:
+        name: its column in trials.csv, such as `val_acc`.
+        title: its name in a sentence, such as "validation accuracy".
+        minimize: whether lower is better.
+        percent: whether it runs from 0 to 1 and is written as a percentage.
+        margin: a smaller difference, in the metric's own units, counts as none.
+        diverged: the score of guessing, for a percentage whose chance level is known.
+
+    Example:
+        >>> accuracy = Metric("val_acc", "validation accuracy", percent=True, diverged=0.1)
+        >>> accuracy.format(0.9134)
+        '91.3%'
+        >>> accuracy.impute([0.9, math.nan]).tolist()
+        [0.9, 0.1]
+        >>> Metric("loss", "loss", minimize=True).impute([0.3, 0.5, math.nan]).tolist()
+        [0.3, 0.5, 0.5]
     """
 
     name: str
@@ -24,16 +42,34 @@ class Metric:
 
     @property
     def sign(self) -> int:
-        """Times this, higher is better."""
+        """1 or -1. Multiply a score by it, and higher is better."""
         return -1 if self.minimize else 1
 
-    def of(self, result: Result) -> float | None:
-        """A trial's score. None if it failed or diverged."""
+    def score_of(self, result: Result) -> float:
+        """A trial's score, or NaN if it failed or diverged."""
         value = result.scores.get(self.name, math.nan)
-        return value if math.isfinite(value) else None
+        return value if math.isfinite(value) else math.nan
 
+    def impute(self, scores: ArrayLike, diverged: Array | None = None, chance: ArrayLike | None = None) -> Array:
+        """Give each diverged trial a score, so that leaving it out does not flatter its configuration.
 
-def amount(value: float, digits: int = 4) -> str:
-    """To so many digits, and a large one as people write it: 182,400 rather than 1.824e+05."""
-    rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:,.0f}" if 10**digits <= abs(rounded) < 1e12 else f"{value:.{digits}g}"
+        A percentage gets the score of guessing. Any other metric has no worst possible value, so it gets the worse
+        of guessing and the worst score that was measured. If neither is known, it gets 0.
+
+        Args:
+            scores: (trials,) as measured, with NaN where there is none.
+            diverged: (trials,) true for those to fill in. By default, those that are NaN.
+            chance: (trials,) the score of guessing on each trial's data. By default, the attribute `diverged`.
+        """
+        scores = np.asarray(scores, float)
+        guessing = self.sign * np.asarray(self.diverged if chance is None else chance, float)
+        worst = np.fmin.reduce(self.sign * scores, initial=np.nan)
+        stand_in = np.where(np.isnan(guessing), worst, guessing) if self.percent else np.fmin(guessing, worst)
+        stand_in = np.where(np.isnan(stand_in), 0.0, self.sign * stand_in)
+        return np.where(np.isnan(scores) if diverged is None else diverged, stand_in, scores)
+
+    def format(self, score: float) -> str:
+        """A score as it is written in a table or a sentence."""
+        if math.isnan(score):
+            return "–"
+        return f"{score:.1%}" if self.percent else format_number(score)

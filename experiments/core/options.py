@@ -1,5 +1,6 @@
-"""The keys that say how a sweep runs, as opposed to what a trial trains."""
+"""The run keys, such as seeds and n_jobs. They say how a sweep runs, as opposed to what a trial trains."""
 
+import math
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +16,7 @@ SEEDS = keys.Rule(
     lambda value: "auto" if str(value).lower() == "auto" else keys.COUNT.parse(value),
     ("auto",),
 )
-FIRST_SEEDS = 3  # with which seeds=auto starts
+FIRST_SEEDS = 3  # seeds=auto starts with so many
 FOLDER_NAME = text(
     "a folder's name, with no slash",
     lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
@@ -28,6 +29,14 @@ NAMES = keys.Rule(
 
 @dataclass(frozen=True)
 class Options:
+    """A value for each run key. Each field gives its default, the rule for its values, and its line of --help.
+
+    Example:
+        >>> options = Options(seeds="auto", folds=5)
+        >>> options.first_seeds, options.n_jobs
+        (5, -1)
+    """
+
     objective: str | None = key(
         None, optional(text("FILE.py:NAME or MODULE:NAME")), "your own function or estimator, in place of the network"
     )
@@ -86,9 +95,11 @@ class Options:
 
     @property
     def first_seeds(self) -> int:
-        """How many seeds every configuration gets."""
-        whole_shuffles = FIRST_SEEDS + -FIRST_SEEDS % (self.folds or 1)
-        return whole_shuffles if self.seeds == "auto" else self.seeds
+        """How many seeds every configuration gets. Under seeds=auto, it is rounded up to use every fold equally."""
+        if self.seeds != "auto":
+            return self.seeds
+        folds = self.folds or 1
+        return folds * math.ceil(FIRST_SEEDS / folds)
 
     def trial_cap(self, n_configurations: int) -> int:
         """How many trials seeds=auto may spend on so many configurations."""
@@ -96,10 +107,11 @@ class Options:
 
     @property
     def root(self) -> Path:
+        """The folder that holds the store and the sweeps' folders."""
         return Path(self.results).expanduser()
 
 
-# They mean nothing to a function.
+# The run keys about `data`. A function reads its own data, so it refuses them.
 TABLE_KEYS = ("label", "task", "drop", "group", "folds", "test", "test_data", "encoding", "decimal", "baselines")
 RUN_KEYS = {declared.name: declared for declared in fields(Options)}
 OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

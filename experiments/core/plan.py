@@ -1,83 +1,62 @@
-"""What a sweep is to do, with nothing of Hydra left in it."""
+"""What a sweep is to do, checked and with nothing of Hydra left in it."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from experiments.core.limits import MAX_TRIALS
-from experiments.core.objective import Objective
 from experiments.core.options import Options
+from experiments.core.parameters import Parameters
+from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 
-Choice = dict[str, Any]  # a value for each swept key and config group
-
-IN_MEMORY = "(in memory)"  # stands for an object given from Python
+IN_MEMORY = "(in memory)"  # stands in settings and tables for an object that was given from Python
 PROGRAM = ("python", "-m", "experiments.sweep")
 
 
 @dataclass(frozen=True)
-class Interval:
-    low: float
-    high: float
-    log: bool
-    whole: bool
-
-
-@dataclass(frozen=True)
 class Plan:
-    objective: Objective
+    """The space, the seeds and the run keys of one sweep, and how the user asked for it.
+
+    Attributes:
+        parameters: the keys of the objective.
+        options: the run keys.
+        space: what is swept.
+        settings_at: gives every key's value at a point of the space.
+        seeds: those that every configuration gets. seeds=auto adds more.
+        objects: by key, the Python objects for which `IN_MEMORY` stands.
+        command: what the user typed or called.
+        program: the words that begin a suggested command.
+        hydra_arguments: the words that end one: the flags and settings of Hydra that the user gave.
+        overridden: the keys that the user set, as opposed to a recipe.
+        recipe: the recipe's `name` and what it `sets`, which a suggested command need not repeat.
+    """
+
+    parameters: Parameters
     options: Options
-    space: dict[str, list[Any] | Interval]  # the swept keys and config groups
-    settings: Callable[[Choice], Settings]
+    space: Space
+    settings_at: Callable[[Point], Settings]
     seeds: list[int]
-    command: str
-    program: tuple[str, ...] = PROGRAM  # how suggested commands begin
-    carried: tuple[str, ...] = ()  # how they end: Hydra's own flags and settings
+    objects: dict[str, Any] = field(default_factory=dict)
+    command: str = ""
+    program: tuple[str, ...] = PROGRAM
+    hydra_arguments: tuple[str, ...] = ()
     overridden: list[str] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)  # the names in `space` that are no keys of the objective
-    recipe: dict[str, Any] = field(default_factory=dict)  # its name and what it sets, to keep commands short
-    given: dict[str, Any] = field(default_factory=dict)  # the objects for which IN_MEMORY stands
+    recipe: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def axes(self) -> dict[str, list[Choice] | Interval]:
-        """Each factor, with what its values set. The keys of `zip` make one factor."""
-        zipped = self.options.zip or ()
-        axes: dict[str, list[Choice] | Interval] = {}
-        for name, values in self.space.items():
-            if isinstance(values, Interval):
-                axes[name] = values
-            elif name in zipped:
-                columns: list[Any] = [self.space[key] for key in zipped]
-                axes["/".join(zipped)] = [dict(zip(zipped, step, strict=True)) for step in zip(*columns, strict=True)]
-            else:
-                axes[name] = [{name: value} for value in values]
-        return axes
-
-    @cached_property
-    def choices(self) -> list[Choice]:
-        """Every point of a grid. Of a search, the corners, which are enough to check it."""
-        values = [self._corners(name) if self.options.search != "grid" else axis for name, axis in self.axes.items()]
-        points = itertools.islice(itertools.product(*values), MAX_TRIALS)  # type: ignore[arg-type]
-        return [{name: value for part in point for name, value in part.items()} for point in points]
+    def points(self) -> list[Point]:
+        """Every point of a grid. A search's are not known in advance, so for a search these are the corners."""
+        return self.space.grid() if self.options.search == "grid" else self.space.corners()
 
     @cached_property
     def configurations(self) -> list[Settings]:
-        return [self.settings(choice) for choice in self.choices]
+        """The settings at each of `points`."""
+        return [self.settings_at(point) for point in self.points]
 
-    def tags(self, choice: Choice) -> dict[str, str]:
-        """The columns of the factors that are no keys: config groups, and zipped keys as one."""
-        tags = {group: choice[group] for group in self.groups}
-        if zipped := self.options.zip:
-            tags["/".join(zipped)] = "/".join(self.objective.text(choice[key]) for key in zipped)
+    def tags_at(self, point: Point) -> dict[str, Any]:
+        """The cells of trials.csv for the factors that are not single keys: config groups, and zipped keys."""
+        tags = {group: point[group] for group in self.space.config_groups}
+        if zipped := self.space.zipped:
+            tags["/".join(zipped)] = "/".join(self.parameters.format(point[key]) for key in zipped)
         return tags
-
-    def _corners(self, name: str) -> list[Choice]:
-        axis = self.axes[name]
-        if isinstance(axis, Interval):
-            return [{name: int(end) if axis.whole else end} for end in (axis.low, axis.high)]
-        values = [choice.get(name) for choice in axis]
-        if all(isinstance(value, int | float) for value in values):
-            return [{name: min(values)}, {name: max(values)}]  # type: ignore[type-var]
-        return axis

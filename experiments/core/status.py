@@ -1,4 +1,4 @@
-"""How a sweep stands: in a line of the list, and at length while it has not finished."""
+"""A sweep's progress and its leaders so far, as `mlp-sweep ui` and `mlp-sweep history` show them."""
 
 import math
 from collections import defaultdict
@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from experiments.core.formatting import configuration_name
 from experiments.core.metric import Metric
 
-MOST_LEADERS = 10
-MOST_SCORES = 50  # of a leader, to be drawn
-MOST_FAILURES = 20
-LOG_LENGTH = 4000  # characters, from the end
+MAX_LEADERS = 10
+MAX_SCORES = 50  # drawn for each leader
+MAX_FAILURES = 20
+MAX_LOG = 4000  # characters
 
 
 class ListedSweep(NamedTuple):
@@ -24,10 +25,12 @@ class ListedSweep(NamedTuple):
     best: str = ""  # the winner, or the leader so far
     score: float | None = None
     metric: Metric | None = None
-    ticket: str | None = None  # of its status file, if it has no folder yet
+    run_id: str | None = None  # names its status file, if it has no folder yet
 
 
 class Leader(NamedTuple):
+    """One of the best configurations so far."""
+
     name: str
     mean: float
     runs: int
@@ -35,21 +38,28 @@ class Leader(NamedTuple):
 
 
 class Failure(NamedTuple):
+    """A trial that failed."""
+
     name: str
     error: str
     log: str
 
+    @classmethod
+    def of(cls, settings: Mapping[str, object], error: str, log: str) -> "Failure":
+        """Name it by its swept keys and seed. Of a long log only the end is kept, since the traceback is there."""
+        return cls(configuration_name(settings), error, log if len(log) <= MAX_LOG else f"…{log[-MAX_LOG:]}")
+
 
 @dataclass(frozen=True)
 class SweepStatus:
-    """Everything in it is provisional. It is plain enough to be written as JSON."""
+    """How far an unfinished sweep has got. The status file stores these fields as JSON."""
 
     command: str
-    name: str | None  # of the folder that it will have, if one was given
+    name: str | None  # of the folder that it will have, if the user gave one
     started: float  # seconds since 1970
     done: int = 0
     total: int | None = None  # None if that is not known
-    open_ended: bool = False  # whether `total` may yet grow
+    open_ended: bool = False  # whether `total` may still grow
     seconds_left: float | None = None
     note: str = ""
     metric: Metric | None = None
@@ -58,24 +68,18 @@ class SweepStatus:
     n_failed: int = 0
 
 
-def leaders_of(runs: Iterable[tuple[str, float | None]], metric: Metric) -> list[Leader]:
-    """The best configurations, from each run's configuration and score. A diverged run's score is None."""
-    runs = list(runs)
-    known = [metric.sign * score for _, score in runs if score is not None]
-    if not known:
+def leaders_of(names: Iterable[str], scores: list[float], metric: Metric) -> list[Leader]:
+    """The best configurations, best first.
+
+    Args:
+        names: each trial's configuration.
+        scores: each trial's score, or NaN if it diverged.
+        metric: what the scores measure.
+    """
+    if all(map(math.isnan, scores)):
         return []
-    diverged = metric.sign * min(known) if metric.diverged is None else metric.diverged
-    scores = defaultdict(list)
-    for name, score in runs:
-        scores[name].append(diverged if score is None else score)
-    leaders = [Leader(name, math.fsum(own) / len(own), len(own), own[:MOST_SCORES]) for name, own in scores.items()]
-    return sorted(leaders, key=lambda leader: -metric.sign * leader.mean)[:MOST_LEADERS]
-
-
-def failure(settings: Mapping[str, object], error: str, log: str) -> Failure:
-    """A failed trial, named by its swept keys and its seed. The end of a log is what tells."""
-    return Failure(named(settings), error, log if len(log) <= LOG_LENGTH else f"…{log[-LOG_LENGTH:]}")
-
-
-def named(settings: Mapping[str, object]) -> str:
-    return " ".join(f"{key}={value}" for key, value in settings.items()) or "this configuration"
+    by_name = defaultdict(list)
+    for name, score in zip(names, metric.impute(scores).tolist(), strict=True):
+        by_name[name].append(score)
+    leaders = [Leader(name, math.fsum(own) / len(own), len(own), own[:MAX_SCORES]) for name, own in by_name.items()]
+    return sorted(leaders, key=lambda leader: -metric.sign * leader.mean)[:MAX_LEADERS]

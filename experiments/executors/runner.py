@@ -1,44 +1,65 @@
-"""Gets a result for each trial: from the store if it can, from a worker if it must."""
+"""Gets each trial's result: from the store if it is there, and otherwise from an executor."""
 
+import math
+from collections import ChainMap
 from collections.abc import Callable, Generator, Hashable
 from contextlib import AbstractContextManager, closing, nullcontext
-from functools import cached_property
 from typing import NamedTuple, Self
-
-import joblib
 
 from experiments.core import interrupts
 from experiments.core.objective import Objective
 from experiments.core.options import Options
-from experiments.core.trial import FinishedTrial, Result, Trial
-from experiments.executors.local import prestart
-from experiments.executors.local.pool import LocalPool, Pool, ThisProcess
+from experiments.core.stderr import print_note
+from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
+from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
 from experiments.executors.local.scratch_folder import clear_abandoned
-from experiments.executors.local.worker import say
+from experiments.executors.registry import executor_for
 from experiments.storage.trial_store import TrialStore
 from mlpcore.arrays import Array
 
-KEPT_NETWORKS = 32  # the best so far stay in memory, so that a winner seldom needs retraining
-KEPT_BYTES = 2**27
+MAX_KEPT_NETWORKS = 32  # the best so far stay in memory, so that the winner seldom needs retraining
 
-Progress = Callable[[int, int], None]  # trials newly due, and newly done
+Progress = Callable[[int, int], None]  # called with the number of trials newly due, and the number newly done
 
 
-class _Kept(NamedTuple):
-    merit: float  # the score, turned so that higher is better
+class _KeptNetwork(NamedTuple):
+    signed_score: float  # higher is better
     n_bytes: int
     weights: tuple[Array, ...]
 
 
 class Runner:
-    def __init__(self, objective: Objective, options: Options, progress: Progress = lambda *_: None) -> None:
-        self.objective, self.options, self.progress = objective, options, progress
+    """Trains what the store lacks, and stores each trial as it ends. Use it as a context manager.
+
+    Args:
+        objective: what is trained. It must have been prepared.
+        options: say where the store is, and where trials run.
+        progress: told as trials become due and finish.
+        launcher: runs the trials as Hydra's jobs, in place of the executor that `options` asks for.
+
+    Attributes:
+        results: of every trial that was asked for, by its digest.
+        n_trained: how many of them were not in the store.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        options: Options,
+        progress: Progress = lambda *_: None,
+        launcher: Executor | None = None,
+    ) -> None:
+        self.objective = objective
+        self.options = options
+        self.progress = progress
+        self.launcher = launcher
         clear_abandoned()
         self.store = TrialStore(options.root)
         self.results: dict[str, Result] = {}
         self.n_trained = 0
-        self._shared: set[Hashable] = set()
-        self._kept: dict[str, _Kept] = {}
+        self._executor: Executor | None = None
+        self._trainer_ids: set[Hashable] = set()  # those that the executor has been given
+        self._kept: dict[str, _KeptNetwork] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -47,95 +68,99 @@ class Runner:
         with closing(self.store):
             self.stop_workers()
 
-    @cached_property
-    def pool(self) -> Pool:
-        options, objective, cores = self.options, self.objective, joblib.cpu_count()
-        size = cores if options.n_jobs == -1 else options.n_jobs
-        in_this_process = options.n_jobs == 1 and not (options.timeout or objective.needs_worker)
-        if not (objective.users_code or objective.launcher or options.scheduler is not None or in_this_process):
-            return prestart.take(size, options.timeout)
-        prestart.dismiss()
-        if objective.launcher:
-            return objective.launcher
-        if options.scheduler is not None:
-            from experiments.executors.dask.executor import ClusterPool
+    def run(self, rows: list[TrialRow], meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
+        """Put the result of each row's trial in `results`.
 
-            return ClusterPool(options.scheduler, options.timeout, objective.users_code)
-        if in_this_process:
-            return ThisProcess(objective.users_code)
-        return LocalPool(size, options.timeout, users_code=True, library_threads=max(1, cores // size))
-
-    def stop_workers(self) -> None:
-        if pool := vars(self).get("pool"):
-            pool.close()
-            del self.pool  # only now, so that a close which Ctrl-C cuts short is done again on the way out
-        self._shared.clear()
-
-    def run(self, trials: list[Trial], meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
-        """Afterwards, each has its place in `results`. Each that is trained is stored as it ends.
-
-        `meanwhile` lasts from when the workers have their data until they are done.
+        Args:
+            rows: the trials that are wanted.
+            meanwhile: makes a context that lasts from when the workers have their data until they are done.
         """
-        pending, filed_as, known_damaged = {}, {}, self.store.n_damaged
-        for trial in trials:
-            if trial.key not in self.results and trial.key not in pending:
-                stored = self.store.result(trial)
-                if stored and (other := self.objective.refiled(trial, stored)):
-                    filed_as[trial.key], stored = other, self.store.result(other)
-                if stored:
-                    self._take(FinishedTrial(trial, stored))
-                else:
-                    pending[trial.key] = trial
-        if damaged := self.store.n_damaged - known_damaged:
-            say(f"Damaged trials in {self.store.path} ({damaged:,}) are trained again.")
+        pending, stored_under = self._take_from_store(rows)
         if not pending:
             return
         self.progress(len(pending), 0)
-        with closing(self._train(list(pending.values()))) as finishing, meanwhile():
-            for batch in finishing:
-                with interrupts.held_back():
-                    # One commit for all, so that a slow disk does not fall behind many workers.
-                    self.store.add((filed_as.get(trial.key, trial), result) for trial, result, _ in batch)
+        with closing(self._train(pending)) as batches, meanwhile():
+            for batch in batches:
+                with interrupts.deferred():
+                    # A batch is one commit, so that a slow disk does not fall behind many workers.
+                    self.store.add((stored_under.get(trial.digest, trial), result) for trial, result, _ in batch)
                     for finished in batch:
-                        self._take(finished)
+                        self._record(finished)
                     self.n_trained += len(batch)
                     self.progress(0, len(batch))
 
-    def weights(self, trial: Trial) -> tuple[Array, ...]:
-        """What a finished trial learnt. Empty if it had to be trained again, and that failed."""
-        if trial.key in self._kept:
-            return self._kept[trial.key].weights
-        ((again,),) = self._train([trial])
+    def weights(self, row: TrialRow) -> tuple[Array, ...]:
+        """The weights of a finished trial, which is retrained if they were not kept. Empty if that fails."""
+        digest = row.trial.digest
+        if digest in self._kept:
+            return self._kept[digest].weights
+        ((retrained,),) = self._train([row])
         metric = self.objective.metric(self.results.values())
-        before, now = metric.of(self.results[trial.key]), metric.of(again.result)
-        if now is None:
-            say(f"The winner is not saved. It had to be trained again, and {again.result.error or 'it diverged'}.")
+        before, now = metric.score_of(self.results[digest]), metric.score_of(retrained.result)
+        if math.isnan(now):
+            cause = retrained.result.error or "it diverged"
+            print_note(f"The winner is not saved. It had to be trained again, and {cause}.")
             return ()
         if now != before:
-            say(
+            print_note(
                 f"The winner was trained again to be saved, and its {metric.title} is {now:.6g} where it was "
                 f"{before:.6g}. The libraries or the processor may have changed."
             )
-        return again.weights
+        return retrained.weights
 
-    def _train(self, trials: list[Trial]) -> Generator[list[FinishedTrial]]:
-        pool = self.pool  # a cluster that is not there is reported before any data is prepared
-        if isinstance(pool, LocalPool):
-            pool.start(len(trials), self.objective.preloads(trials[0]))
-        jobs = [(self.objective.trainer_key(trial), trial) for trial in trials]
-        for key, trial in jobs:
-            if key not in self._shared:
-                pool.share(key, self.objective.trainer(trial))
-                self._shared.add(key)
-        return pool.run(jobs)
+    def stop_workers(self) -> None:
+        """Free their memory. They start again if more has to be trained."""
+        if self._executor:
+            self._executor.close()
+            self._executor = None  # only now, so that a close which Ctrl-C cuts short is repeated on the way out
+        self._trainer_ids.clear()
 
-    def _take(self, finished: FinishedTrial) -> None:
+    def _take_from_store(self, rows: list[TrialRow]) -> tuple[list[TrialRow], dict[str, Trial]]:
+        """Record the stored results. Return the rows to train, and by digest any other trial to store one under."""
+        pending: dict[str, TrialRow] = {}
+        stored_under: dict[str, Trial] = {}
+        damaged_before = self.store.n_damaged
+        for row in rows:
+            trial = row.trial
+            if trial.digest in self.results or trial.digest in pending:
+                continue
+            stored = self.store.result(trial)
+            if stored and (second := self.objective.trial_for_missing_score(trial, stored)):
+                stored_under[trial.digest] = second
+                stored = self.store.result(second)
+            if stored:
+                self._record(FinishedTrial(trial, stored))
+            else:
+                pending[trial.digest] = row
+        if n_damaged := self.store.n_damaged - damaged_before:
+            print_note(f"Damaged trials in {self.store.path} ({n_damaged:,}) are trained again.")
+        return list(pending.values()), stored_under
+
+    def _train(self, rows: list[TrialRow]) -> Generator[list[FinishedTrial]]:
+        # The executor comes first, so that a missing cluster is reported before any data is prepared.
+        self._executor = executor = self._executor or executor_for(self.objective, self.options, self.launcher)
+        executor.start(len(rows), self.objective.preloads(rows[0].trial))
+        tasks = [
+            Task(self.objective.trainer_id(row.trial), row.trial, ChainMap(row.tags, row.settings)) for row in rows
+        ]
+        for task in tasks:
+            if task.trainer_id not in self._trainer_ids:
+                executor.add_trainer(task.trainer_id, self.objective.trainer(task.trial))
+                self._trainer_ids.add(task.trainer_id)
+        return executor.run(tasks)
+
+    def _record(self, finished: FinishedTrial) -> None:
         trial, result, weights = finished
-        metric = self.objective.metric([result])  # so that a misspelt one stops the sweep at its first trial
-        self.results[trial.key] = result
-        if not weights or (score := metric.of(result)) is None:
-            return
+        metric = self.objective.metric([result])  # this raises if the metric is misspelt, at the very first trial
+        self.results[trial.digest] = result
+        score = metric.score_of(result)
+        if weights and not math.isnan(score):
+            self._kept[trial.digest] = _KeptNetwork(metric.sign * score, sum(part.nbytes for part in weights), weights)
+            self._drop_worst_networks()
+
+    def _drop_worst_networks(self) -> None:
         kept = self._kept
-        kept[trial.key] = _Kept(metric.sign * score, sum(part.nbytes for part in weights), weights)
-        while len(kept) > KEPT_NETWORKS or (len(kept) > 1 and sum(one.n_bytes for one in kept.values()) > KEPT_BYTES):
-            del kept[min(kept, key=lambda key: kept[key].merit)]
+        while len(kept) > 1 and (
+            len(kept) > MAX_KEPT_NETWORKS or sum(network.n_bytes for network in kept.values()) > MAX_KEPT_BYTES
+        ):
+            del kept[min(kept, key=lambda digest: kept[digest].signed_score)]

@@ -1,20 +1,22 @@
 """What only a sweep of our own can show: what failed, and what to run next. An objective may know more."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.comparisons import against_best, of_winner
+from experiments.analysis.comparisons import against_best, involving_winner
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
+from experiments.core.formatting import counted, listed
 from experiments.core.limits import MAX_TRIALS
 from experiments.findings import range_extension
+from experiments.findings.command_syntax import Grid
+from experiments.findings.differences import format_gap
+from experiments.findings.finding import Finding
 from experiments.findings.mixed_versions import mixed_versions
-from experiments.findings.suggested_commands import Commands, Grid
-from experiments.findings.wording import Finding, counted, gap, listed, score
-from experiments.stats.outliers import collapsed
+from experiments.findings.suggested_commands import Commands
 from experiments.stats.seed_allocation import WINNER_SEEDS
 from mlpcore.arrays import Array
 
@@ -27,7 +29,7 @@ class Advisor:
     def __init__(self, sweep: SweepRecord, runs: Runs) -> None:
         self.config, self.trials, self.runs = sweep.config, sweep.trials, runs
         self.commands = Commands(sweep.config, self.defaults())
-        self.winning = self._settings(runs.of_winner.iloc[0])
+        self.winning = self._settings(runs.winner_runs.iloc[0])
 
     def defaults(self) -> dict[str, str]:
         """Each of the objective's keys, with its default as text."""
@@ -75,8 +77,8 @@ class Advisor:
         metric = self.runs.metric
         text = f"A {'lower' if metric.minimize else 'higher'} {metric.title} was taken as better"
         if metric.margin:
-            text += f", and a difference under {gap(self.runs, metric.margin)} as none (margin= sets that)"
-        if self.runs.ignores_seeds:
+            text += f", and a difference under {format_gap(self.runs, metric.margin)} as none (margin= sets that)"
+        if self.runs.matrix.ignores_seeds:
             return Finding("Limits", f"{text}.")
         if (self.runs.table["status"] == "diverged").any():
             text += ". Diverged trials count as the worst score in the table"
@@ -85,7 +87,7 @@ class Advisor:
     def _unseen(self) -> str:
         """A sentence with a leading space, if the winner has too few seeds to have shown a collapse."""
         n = int(self.runs.counts[self.runs.ranking[0]])
-        if not 1 < n < WINNER_SEEDS or self.runs.folds or self.runs.ignores_seeds:
+        if not 1 < n < WINNER_SEEDS or self.runs.folds or self.runs.matrix.ignores_seeds:
             return ""
         return f" On {n} seeds, a winner that collapses now and then may not have shown it yet."
 
@@ -94,20 +96,17 @@ class Advisor:
         return "stage" in self.trials
 
     @cached_property
-    def _fallen(self) -> Array:
-        """(run,): whether it collapsed."""
-        return collapsed(self.runs)
-
-    @cached_property
     def _collapses(self) -> Array:
         """(configuration,): how many of its runs collapsed."""
-        return np.bincount(self.runs.ids, self._fallen).astype(int)
+        return np.bincount(self.runs.ids, self.runs.collapsed).astype(int)
 
     def _collapse(self, affected: list[int]) -> str:
         """`affected` is best first."""
         runs, first = self.runs, affected[0]
         scores, own = runs.table[runs.metric.name], runs.ids == first
-        low, high = (score(runs, scores[own & which].mean()) for which in (self._fallen, ~self._fallen))
+        low, high = (
+            runs.metric.format(scores[own & which].mean()) for which in (self.runs.collapsed, ~self.runs.collapsed)
+        )
         figures = f"{low} on {self._collapses[first]} of its {runs.counts[first]}, against {high} on the rest"
         if len(affected) == 1:
             return f"{self._describe(affected)} collapses on some seeds: it averages {figures}."
@@ -120,9 +119,8 @@ class Advisor:
         further, ends = {}, []
         for key, edge in found.items():
             # Several keys multiply, so each takes one step.
-            values = range_extension.beyond(
-                edge, 2 if len(found) == 1 else 1, lambda value: self.allows(key, value, edge)
-            )
+            steps = 2 if len(found) == 1 else 1
+            values = range_extension.beyond(edge, steps, partial(self.allows, key, edge=edge))
             if values:
                 further[key], side = values, "top" if edge.upward else "bottom"
                 ends.append(f"{key}={self.winning[key]} is {'near' if self._searched else 'at'} the {side}")
@@ -142,17 +140,17 @@ class Advisor:
 
     def _settling(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
         runs, settings = self.runs, self.winning
-        unclear = of_winner(runs, comparisons).query("verdict == 'unclear'")
+        unclear = involving_winner(runs, comparisons).query("verdict == 'unclear'")
         if (unclear.empty and runs.counts.max() > 1) or (same := self._contest()) is None:
             return
-        if runs.few_rows and runs.rows and runs.varied and "val" not in runs.varied:
-            size = f"{runs.rows.n:,} {runs.rows.unit}"
+        if runs.few_rows and runs.validation_set and runs.varied and "val" not in runs.varied:
+            size = f"{runs.validation_set.n:,} {runs.validation_set.unit}"
             text = f"One split of {size} cannot settle what is unclear. Let every row take its turn:"
             changes = {"folds": ["5"], "seeds": ["auto"]}
             settings = {key: value for key, value in settings.items() if key != "val"}  # folds take its place
         elif runs.counts.max() < 2:
             text, changes = "Add seeds:", {"seeds": ["auto"]}
-        elif runs.ignores_seeds or (runs.folds and not (unclear["seeds_needed"] <= WORTH_TRYING).any()):
+        elif runs.matrix.ignores_seeds or (runs.folds and not (unclear["seeds_needed"] <= WORTH_TRYING).any()):
             return
         elif runs.raced:
             text = "The race has spent its trials. To go on from there:"

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from experiments.analysis.runs import Runs, numeric
-from experiments.analysis.variance_shares import Importance, importance
-from experiments.findings.wording import Finding, gap, listed, score
-from experiments.stats.multiple_comparisons import Judge
+from experiments.analysis.factor_levels import numeric_values
+from experiments.analysis.runs import Runs
+from experiments.analysis.variance_shares import OTHER_INTERACTIONS, VarianceShares, variance_shares
+from experiments.core.formatting import listed
+from experiments.findings.differences import format_gap
+from experiments.findings.finding import Finding
 from mlpcore.arrays import Array
 
 Cells = dict[str, dict[str, Array]]  # the configurations that have each pair of two keys' values; all best first
@@ -19,9 +21,9 @@ FEW_CONFIGURATIONS = 1000
 MOST_FLIPS = 30  # that are put to the judge
 
 
-def what_mattered(runs: Runs, split: Importance) -> Iterator[Finding]:
+def what_mattered(runs: Runs, split: VarianceShares) -> Iterator[Finding]:
     """The shares of the variance, if there is more to them than chance, and the strongest interaction."""
-    if not runs.varied or len(runs.table) < 3 or np.count_nonzero(~runs.lost) < 2:
+    if not runs.varied or len(runs.table) < 3 or np.count_nonzero(~runs.all_diverged) < 2:
         return
     if nothing := why_no_shares(runs, split):
         yield Finding("What mattered", nothing)
@@ -32,37 +34,43 @@ def what_mattered(runs: Runs, split: Importance) -> Iterator[Finding]:
     if not split.exact and not runs.raced:
         text += f" The method is {split.method}."
     yield Finding("What mattered", text)
-    if strong := [pair for pair, share in split.real_pairs.items() if share >= STRONG]:
-        yield from _interaction(runs, *max(strong, key=split.real_pairs.__getitem__))
+    if strong := [pair for pair, share in split.significant_pairs.items() if share >= STRONG]:
+        yield from _interaction(runs, *max(strong, key=split.significant_pairs.__getitem__))
 
 
-def why_no_shares(runs: Runs, split: Importance) -> str:
+def why_no_shares(runs: Runs, split: VarianceShares) -> str:
     """Empty if the shares mean something."""
     if runs.span == 0:
         return "Nothing: every run has the same score."
     repeated = runs.counts.max() > 1 and not runs.sampled
-    if repeated and not Judge(runs).could_be_best.all():
+    if repeated and not runs.comparator.could_be_best.all():
         return ""
-    luck = np.sqrt(runs.rows.variance(runs.sign * runs.means)).max() if runs.few_rows and runs.rows else 0
+    luck = (
+        np.sqrt(runs.validation_set.variance(runs.sign * runs.means)).max()
+        if runs.few_rows and runs.validation_set
+        else 0
+    )
     if (repeated and (runs.few_rows or runs.folds)) or np.ptp(runs.means) < 4 * luck:
         return "No configuration clearly beats another, so these rows cannot say."
     if np.ptp(runs.means) < runs.metric.margin:
-        return f"Nothing that shows: the configurations lie within {gap(runs, runs.metric.margin)} of one another."
-    if split.real:
+        return (
+            f"Nothing that shows: the configurations lie within {format_gap(runs, runs.metric.margin)} of one another."
+        )
+    if split.any_significant:
         return ""
     return "No key moved the score by more than chance would." if repeated else "The runs are too few to say."
 
 
-def shares(runs: Runs, split: Importance) -> str:
+def shares(runs: Runs, split: VarianceShares) -> str:
     """Every key's share, then the interactions' and that of noise, which together make up the whole."""
     share = split.shares.set_index("term")["share"]
     keys = share[share.index.isin(runs.varied)]
     joint = share.drop([*keys.index, "noise"])
     parts = [f"{key} {_percent(part)}" for key, part in keys.items()]
-    if len(joint) == 1 and joint.index[0] != "other interactions":
+    if len(joint) == 1 and joint.index[0] != OTHER_INTERACTIONS:
         parts.append(f"their interaction {_percent(joint.sum())}")
     elif len(joint):
-        named = joint.drop("other interactions", errors="ignore").head(2)
+        named = joint.drop(OTHER_INTERACTIONS, errors="ignore").head(2)
         named = named[named >= STRONG]
         detail = f" ({', '.join(f'{term} {_percent(part)}' for term, part in named.items())})" if len(named) else ""
         parts.append(f"interactions {_percent(joint.sum())}{detail}")
@@ -76,7 +84,7 @@ def _percent(share: float) -> str:
     return "under 1%" if share < 0.005 else f"{share:.0%}"
 
 
-def _without_the_outlier(runs: Runs, split: Importance) -> str:
+def _without_the_outlier(runs: Runs, split: VarianceShares) -> str:
     """One value or configuration that fails outright takes nearly all of the variance, and hides what else matters."""
     if runs.sampled or len(runs.varied) < 2 or not 6 <= len(runs.means) <= FEW_CONFIGURATIONS:
         return ""
@@ -88,14 +96,14 @@ def _without_the_outlier(runs: Runs, split: Importance) -> str:
     for name, rows in outliers.items():
         if scores[~rows].var() <= SWAMPED * scores.var():
             rest = replace(runs, table=runs.table[~rows])
-            split = importance(rest)
+            split = variance_shares(rest)
             left = "no key clearly matters" if why_no_shares(rest, split) else f"they are {shares(rest, split)}"
             return f" They mostly reflect that {name} does so badly. Without it {left}."
     return ""
 
 
 def _range(runs: Runs, factor: str) -> str:
-    values = numeric(runs.table[factor], or_null=factor in runs.sampled)
+    values = numeric_values(runs.table[factor], allow_null=factor in runs.sampled)
     if values is None:
         return f"{factor} {listed(runs.table[factor].cat.remove_unused_categories().cat.categories, 6)}"
     return f"{factor} {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
@@ -103,12 +111,11 @@ def _range(runs: Runs, factor: str) -> str:
 
 def _interaction(runs: Runs, first: str, second: str) -> Iterator[Finding]:
     """A flip, if either key has one; or else where the key that is tuned matters most and least."""
-    keys = sorted((first, second), key=lambda factor: (factor != "lr", numeric(runs.table[factor]) is None))
+    keys = sorted((first, second), key=lambda factor: (factor != "lr", numeric_values(runs.table[factor]) is None))
     if runs.sampled:
         runs = replace(runs.in_ranges(), factors=keys)
-    judge = Judge(runs)
     for tuned, given in (keys, keys[::-1]):
-        if flip := _flip(judge, _cells(runs, given, tuned), given):
+        if flip := _flip(runs, _cells(runs, given, tuned), given):
             yield Finding("Interaction", f"The better {tuned} flips with {given}: {flip}.")
             return
     tuned, given = keys
@@ -117,9 +124,9 @@ def _interaction(runs: Runs, first: str, second: str) -> Iterator[Finding]:
     if not spreads:
         return
     most, least = max(spreads, key=spreads.__getitem__), min(spreads, key=spreads.__getitem__)
-    if spreads[most] > 1.5 * spreads[least] and judge.verdict(rows[most][0], rows[most][-1]) == "better":
-        text = f"How much {tuned} matters depends on {given}: it moves the score by {gap(runs, spreads[most])}"
-        text += f" for {given}={most}, and by {gap(runs, spreads[least])} for {given}={least}."
+    if spreads[most] > 1.5 * spreads[least] and runs.comparator.verdict(rows[most][0], rows[most][-1]) == "better":
+        text = f"How much {tuned} matters depends on {given}: it moves the score by {format_gap(runs, spreads[most])}"
+        text += f" for {given}={most}, and by {format_gap(runs, spreads[least])} for {given}={least}."
         yield Finding("Interaction", text)
 
 
@@ -133,11 +140,10 @@ def _cells(runs: Runs, given: str, tuned: str) -> Cells:
     return {value: {choice: np.array(group) for choice, group in row.items()} for value, row in rows.items()}
 
 
-def _flip(judge: Judge, cells: Cells, given: str) -> str:
+def _flip(runs: Runs, cells: Cells, given: str) -> str:
     """The starkest case in which the winner's choice loses under another value. Both halves need a verdict."""
     if not cells:
         return ""
-    runs = judge.runs
     (home, ours), *others = cells.items()
     favourite = next(iter(ours))
     cases = [(value, next(iter(row))) for value, row in others if favourite in row]
@@ -145,8 +151,10 @@ def _flip(judge: Judge, cells: Cells, given: str) -> str:
     cases.sort(key=lambda case: runs.means[cells[case[0]][favourite][0]] - runs.means[cells[case[0]][case[1]][0]])
     for value, rival in cases[:MOST_FLIPS]:
         halves = [(home, favourite, rival), (value, rival, favourite)]
-        if all(judge.verdict(cells[at][a], cells[at][b]) == "better" for at, a, b in halves):
-            figures = [[score(runs, runs.sign * runs.means[cells[at][x][0]]) for x in pair] for at, *pair in halves]
+        if all(runs.comparator.verdict(cells[at][a], cells[at][b]) == "better" for at, a, b in halves):
+            figures = [
+                [runs.metric.format(runs.sign * runs.means[cells[at][x][0]]) for x in pair] for at, *pair in halves
+            ]
             return ", but ".join(
                 f"{a} for {given}={at} ({won} against {lost} at {b})"
                 for (at, a, b), (won, lost) in zip(halves, figures, strict=True)

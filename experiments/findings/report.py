@@ -6,15 +6,17 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from experiments.analysis.comparisons import compare
-from experiments.analysis.conditional_factors import Part, outclassed, parts_of, whole_importance
+from experiments.analysis.conditional_factors import Part
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.analysis.variance_shares import Importance, importance
-from experiments.findings import verdicts
+from experiments.analysis.variance_shares import VarianceShares, variance_shares
+from experiments.core.metric import Metric
 from experiments.findings.advisor import Advisor
+from experiments.findings.finding import Finding
 from experiments.findings.importance import what_mattered
-from experiments.findings.wording import Finding, score
+from experiments.findings.verdicts import race_findings, verdict_findings
+from experiments.findings.winner import winner_finding
 
 CAUSES = 4  # the most that are explained
 RIVALS = 30  # the nearest, which are checked for having lost unfairly
@@ -28,7 +30,7 @@ class Report:
     surveyed: Runs  # what the effects are read from: the same, unless a search came first
     summary: pd.DataFrame
     comparisons: pd.DataFrame
-    importance: Importance
+    importance: VarianceShares
     findings: list[Finding]
     sweep: SweepRecord | None = None
     conditional: Sequence[Part] = ()  # factors that apply to only some runs, which `surveyed` lacks
@@ -36,9 +38,9 @@ class Report:
     explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)  # the same, of a search's `surveyed`
 
     @property
-    def columns(self) -> list[str]:
+    def metrics(self) -> list[Metric]:
         """The scores that the summary gives."""
-        return self.sweep.columns if self.sweep else [self.runs.metric.name]
+        return self.sweep.metrics if self.sweep else [self.runs.metric]
 
     @property
     def all_diverged(self) -> bool:
@@ -51,10 +53,10 @@ class Report:
         return self.sweep is not None and self.surveyed is not self.runs
 
 
-def of_sweep(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) -> Report:
+def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) -> Report:
     """`runs` are those of `sweep`, and `advisor_type` is its objective's."""
     surveyed, advisor = sweep.explored or runs, advisor_type(sweep, runs)
-    summary, comparisons, split = summarise(runs, sweep.columns), compare(runs), importance(surveyed)
+    summary, comparisons, split = summarise(runs, sweep.metrics), compare(runs), variance_shares(surveyed)
     warnings = list(advisor.warnings(summary))
     explorer = advisor_type(sweep, surveyed) if sweep.explored else None
     causes = list(explorer.causes(2) if explorer else advisor.causes(CAUSES))
@@ -65,10 +67,10 @@ def of_sweep(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) -> Rep
     else:
         found = [
             *advisor.answers(),
-            verdicts.winner(runs, summary),
+            winner_finding(runs, summary),
             *warnings,
-            *(() if sweep.explored else verdicts.verdicts(runs, comparisons, unfair)),
-            *verdicts.race(runs, comparisons),
+            *(() if sweep.explored else verdict_findings(runs, comparisons, unfair)),
+            *race_findings(runs, comparisons),
             *what_mattered(surveyed, split),
             *causes,
             *advisor.next_steps(comparisons),
@@ -82,33 +84,13 @@ def of_sweep(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) -> Rep
     return replace(report, diagnoses=advisor.diagnoses(), explored_diagnoses=explorer.diagnoses() if explorer else {})
 
 
-def of_table(runs: Runs, command: str, notes: list[Finding]) -> Report:
-    whole, *conditional = parts = parts_of(runs)
-    summary, split = summarise(runs, [runs.metric.name]), whole_importance(parts)
-    summary["could_be_best"] &= ~outclassed(runs, whole)[summary.index]
-    comparisons = pd.concat([part.comparisons for part in parts], ignore_index=True)
-    design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
-    limits = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."
-    if any(part.runs.sampled for part in parts):
-        limits += " If an adaptive sampler chose these runs, a range also gets credit for what was tried with it."
-    found = [
-        *(note for note in notes if note.topic == "Read"),
-        verdicts.winner(runs, summary),
-        *(note for note in notes if note.topic != "Read"),
-        *(finding for part in parts for finding in part.findings()),
-        Finding("Limits", limits + whole.limits),
-    ]
-    title = f"{runs.metric.name} by {', '.join(runs.factors)}"
-    return Report(title, command, runs, whole.runs, summary, comparisons, split, found, conditional=conditional)
-
-
 def _why_no_winner(runs: Runs) -> str:
     """Empty if there is one."""
-    if runs.lost.all():
+    if runs.all_diverged.all():
         return "Every trial diverged, so there is no winner."
-    if runs.lost.any() and "chance" in runs.table:
-        guessing = runs.means[runs.lost].max()
+    if runs.all_diverged.any() and "chance" in runs.table:
+        guessing = runs.means[runs.all_diverged].max()
         if runs.means[runs.ranking[0]] <= guessing + runs.metric.margin:
-            level = score(runs, runs.sign * guessing)
+            level = runs.metric.format(runs.sign * guessing)
             return f"There is no winner: whatever did not diverge did no better than guessing, which scores {level}."
     return ""

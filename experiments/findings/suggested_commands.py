@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from experiments.core.options import OPTION_DEFAULTS, TABLE_KEYS
-from experiments.findings.command_syntax import as_list, spelt
+from experiments.findings.command_syntax import Grid, as_list, spelt
 from mlpcore.keys import as_text
 
-Grid = dict[str, list[str]]  # each key's values, as they are typed
 CARRIED = (*TABLE_KEYS, "metric", "results", "margin", "scheduler", "timeout")
 CARRIED_FOR_CODE = ("objective", "version", "minimize", "n_jobs")  # n_jobs may be all that a GPU holds
 

@@ -20,8 +20,8 @@ from experiments.hydra.composition import (
     read_yaml,
     store_study,
 )
-from experiments.hydra.config_groups import ChosenFiles
-from experiments.hydra.overrides import is_hydras, literal, parse
+from experiments.hydra.config_groups import GroupSelection
+from experiments.hydra.overrides import is_hydra_setting, parse, quote_text_values
 from experiments.hydra.planning import named_objective
 from experiments.objectives.registry import objective_for
 from mlpcore.errors import InputError
@@ -33,16 +33,16 @@ TAKE_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
 @dataclass(frozen=True)
 class CommandLine:
     overrides: list[str]  # for the plan
-    for_hydra: list[str]  # the whole of its argv
+    argv_for_hydra: list[str]  # the whole of its argv
     main: str  # the name of the main config file
-    carried: tuple[str, ...]  # what a suggested command must repeat, though it is no key
+    hydra_arguments: tuple[str, ...]  # what a suggested command must repeat, though it is no key
 
 
 def read_command_line(arguments: list[str]) -> CommandLine:
     """It fills Hydra's store of configs, so it is only for a process that is ours."""
-    overrides, flags = split(arguments)
+    overrides, flags = split_flags(arguments)
     given = _parsed_flags(flags)
-    overrides = [literal(override) for override in (*overrides, *given.overrides)]
+    overrides = [quote_text_values(override) for override in (*overrides, *given.overrides)]
     if "hydra/sweeper=mlp_sweep" in overrides:
         raise InputError("hydra/sweeper=mlp_sweep is for a Hydra app of your own. Here, leave it out.")
     own_folder = given.config_path or given.config_dir
@@ -51,19 +51,24 @@ def read_command_line(arguments: list[str]) -> CommandLine:
         folders.reverse()
         flags += ["--config-path", str(folders[0]), "--config-dir", str(CONF)]
     main = _main_config(given.config_name or "config", folders)
-    files = ChosenFiles(Composer(new_loader(*folders), main), overrides)
-    _store_defaults(files, is_shown=bool(given.cfg or given.info))
-    if files.composer.study_file is not None:
-        store_study(files.composer.study_file)
+    selection = GroupSelection(Composer(new_loader(*folders), main), overrides)
+    _store_defaults(selection, is_shown=bool(given.cfg or given.info))
+    if selection.composer.study_file is not None:
+        store_study(selection.composer.study_file)
 
-    for_hydra = [_for_hydra(override, files) for override in overrides]
+    for_hydra = [_for_hydra(override, selection) for override in overrides]
     if not any(_modes(given)) and any(map(_needs_multirun, overrides)):
         flags.append("--multirun")
-    carried = [f"--config-dir={own_folder}"] if own_folder else []
-    return CommandLine(overrides, [*for_hydra, *flags, "--config-name", main], main, (*carried, *hydras_own(overrides)))
+    hydra_arguments = [f"--config-dir={own_folder}"] if own_folder else []
+    return CommandLine(
+        overrides,
+        [*for_hydra, *flags, "--config-name", main],
+        main,
+        (*hydra_arguments, *hydra_setup_overrides(overrides)),
+    )
 
 
-def split(arguments: list[str]) -> tuple[list[str], list[str]]:
+def split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
     """The overrides and the flags. Hydra's parser wants the overrides in one piece."""
     overrides: list[str] = []
     flags: list[str] = []
@@ -73,9 +78,9 @@ def split(arguments: list[str]) -> tuple[list[str], list[str]]:
     return overrides, flags
 
 
-def hydras_own(overrides: list[str]) -> list[str]:
+def hydra_setup_overrides(overrides: list[str]) -> list[str]:
     """Those that set Hydra up, and are no part of the grid."""
-    return [one for one in overrides if is_hydras(one) and not one.lstrip("+~").startswith("hydra.sweeper.")]
+    return [one for one in overrides if is_hydra_setting(one) and not one.lstrip("+~").startswith("hydra.sweeper.")]
 
 
 def _parsed_flags(flags: list[str]) -> argparse.Namespace:
@@ -118,24 +123,27 @@ def _main_config(name: str, folders: list[Path]) -> str:
     return WRAPPER
 
 
-def _store_defaults(files: ChosenFiles, is_shown: bool) -> None:
+def _store_defaults(selection: GroupSelection, is_shown: bool) -> None:
     """Give Hydra every key's default. A user's code is imported for its own only if they are to be shown."""
-    may_name_one = files.composer.main != "config" or files.chosen.keys() & {"objective", *files.groups} - {"recipe"}
-    named = named_objective(files, files.compose({})) if may_name_one else None
-    defaults = objective_for(named).defaults if is_shown or not named else {}
+    may_name_one = selection.composer.main != "config" or selection.assignments.keys() & {
+        "objective",
+        *selection.groups,
+    } - {"recipe"}
+    named = named_objective(selection, selection.compose({})) if may_name_one else None
+    defaults = objective_for(named).parameters.defaults if is_shown or not named else {}
     plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
     plain = json.loads(json.dumps(plain))  # no tuples, which OmegaConf 2.4 lets nothing else replace
     ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
 
 
-def _for_hydra(override: str, files: ChosenFiles) -> str:
+def _for_hydra(override: str, selection: GroupSelection) -> str:
     """Which keys there are depends on the objective, so the plan checks them, and Hydra must take any."""
     name = parse(override).key_or_group
-    if name == "study" and files.composer.study_file is not None:
+    if name == "study" and selection.composer.study_file is not None:
         return f"study={OWN_STUDY}"
-    if name in files.groups and files.chosen[name].value is None:
+    if name in selection.groups and selection.assignments[name].value is None:
         return f"~{name}"
-    if is_hydras(override) or name in files.groups or override.startswith("~"):
+    if is_hydra_setting(override) or name in selection.groups or override.startswith("~"):
         return override
     return f"++{override.lstrip('+')}"
 

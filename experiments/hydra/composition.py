@@ -6,21 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_store import ConfigStore
 from hydra.core.object_type import ObjectType
-from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
+from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from mlpcore.errors import InputError
 
 CONF = Path(__file__).resolve().parents[2] / "conf"
-CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 DEFAULTS_GROUP = "mlp_sweep_keys"  # the command fills it, for --cfg job and for Hydra's own interpolations
 OWN_STUDY = "own_file"
 WRAPPER = "mlp_sweep_main"  # our main file, with a user's laid over it
@@ -40,19 +37,18 @@ class Composer:
     overrides: Sequence[str] = ()
     study_file: Any = field(default=None, repr=False)  # the content of study=FILE.yaml
 
-    def compose(self, picks: Sequence[str]) -> Composed:
-        """`picks` are overrides of config groups."""
-        overrides = [*self.overrides, *picks]
+    def compose(self, choices: Sequence[str]) -> Composed:
+        """`choices` are overrides of config groups."""
+        overrides = [*self.overrides, *choices]
         with self._private_store():
             config = self.loader.load_configuration(self.main, overrides, RunMode.RUN, from_shell=False)
         values: Any = OmegaConf.to_container(config)
         hydra = values.pop("hydra")
-        values |= {f"params.{name}": value for name, value in values.pop("params", {}).items()}
-        return Composed(values, hydra)
+        return Composed(flatten_params(values), hydra)
 
-    def alone(self, pick: str, searchpath: list[str]) -> dict[str, Any]:
+    def values_of(self, choice: str, searchpath: list[str]) -> dict[str, Any]:
         """What one option of a config group sets."""
-        return replace(self, main=None, overrides=[f"hydra.searchpath={searchpath!r}"]).compose([f"+{pick}"]).values
+        return replace(self, main=None, overrides=[f"hydra.searchpath={searchpath!r}"]).compose([f"+{choice}"]).values
 
     def groups(self) -> list[str]:
         return [name for name in self._listed("", ObjectType.GROUP) if name not in ("hydra", DEFAULTS_GROUP)]
@@ -75,7 +71,7 @@ class Composer:
                 store_study(self.study_file)
             yield
         except CONFIG_ERRORS as error:
-            raise explained(error) from None
+            raise as_input_error(error) from None
         finally:
             store.repo = shared
 
@@ -117,23 +113,7 @@ def store_study(content: Any) -> None:
     ConfigStore.instance().store(OWN_STUDY, content, group="study", package="_global_")
 
 
-def resolve(values: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
-    """Fill in each ${key}, which may name one of the `others`."""
-    unresolved = [name for name, value in values.items() if isinstance(value, str | list | dict) and "${" in str(value)]
-    if not unresolved:
-        return values  # OmegaConf would take longer than some trials
-    try:
-        config = OmegaConf.create(others | values, flags={"allow_objects": True})
-        filled = {name: config[name] for name in unresolved}
-        return values | {
-            name: OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
-            for name, value in filled.items()
-        }
-    except CONFIG_ERRORS as error:
-        raise explained(error) from None
-
-
-def explained(error: BaseException) -> InputError:
-    """Hydra's own words, cut to a few lines."""
-    lines = [line.strip() for line in f"{error}\n{error.__cause__ or ''}".splitlines() if line.strip()]
-    return InputError("\n".join(list(dict.fromkeys(lines))[:4]))
+def flatten_params(config: dict[str, Any]) -> dict[str, Any]:
+    """Hydra makes `params.name=1` a nested dict. Our key is the dotted name itself."""
+    others = {key: value for key, value in config.items() if key != "params"}
+    return others | {f"params.{name}": value for name, value in config.get("params", {}).items()}

@@ -6,62 +6,62 @@ from typing import Any
 
 from experiments.core.options import RUN_KEYS
 from experiments.hydra.composition import OWN_STUDY, Composed, Composer, read_study
-from experiments.hydra.overrides import DELETED, Assignment, assignment, is_hydras, quoted
-from experiments.objectives.mlp.objective import Mlp
+from experiments.hydra.overrides import DELETED, Assignment, is_hydra_setting, quoted, to_assignment
+from experiments.objectives.mlp.parameters import NETWORK_KEYS
 from mlpcore.errors import InputError, did_you_mean
 
 
-class ChosenFiles:
+class GroupSelection:
     """Sorts the arguments into those that choose config files and those that set keys, and composes the files.
 
-    `chosen` has each assignment by its name, those of a study's grid first.
+    `assignments` has each assignment by its name, those of a study's grid first.
     """
 
     def __init__(self, composer: Composer, arguments: Sequence[str | Assignment]) -> None:
-        hydras = [one for one in arguments if isinstance(one, str) and is_hydras(one)]
+        hydras = [one for one in arguments if isinstance(one, str) and is_hydra_setting(one)]
         self.composer = replace(composer, overrides=hydras)
         self.groups = self.composer.groups()
-        self.chosen = self._parsed([one for one in arguments if one not in hydras])
+        self.assignments = self._parsed([one for one in arguments if one not in hydras])
 
-    def read(self) -> Composed:
+    def compose_shared(self) -> Composed:
         """Compose the files that every configuration shares, and take in the grid that they ask for."""
         composed = self.compose({})
         if grid := composed.hydra["sweeper"].get("params"):
-            from_grid = self._parsed(grid_lines(grid))
-            self.chosen = from_grid | self.chosen
+            from_grid = self._parsed(sweeper_params_as_overrides(grid))
+            self.assignments = from_grid | self.assignments
             if any(name in self.groups for name in from_grid):
                 composed = self.compose({})
         return composed
 
-    def compose(self, picks: dict[str, str]) -> Composed:
-        """`picks` has an option for each group that is swept, or for none."""
-        fixed = {name: one.value for name, one in self.chosen.items() if name in self.groups and not one.swept}
-        return self.composer.compose([self._override(*pick) for pick in (fixed | picks).items()])
+    def compose(self, choices: dict[str, str]) -> Composed:
+        """`choices` has an option for each group that is swept, or for none."""
+        fixed = {name: one.value for name, one in self.assignments.items() if name in self.groups and not one.swept}
+        return self.composer.compose([self._override(*choice) for choice in (fixed | choices).items()])
 
     def swept_groups(self) -> dict[str, list[str]]:
-        return {name: one.value for name, one in self.chosen.items() if one.swept and name in self.groups}
+        return {name: one.value for name, one in self.assignments.items() if one.swept and name in self.groups}
 
     def _override(self, group: str, option: Any) -> str:
-        spelling = self.chosen[group].spelling or group
+        spelling = self.assignments[group].spelling or group
         return f"~{spelling.lstrip('+~')}" if option in (None, DELETED) else f"{spelling}={quoted(option)}"
 
     def _parsed(self, arguments: Sequence[str | Assignment]) -> dict[str, Assignment]:
-        chosen = {}
+        assignments = {}
         for argument in arguments:
-            one = assignment(argument, self.composer.options) if isinstance(argument, str) else argument
+            one = to_assignment(argument, self.composer.options) if isinstance(argument, str) else argument
             one = one._replace(name=one.name.lstrip("+"), spelling=one.spelling or one.name)  # {"+size": [...]}
             if one.name.partition("/")[0] in self.groups:
                 one = self._checked(one)
                 self.groups = list(dict.fromkeys([*self.groups, one.name]))  # it may lie inside another
             elif "@" in one.spelling:
                 raise InputError(f"{one.spelling} names a package, which only a config group has. Leave out the @.")
-            chosen[one.name] = one
-        return chosen
+            assignments[one.name] = one
+        return assignments
 
     def _checked(self, one: Assignment) -> Assignment:
         """Say in our words what Hydra would say at length."""
         name, known = one.name, self.composer.options(one.name)
-        if name in RUN_KEYS or name in Mlp.defaults:
+        if name in RUN_KEYS or name in NETWORK_KEYS:
             raise InputError(
                 f"Hydra takes the folder {name} beside your config files for a config group, so it hides the key.\n"
                 "Keep the config files in a folder of their own."
@@ -79,7 +79,7 @@ class ChosenFiles:
         return one
 
 
-def grid_lines(params: dict[str, Any]) -> list[str]:
+def sweeper_params_as_overrides(params: dict[str, Any]) -> list[str]:
     """The overrides that hydra.sweeper.params stands for."""
     lines = []
     for name, values in params.items():
@@ -89,7 +89,7 @@ def grid_lines(params: dict[str, Any]) -> list[str]:
                 f'Write it as on the command line: {name}: 1,2 or, for lists, {name}: "[64,32],[20]".'
             )
         if isinstance(values, dict):  # as hydra.sweeper.params.a.b=1,2 makes it
-            lines += [f"{name}.{line}" for line in grid_lines(values)]
+            lines += [f"{name}.{line}" for line in sweeper_params_as_overrides(values)]
         else:
             lines.append(f"{name}={'null' if values is None else values}")
     return lines

@@ -1,30 +1,27 @@
 """Hydra's override grammar: what was typed, made safe to parse, and parsed into values."""
 
-import inspect
 import math
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hydra.core.override_parser import overrides_parser, overrides_visitor
+from hydra.core.override_parser import overrides_parser
 from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from experiments.core.limits import check_trials
 from experiments.core.options import RUN_KEYS
-from experiments.core.plan import Interval
-from experiments.objectives.mlp.objective import Mlp
+from experiments.core.space import Interval
+from experiments.hydra.optimized_python import repair_parser
+from experiments.objectives.mlp.parameters import NETWORK_KEYS
 from mlpcore.errors import InputError
 
 TEXT_KEYS = ("data", "test_data", "results", "name", "label", "group", "question", "objective", "version", "study")
 QUOTED = r""""([^"\\]|\\.)*"|'([^'\\]|\\.)*'"""
 DELETED = object()  # the value of ~key
 
-if sys.flags.optimize:  # Hydra 1.3 advances its parser inside assert statements, which -O leaves out
-    exec(compile(inspect.getsource(overrides_visitor), "<hydra>", "exec", optimize=0), vars(overrides_visitor))
-    vars(overrides_parser)["HydraOverrideVisitor"] = overrides_visitor.HydraOverrideVisitor
+repair_parser()
 
 
 class Assignment(NamedTuple):
@@ -36,7 +33,7 @@ class Assignment(NamedTuple):
     spelling: str = ""  # the key as it was typed, with any + or @package
 
 
-def is_hydras(argument: str) -> bool:
+def is_hydra_setting(argument: str) -> bool:
     """Whether it sets something of Hydra's own."""
     return argument.lstrip("+~").startswith(("hydra.", "hydra/"))
 
@@ -47,30 +44,30 @@ def quoted(text: str) -> str:
     )
 
 
-def literal(argument: str) -> str:
+def quote_text_values(argument: str) -> str:
     """Quote paths and names, which Hydra would trip over (#, accents) or take for numbers (name=1.10)."""
     key, _, value = argument.partition("=")
     name = key.lstrip("+")
     if name not in TEXT_KEYS or value in ("", "null") or re.fullmatch(r"choice\(.*\)", value):
         return argument
     if re.fullmatch(QUOTED, value) or (name == "data" and value.startswith(("'", '"'))):
-        return f"{key}={uninterpolated(name, value)}"
+        return f"{key}={escape_unknown_references(name, value)}"
     several = name in ("data", "study") and not Path(value).expanduser().exists()
     return f"{key}={','.join(_text(name, part) for part in (value.split(',') if several else [value]))}"
 
 
 def _text(name: str, text: str) -> str:
-    return f'"{text}"' if text.casefold() == "null" else quoted(uninterpolated(name, text))
+    return f'"{text}"' if text.casefold() == "null" else quoted(escape_unknown_references(name, text))
 
 
-def uninterpolated(name: str, text: str) -> str:
+def escape_unknown_references(name: str, text: str) -> str:
     """In a question or a column's name, ${price} is text. ${lr} and ${now:%Y} are still filled in."""
-    known = "|".join([*Mlp.defaults, *RUN_KEYS])
+    known = "|".join([*NETWORK_KEYS, *RUN_KEYS])
     unknown = rf"(?<!\\)\$\{{(?!({known})\}}|(now|hydra|oc\.\w+):)"
     return re.sub(unknown, r"\\${", text) if name in ("question", "label", "group") else text
 
 
-def assignment(argument: str, options_of: Callable[[str], list[str]]) -> Assignment:
+def to_assignment(argument: str, options_of: Callable[[str], list[str]]) -> Assignment:
     """`options_of` lists a config group, for glob()."""
     override = parse(argument)
     if override.is_sweep_override():

@@ -1,133 +1,172 @@
-"""From overrides to a checked plan."""
+"""From overrides and config files to an objective and a checked plan."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from hydra.core.config_loader import ConfigLoader
 
 from experiments.core.objective import Objective
 from experiments.core.options import OPTION_DEFAULTS, RUN_KEYS, Options
-from experiments.core.plan import IN_MEMORY, PROGRAM, Choice, Plan
+from experiments.core.parameters import Parameters
+from experiments.core.plan import IN_MEMORY, PROGRAM, Plan
+from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 from experiments.core.values import is_plain
-from experiments.hydra.composition import Composed, Composer, resolve
-from experiments.hydra.config_groups import ChosenFiles
+from experiments.hydra.composition import Composed, Composer
+from experiments.hydra.config_groups import GroupSelection
+from experiments.hydra.interpolation import SharedValues, resolve
 from experiments.hydra.job_settings import refuse_job_settings
 from experiments.hydra.overrides import DELETED, Assignment
-from experiments.hydra.validation import Common, check_size, checked_values, seeds_of, without_repeats
+from experiments.hydra.swept_values import check_size, checked_values, seeds_of, without_duplicates
 from experiments.objectives.registry import objective_for
 from mlpcore.errors import InputError, did_you_mean
 
-Bases = dict[tuple[str, ...], Settings]  # what config files set, for each combination of the swept groups
+FileValues = dict[tuple[str, ...], Settings]  # what the config files set, for each combination of the swept groups
 
 
-def make_plan(
+class PlannedSweep(NamedTuple):
+    """The first two arguments of `run_plan`."""
+
+    objective: Objective
+    plan: Plan
+
+
+def plan_sweep(
     loader: ConfigLoader,
     arguments: Sequence[str | Assignment],
     command: str,
     program: tuple[str, ...] = PROGRAM,
     main: str | None = None,
-) -> Plan:
-    """`arguments` are overrides as they are typed or, from Python, already parsed. They win over any file.
+) -> PlannedSweep:
+    """Compose the config files, lay the arguments over them, and check the result. Nothing is trained.
 
-    `main` is the name of the main config file if Hydra is running the command, and so can launch jobs.
+    Args:
+        loader: finds the config files.
+        arguments: overrides as they are typed, or already parsed if they come from Python.
+        command: what the user typed or called, for the report.
+        program: the words that begin a suggested command.
+        main: the main config file, if Hydra is running the command. Without it, the settings of jobs are refused.
+
+    Example:
+        >>> from experiments.hydra.composition import new_loader
+        >>> objective, plan = plan_sweep(new_loader(), ["lr=0.2,0.004", "seeds=3"], command="")
+        >>> objective.name, plan.points, plan.seeds
+        ('mlp', [{'lr': 0.2}, {'lr': 0.004}], [0, 1, 2])
     """
-    files = ChosenFiles(Composer(loader, main or "config"), arguments)
-    shared = files.read()
+    selection = GroupSelection(Composer(loader, main or "config"), arguments)
+    shared = selection.compose_shared()
     if not main:
         refuse_job_settings(shared.hydra)
-    objective = objective_for(named_objective(files, shared))
-    if unfit := [group for group in files.groups if group in files.chosen and group in objective.refused]:
-        raise InputError(f"{unfit[0]} sets keys of the built-in network, and objective= names another. Leave it out.")
+    objective = objective_for(named_objective(selection, shared))
+    groups, given = selection.groups, selection.assignments
+    if refused := [group for group in groups if group in given and group in objective.parameters.refused]:
+        raise InputError(f"{refused[0]} sets keys of the built-in network, and objective= names another. Leave it out.")
 
-    assignments = [one for one in files.chosen.values() if one.swept or one.name not in files.groups]
-    plan = plan_of(objective, assignments, _bases(files, shared), files.groups)
-    recipe = _recipe(files, shared, objective)
-    plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(files.chosen))
+    assignments = [one for one in given.values() if one.swept or one.name not in groups]
+    plan = build_plan(objective, assignments, _file_values(selection, shared), groups)
+    recipe = _recipe(selection, shared, objective.parameters)
+    plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(given))
     typed = [one for one in arguments if isinstance(one, str) and not one.lstrip("+").startswith("search=")]
-    check_size(plan, [*program, "-m", "search=tpe", *typed])
-    _ = plan.configurations  # keys that do not go together are refused here
-    return plan
+    check_size(plan, as_search=[*program, "-m", "search=tpe", *typed])
+    _ = plan.configurations  # this refuses keys that conflict
+    return PlannedSweep(objective, plan)
 
 
-def named_objective(files: ChosenFiles, shared: Composed) -> Any:
-    """The value of the key `objective`. A sweep of it is refused later, with those of the other run keys."""
-    if not (named := files.chosen.get("objective")):
+def named_objective(selection: GroupSelection, shared: Composed) -> Any:
+    """The value of the key `objective`. A sweep of it gives None here, and is refused later like any swept run key."""
+    assignment = selection.assignments.get("objective")
+    if not assignment:
         return shared.values.get("objective")
-    return None if named.swept or named.value is DELETED else named.value
+    return None if assignment.swept or assignment.value is DELETED else assignment.value
 
 
-def plan_of(objective: Objective, assignments: Sequence[Assignment], bases: Bases, groups: Sequence[str] = ()) -> Plan:
-    """`groups` are the names of the config groups. Of those, `assignments` has only the ones that are swept."""
+def build_plan(
+    objective: Objective,
+    assignments: Sequence[Assignment],
+    file_values: FileValues | None = None,
+    groups: Sequence[str] = (),
+) -> Plan:
+    """Sort parsed overrides into run keys, fixed values and the space.
+
+    Args:
+        objective: declares the keys.
+        assignments: the overrides. Of those on config groups, only the swept ones.
+        file_values: what config files set. The assignments win over them.
+        groups: the names of all config groups.
+    """
+    parameters = objective.parameters
 
     def key(typed: str) -> str:
         return typed if typed in groups else _key_named(typed, objective, groups)
 
     swept = {key(one.name): one.value for one in assignments if one.swept}
     fixed = {key(one.name): one.value for one in assignments if not one.swept}
-    given = {name: value for name, value in fixed.items() if _stays_in_memory(name, value, objective)}
-    fixed |= dict.fromkeys(given, IN_MEMORY)
+    objects = {name: value for name, value in fixed.items() if _stays_in_memory(name, value, parameters)}
+    fixed |= dict.fromkeys(objects, IN_MEMORY)
 
-    def overridden(base: Settings) -> Settings:
-        values = {key(name): value for name, value in base.items()} | fixed
+    def with_fixed(from_files: Settings) -> Settings:
+        values = {key(name): value for name, value in from_files.items()} | fixed
         return {name: value for name, value in values.items() if value is not DELETED}
 
-    bases = {picks: overridden(base) for picks, base in bases.items()}
-    defaults = OPTION_DEFAULTS | objective.defaults
-    common = Common(list(bases.values()), defaults, list(swept))
-    options = Options(**common.run_keys())
+    unswept = {choices: with_fixed(values) for choices, values in (file_values or {(): {}}).items()}
+    defaults = OPTION_DEFAULTS | parameters.defaults
+    shared = SharedValues(list(unswept.values()), defaults, list(swept))
+    options = Options(**shared.run_keys())
     if options.zip:
         options = replace(options, zip=tuple(dict.fromkeys(map(key, options.zip))))
 
-    if not objective.has_own_config:
-        swept = common.resolve(swept)
+    if not parameters.keeps_interpolations:
+        swept = shared.resolve(swept)
     seeds = seeds_of(options, swept.pop("seed", None))
-    swept_groups = [name for name in swept if name in groups]
-    swept |= {name: checked_values(name, values, objective) for name, values in swept.items() if name not in groups}
-    space = without_repeats(swept, options.zip or (), objective)
+    swept |= {name: checked_values(name, values, parameters) for name, values in swept.items() if name not in groups}
+    zipped, swept_groups = options.zip or (), tuple(name for name in swept if name in groups)
+    space = Space(without_duplicates(swept, zipped, parameters), zipped, swept_groups)
 
-    def settings(choice: Choice) -> Settings:
-        values = bases[tuple(choice[group] for group in swept_groups)] | choice
+    def settings_at(point: Point) -> Settings:
+        values = unswept[tuple(point[group] for group in swept_groups)] | point
         own = {name: value for name, value in values.items() if name not in RUN_KEYS and name not in groups}
-        return objective.settle(own if objective.has_own_config else resolve(own, defaults | values))
+        return parameters.complete(own if parameters.keeps_interpolations else resolve(own, defaults | values))
 
-    return Plan(objective, options, space, settings, seeds, "", groups=swept_groups, given=given)
+    return Plan(parameters, options, space, settings_at, seeds, objects)
 
 
-def _bases(files: ChosenFiles, shared: Composed) -> Bases:
-    if not (groups := files.swept_groups()):
+def _file_values(selection: GroupSelection, shared: Composed) -> FileValues:
+    groups = selection.swept_groups()
+    if not groups:
         return {(): shared.values}
     combinations = itertools.product(*groups.values())
-    return {picks: files.compose(dict(zip(groups, picks, strict=True))).values for picks in combinations}
+    return {choices: selection.compose(dict(zip(groups, choices, strict=True))).values for choices in combinations}
 
 
-def _recipe(files: ChosenFiles, shared: Composed, objective: Objective) -> dict[str, Any]:
-    """The name of the recipe that every trial has, and what it changes."""
+def _recipe(selection: GroupSelection, shared: Composed, parameters: Parameters) -> dict[str, Any]:
+    """The `name` of the recipe that every trial has, and what it `sets` that is not a default."""
     name = shared.hydra["runtime"]["choices"].get("recipe")
-    if not name or "recipe" in files.swept_groups():
+    if not name or "recipe" in selection.swept_groups():
         return {}
-    values = files.composer.alone(f"recipe={name}", shared.hydra["searchpath"])
+    values = selection.composer.values_of(f"recipe={name}", shared.hydra["searchpath"])
     own = {key: value for key, value in values.items() if key not in RUN_KEYS}
-    sets = objective.settle(resolve(own, OPTION_DEFAULTS | objective.defaults | values))
-    return {"name": name, "sets": {key: value for key, value in sets.items() if value != objective.defaults[key]}}
+    settings = parameters.complete(resolve(own, OPTION_DEFAULTS | parameters.defaults | values))
+    return {"name": name, "sets": {key: value for key, value in settings.items() if value != parameters.defaults[key]}}
 
 
 def _key_named(typed: str, objective: Objective, groups: Sequence[str]) -> str:
-    if typed in RUN_KEYS and typed not in objective.refused:
+    parameters = objective.parameters
+    if typed in RUN_KEYS and typed not in parameters.refused:
         return typed
-    if name := objective.key(typed):
-        return name
+    if key := parameters.key_for(typed):
+        return key
     if typed in RUN_KEYS:
         raise InputError(f"{typed} means nothing to objective={objective.name}. Leave it out.")
-    known = [name for name in (*objective.defaults, *RUN_KEYS, *groups) if name not in objective.refused]
+    known = [name for name in (*parameters.defaults, *RUN_KEYS, *groups) if name not in parameters.refused]
     raise InputError(f"There is no key {typed}.{did_you_mean(typed, known)}\nThe keys are {', '.join(known)}.")
 
 
-def _stays_in_memory(name: str, value: Any, objective: Objective) -> bool:
-    if value is DELETED or objective.has_own_config:
+def _stays_in_memory(key: str, value: Any, parameters: Parameters) -> bool:
+    """Whether a fixed value is a Python object, for which `IN_MEMORY` must stand in the settings."""
+    if value is DELETED or parameters.keeps_interpolations:
         return False
-    if name in ("data", "test_data", "objective"):
+    if key in ("data", "test_data", "objective"):
         return not isinstance(value, str | None)
-    return objective.users_code and name not in RUN_KEYS and not is_plain(value)
+    return parameters.takes_objects and key not in RUN_KEYS and not is_plain(value)

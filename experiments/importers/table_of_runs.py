@@ -1,22 +1,20 @@
-"""Any table of runs, such as an export from another tool, as `Runs`."""
+"""Any table of runs, such as an export from another tool, as a clean table of its finished runs."""
 
 import re
-import shlex
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.runs import INACTIVE, Runs, levels
 from experiments.core.limits import MAX_TRIALS
 from experiments.core.metric import Metric
+from experiments.core.space import INACTIVE
 from experiments.data.tables import number_parsing
 from experiments.data.tables.categorical import as_categories
 from experiments.data.tables.column_types import to_numbers
 from experiments.data.tables.csv_layout import plain_name
 from experiments.data.tables.reader import Sheet, read_sheet
-from experiments.findings.wording import Finding, counted, listed
 from experiments.importers import column_names, column_roles
 from experiments.importers.export_formats import Export, recognise
 from experiments.importers.finished_runs import keep_finished
@@ -29,7 +27,36 @@ NOT_SET = number_parsing.MISSING - {"none", "null", "unknown", "missing"}  # whi
 FOLD = "(fold)"
 
 
-def read_runs(
+@dataclass(frozen=True)
+class ImportedTable:
+    """The finished runs of a table, and how its columns were understood.
+
+    Attributes:
+        table: a row for each run, with the factors as text, the replicate and the metric.
+        factors: the columns that were varied.
+        metric: the column to compare.
+        replicate: the column that pairs runs, if there is one.
+        folds: K, if the replicates are the folds of a K-fold split.
+        has_split_columns: whether each fold's score had a column of its own, as in scikit-learn's cv_results_.
+        tool: the one that wrote the table, if it was recognised.
+        direction_reason: a clause on how the metric's direction was found. Empty if it was given or guessed.
+        other_metrics: other columns that could have been the metric.
+        warnings: sentences on what was left out or guessed.
+    """
+
+    table: pd.DataFrame
+    factors: list[str]
+    metric: Metric
+    replicate: str | None
+    folds: int | None
+    has_split_columns: bool
+    tool: str | None
+    direction_reason: str
+    other_metrics: list[str]
+    warnings: list[str]
+
+
+def import_table(
     path: Path,
     factors: list[str] | None = None,
     metric: str | None = None,
@@ -38,8 +65,8 @@ def read_runs(
     margin: float = 0.005,
     encoding: str | None = None,
     decimal: str | None = None,
-) -> tuple[Runs, list[Finding]]:
-    """The finished runs of a table, and findings that say how it was read.
+) -> ImportedTable:
+    """Read a table, keep its finished runs, and work out whatever is not given.
 
     Args:
         path: a table with a row for each run.
@@ -82,9 +109,16 @@ def read_runs(
     if len(splits) > 1:
         _one_row_a_fold(sheet, metric, splits)
         pairing = [FOLD]
-    runs = _as_runs(sheet, export, factors, Metric(metric, metric, direction.minimize, margin=margin), pairing, notes)
-    read = [] if told else [_how_read(export, runs, direction, rivals)]
-    return runs, [*read, *(Finding("Warning", note) for note in notes)]
+    ranked = Metric(metric, metric, direction.minimize, margin=margin)
+    table, replicate = _clean_table(sheet, export, factors, ranked, pairing, notes)
+    is_share = "acc" in metric.lower() and not ranked.minimize and bool(table[metric].between(0, 1).all())
+    folds, has_split_columns = _folds(sheet, pairing), pairing == [FOLD]
+    if has_split_columns and folds and folds < table[replicate].nunique():
+        notes.append(f"The file does not say how its splits were made. They were taken as repeats of {folds} folds.")
+    ranked = replace(ranked, percent=is_share)
+    return ImportedTable(
+        table, factors, ranked, replicate, folds, has_split_columns, export.tool, direction.reason, rivals, notes
+    )
 
 
 def _split_columns(sheet: Sheet, export: Export, metric: str) -> list[str]:
@@ -100,9 +134,10 @@ def _one_row_a_fold(sheet: Sheet, metric: str, splits: list[str]) -> None:
     sheet.cells = repeated.assign(**{metric: scores.ravel(), FOLD: np.resize(range(len(splits)), scores.size)})
 
 
-def _as_runs(
+def _clean_table(
     sheet: Sheet, export: Export, factors: list[str], metric: Metric, pairing: list[str], notes: list[str]
-) -> Runs:
+) -> tuple[pd.DataFrame, str | None]:
+    """The runs that have a score, and the name of the column that joins those in `pairing`."""
     if len(sheet.cells) > MAX_TRIALS:
         raise InputError(
             f"{sheet.name} has {len(sheet.cells):,} runs, and the limit is {MAX_TRIALS:,}. Report on a part."
@@ -114,21 +149,12 @@ def _as_runs(
         if (table[factor] == "").any():
             is_inactive = column_roles.is_conditional(sheet, export, factors, (table[factor] == "").to_numpy())
             table[factor] = table[factor].replace("", INACTIVE if is_inactive else "null")
-        table[factor] = levels(table[factor])
     replicate = " and ".join(pairing).replace(FOLD, "fold") or None
     if pairing:
         marks = pd.DataFrame({name: _spelt_alike(sheet, name) for name in pairing}).replace(["", "null"], None)
         table[replicate] = marks.iloc[:, 0].str.cat(marks.iloc[:, 1:], sep=" ") if pairing[1:] else marks.iloc[:, 0]
     table[metric.name] = scores
-    share = "acc" in metric.name.lower() and not metric.minimize and table[metric.name].between(0, 1).all()
-    runs = Runs(table, factors, replace(metric, percent=bool(share)), replicate, _folds(sheet, pairing))
-    if runs.folds and runs.folds < table[replicate].nunique() and pairing == [FOLD]:
-        notes.append(
-            f"The file does not say how its splits were made. They were taken as repeats of {runs.folds} folds."
-        )
-    if runs.paired and runs.counts.sum() < len(table) and pairing != [FOLD]:
-        notes.append(f"Runs with the same factors and {replicate} are averaged. Is a factor missing from --factors?")
-    return runs
+    return table, replicate
 
 
 def _folds(sheet: Sheet, pairing: list[str]) -> int | None:
@@ -148,10 +174,9 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
     if status := sheet.find("status"):
         diverged |= (sheet.cells[status] == "diverged").to_numpy() & np.isnan(values)
     if diverged.any():
-        known = values[np.isfinite(values)]
         guessing = "chance" in sheet.cells and metric.name.endswith("_acc")  # one of our own trials.csv
-        worst = known.max() if metric.minimize else known.min()
-        values = np.where(diverged, to_numbers(sheet, "chance") if guessing else worst, values)
+        chance = to_numbers(sheet, "chance") if guessing else None
+        values = replace(metric, percent=guessing).impute(np.where(diverged, np.nan, values), diverged, chance)
         level = "chance level" if guessing else "the worst score in the table"
         notes.append(f"Diverged runs ({diverged.sum():,}) count at {level}.")
     if empty := sheet.cells.index[np.isnan(values)].nunique():
@@ -170,15 +195,3 @@ def _spelt_alike(sheet: Sheet, name: str) -> pd.Series:
     keys = {cell: re.sub(r"^(-?\d+)\.0$", r"\1", plain_name(cell)) for cell in spellings}
     commonest = {keys[cell]: re.sub(r"^(-?\d+)\.0$", r"\1", cell) for cell in reversed(spellings)}
     return cells.map({cell: commonest[key] for cell, key in keys.items()} | {"": ""})
-
-
-def _how_read(export: Export, runs: Runs, direction: column_roles.Direction, rivals: list[str]) -> Finding:
-    better = f"{'lower' if direction.minimize else 'higher'} is better{direction.reason}"
-    replicates = f"paired by {runs.replicate}" if runs.paired else "none that pair the runs"
-    text = (
-        f"An export from {export.tool}, with {counted(len(runs.configurations), 'configuration')}. "
-        f"Factors: {listed(runs.factors, 20)}. Metric: {runs.metric.name}; {better}. Replicates: {replicates}."
-    )
-    if rivals:
-        text += f" Other candidates for --metric: {listed(map(shlex.quote, rivals), 8)}."
-    return Finding("Read", text)

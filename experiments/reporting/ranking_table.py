@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from experiments.analysis.runs import Runs
+from experiments.core.metric import Metric
+from experiments.findings.differences import too_wide
 from experiments.findings.report import Report
-from experiments.findings.wording import score, too_wide
 
 
 class Cell(NamedTuple):
@@ -23,19 +24,18 @@ class Table(NamedTuple):
 
 def score_names(report: Report) -> dict[str, str]:
     """The heading of each score that the runs have."""
-    columns = report.columns
+    columns = [metric.name for metric in report.metrics]
     names = zip(columns, ["validation", "test"] if len(columns) == 2 else columns, strict=True)
     return {column: name for column, name in names if report.summary[f"{column}_mean"].notna().any()}
 
 
-def interval_text(runs: Runs, low: float, high: float) -> str:
+def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
+    """An interval's cell: its two ends, or why it is not given. Empty if the ends are the same."""
     if too_wide(runs, low, high):
         return "too few seeds" if runs.counts.max() < 5 else "erratic"
-    return (
-        ""
-        if math.isnan(low) or score(runs, low) == score(runs, high)
-        else f"{score(runs, low)} to {score(runs, high)}".replace("%", "")
-    )
+    if math.isnan(low) or metric.format(low) == metric.format(high):
+        return ""
+    return f"{metric.format(low)} to {metric.format(high)}".replace("%", "")
 
 
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
@@ -44,9 +44,11 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     columns = {"#": [Cell(f"{at + 1}", "*" if tied else "") for at, tied in enumerate(summary["could_be_best"])]}
     for factor in runs.factors:
         columns[f"{factor} "] = [Cell(value) for value in summary[factor]]
+    metrics = {metric.name: metric for metric in report.metrics}
     for column, name in score_names(report).items():
+        metric = metrics[column]
         ends = summary[[f"{column}_{part}" for part in ("mean", "low", "high")]].itertuples(index=False)
-        columns[name] = [Cell(score(runs, mean), interval_text(runs, low, high)) for mean, low, high in ends]
+        columns[name] = [Cell(metric.format(mean), interval_text(runs, metric, low, high)) for mean, low, high in ends]
     columns["runs"] = [Cell(str(n)) for n in summary["n"]]
     if report.sweep and "diagnosis" in runs.table:
         causes = [report.diagnoses[at] for at in summary.index]

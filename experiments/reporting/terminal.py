@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from experiments.core.text import printable
+from experiments.core.formatting import printable
 from experiments.findings.report import Report
 from experiments.reporting.ranking_table import ranking
 

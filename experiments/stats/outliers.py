@@ -1,27 +1,37 @@
-"""Configurations that do well on some seeds and fall far short on others."""
+"""Finding the runs that collapsed: they scored far below other seeds of a configuration that can do well."""
 
 import numpy as np
 
-from experiments.analysis.runs import Runs
+from experiments.stats.pairwise_bounds import LEADERS
+from experiments.stats.score_matrix import ScoreMatrix
 from mlpcore.arrays import Array
 
-FALL = 0.2  # of a share; of any other metric, half of the winner's score
-SPREADS = 10  # standard deviations of the steadiest leader, which a fall must also exceed
+SHARE_DROP = 0.2  # the drop that counts, in a metric that runs from 0 to 1
+DEVIATIONS = 10  # in any other metric, a drop must exceed so many standard deviations, and half the winner's score
 
 
-def collapsed(runs: Runs) -> Array:
-    """(run,): whether it fell far below its configuration's best, where that best is near the winner's mean."""
-    winner = runs.means[runs.ranking[0]]
-    if runs.metric.percent:
-        fall = FALL
-    else:
-        leaders = [at for at in runs.ranking[:8] if runs.counts[at] > 1]
-        steadiest = min((np.nanstd(runs.scores[at]) for at in leaders), default=np.inf)
-        own = runs.scores[runs.ranking[0]]
-        usual = np.nanmedian(np.abs(own - np.nanmedian(own)))  # a leader with few seeds may be steady by luck
-        fall = max(abs(winner) / 2, SPREADS * max(steadiest, usual))
-    if runs.rows:  # on a few rows, scores jump about anyway
-        fall += 4 * np.sqrt(runs.rows.variance(np.array(runs.sign * winner)))
-    best = np.nanmax(runs.scores, axis=1)[runs.ids]
-    scores = runs.sign * runs.values
-    return np.asarray((best >= winner - fall / 3) & (scores < best - fall))
+def collapsed_runs(
+    matrix: ScoreMatrix, scores: Array, configurations: Array, is_share: bool, sampling_error: float = 0.0
+) -> Array:
+    """(runs,) true for a run far below its configuration's best run, if that best is near the winner's mean.
+
+    Args:
+        matrix: the scores of all configurations.
+        scores: (runs,) signed so that higher is better.
+        configurations: (runs,) each run's row in `matrix`.
+        is_share: whether the metric runs from 0 to 1.
+        sampling_error: the standard error that the validation set alone gives the winner's score.
+    """
+    winner_mean = matrix.means[matrix.ranking[0]]
+    drop = SHARE_DROP if is_share else max(abs(winner_mean) / 2, DEVIATIONS * _usual_deviation(matrix))
+    drop += 4 * sampling_error
+    best = np.nanmax(matrix.scores, axis=1)[configurations]
+    return np.asarray((best >= winner_mean - drop / 3) & (scores < best - drop))
+
+
+def _usual_deviation(matrix: ScoreMatrix) -> float:
+    """That of the steadiest leader. It may be steady by chance, so the winner's median deviation is a floor."""
+    leaders = [index for index in matrix.ranking[:LEADERS] if matrix.counts[index] > 1]
+    steadiest = min((np.nanstd(matrix.scores[index]) for index in leaders), default=np.inf)
+    winner = matrix.scores[matrix.ranking[0]]
+    return float(max(steadiest, np.nanmedian(np.abs(winner - np.nanmedian(winner)))))

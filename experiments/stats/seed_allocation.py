@@ -1,67 +1,73 @@
-"""Where more seeds are needed, as a function of the scores so far. The report's own rule decides."""
+"""Which configurations get more seeds in the next round of seeds=auto. It uses the same verdicts as the report."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from experiments.analysis.runs import Runs
-from experiments.stats.multiple_comparisons import Claims, Judge
+from experiments.stats.multiple_comparisons import Comparator, GroupDifferences
 from mlpcore.arrays import Array
 
-ERRATIC_SEEDS = 5  # three bad seeds in a row are too common to drop a rival on that alone
-WINNER_SEEDS = 10  # so that a winner which often collapses has shown it
-MOST_SEEDS = 1000
+ERRATIC_SEEDS = 5  # an erratic rival gets so many, since three bad seeds in a row are too common to rule it out
+WINNER_SEEDS = 10  # the winner gets so many, so that one which often collapses has shown it
+MAX_SEEDS = 1000
 
 
-class Step(NamedTuple):
-    seeds: Array  # (configuration,): how many each should have next. The race is over when none would gain
-    n_open: int  # the winner's verdicts that are unclear so far
+class Allocation(NamedTuple):
+    seeds: Array  # (configurations,) how many each should have after the next round
+    n_open: int  # how many of the winner's verdicts are unclear so far
 
 
-def next_step(runs: Runs, tried: Array, spare: int) -> Step:
-    """`tried` counts each configuration's seeds, failed ones too, and `spare` trials may still be spent.
+def allocate_seeds(comparator: Comparator, n_seeds: Array, budget: int) -> Allocation:
+    """Plan the next round. The race is over when no configuration gains a seed.
 
-    Of the configurations that need seeds, those with the fewest go first: most of them drop out, which may settle it.
+    Of the configurations that need seeds, those with the fewest go first. Most of them drop out, which may be enough.
+
+    Args:
+        comparator: on the scores so far.
+        n_seeds: (configurations,) how many seeds each has tried, failed ones included.
+        budget: how many more trials may be spent.
     """
-    wanted, n_open = _in_contention(Judge(runs), tried)
-    wanted &= tried < MOST_SEEDS
-    if runs.ignores_seeds or not wanted.any():
-        return Step(tried, n_open)
-    now = int(tried[wanted].min())
-    wanted &= tried == now
-    affordable = now + spare // int(wanted.sum())
-    shuffle = runs.folds or 1  # folds are added a whole shuffle at a time
-    affordable -= affordable % shuffle
-    more = ERRATIC_SEEDS if now < ERRATIC_SEEDS else min(2 * now, MOST_SEEDS)
-    more += -more % shuffle
-    return Step(np.where(wanted, min(more, affordable), tried), n_open)
+    needs_more, n_open = _needing_seeds(comparator, n_seeds)
+    needs_more &= n_seeds < MAX_SEEDS
+    if comparator.matrix.ignores_seeds or not needs_more.any():
+        return Allocation(n_seeds, n_open)
+    fewest = int(n_seeds[needs_more].min())
+    chosen = needs_more & (n_seeds == fewest)
+    wanted = ERRATIC_SEEDS if fewest < ERRATIC_SEEDS else min(2 * fewest, MAX_SEEDS)
+    affordable = fewest + budget // int(chosen.sum())
+    # Every fold must be used equally often, so both are rounded to a multiple of the folds.
+    folds = comparator.matrix.folds or 1
+    wanted += -wanted % folds
+    affordable -= affordable % folds
+    return Allocation(np.where(chosen, min(wanted, affordable), n_seeds), n_open)
 
 
-def _in_contention(judge: Judge, tried: Array) -> tuple[Array, int]:
-    """Which configurations need more seeds, and how many of the winner's verdicts are open."""
-    everyone = np.arange(len(tried))
-    plainly = judge.evidence.leads(np.array(judge.winner), everyone).unfloored()
-    wanted = (tried < ERRATIC_SEEDS) & (plainly.at_least(judge.tail) <= 0)
-    # Pairs see only the seeds that they share, so a rival must run those on which the winner fell to its level.
-    wanted |= (tried < WINNER_SEEDS) & (judge.runs.means >= np.nanmin(judge.runs.scores[judge.winner]))
-    wanted[judge.winner] = tried[judge.winner] < WINNER_SEEDS
-    margin, n_open = judge.runs.metric.margin, 0
-    for values in judge.groups.values():
-        theirs = [group for group in values.values() if group[0] != judge.winner]
-        ours = [group for group in values.values() if group[0] == judge.winner] * len(theirs)
-        if not theirs:
+def _needing_seeds(comparator: Comparator, n_seeds: Array) -> tuple[Array, int]:
+    """(configurations,) true for those that need more seeds, and the number of the winner's open verdicts."""
+    matrix, winner = comparator.matrix, comparator.winner
+    unfloored = comparator.tests.differences(np.array(winner), np.arange(len(n_seeds))).without_floors()
+    needs_more = (n_seeds < ERRATIC_SEEDS) & (unfloored.lower_bound(comparator.tail) <= 0)
+    # A paired test sees only shared seeds. So a rival must also run those on which the winner fell to its level.
+    needs_more |= (n_seeds < WINNER_SEEDS) & (matrix.means >= np.nanmin(matrix.scores[winner]))
+    needs_more[winner] = n_seeds[winner] < WINNER_SEEDS
+    n_open = 0
+    for groups in comparator.factors:
+        rivals = [group for group in groups if group[0] != winner]
+        winners = [group for group in groups if group[0] == winner] * len(rivals)
+        if not rivals:
             continue
-        ahead, behind = judge.claims(ours, theirs), judge.claims(theirs, ours)
-        verdicts, low, _ = judge.verdicts(ahead, behind)
+        forward, backward = comparator.group_differences(winners, rivals), comparator.group_differences(rivals, winners)
+        verdicts, low, _ = comparator.verdicts(forward, backward)
         unclear = verdicts == "unclear"
         n_open += int(unclear.sum())
-        # Rivals that the winner has yet to beat; and, where it may end as a tie, those that keep it outside the margin.
-        wanted[_in_the_way(judge, ahead, unclear, 0)] = True
-        wanted[_in_the_way(judge, behind, unclear & (low >= -margin), -margin)] = True
-    return wanted, n_open
+        may_be_equivalent = unclear & (low >= -matrix.margin)
+        needs_more[_blocking(comparator, forward, unclear, 0)] = True  # these keep it from "better"
+        needs_more[_blocking(comparator, backward, may_be_equivalent, -matrix.margin)] = True  # from "equivalent"
+    return needs_more, n_open
 
 
-def _in_the_way(judge: Judge, claims: Claims, unsettled: Array, bar: float) -> Array:
-    """Both sides of each pair that keeps an `unsettled` claim from clearing `bar`, if seeds could change that."""
-    pairs = unsettled[claims.claim] & (claims.leads.at_least(judge.tail) <= bar) & claims.leads.seeds_matter()
-    return np.concatenate([claims.champions[claims.claim[pairs]], claims.rival[pairs]])
+def _blocking(comparator: Comparator, side: GroupDifferences, comparisons: Array, threshold: float) -> Array:
+    """Both configurations of each pair in those `comparisons` whose bound more seeds could lift over `threshold`."""
+    is_short = side.differences.lower_bound(comparator.tail) <= threshold
+    pairs = comparisons[side.comparison] & is_short & side.differences.seeds_matter()
+    return np.concatenate([side.best[side.comparison[pairs]], side.rival[pairs]])

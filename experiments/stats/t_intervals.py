@@ -1,4 +1,4 @@
-"""Student's t, for means and for differences. NaN is a run that is not there."""
+"""Student's t intervals for means, and paired and Welch estimates of differences. NaN stands for a missing run."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,73 +12,84 @@ from mlpcore.arrays import Array
 ALPHA = 0.05
 
 
-class Sample(NamedTuple):
-    """Samples in brief. The fields have one shape, and the variance of a mean is `variance / n`."""
+class Estimate(NamedTuple):
+    """Estimates of means. The fields are arrays of one shape, and the variance of a mean is `variance / n`."""
 
     mean: Array
-    variance: Array  # infinite where the runs are too few to tell
+    variance: Array  # infinite where there are too few runs to estimate it
     n: Array
-    freedom: Array
+    df: Array  # degrees of freedom
 
 
-def sample(values: Array) -> Sample:
-    """Sum up `values` along its last axis."""
+def estimate_mean(values: Array) -> Estimate:
+    """Estimate the mean along the last axis of `values`, which is (..., runs)."""
     known = ~np.isnan(values)
     n = np.maximum(known.sum(axis=-1), 1)
     mean = values.sum(axis=-1, where=known) / n
-    freedom = np.maximum(n - 1, 1)
+    df = np.maximum(n - 1, 1)
     with np.errstate(over="ignore"):
         squares = np.square(values - mean[..., None]).sum(axis=-1, where=known)
-    return Sample(mean, np.where(n > 1, squares / freedom, np.inf), n, freedom)
+    return Estimate(mean, np.where(n > 1, squares / df, np.inf), n, df)
 
 
-def interval(values: Array, overlap: float = 0.0) -> tuple[Array, Array, Array]:
-    """The means along the last axis, and the ends of their 95% intervals, which are NaN for a single run.
+def t_interval(values: Array, fold_overlap: float = 0.0) -> tuple[Array, Array, Array]:
+    """The mean and its 95% confidence interval.
 
-    `overlap` is `Runs.overlap`, where the runs are folds.
+    Args:
+        values: (..., runs).
+        fold_overlap: `ScoreMatrix.fold_overlap`, if the runs are folds.
+
+    Returns:
+        The mean, the low end and the high end, each of shape (...). The ends are NaN for a single run.
+
+    Example:
+        >>> np.round(t_interval(np.array([1.0, 2.0, 3.0])), 2).tolist()
+        [2.0, -0.48, 4.48]
     """
-    mean, variance, n, freedom = sample(values)
-    reach = critical_t(freedom, ALPHA / 2) * np.sqrt(variance * (1 / n + overlap))
-    reach = np.where(np.isfinite(reach), reach, np.nan)
-    return mean, mean - reach, mean + reach
+    mean, variance, n, df = estimate_mean(values)
+    half_width = critical_t(df, ALPHA / 2) * np.sqrt(variance * (1 / n + fold_overlap))
+    half_width = np.where(np.isfinite(half_width), half_width, np.nan)
+    return mean, mean - half_width, mean + half_width
 
 
-def difference(a: Array, b: Array, paired: bool) -> Sample:
-    """`a` minus `b`, which are (..., run). Rows that are not paired, or share under two runs, get Welch's test."""
+def estimate_difference(a: Array, b: Array, paired: bool) -> Estimate:
+    """Estimate the mean of `a` minus that of `b`. Both are (..., runs).
+
+    Rows that are not `paired`, or that have fewer than two runs in common, get Welch's estimate.
+    """
     if not paired:
-        return _welch(sample(a), sample(b))
-    together = sample(a - b)
-    if (together.n > 1).all():
-        return together
-    apart = _welch(sample(a), sample(b))
-    return Sample(*np.where(together.n > 1, together, apart))
+        return _welch(estimate_mean(a), estimate_mean(b))
+    pairwise = estimate_mean(a - b)
+    if (pairwise.n > 1).all():
+        return pairwise
+    unpaired = _welch(estimate_mean(a), estimate_mean(b))
+    return Estimate(*np.where(pairwise.n > 1, pairwise, unpaired))
 
 
-def critical_t(freedom: Array, tail: float) -> Array:
-    """The value that Student's t exceeds with a chance of `tail`."""
-    return _once_each(lambda distinct: -special.stdtrit(distinct, tail), freedom)
+def critical_t(df: Array, tail: float) -> Array:
+    """The value that Student's t exceeds with the probability `tail`."""
+    return _once_per_value(lambda distinct: -special.stdtrit(distinct, tail), df)
 
 
-def variance_ratio(freedom: Array, chance: float) -> Array:
-    """How many times too low a sample's variance is, or worse, with this `chance`."""
-    return _once_each(lambda distinct: distinct / special.chdtri(distinct, 1 - chance), freedom)
+def variance_ratio(df: Array, probability: float) -> Array:
+    """The true variance is more than this many times a sample's, with the given `probability`."""
+    return _once_per_value(lambda distinct: distinct / special.chdtri(distinct, 1 - probability), df)
 
 
-def _welch(a: Sample, b: Sample) -> Sample:
-    # A single run can lose to repeated ones, as if it were as noisy as they are. It can never win.
-    of_a = a.variance / a.n
-    of_b = np.where((b.n == 1) & (a.n > 2), a.variance, b.variance) / b.n
+def _welch(a: Estimate, b: Estimate) -> Estimate:
+    # A single run of `b` is taken to be as noisy as the runs of `a`. So a single run can lose, but never win.
+    a_variance = a.variance / a.n
+    b_variance = np.where((b.n == 1) & (a.n > 2), a.variance, b.variance) / b.n
     with np.errstate(divide="ignore", invalid="ignore"):
-        freedom = (of_a + of_b) ** 2 / (of_a**2 / a.freedom + of_b**2 / b.freedom)
-    usable = np.isfinite(freedom) & (a.n > 1) & (b.n > 1)
-    freedom = np.where(usable, freedom, np.maximum(a.freedom, b.freedom))
+        df = (a_variance + b_variance) ** 2 / (a_variance**2 / a.df + b_variance**2 / b.df)
+    df = np.where(np.isfinite(df) & (a.n > 1) & (b.n > 1), df, np.maximum(a.df, b.df))
     n = 2 / (1 / a.n + 1 / b.n)
-    return Sample(*np.broadcast_arrays(a.mean - b.mean, (of_a + of_b) * n, n, freedom))
+    return Estimate(*np.broadcast_arrays(a.mean - b.mean, (a_variance + b_variance) * n, n, df))
 
 
-def _once_each(function: Callable[[Any], Array], freedom: Array) -> Array:
-    """Quantiles are slow, and a million pairs have few distinct degrees of freedom."""
-    if freedom.size and np.ptp(freedom) == 0:
-        return np.full(freedom.shape, function(freedom.flat[0]))
-    at, distinct = pd.factorize(np.round(np.ravel(freedom), 2))
-    return np.reshape(function(distinct)[at], freedom.shape)
+def _once_per_value(quantile: Callable[[Any], Array], df: Array) -> Array:
+    """Quantiles are slow to compute, and a million pairs have only a few distinct degrees of freedom."""
+    if df.size and np.ptp(df) == 0:
+        return np.full(df.shape, quantile(df.flat[0]))
+    positions, distinct = pd.factorize(np.round(np.ravel(df), 2))  # it hashes, where np.unique would sort
+    return np.reshape(quantile(distinct)[positions], df.shape)

@@ -8,7 +8,7 @@ from pathlib import Path
 from mlpcore.errors import InputError
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Make `path` hold `content`, and make its folders. After a full disk or a kill, an older file is as it was."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
@@ -16,10 +16,10 @@ def write_whole(path: Path, content: bytes) -> None:
         else:
             _replace(path.resolve(), content)
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise write_error(path, error) from None
 
 
-def unwritable(path: Path, error: OSError) -> InputError:
+def write_error(path: Path, error: OSError) -> InputError:
     """What to tell the user when writing to `path` has failed."""
     return InputError(
         f"Cannot write to {path}: {error.strerror or error}.\n"

@@ -8,7 +8,7 @@ from experiments.storage.sweep_folder import MANIFEST, Files
 PACKAGE = Path(__file__).parents[1]
 
 
-def drawn_before(root: Path, files: Files) -> Files:
+def cached_figures(root: Path, files: Files) -> Files:
     """From a folder under `root` that has these very `files`. Empty if none has."""
     for manifest in root.glob(f"*/{MANIFEST}"):
         with suppress(OSError, ValueError):

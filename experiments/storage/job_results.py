@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from experiments.core.trial import FinishedTrial, Result, Trial
-from experiments.storage.atomic_write import write_whole
+from experiments.storage.atomic_write import write_atomically
 from experiments.storage.trial_store import TrialStore
 
 ABANDONED = 7 * 24 * 3600  # seconds after which no job can still be queued
@@ -30,7 +30,7 @@ class JobResults:
         trial, result, weights = finished
         text = json.dumps([asdict(trial), asdict(result)])
         np.savez(content := io.BytesIO(), np.frombuffer(text.encode(), np.uint8), *weights)
-        write_whole(self.path / f"{trial.key}.npz", content.getvalue())
+        write_atomically(self.path / f"{trial.digest}.npz", content.getvalue())
 
     def collect(self) -> list[FinishedTrial]:
         """Move what has been posted into the store, and give it."""

@@ -16,11 +16,11 @@ from experiments.core.metric import Metric
 from experiments.core.status import Failure, Leader, SweepStatus
 
 PREFIX = ".running-"
-SILENCE = 120  # seconds without a write, after which a sweep on another machine counts as stopped
+STALE_SECONDS = 120  # seconds without a write, after which a sweep on another machine counts as stopped
 
 
 class StatusRecord(NamedTuple):
-    ticket: str  # the command's digest, a dash, and what tells its runs apart
+    run_id: str  # the command's digest, a dash, and what tells its runs apart
     standing: SweepStatus
     alive: bool
 
@@ -38,7 +38,7 @@ class StatusFile:
         self.process = {"host": platform.node(), "pid": os.getpid(), "born": _birth(psutil.Process())}
         for killed in statuses(root, f"{digest(command)}-*"):  # this run takes up where they left off
             if not killed.alive:
-                _remove(root / f"{PREFIX}{killed.ticket}.json")
+                _remove(root / f"{PREFIX}{killed.run_id}.json")
 
     def write(self, standing: SweepStatus) -> None:
         """A reader gets the old content or the new. Nothing is synced: it is of no use after a power cut."""
@@ -51,10 +51,10 @@ class StatusFile:
         _remove(self.path)
 
 
-def statuses(root: Path, tickets: str = "*") -> list[StatusRecord]:
-    """Of the sweeps under `root` that are running or were killed. `tickets` is a pattern of file names."""
+def statuses(root: Path, run_ids: str = "*") -> list[StatusRecord]:
+    """Of the sweeps under `root` that are running or were killed. `run_ids` is a pattern of file names."""
     found = []
-    for path in root.glob(f"{PREFIX}{tickets}.json"):
+    for path in root.glob(f"{PREFIX}{run_ids}.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):  # it has just ended, or is not ours
             if not path.is_symlink():
                 content = json.loads(path.read_bytes())
@@ -72,7 +72,7 @@ def _standing(fields: dict[str, Any]) -> SweepStatus:
 
 def _is_alive(written: float, host: str, pid: int, born: float) -> bool:
     if host != platform.node():
-        return time.time() - written < SILENCE
+        return time.time() - written < STALE_SECONDS
     try:
         process = psutil.Process(pid)
         return process.status() != psutil.STATUS_ZOMBIE and abs(_birth(process) - born) < 2  # numbers are reused

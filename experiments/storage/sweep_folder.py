@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from experiments.core import interrupts
-from experiments.storage.atomic_write import unwritable
+from experiments.storage.atomic_write import write_error
 from mlpcore.errors import InputError
 
 Files = dict[str, bytes]
@@ -20,10 +20,10 @@ REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "re
 RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json", "baselines.csv", "logs")
 PLOTS = ("by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
          "roc", "precision_recall", "predicted", "residuals", "claims_*")  # fmt: skip
-LOG_NAME = 12  # characters of a trial's key
+LOG_NAME_LENGTH = 12  # characters of a trial's key
 
 
-def claim_new(root: Path) -> Path:
+def create_dated(root: Path) -> Path:
     """A folder named after the time, which no other sweep can get."""
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
     for attempt in itertools.count(1):
@@ -41,7 +41,7 @@ def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD)) ->
     patterns = [name for name in names if name != "logs"] + [f"plots/{name}.png" for name in PLOTS]
     inner = [folder / "plots"]
     if "logs" in names:
-        patterns.append(f"logs/{'[0-9a-f]' * LOG_NAME}.log")
+        patterns.append(f"logs/{'[0-9a-f]' * LOG_NAME_LENGTH}.log")
         inner.append(folder / "logs")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     for path in filter(Path.exists, (nearest, *inner)):
@@ -75,11 +75,11 @@ def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
         for name, content in (files | {MANIFEST: manifest.encode()}).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
-        with interrupts.held_back():
+        with interrupts.deferred():
             draft.rename(folder / READY)
             _move_in(folder)
     except OSError as error:
-        raise unwritable(folder, error) from None
+        raise write_error(folder, error) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

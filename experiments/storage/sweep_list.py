@@ -10,8 +10,10 @@ from typing import Any
 
 import yaml
 
+from experiments.core.formatting import configuration_name
 from experiments.core.metric import Metric
-from experiments.core.status import ListedSweep, named
+from experiments.core.status import ListedSweep
+from experiments.storage.formula_escaping import unescape
 from experiments.storage.migrations import FOLDER_FORMAT, upgraded_config
 from experiments.storage.status_file import StatusRecord, statuses
 from mlpcore.errors import InputError
@@ -48,7 +50,7 @@ def file_inside(root: Path, path: Path) -> Path | None:
 def _of_status(status: StatusRecord) -> ListedSweep:
     standing = status.standing
     state = "running" if status.alive else "stopped"
-    entry = ListedSweep(standing.name or "(no name)", standing.started, state, standing.command, ticket=status.ticket)
+    entry = ListedSweep(standing.name or "(no name)", standing.started, state, standing.command, run_id=status.run_id)
     if not standing.leaders:
         return entry
     return entry._replace(best=standing.leaders[0].name, score=standing.leaders[0].mean, metric=standing.metric)
@@ -79,10 +81,8 @@ def _with_best(entry: ListedSweep, config: dict[str, Any], summary: Path) -> Lis
     score = float(first[f"{metric.name}_mean"])
     if first["n_diverged"] == first["n"] or not math.isfinite(score):
         return entry
-    values = {
-        factor: re.sub(r"^'(?='*[-+=@])", "", first[factor]) for factor in config["factors"]
-    }  # see spreadsheet.py
-    return entry._replace(best=named(values), score=score, metric=metric)
+    values = {factor: unescape(first[factor]) for factor in config["factors"]}
+    return entry._replace(best=configuration_name(values), score=score, metric=metric)
 
 
 def _written(path: Path) -> float:

@@ -49,11 +49,11 @@ class TrialStore:
     def result(self, trial: Trial) -> Result | None:
         """None for a trial that is new, that failed and deserves another try, or whose row is damaged."""
         query = "SELECT history, versions, checksum, log FROM trials WHERE key = ? AND status != 'failed'"
-        if not (row := self._sql(query, trial.key)):
+        if not (row := self._sql(query, trial.digest)):
             return None
         history, versions, checksum, log = row
         if not (is_format1_history(history) if checksum is None else checksum == _checksum(history, versions)):
-            self._sql("DELETE FROM trials WHERE key = ?", trial.key)
+            self._sql("DELETE FROM trials WHERE key = ?", trial.digest)
             self.n_damaged += 1
             return None
         details = json.loads(history)
@@ -68,20 +68,20 @@ class TrialStore:
                 measured = {"scores": result.scores, "curve": result.curve, "seconds": result.seconds}
                 history, versions = json.dumps(measured | result.details), json.dumps(result.versions)
                 error, log = result.error and _encodable(result.error), _encodable(result.log)
-                row = trial.key, trial.identity, result.status, error, history, log, versions
-                self._sql("DELETE FROM trials WHERE key = ? AND status = 'failed'", trial.key)
+                row = trial.digest, trial.identity, result.status, error, history, log, versions
+                self._sql("DELETE FROM trials WHERE key = ? AND status = 'failed'", trial.digest)
                 self._sql(
                     "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, _checksum(history, versions)
                 )
 
     def winner(self, trial: Trial) -> bytes | None:
         """What `add_winner` was given. Whoever parses it finds out whether it is damaged."""
-        row = self._sql("SELECT CAST(model AS BLOB) FROM winners WHERE key = ?", trial.key)
+        row = self._sql("SELECT CAST(model AS BLOB) FROM winners WHERE key = ?", trial.digest)
         return row[0] if row else None
 
     def add_winner(self, trial: Trial, model: bytes) -> None:
         """Keep a trial's saved model, in place of any earlier one."""
-        self._sql("INSERT OR REPLACE INTO winners VALUES (?, ?)", trial.key, model)
+        self._sql("INSERT OR REPLACE INTO winners VALUES (?, ?)", trial.digest, model)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Every configuration on every seed."""
+"""Grid search: every configuration on every seed."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,9 @@ from experiments.core.strategy import Strategy
 from experiments.core.trial import TrialRow
 
 
-class Grid(Strategy):
+class GridSearch(Strategy):
     def rounds(self) -> Iterator[list[TrialRow]]:
         plan = self.plan
-        for choice, settings in zip(plan.choices, plan.configurations, strict=True):
-            self.enter(settings, plan.seeds, dict(plan.tags(choice)))
+        for point, settings in zip(plan.points, plan.configurations, strict=True):
+            self.add_rows(settings, plan.seeds, plan.tags_at(point))
         yield self.rows

@@ -1,4 +1,4 @@
-"""Explore a space on two seeds, then train the finalists on seeds that had no part in choosing them."""
+"""search=random and search=tpe: Optuna explores the space, and the finalists are trained again on fresh seeds."""
 
 import warnings
 from collections.abc import Generator, Iterator, Mapping
@@ -9,38 +9,46 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from experiments.core.plan import Choice, Interval, Plan
-from experiments.core.strategy import FINALISTS, Strategy
-from experiments.core.trial import Result, Trial, TrialRow
-from experiments.strategies.racing import race
+from experiments.core.objective import Objective
+from experiments.core.plan import Plan
+from experiments.core.space import Interval, Point
+from experiments.core.strategy import EXPLORING_SEEDS, FINALISTS, Strategy
+from experiments.core.trial import Result, TrialRow
+from experiments.strategies.racing import Candidate, race
 
-EXPLORING_SEEDS = 2
-AT_RANDOM = 12  # configurations before TPE begins to learn
-HALVING = 3  # each rung has this many times the epochs, and this many times fewer configurations
+STARTUP_TRIALS = 12  # configurations that TPE draws at random before it begins to learn
+REDUCTION_FACTOR = 3  # each rung has this many times the epochs, and this many times fewer configurations
 
 
-class _Candidate(NamedTuple):
-    asked: optuna.Trial
-    choice: Choice
+class _Attempt(NamedTuple):
+    """One configuration, trained on one rung."""
+
+    suggestion: optuna.Trial
+    point: Point
     rows: list[TrialRow]
-    whole: bool  # whether it ran for its full length
+    is_full_length: bool
 
 
-class Search(Strategy):
-    """Sobol points or TPE (Bergstra et al. 2011), with successive halving (Jamieson and Talwalkar 2016)."""
+class OptunaSearch(Strategy):
+    """Sobol points or TPE (Bergstra et al. 2011), with successive halving (Jamieson and Talwalkar 2016).
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.adaptive = plan.options.search == "tpe"
-        self.axes = {name: self._distribution(axis) for name, axis in plan.axes.items()}
-        self.length_key = plan.objective.length_key
-        longest = max(settings[self.length_key] for settings in plan.configurations) if self.length_key else 1
-        self.first_rung = max(1, longest // HALVING**2)
+    Each row's tag `step` numbers its configuration. Its tag `stage` is `rung` if the configuration went on to train
+    for longer, `stopped` if it was pruned, `explore` if it trained in full, and `confirm` for a finalist.
+    """
+
+    def __init__(self, objective: Objective, plan: Plan) -> None:
+        super().__init__(objective, plan)
+        self.is_tpe = plan.options.search == "tpe"
+        self.distributions = {name: self._distribution(factor) for name, factor in plan.space.factors.items()}
+        self.epochs_key = plan.parameters.epochs_key
+        most_epochs = max(settings[self.epochs_key] for settings in plan.configurations) if self.epochs_key else 1
+        self.first_rung = max(1, most_epochs // REDUCTION_FACTOR**2)
+        # The finalists' seeds must have had no part in choosing them.
         first_seed = max(10**6, max(plan.seeds) + 1)
-        self.seeds = list(range(first_seed, first_seed + EXPLORING_SEEDS))
-        self.explored: list[_Candidate] = []
+        self.exploring_seeds = list(range(first_seed, first_seed + EXPLORING_SEEDS))
+        self.explored: list[_Attempt] = []  # each configuration's last
 
-    def ask(self, results: Mapping[str, Result]) -> list[Trial]:
+    def ask(self, results: Mapping[str, Result]) -> list[TrialRow]:
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
@@ -51,115 +59,124 @@ class Search(Strategy):
 
     def fewest_trials(self) -> int:
         plan, budget = self.plan, self.plan.options.budget
-        if all(isinstance(axis, list) for axis in plan.axes.values()):  # it may draw the same point twice
+        if not plan.space.intervals:  # the same point may be drawn twice
             return 0
         return budget * EXPLORING_SEEDS + min(FINALISTS, budget) * len(plan.seeds)
 
     def rounds(self) -> Iterator[list[TrialRow]]:
         yield from self._explore()
-        plan, confirming = self.plan, {"stage": "confirm", "step": None}
-        finalists = [(plan.settings(choice), plan.tags(choice) | confirming) for choice in self._finalists()]
+        plan = self.plan
+        finalists = [
+            Candidate(plan.settings_at(point), plan.tags_at(point) | {"stage": "confirm", "step": None})
+            for point in self._finalists()
+        ]
         if plan.options.seeds == "auto":
-            yield from race(self, [(settings, dict(tags)) for settings, tags in finalists])
+            yield from race(self, finalists)
         else:
-            yield [row for settings, tags in finalists for row in self.enter(settings, plan.seeds, dict(tags))]
+            yield [row for settings, tags in finalists for row in self.add_rows(settings, plan.seeds, tags)]
 
     def _explore(self) -> Iterator[list[TrialRow]]:
-        study, options = self._study(), self.plan.options
-        # The size of a round is a key of its own, so that the search does not depend on the workers.
-        at_once = options.parallel if self.adaptive else options.budget
-        for done in range(0, options.budget, at_once):
-            alive = [study.ask(self.axes) for _ in range(min(at_once, options.budget - done))]
-            length = self.first_rung
-            while alive:
-                alive = yield from self._rung(study, alive, length)
-                length *= HALVING
+        study, options = self._new_study(), self.plan.options
+        # The size of a batch is a key of its own, so that the search does not depend on the number of workers.
+        batch_size = options.parallel if self.is_tpe else options.budget
+        for n_done in range(0, options.budget, batch_size):
+            survivors = [study.ask(self.distributions) for _ in range(min(batch_size, options.budget - n_done))]
+            epochs = self.first_rung
+            while survivors:
+                survivors = yield from self._rung(study, survivors, epochs)
+                epochs *= REDUCTION_FACTOR
 
     def _rung(
-        self, study: optuna.Study, alive: list[optuna.Trial], length: int
+        self, study: optuna.Study, suggestions: list[optuna.Trial], epochs: int
     ) -> Generator[list[TrialRow], None, list[optuna.Trial]]:
-        """Train for about this long, and give back the configurations that deserve longer."""
-        start = len(self.rows)
-        candidates = [self._candidate(asked, length) for asked in alive]
-        yield self.rows[start:]
-        scores = self.means([candidate.rows for candidate in candidates])
-        survivors, stages = [], {}
-        # Best first, since the pruner judges each against those that came before it.
-        for score, candidate in sorted(zip(scores, candidates, strict=True), key=lambda scored: -scored[0]):
-            asked = candidate.asked
-            asked.report(score, length)
-            if candidate.whole:
-                study.tell(asked, score)
-            elif asked.should_prune():
-                study.tell(asked, state=TrialState.PRUNED)
+        """Train the suggestions for about so many epochs, and return those that deserve more."""
+        first_row = len(self.rows)
+        attempts = [self._attempt(suggestion, epochs) for suggestion in suggestions]
+        yield self.rows[first_row:]
+        scores = self.mean_scores([attempt.rows for attempt in attempts])
+        survivors = []
+        stages = {}  # by step, for the configurations that end here
+        # The best go first, since the pruner judges each against those that were reported before it.
+        for score, attempt in sorted(zip(scores, attempts, strict=True), key=lambda scored: -scored[0]):
+            suggestion = attempt.suggestion
+            suggestion.report(score, epochs)
+            if attempt.is_full_length:
+                study.tell(suggestion, score)
+            elif suggestion.should_prune():
+                study.tell(suggestion, state=TrialState.PRUNED)
             else:
-                survivors.append(asked)
+                survivors.append(suggestion)
                 continue
-            stages[asked.number + 1] = "explore" if candidate.whole else "stopped"
-            self.explored.append(candidate)
-        self.rows[start:] = [
-            replace(row, tags=row.tags | {"stage": stages.get(row.tags["step"], "rung")}) for row in self.rows[start:]
+            stages[suggestion.number + 1] = "explore" if attempt.is_full_length else "stopped"
+            self.explored.append(attempt)
+        self.rows[first_row:] = [
+            replace(row, tags=row.tags | {"stage": stages.get(row.tags["step"], "rung")})
+            for row in self.rows[first_row:]
         ]
         return survivors
 
-    def _candidate(self, asked: optuna.Trial, length: int) -> _Candidate:
-        choice = self._choice(asked.params)
-        settings = self.plan.settings(choice)
-        whole = self.length_key is None or 2 * length > settings[self.length_key]
-        if self.length_key and not whole:
-            settings = settings | {self.length_key: length}
-        tags: dict[str, object] = {**self.plan.tags(choice), "stage": "rung", "step": asked.number + 1}
-        return _Candidate(asked, choice, self.enter(settings, self.seeds, tags), whole)
+    def _attempt(self, suggestion: optuna.Trial, epochs: int) -> _Attempt:
+        point = self.plan.space.point(self._level(name, suggestion.params[name]) for name in self.distributions)
+        settings = self.plan.settings_at(point)
+        # A rung that is over half of the full length saves too little.
+        is_full_length = self.epochs_key is None or 2 * epochs > settings[self.epochs_key]
+        if self.epochs_key and not is_full_length:
+            settings = settings | {self.epochs_key: epochs}
+        tags = self.plan.tags_at(point) | {"stage": "rung", "step": suggestion.number + 1}
+        return _Attempt(suggestion, point, self.add_rows(settings, self.exploring_seeds, tags), is_full_length)
 
-    def _finalists(self) -> list[Choice]:
-        """The best that ran in full, then the best of the rest. No two are the same trial."""
-        scores = self.means([candidate.rows for candidate in self.explored])
-        ranked = sorted(zip(scores, self.explored, strict=True), key=lambda scored: (not scored[1].whole, -scored[0]))
-        finalists: dict[str, Choice] = {}
-        for _, candidate in ranked:
-            (trial,) = self.plan.objective.trials(self.plan.settings(candidate.choice), [0])
-            finalists.setdefault(trial.key, candidate.choice)
+    def _finalists(self) -> list[Point]:
+        """The best that trained in full, and then the best of the rest. No two of them are the same trial."""
+        scores = self.mean_scores([attempt.rows for attempt in self.explored])
+        ranked = sorted(
+            zip(scores, self.explored, strict=True), key=lambda scored: (not scored[1].is_full_length, -scored[0])
+        )
+        finalists: dict[str, Point] = {}
+        for _, attempt in ranked:
+            (trial,) = self.objective.trials(self.plan.settings_at(attempt.point), [0])
+            finalists.setdefault(trial.digest, attempt.point)
             if len(finalists) == FINALISTS:
                 break
         return list(finalists.values())
 
-    def _study(self) -> optuna.Study:
+    def _new_study(self) -> optuna.Study:
         seed = self.plan.options.search_seed
         sampler = (
-            optuna.samplers.TPESampler(seed=seed, multivariate=True, constant_liar=True, n_startup_trials=AT_RANDOM)
-            if self.adaptive
-            else _Sobol(self.axes, seed)
+            optuna.samplers.TPESampler(
+                seed=seed, multivariate=True, constant_liar=True, n_startup_trials=STARTUP_TRIALS
+            )
+            if self.is_tpe
+            else _SobolSampler(self.distributions, seed)
         )
-        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=self.first_rung, reduction_factor=HALVING)
-        return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)  # `means` turns a loss
+        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=self.first_rung, reduction_factor=REDUCTION_FACTOR)
+        return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)  # `mean_scores` are signed
 
-    def _distribution(self, axis: list[Choice] | Interval) -> BaseDistribution:
-        if isinstance(axis, Interval):
-            if axis.whole:
-                return IntDistribution(int(axis.low), int(axis.high), log=axis.log)
-            return FloatDistribution(axis.low, axis.high, log=axis.log)
-        ordered = all(isinstance(value, int | float | tuple | list | None) for value in axis[0].values())
-        if self.adaptive and not ordered:
-            return CategoricalDistribution(range(len(axis)))
-        return IntDistribution(0, len(axis) - 1)
+    def _distribution(self, factor: list[Point] | Interval) -> BaseDistribution:
+        """A listed factor is drawn as the index of one of its levels."""
+        if isinstance(factor, Interval):
+            if factor.whole:
+                return IntDistribution(int(factor.low), int(factor.high), log=factor.log)
+            return FloatDistribution(factor.low, factor.high, log=factor.log)
+        is_ordered = all(isinstance(value, int | float | tuple | list | None) for value in factor[0].values())
+        if self.is_tpe and not is_ordered:
+            return CategoricalDistribution(range(len(factor)))
+        return IntDistribution(0, len(factor) - 1)
 
-    def _choice(self, drawn: dict[str, Any]) -> Choice:
-        choice: Choice = {}
-        for name, axis in self.plan.axes.items():
-            if isinstance(axis, list):
-                choice |= axis[drawn[name]]
-            else:  # three digits are enough to tune by, and can be read
-                rounded = drawn[name] if axis.whole else float(f"{drawn[name]:.3g}")
-                choice[name] = rounded if axis.low <= rounded <= axis.high else drawn[name]
-        return choice
+    def _level(self, name: str, drawn: Any) -> Point:
+        """What a draw from one factor's distribution sets."""
+        factor = self.plan.space.factors[name]
+        if isinstance(factor, list):
+            return factor[int(drawn)]
+        rounded = drawn if factor.whole else float(f"{drawn:.3g}")  # three digits are enough, and easy to read
+        return {name: rounded if factor.low <= rounded <= factor.high else drawn}
 
 
-class _Sobol(optuna.samplers.QMCSampler):
-    """Optuna's would draw at random until a first trial had shown it the space."""
+class _SobolSampler(optuna.samplers.QMCSampler):
+    """It knows the space from the start. Optuna's own would draw at random until a first trial had finished."""
 
-    def __init__(self, space: dict[str, BaseDistribution], seed: int) -> None:
+    def __init__(self, distributions: dict[str, BaseDistribution], seed: int) -> None:
         super().__init__(scramble=True, seed=seed)
-        self.space = space
+        self.distributions = distributions
 
     def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, BaseDistribution]:
-        return {name: axis for name, axis in self.space.items() if not axis.single()}
+        return {name: one for name, one in self.distributions.items() if not one.single()}

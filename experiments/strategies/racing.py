@@ -1,66 +1,85 @@
-"""seeds=auto: a few seeds for every configuration, then more wherever a verdict is open."""
+"""seeds=auto: a few seeds for every configuration, and then more wherever a verdict is still open."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from experiments.analysis.sweep_record import SweepRecord
+from experiments.core.formatting import counted
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Settings, TrialRow
-from experiments.findings.wording import counted
-from experiments.stats.seed_allocation import next_step
-from experiments.storage.folder_reader import parse_sweep
-from experiments.storage.trial_tables import tables
-
-Entrant = tuple[Settings, dict[str, object]]  # a configuration, and the tags of its rows
+from experiments.stats.seed_allocation import allocate_seeds
+from experiments.storage.sweep_config import sweep_config
+from experiments.storage.trial_tables import trials_table
 
 
-class Race(Strategy):
-    """A grid, raced."""
+class Candidate(NamedTuple):
+    """A configuration in a race, with the tags for its rows."""
+
+    settings: Settings
+    tags: dict[str, Any]
+
+
+class RacedGrid(Strategy):
+    """A grid whose configurations are raced."""
 
     def rounds(self) -> Iterator[list[TrialRow]]:
         plan = self.plan
-        tags = [dict[str, object](plan.tags(choice)) for choice in plan.choices]
-        yield from race(self, list(zip(plan.configurations, tags, strict=True)))
+        tags = map(plan.tags_at, plan.points)
+        yield from race(self, list(map(Candidate, plan.configurations, tags)))
 
 
-def race(strategy: Strategy, entrants: list[Entrant]) -> Iterator[list[TrialRow]]:
-    """The rounds of a race, as part of `strategy`. Its rows stand in the order of `entrants`, then of seeds."""
-    plan, earlier = strategy.plan, list(strategy.rows)
-    cap = plan.options.trial_cap(len(entrants))
-    lanes: list[list[TrialRow]] = [[] for _ in entrants]
-    owners = [-1] * len(earlier)  # the entrant of each line of `sweep`
-    tried, wanted = np.zeros(len(entrants), int), np.full(len(entrants), len(plan.seeds))
-    sweep, unread = None, earlier
-    while (wanted > tried).any():
-        added = []
-        for at in np.flatnonzero(wanted > tried).tolist():
-            settings, tags = entrants[at]
-            rows = strategy.enter(settings, list(range(tried[at], wanted[at])), tags)
-            lanes[at] += rows
-            added += rows
-            owners += [at] * len(rows)
-        strategy.rows = earlier + [row for lane in lanes for row in lane]
-        yield added
+def race(strategy: Strategy, candidates: list[Candidate]) -> Iterator[list[TrialRow]]:
+    """Yield the rounds of a race, as part of `strategy.rounds`.
 
-        tried = wanted.copy()
-        sweep, unread = _read(strategy, sweep, unread + added), []
-        if sweep.runs is None or not sweep.runs.raced:  # every entrant failed
+    The race's rows follow those that the strategy has already. They are ordered by candidate, and then by seed.
+    """
+    earlier_rows = list(strategy.rows)
+    rows_by_candidate: list[list[TrialRow]] = [[] for _ in candidates]
+    table = _GrowingTable(strategy)
+    table_candidates = [-1] * len(earlier_rows)  # the candidate of each row of that table
+    untabled_rows = earlier_rows
+    max_trials = strategy.plan.options.trial_cap(len(candidates))
+    n_seeds = np.zeros(len(candidates), int)
+    n_wanted = np.full(len(candidates), len(strategy.plan.seeds))
+    while (n_wanted > n_seeds).any():
+        new_rows = []
+        for index in np.flatnonzero(n_wanted > n_seeds).tolist():
+            settings, tags = candidates[index]
+            rows = strategy.add_rows(settings, list(range(n_seeds[index], n_wanted[index])), tags)
+            rows_by_candidate[index] += rows
+            new_rows += rows
+            table_candidates += [index] * len(rows)
+        strategy.rows = earlier_rows + [row for rows in rows_by_candidate for row in rows]
+        yield new_rows
+
+        n_seeds = n_wanted.copy()
+        runs = table.with_rows(untabled_rows + new_rows).runs
+        untabled_rows = []
+        if runs is None or not runs.raced:  # every candidate failed
             return
-        scored = np.zeros(len(sweep.runs.means), int)  # the entrant of each configuration that has a score
-        scored[sweep.runs.ids] = np.array(owners)[sweep.runs.table.index]
-        step = next_step(sweep.runs, tried[scored], cap - int(tried.sum()))
-        wanted[scored] = step.seeds
-        strategy.note = f"{counted(step.n_open, 'verdict')} open"
+        scored = np.zeros(len(runs.means), int)  # the candidate of each configuration that has a score
+        scored[runs.ids] = np.array(table_candidates)[runs.table.index]
+        allocation = allocate_seeds(runs.comparator, n_seeds[scored], max_trials - int(n_seeds.sum()))
+        n_wanted[scored] = allocation.seeds
+        strategy.note = f"{counted(allocation.n_open, 'verdict')} open"
 
 
-def _read(strategy: Strategy, sweep: SweepRecord | None, rows: list[TrialRow]) -> SweepRecord:
-    """`sweep` with `rows` added. They go through the tables, so that the race and the report judge the same numbers."""
-    part = parse_sweep(tables(strategy.plan, rows, strategy.results, complete=False))
-    if sweep is None:
-        return part
-    metric = strategy.plan.objective.metric(strategy.results.values())
-    recorded = pd.concat([sweep.recorded, part.recorded], ignore_index=True)
-    return replace(sweep, config=sweep.config | {"metric": asdict(metric)}, recorded=recorded)
+class _GrowingTable:
+    """The table that will become trials.csv. The race reads it as the report will, so both judge the same numbers."""
+
+    def __init__(self, strategy: Strategy) -> None:
+        self.strategy = strategy
+        self.parts: list[pd.DataFrame] = []
+        self.config: dict[str, Any] = {}
+
+    def with_rows(self, rows: list[TrialRow]) -> SweepRecord:
+        """Add finished rows, and return the sweep so far."""
+        objective, plan, results = self.strategy.objective, self.strategy.plan, self.strategy.results
+        metric = objective.metric(results.values())  # its default margin follows the best score
+        self.parts.append(trials_table(objective, rows, results, metric))
+        self.config = self.config or sweep_config(objective, plan, metric, self.parts[0])
+        return SweepRecord(self.config | {"metric": asdict(metric)}, pd.concat(self.parts, ignore_index=True))

@@ -1,107 +1,117 @@
-"""Keeps a running sweep's status file up to date, from a thread that only looks on."""
+"""A thread that keeps rewriting a running sweep's status file, for `mlp-sweep ui` and `mlp-sweep history`."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from experiments.core.background import alongside
-from experiments.core.status import MOST_FAILURES, SweepStatus, failure, leaders_of, named
+from experiments.core.formatting import configuration_name
+from experiments.core.status import MAX_FAILURES, Failure, SweepStatus, leaders_of
 from experiments.core.strategy import Strategy
-from experiments.core.trial import FinishedTrial, Settings, TrialRow
+from experiments.core.threads import background_thread
+from experiments.core.trial import FinishedTrial, Result, TrialRow
 from experiments.executors.runner import Runner
-from experiments.storage.status_file import SILENCE, StatusFile
+from experiments.storage.status_file import STALE_SECONDS, StatusFile
 from mlpcore.errors import InputError
 
-PAUSE = 1.0  # seconds between looks
-REST = 100  # a look at a large sweep is followed by a pause this many times as long
+PAUSE_SECONDS = 1.0  # between updates
+PAUSE_RATIO = 100  # a slow update is followed by a pause this many times as long, to keep its cost to 1%
 
 
 @contextmanager
-def beacon(strategy: Strategy, runner: Runner) -> Iterator[None]:
-    """While it lasts, `mlp-sweep ui` and `mlp-sweep history` show the sweep as running."""
-    plan = strategy.plan
-    file, onlooker = StatusFile(plan.options.root, plan.command), Onlooker(strategy, runner)
+def heartbeat(strategy: Strategy, runner: Runner) -> Iterator[None]:
+    """While the block lasts, the sweep shows as running."""
+    file = StatusFile(strategy.plan.options.root, strategy.plan.command)
+    monitor = _Monitor(strategy, runner)
 
     def keep_writing(stop: threading.Event) -> None:
-        pause = PAUSE
+        pause = PAUSE_SECONDS
         while not stop.wait(pause):
             began = time.thread_time()
-            with suppress(InputError):  # a metric that is missing: the sweep is about to say so itself
-                file.write(onlooker.look())
-            pause = min(max(PAUSE, REST * (time.thread_time() - began)), SILENCE / 2)
+            with suppress(InputError):  # the metric is missing, which the sweep is about to report itself
+                file.write(monitor.status())
+            pause = min(max(PAUSE_SECONDS, PAUSE_RATIO * (time.thread_time() - began)), STALE_SECONDS / 2)
 
     try:
-        file.write(onlooker.standing)
-        with alongside(keep_writing):
+        file.write(monitor.at_start)
+        with background_thread(keep_writing):
             yield
     finally:
         file.remove()
 
 
-class Onlooker:
-    """Reads the strategy and the runner without a lock, so it copies what they may change meanwhile."""
+class _Count(NamedTuple):
+    time: float
+    n_trained: int
+
+
+class _Monitor:
+    """Reads the strategy and the runner without a lock, so it copies whatever they may change meanwhile."""
 
     def __init__(self, strategy: Strategy, runner: Runner) -> None:
-        self.strategy, self.runner, self.plan = strategy, runner, strategy.plan
-        self.standing = SweepStatus(self.plan.command, self.plan.options.name, time.time())
-        self.began = time.monotonic()
-        self.first_seen: tuple[float, int] | None = None  # when trials were first found trained, and how many
-        self.last_seen = (0.0, 0)
+        self.strategy = strategy
+        self.runner = runner
+        self.plan = strategy.plan
+        self.at_start = SweepStatus(self.plan.command, self.plan.options.name, time.time())
+        self.start = _Count(time.monotonic(), 0)
+        self.first: _Count | None = None  # when some trials were first seen to be trained
+        self.latest = self.start  # when their number last rose
 
-    def look(self) -> SweepStatus:
+    def status(self) -> SweepStatus:
         rows, results = list(self.strategy.rows), dict(self.runner.results)
-        results |= {finished.trial.key: finished.result for finished in self._on_their_way()}
-        planned = len({row.trial.key for row in rows})
-        total, options = max(planned, self.strategy.fewest_trials()), self.plan.options
-        finished = [(row, results[row.trial.key]) for row in rows if row.trial.key in results]
+        results |= {finished.trial.digest: finished.result for finished in self._held_by_launcher()}
+        total = max(len({row.trial.digest for row in rows}), self.strategy.fewest_trials())
+        finished = [(row, results[row.trial.digest]) for row in rows if row.trial.digest in results]
         failed = [(row, result) for row, result in finished if result.error]
-        metric = self.plan.objective.metric(results.values())
-        latest = {row.tags.get("step"): row.settings for row, _ in finished}
-        ranked = [(row, result) for row, result in finished if not result.error and not _outlived(row, latest)]
-        scores = [(named(self._swept(row)), metric.of(result)) for row, result in ranked]
+        metric = self.strategy.objective.metric(results.values())
+        ranked = [(row, result) for row, result in _longest_runs(finished) if not result.error]
+        names = [configuration_name(self._swept_values(row)) for row, _ in ranked]
         return replace(
-            self.standing,
+            self.at_start,
             done=len(results),
             total=total or None,
-            open_ended=options.search != "grid" or options.seeds == "auto",
+            open_ended=self.plan.options.search != "grid" or self.plan.options.seeds == "auto",
             seconds_left=self._seconds_left(total - len(results)),
             note=self.strategy.note,
             metric=metric,
-            leaders=leaders_of(scores, metric),
+            leaders=leaders_of(names, [metric.score_of(result) for _, result in ranked], metric),
             failures=[
-                failure(self._swept(row) | {"seed": row.trial.seed}, str(result.error), result.log)
-                for row, result in failed[:MOST_FAILURES]
+                Failure.of(self._swept_values(row) | {"seed": row.trial.seed}, str(result.error), result.log)
+                for row, result in failed[:MAX_FAILURES]
             ],
-            n_failed=len({row.trial.key for row, _ in failed}),
+            n_failed=len({row.trial.digest for row, _ in failed}),
         )
 
-    def _swept(self, row: TrialRow) -> dict[str, object]:
-        text = self.plan.objective.text
-        return {name: row.tags[name] if name in row.tags else text(row.settings[name]) for name in self.plan.axes}
+    def _swept_values(self, row: TrialRow) -> dict[str, object]:
+        return {
+            factor: row.tags[factor] if factor in row.tags else self.plan.parameters.format(row.settings[factor])
+            for factor in self.plan.space.factors
+        }
 
-    def _on_their_way(self) -> list[FinishedTrial]:
+    def _held_by_launcher(self) -> list[FinishedTrial]:
         """A launcher gives the runner nothing until its last job ends."""
-        launcher = self.plan.objective.launcher
-        return list(launcher.arrived) if launcher else []
+        return self.runner.launcher.not_yet_yielded() if self.runner.launcher else []
 
-    def _seconds_left(self, to_do: int) -> float | None:
-        """At the pace since the first trials ended, which leaves out the workers' start and what was stored."""
-        now, trained = time.monotonic(), self.runner.n_trained + len(self._on_their_way())
-        if not trained:
+    def _seconds_left(self, n_left: int) -> float | None:
+        """Use the pace since the first trials ended. That leaves out the workers' start, and stored trials."""
+        now, n_trained = time.monotonic(), self.runner.n_trained + len(self._held_by_launcher())
+        if not n_trained:
             return None
-        if trained > self.last_seen[1]:
-            self.last_seen = now, trained
-        self.first_seen = self.first_seen or self.last_seen
-        (start, before), (end, _) = self.first_seen, self.last_seen
-        if trained == before:  # too early for that
-            start, before = self.began, 0
-        each = (end - start) / (trained - before)
-        return max(0.0, to_do * each - min(now - end, each))
+        if n_trained > self.latest.n_trained:
+            self.latest = _Count(now, n_trained)
+        self.first = self.first or self.latest
+        since = self.first if n_trained != self.first.n_trained else self.start
+        seconds_each = (self.latest.time - since.time) / (n_trained - since.n_trained)
+        return max(0.0, n_left * seconds_each - min(now - self.latest.time, seconds_each))
 
 
-def _outlived(row: TrialRow, latest: dict[object, Settings]) -> bool:
-    """Whether a search has since run the same configuration for longer."""
-    step = row.tags.get("step")
-    return step is not None and row.settings != latest[step]
+def _longest_runs(finished: list[tuple[TrialRow, Result]]) -> list[tuple[TrialRow, Result]]:
+    """Leave out a search's short runs of a configuration that it has since trained for longer."""
+    latest = {row.tags.get("step"): row.settings for row, _ in finished}
+    return [
+        (row, result)
+        for row, result in finished
+        if row.tags.get("step") is None or row.settings == latest[row.tags["step"]]
+    ]

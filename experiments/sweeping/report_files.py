@@ -1,25 +1,19 @@
-"""From a saved sweep to its report, and from a report to files."""
+"""A report as files: its CSV tables, findings.md, the plots and report.html."""
 
-from experiments.analysis.runs import Runs
-from experiments.analysis.sweep_record import SweepRecord
-from experiments.cli import console
-from experiments.core.objective import Objective
-from experiments.findings.report import Report, of_sweep
-from experiments.objectives.registry import KINDS
+from experiments.findings.report import Report
+from experiments.objectives.registry import reporter_for
+from experiments.objectives.reporter import Reporter
 from experiments.reporting.markdown import findings_markdown
+from experiments.reporting.plots.fast_import import import_seaborn
 from experiments.storage.safe_csv import to_csv
 from experiments.storage.sweep_folder import Files
 
 
-def report_on(sweep: SweepRecord, runs: Runs) -> Report:
-    return of_sweep(sweep, runs, KINDS[sweep.config["objective"]["kind"]].advisor())
-
-
 def report_files(report: Report) -> Files:
-    return report_tables(report) | report_figures(report)
+    return table_files(report) | figure_files(report)
 
 
-def report_tables(report: Report) -> Files:
+def table_files(report: Report) -> Files:
     return {
         "summary.csv": to_csv(report.summary),
         "comparisons.csv": to_csv(report.comparisons),
@@ -28,13 +22,14 @@ def report_tables(report: Report) -> Files:
     }
 
 
-def report_figures(report: Report) -> Files:
+def figure_files(report: Report) -> Files:
     """The plots and the page."""
-    console.import_seaborn()
+    # The plotting libraries are slow to import, and report=false never needs them.
+    import_seaborn()
     from experiments.reporting.html.report_page import report_page
     from experiments.reporting.plots.report_figures import draw_all
 
-    kind = KINDS[report.sweep.config["objective"]["kind"]] if report.sweep else Objective
-    pictures = draw_all(report, kind.figures(report))
-    page = report_page(report, pictures, kind.tables(report), kind.terms)
+    reporter = reporter_for(report.sweep.config["objective"]["kind"]) if report.sweep else Reporter()
+    pictures = draw_all(report, reporter.figures(report))
+    page = report_page(report, pictures, reporter.tables(report), reporter.glossary)
     return {f"plots/{picture.name}.png": picture.png for picture in pictures} | {"report.html": page.encode()}

@@ -1,4 +1,4 @@
-"""One sweep from start to finish. The command and `run_sweep` both end up here."""
+"""One sweep from start to finish. The command, a user's Hydra app and `run_sweep` all end up here."""
 
 import importlib
 import sys
@@ -11,144 +11,147 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.core import interrupts
-from experiments.core.background import alongside
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.strategy import Strategy
+from experiments.core.threads import background_thread
 from experiments.core.trial import TrialRow
+from experiments.executors.base import Executor
 from experiments.executors.runner import Runner
 from experiments.reporting.progress_bar import ProgressBar
 from experiments.storage import sweep_folder
-from experiments.storage.figure_cache import drawn_before
 from experiments.storage.sweep_folder import Files
 from experiments.strategies.registry import strategy_for
-from experiments.sweeping.heartbeat import beacon
+from experiments.sweeping.heartbeat import heartbeat
 
 if TYPE_CHECKING:
     from experiments.findings.report import Report
 
-FOR_TABLES = ("pandas", "scipy.special", "experiments.storage.trial_tables", "experiments.sweeping.report_files")
+# What a report needs is slow to import, so it is imported while the workers train.
+REPORT_MODULES = ("pandas", "scipy.special", "experiments.sweeping.write_up")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FinishedSweep:
+    """What `run_plan` returns.
+
+    Attributes:
+        folder: where the files were written.
+        files: their content, by name.
+        report: None if every trial failed.
+        n_trials: the distinct trials, trained or found in the store.
+        n_trained: how many of them were trained.
+        errors: a line for each trial that failed.
+        objective: what was trained.
+        rows: those of trials.csv.
+    """
+
     folder: Path
     files: Files
-    report: "Report | None"  # None if every trial failed
+    report: "Report | None"
     n_trials: int
     n_trained: int
-    errors: list[str]  # one for each trial that failed
+    errors: list[str]
     objective: Objective
     rows: list[TrialRow]
 
 
-def run_plan(plan: Plan, show: "Callable[[Report], None]" = lambda _: None) -> Outcome:
-    """`show` gets the report as soon as there is one, before the figures are drawn."""
+def run_plan(
+    objective: Objective,
+    plan: Plan,
+    launcher: Executor | None = None,
+    show: "Callable[[Report], None]" = lambda _: None,
+) -> FinishedSweep:
+    """Train what the plan asks for, make the report, and publish the folder.
+
+    Args:
+        objective: what to train.
+        plan: the space, the seeds and the run keys.
+        launcher: runs the trials as Hydra's jobs, if the user asked for that.
+        show: gets the report as soon as there is one, before the figures are drawn.
+
+    Raises:
+        KeyboardInterrupt: after Ctrl-C, with a message on what was kept and how to resume.
+    """
     options = plan.options
     if options.name:
         sweep_folder.check_writable(options.root / options.name)
-    strategy = strategy_for(plan)
-    for note in plan.objective.open(plan):
+    strategy = strategy_for(objective, plan)
+    for note in objective.prepare(plan):
         print(note, file=sys.stderr)
-    if launcher := plan.objective.launcher:
-        launcher.rows = strategy.rows
-    progress = ProgressBar(shown=not launcher)  # jobs print as they please, and a launcher counts them itself
-    with Runner(plan.objective, options, progress) as runner, beacon(strategy, runner):
+    progress = ProgressBar(shown=not launcher)  # Hydra's jobs print freely, and the launcher counts them itself
+    with Runner(objective, options, progress, launcher) as runner, heartbeat(strategy, runner):
         try:
-            with interrupts.noticed():
-                with closing(progress):
-                    _train(strategy, runner, progress)
-                    runner.stop_workers()  # their memory is wanted; a winner seldom needs them again
-                    files, report = _write_up(plan, strategy.rows, runner)
-                runner.stop_workers()
-                if report:
-                    show(report)
-                if report and options.report:
-                    files |= drawn_before(options.root, files) or _draw(report)
+            with interrupts.reraised():
+                files, report = _train_and_report(strategy, runner, progress, show)
         except KeyboardInterrupt:
             runner.stop_workers()
-            raise KeyboardInterrupt(_salvage(plan, strategy.rows, runner)) from None
+            raise KeyboardInterrupt(_save_unfinished(strategy, runner)) from None
         errors = [result.error for result in runner.results.values() if result.error]
-        place, counts = _publish(runner, files), (len(runner.results), runner.n_trained)
-        return Outcome(place, files, report, *counts, errors, plan.objective, strategy.rows)
+        folder = _publish(runner, files)
+        return FinishedSweep(
+            folder, files, report, len(runner.results), runner.n_trained, errors, objective, strategy.rows
+        )
+
+
+def _train_and_report(
+    strategy: Strategy, runner: Runner, progress: ProgressBar, show: "Callable[[Report], None]"
+) -> "tuple[Files, Report | None]":
+    with closing(progress):
+        _train(strategy, runner, progress)
+        runner.stop_workers()  # the report needs their memory
+        with interrupts.deferred():  # a library that is half imported stays broken, and Ctrl-C needs this one
+            from experiments.sweeping import write_up
+        files, report = write_up.tables_and_findings(strategy, runner)
+    runner.stop_workers()  # saving the winner or fitting baselines may have started them again
+    if report:
+        show(report)
+        if runner.options.report:
+            files |= write_up.figures_and_page(report, files, runner.options.root)
+    return files, report
 
 
 def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     options = runner.options
-    # Two threads that import the same libraries can deadlock, so only a thread that merely waits has company.
-    only_waits = options.n_jobs != 1 and options.scheduler is None and options.search == "grid"
-    only_waits &= not runner.objective.launcher
-    while trials := strategy.ask(runner.results):
+    # Two threads that import the same library can deadlock. So a second thread imports only while the main one waits
+    # for local workers. It does more than wait when it trains, or when it drives Dask, Optuna or a launcher.
+    only_waits = options.n_jobs != 1 and options.scheduler is None and options.search == "grid" and not runner.launcher
+    while rows := strategy.ask(runner.results):
         progress.note(strategy.note)
-        runner.run(trials, meanwhile=partial(_importing, FOR_TABLES if only_waits else ()))
+        runner.run(rows, meanwhile=partial(_importing_in_background, REPORT_MODULES if only_waits else ()))
     progress.note(strategy.note)
 
 
-def _write_up(plan: Plan, rows: list[TrialRow], runner: Runner) -> "tuple[Files, Report | None]":
-    with interrupts.held_back():  # `_salvage` needs these, and a library that is half imported stays broken
-        from experiments.storage.folder_reader import parse_sweep
-        from experiments.storage.trial_tables import note_table, tables
-        from experiments.sweeping.report_files import report_on, report_tables
-
-    files = tables(plan, rows, runner.results, complete=True)
-    sweep = parse_sweep(files)
-    if sweep.runs is None:
-        return files, None
-    files |= plan.objective.winner(sweep.runs, rows, runner)
-    if plan.options.baselines:
-        from experiments.objectives.sklearn.baselines import baseline_files
-
-        files |= baseline_files(plan.objective, sweep.runs, rows, runner)
-        note_table(files, "baselines.csv")
-    report = report_on(sweep, sweep.runs)
-    return files | report_tables(report), report
-
-
-def _draw(report: "Report") -> Files:
-    from experiments.sweeping.report_files import report_figures
-
-    return report_figures(report)
-
-
-def _salvage(plan: Plan, rows: list[TrialRow], runner: Runner) -> str:
-    """Write the tables of the trials that finished, and say how to go on."""
-    resume = f"To resume, run the same command again:\n  {plan.command}"
-    rows = [row for row in rows if row.trial.key in runner.results]
+def _save_unfinished(strategy: Strategy, runner: Runner) -> str:
+    """After Ctrl-C, publish the tables of the trials that finished. Returns a message on how to go on."""
+    resume = f"To resume, run the same command again:\n  {strategy.plan.command}"
+    rows = [row for row in strategy.rows if row.trial.digest in runner.results]
     if not rows:
         return f"Stopped before any trial had finished. {resume}"
-    from experiments.analysis.summary import summarise
-    from experiments.storage.folder_reader import parse_sweep
-    from experiments.storage.safe_csv import to_csv
-    from experiments.storage.trial_tables import tables
+    from experiments.sweeping import write_up  # slow to import
 
-    files = tables(plan, rows, runner.results, complete=False)
-    sweep = parse_sweep(files)
-    if sweep.runs is not None:
-        files["summary.csv"] = to_csv(summarise(sweep.runs, sweep.columns))
-    kept = f"Finished trials ({len(rows):,}) are stored, with their tables in {_publish(runner, files)}"
-    return f"Stopped. {kept}\n{resume}"
+    folder = _publish(runner, write_up.unfinished_tables(strategy, rows, runner.results))
+    return f"Stopped. Finished trials ({len(rows):,}) are stored, with their tables in {folder}\n{resume}"
 
 
 def _publish(runner: Runner, files: Files) -> Path:
     options = runner.options
-    with runner.store.locked():  # two sweeps of one name must not mix their files
-        place = options.root / options.name if options.name else None
-        if place and "findings.md" not in files and sweep_folder.has_findings(place):
-            print(f"{place} keeps the earlier sweep, since this one has no findings.", file=sys.stderr)
-            place = None
-        place = place or sweep_folder.claim_new(options.root)
-        sweep_folder.publish(place, files)
-    return place
+    with runner.store.locked():  # two sweeps with one name must not mix their files
+        folder = options.root / options.name if options.name else None
+        if folder and "findings.md" not in files and sweep_folder.has_findings(folder):
+            print(f"{folder} keeps the earlier sweep, since this one has no findings.", file=sys.stderr)
+            folder = None
+        folder = folder or sweep_folder.create_dated(options.root)
+        sweep_folder.publish(folder, files)
+    return folder
 
 
 @contextmanager
-def _importing(modules: tuple[str, ...]) -> Iterator[None]:
-    """Import while the workers train. It goes a step at a time, so that Ctrl-C need not wait."""
-
-    def work(stop: threading.Event) -> None:
-        for module in modules:
+def _importing_in_background(modules: tuple[str, ...]) -> Iterator[None]:
+    def import_each(stop: threading.Event) -> None:
+        for module in modules:  # one at a time, so that Ctrl-C need not wait for them all
             if not stop.is_set():
                 importlib.import_module(module)
 
-    with alongside(work, daemon=False):
+    with background_thread(import_each, daemon=False):
         yield

@@ -10,11 +10,11 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from experiments.analysis.comparisons import compare
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
-from experiments.analysis.variance_shares import importance
+from experiments.analysis.variance_shares import variance_shares
 from experiments.core.metric import Metric
-from experiments.stats.multiple_comparisons import Judge
 
 SWEEPS = 300
 SLACK = 2 * (0.05 * 0.95 / SWEEPS) ** 0.5  # of the simulation itself
@@ -27,7 +27,7 @@ def simulate(truth, seeds, spread=1.0, count=SWEEPS, replicate="seed"):
     grid = pd.MultiIndex.from_product([range(n) for n in (*truth.shape, seeds)], names=[*factors, "seed"]).to_frame(
         index=False
     )
-    grid = grid.assign(**{factor: levels(grid[factor].astype(str)) for factor in factors})
+    grid = grid.assign(**{factor: as_factor(grid[factor].astype(str)) for factor in factors})
     for _ in range(count):
         scores = truth[..., None] + np.array(spread)[..., None] * rng.normal(size=(*truth.shape, seeds))
         yield Runs(grid.assign(y=scores.ravel()), factors, Metric("y", "y"), replicate)
@@ -50,7 +50,7 @@ def test_intervals_hold_all_together(case, seeds):
     truth = np.array(truth, float)
     missed = 0
     for runs in simulate(truth, seeds, spread):
-        judge = Judge(runs)
+        judge = runs.comparator
         pairs = [pair for values in judge.groups.values() for pair in permutations(values.values(), 2)]
         true = [truth.flat[a].max() - truth.flat[b].max() for a, b in pairs]
         missed += (judge.claims(*zip(*pairs, strict=True)).at_least(judge.tail) > true).any()
@@ -68,7 +68,7 @@ def test_an_erratic_failure_does_not_blur_a_clear_verdict():
 
 @pytest.mark.parametrize("seeds", [5, 10])
 def test_summary_intervals_cover_95_per_cent_and_the_best_is_seldom_ruled_out(seeds):
-    summaries = pd.concat(summarise(runs, ["y"]) for runs in simulate([0] * 20, seeds, count=200))
+    summaries = pd.concat(summarise(runs, [runs.metric]) for runs in simulate([0] * 20, seeds, count=200))
     assert 0.93 <= ((summaries["y_low"] <= 0) & (summaries["y_high"] >= 0)).mean() <= 0.97
     assert summaries["could_be_best"].mean() >= 0.95
 
@@ -76,7 +76,7 @@ def test_summary_intervals_cover_95_per_cent_and_the_best_is_seldom_ruled_out(se
 @pytest.mark.parametrize("replicate", ["seed", None])
 def test_two_values_get_the_textbook_test(replicate):
     (runs,) = simulate([0, 1], 8, [1, 2], count=1, replicate=replicate)
-    peer = stats.ttest_rel(*runs.scores) if replicate else stats.ttest_ind(*runs.scores, equal_var=False)
+    peer = stats.ttest_rel(*runs.matrix.scores) if replicate else stats.ttest_ind(*runs.matrix.scores, equal_var=False)
     row = compare(runs).iloc[0]
     assert [row["low"], row["high"], row["p"]] == pytest.approx([*peer.confidence_interval(), peer.pvalue], rel=2e-3)
 
@@ -85,7 +85,7 @@ def test_equivalence_and_the_seeds_that_would_settle_it():
     def judged(differences, **options):
         n = len(differences)
         table = pd.DataFrame(
-            {"a": levels(pd.Series(["x"] * n + ["y"] * n)), "seed": [*range(n)] * 2, "y": [*differences, *[0] * n]}
+            {"a": as_factor(pd.Series(["x"] * n + ["y"] * n)), "seed": [*range(n)] * 2, "y": [*differences, *[0] * n]}
         )
         return compare(Runs(table, ["a"], Metric("y", "y", **{"margin": 0.005} | options))).iloc[0]
 
@@ -101,7 +101,7 @@ def test_equivalence_and_the_seeds_that_would_settle_it():
 def test_the_variance_split_matches_statsmodels(seeds):
     (runs,) = simulate(np.random.default_rng(1).normal(size=(2, 3, 4)), seeds, count=1)
     squares = anova_lm(ols("y ~ a * b * c", runs.table).fit())["sum_sq"].rename({"Residual": "noise"})
-    assert importance(runs).shares.set_index("term")["share"].to_dict() == pytest.approx(
+    assert variance_shares(runs).shares.set_index("term")["share"].to_dict() == pytest.approx(
         (squares / squares.sum()).to_dict()
     )
 
@@ -110,7 +110,7 @@ def test_an_incomplete_grid_averages_statsmodels_over_both_orders():
     (runs,) = simulate(np.random.default_rng(1).normal(size=(3, 3)), 5, count=1)
     table = runs.table.iloc[7:]
     both = sum(anova_lm(ols(formula, table).fit())["sum_sq"] for formula in ("y ~ a + b", "y ~ b + a"))
-    split = importance(Runs(table, ["a", "b"], Metric("y", "y")))
+    split = variance_shares(Runs(table, ["a", "b"], Metric("y", "y")))
     shares = split.shares.set_index("term")["share"]
     assert shares[["a", "b"]].tolist() == pytest.approx((both / both.sum())[["a", "b"]].tolist())
     assert shares.sum() == pytest.approx(1)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from experiments.hydra.overrides import Assignment
-from experiments.hydra.planning import plan_of
-from experiments.objectives.mlp.objective import Mlp
+from experiments.hydra.planning import build_plan
+from experiments.objectives.mlp.objective import MlpObjective
 from experiments.sweeping.run import run_plan
 
 ROWS, FRESH_ROWS = 400, 10_000
@@ -36,7 +36,8 @@ def report_of(grid, **keys):
     with TemporaryDirectory() as results, redirect_stderr(io.StringIO()):
         keys = NETWORK | keys | {"results": results, "n_jobs": 1, "report": False}
         assignments = [Assignment(name, value, name in grid) for name, value in (keys | grid).items()]
-        return run_plan(plan_of(Mlp(), assignments, {(): {}})).report
+        mlp = MlpObjective()
+        return run_plan(mlp, build_plan(mlp, assignments)).report
 
 
 def verdicts(number, signal, regression=False, grid=GRID, **keys):

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
 from experiments.objectives.mlp.remedies import levers
 from experiments.objectives.mlp.study_answers import ANSWERS, answer
 from mlpcore.keys import as_text
@@ -93,7 +94,7 @@ def answered(study, accuracy):
     scores = np.array([accuracy(**row) * np.ones(2) for row in table.to_dict("records")])
     table[["train_acc", "val_acc"]] = scores + np.random.default_rng(0).normal(0, 0.001, scores.shape)
     table["diagnosis"] = np.where(table["val_acc"] < 0.2, "dead_units", "healthy")
-    table = table.assign(**{key: levels(table[key], values) for key, values in grid.items()})
+    table = table.assign(**{key: as_factor(table[key], values) for key, values in grid.items()})
     return answer(STUDIES[study]["question"], Runs(table, list(grid), ACCURACY))
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.findings.report import of_table
+from experiments.findings.imported_runs import read_runs
+from experiments.findings.table_report import table_report
 from experiments.hydra.composition import new_loader
-from experiments.hydra.overrides import literal
-from experiments.hydra.planning import make_plan
-from experiments.importers.table_of_runs import read_runs
+from experiments.hydra.overrides import quote_text_values
+from experiments.hydra.planning import plan_sweep
 from experiments.reporting.plots.report_figures import draw_all
 from mlpcore.errors import InputError
 
@@ -16,13 +16,15 @@ from mlpcore.errors import InputError
 def commands(sweep):
     """The plan of each suggested command."""
     lines = [finding.partition("python -m experiments.sweep -m ")[2] for finding in sweep.findings]
-    return [make_plan(new_loader(), list(map(literal, shlex.split(line))), "") for line in lines if line]
+    return [
+        plan_sweep(new_loader(), list(map(quote_text_values, shlex.split(line))), "").plan for line in lines if line
+    ]
 
 
 def test_relu_on_the_outputs_is_named_and_offered_a_fair_comparison(sweep):
     result = sweep({"act": ["sigmoid", "tanh", "relu"]}, data="mnist")
     assert any("relu had dead units in the output layer" in finding for finding in result.findings)
-    (fair,) = [plan for plan in commands(result) if set(plan.space) == {"act", "lr"}]
+    (fair,) = [plan for plan in commands(result) if set(plan.space.values) == {"act", "lr"}]
     assert {(one["loss"], one["init"]) for one in fair.configurations} == {("cross_entropy", "he")}
     assert len(fair.configurations) == 15
 
@@ -30,8 +32,8 @@ def test_relu_on_the_outputs_is_named_and_offered_a_fair_comparison(sweep):
 def test_a_suggested_command_keeps_the_data_the_recipe_and_the_other_keys(sweep, table):
     odd = table.rename(table.with_name("my café, #1.csv"))
     result = sweep({"lr": [1e-4, 1e-2]}, data=odd, recipe="modern", hidden=[8, 4], label="LABEL")
-    further = next(plan for plan in commands(result) if set(plan.space) == {"lr"})
-    assert max(further.space["lr"]) > 1e-2
+    further = next(plan for plan in commands(result) if set(plan.space.values) == {"lr"})
+    assert max(further.space.values["lr"]) > 1e-2
     assert further.options.label == "LABEL"
     assert {(one["data"], one["optimizer"], one["hidden"]) for one in further.configurations} == {
         (str(odd), "adam", (8, 4))
@@ -55,7 +57,7 @@ def test_what_limits_a_sweep_is_said(sweep):
 def analysed(tmp_path, table, *arguments, **options):
     table.to_csv(tmp_path / "runs.csv", index=False)
     runs, notes = read_runs(tmp_path / "runs.csv", *arguments, **options)
-    return of_table(runs, "", notes)
+    return table_report(runs, "", notes)
 
 
 def test_an_export_of_a_random_search_is_read_in_ranges(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from experiments.core.metric import Metric
 from experiments.findings import range_extension
-from experiments.findings.report import of_table
+from experiments.findings.table_report import table_report
 from tests.stats.simulation import ACCURACY, pool, world
 
 
@@ -20,7 +20,7 @@ def said(truth, spread=0.003, seeds=10, metric=ACCURACY):
 
 
 def by_topic(runs):
-    findings = pd.DataFrame(map(vars, of_table(runs, "", []).findings))
+    findings = pd.DataFrame(map(vars, table_report(runs, "", []).findings))
     return findings.groupby("topic")["text"].agg(" ".join)
 
 

@@ -50,5 +50,5 @@ def command(in_hydra, monkeypatch, capsys):
 def planned(command, monkeypatch):
     """The plan that the command would run."""
     plans = []
-    monkeypatch.setattr(task_function, "run_and_show", plans.append)
+    monkeypatch.setattr(task_function, "run_and_print", lambda objective, plan, launcher=None: plans.append(plan))
     return lambda line: command(line) or plans.pop()

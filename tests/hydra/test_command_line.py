@@ -7,10 +7,10 @@ import pytest
 import yaml
 from hydra.core.config_store import ConfigStore
 
-from experiments.cli.completion import completions
+from experiments.cli.tab_completion import completions
 from experiments.hydra.composition import CONF, new_loader
 from experiments.hydra.overrides import Assignment
-from experiments.hydra.planning import make_plan
+from experiments.hydra.planning import plan_sweep
 from mlpcore.errors import InputError
 from tests.helpers import environment
 
@@ -53,7 +53,7 @@ def test_hydras_ways_to_set_a_key(planned, line, key, values):
 
 def test_a_glob_of_recipes_and_hydras_interpolations(planned, tmp_path):
     plan = planned("recipe=glob(*,exclude=tab*) results=${hydra:runtime.cwd}/out")
-    assert {*plan.space["recipe"], "tabular"} == {path.stem for path in (CONF / "recipe").iterdir()}
+    assert {*plan.space.values["recipe"], "tabular"} == {path.stem for path in (CONF / "recipe").iterdir()}
     assert plan.options.root == tmp_path / "out"
     planned("hydra.run.dir=lr_${lr}")
     assert (tmp_path / "lr_0.2").is_dir()
@@ -108,16 +108,16 @@ def test_from_python_hydras_store_is_neither_written_nor_read(in_hydra):
     store.store("config", {"defaults": ["theirs"]})
     store.store("big", {}, group="hidden")
     before = copy.deepcopy(store.repo)
-    assert make_plan(new_loader(), ["study=both.yaml", "hidden=7"], "").configurations[0]["hidden"] == (7,)
+    assert plan_sweep(new_loader(), ["study=both.yaml", "hidden=7"], "").plan.configurations[0]["hidden"] == (7,)
     own_group = ["hydra.searchpath=[file://own]", Assignment("+size", ["thin"], swept=True)]
-    assert make_plan(new_loader(), own_group, "").configurations[0]["hidden"] == (3,)
+    assert plan_sweep(new_loader(), own_group, "").plan.configurations[0]["hidden"] == (3,)
     assert store.repo == before
 
 
 def test_the_script_beside_a_users_own_packages_and_without_assertions(write, tmp_path):
     for package in ("experiments", "conf"):
         write(f"{package}/__init__.py", "raise SystemExit('ours was hidden')")
-    write("bin/mlp-sweep", "from hydra_plugins.mlp_sweep import script; script()")
+    write("bin/mlp-sweep", "from mlp_sweep_script import main; main()")
 
     def script(*words):
         env = environment(first_on_path=tmp_path, PYTHONOPTIMIZE="1")
@@ -125,6 +125,7 @@ def test_the_script_beside_a_users_own_packages_and_without_assertions(write, tm
         return (done.stdout + done.stderr).decode()
 
     assert f"{os.linesep}mlp-sweep -m search=tpe 'hidden=range(1,3)'" in script("hidden=range(1,3)", "lr=interval(1,2)")
+    assert "hidden={'a': 1} is not allowed" in script("hidden={a:1}")
     assert script("report", "--help").startswith("usage: mlp-sweep report")
     assert "Did you mean predict?" in script("predcit")
 

@@ -11,14 +11,14 @@ from sklearn.preprocessing import StandardScaler
 from experiments import run_sweep
 from experiments.data.loading import load
 from experiments.hydra.composition import new_loader
-from experiments.hydra.overrides import literal
-from experiments.hydra.planning import make_plan
+from experiments.hydra.overrides import quote_text_values
+from experiments.hydra.planning import plan_sweep
 from mlpcore.errors import InputError
 from tests.helpers import customers
 
 
 def plan(*arguments):
-    return make_plan(new_loader(), [literal(argument) for argument in arguments], "")
+    return plan_sweep(new_loader(), [quote_text_values(argument) for argument in arguments], "").plan
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_hydras_syntax():
         "init_scale=${lr}",
         "name=1.10",
     )
-    assert found.space == {"lr": [0.1, 0.2, 0.3], "act": ["sigmoid", "leaky_relu"], "hidden": [(), (8,), (8, 4)]}
+    assert found.space.values == {"lr": [0.1, 0.2, 0.3], "act": ["sigmoid", "leaky_relu"], "hidden": [(), (8,), (8, 4)]}
     assert (found.seeds, found.options.name) == ([1, 2], "1.10")
     assert all(one["init_scale"] == one["lr"] for one in found.configurations)
 
@@ -85,7 +85,7 @@ def test_recipes_can_be_swept_and_overridden():
     found = plan("recipe=three_layer,modern", "hidden=7")
     assert [
         (choice["recipe"], one["optimizer"], one["hidden"])
-        for choice, one in zip(found.choices, found.configurations, strict=True)
+        for choice, one in zip(found.points, found.configurations, strict=True)
     ] == [
         ("three_layer", "sgd", (7,)),
         ("modern", "adam", (7,)),
@@ -94,7 +94,7 @@ def test_recipes_can_be_swept_and_overridden():
 
 def test_overrides_win_over_a_study_and_a_study_can_be_ones_own(tmp_path):
     found = plan("study=dying_relu", "lr=0.5", "epochs=2")
-    assert list(found.space) == ["act", "out_act", "init"]
+    assert list(found.space.values) == ["act", "out_act", "init"]
     assert {(one["lr"], one["epochs"], one["hidden"]) for one in found.configurations} == {(0.5, 2, (100,))}
     own = tmp_path / "my study.yaml"
     own.write_text("defaults: [{override /recipe: modern}]\nquestion: Why?\nhydra: {sweeper: {params: {batch: '1,2'}}}")

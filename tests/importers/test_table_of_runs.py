@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.findings.report import of_table
-from experiments.importers.table_of_runs import read_runs
+from experiments.findings.imported_runs import read_runs
+from experiments.findings.table_report import table_report
 from experiments.reporting.plots.report_figures import draw_all
 from mlpcore.errors import InputError
 from tests.helpers import ROOT
@@ -167,7 +167,7 @@ def verdicts(report):
 
 
 def test_a_parameter_counts_only_where_it_applies(runs_of):
-    report = of_table(runs_of("conditional.csv", ["model", "depth", "C"], "value")[0], "", [])
+    report = table_report(runs_of("conditional.csv", ["model", "depth", "C"], "value")[0], "", [])
     found, shares = verdicts(report), report.importance.shares.set_index("term")["share"]
     assert found["model", "forest", "bayes"] == found["model", "forest", "svm"] == "better"
     assert not {"null", "–"} & {value for key in found for value in key}
@@ -181,7 +181,7 @@ def test_a_parameter_counts_only_where_it_applies(runs_of):
 
 
 def test_in_a_grid_a_value_is_taken_at_the_best_of_its_own_parameters(runs_of):
-    report = of_table(runs_of("grid_search.csv")[0], "", [])
+    report = table_report(runs_of("grid_search.csv")[0], "", [])
     assert set(verdicts(report)) == {
         ("param_C", "0.1", "1"),
         ("param_kernel", "linear", "rbf"),

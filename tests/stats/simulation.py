@@ -12,10 +12,10 @@ import pandas as pd
 from scipy import ndimage, stats
 
 from experiments.analysis.comparisons import compare
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.core.options import FIRST_SEEDS
-from experiments.stats.seed_allocation import next_step
+from experiments.stats.seed_allocation import allocate_seeds
 
 ACCURACY = Metric("val_acc", "validation accuracy", percent=True, margin=0.005)
 
@@ -64,7 +64,7 @@ class World:
         tried, cap = np.full(len(scores), design.get("folds", FIRST_SEEDS)), 10 * len(scores) + 200
         while True:
             runs = self.runs(scores, tried, raced=True, **design)
-            step = next_step(runs, tried, cap - tried.sum())
+            step = allocate_seeds(runs.comparator, tried, cap - tried.sum())
             if (step.seeds == tried).all():
                 return runs
             tried = step.seeds

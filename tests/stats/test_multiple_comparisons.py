@@ -11,8 +11,8 @@ from experiments.analysis.comparisons import against_best, compare
 from experiments.analysis.summary import summarise
 from experiments.core.metric import Metric
 from experiments.stats.sampling_error import ValidationSet
-from experiments.stats.seed_allocation import next_step
-from experiments.stats.t_intervals import interval
+from experiments.stats.seed_allocation import allocate_seeds
+from experiments.stats.t_intervals import t_interval
 from mlpcore.metrics import score
 from tests.stats.simulation import collapsing, planted, pool, rates, world
 
@@ -51,13 +51,13 @@ def test_a_race_does_not_overlook_the_winners_collapse():
     pair = collapsing(0.3)
     scores = np.sort(pair.scores)[:, ::-1][:, [*range(9), -1]]  # the erratic one leads, and falls on its tenth seed
     tried = np.array([5, 10])
-    assert list(next_step(pair.runs(scores, tried, raced=True), tried, 100).seeds) == [10, 10]
+    assert list(allocate_seeds(pair.runs(scores, tried, raced=True).comparator, tried, 100).seeds) == [10, 10]
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 10, "auto"])
 def test_a_value_is_beaten_just_when_it_has_no_star(seeds):
     runs = planted(0.003).sweep(np.random.default_rng(1), seeds)
-    summary, comparisons = summarise(runs, ["val_acc"]), compare(runs)
+    summary, comparisons = summarise(runs, [runs.metric]), compare(runs)
     for factor in runs.factors:
         rows = against_best(comparisons, factor, summary[factor].iloc[0])
         starred = rows["b"].isin(summary.query("could_be_best")[factor])
@@ -74,8 +74,8 @@ def test_a_loss_in_other_units_gets_the_same_verdicts():
 
 def test_a_collapse_is_no_chance_to_be_best():
     runs = two([0.944, 0.947, 0.943, 0.946, 0.945], [0.92, 0.40, 0.93, 0.39, 0.75])
-    assert stats.ttest_rel(*runs.scores).pvalue > 0.05
-    assert list(summarise(runs, ["val_acc"])["could_be_best"]) == [True, False]
+    assert stats.ttest_rel(*runs.matrix.scores).pvalue > 0.05
+    assert list(summarise(runs, [runs.metric])["could_be_best"]) == [True, False]
 
 
 def test_two_steady_leaders_are_told_apart_among_erratic_ones():
@@ -91,7 +91,7 @@ def test_folds_get_nadeau_and_bengios_variance():
     reach = stats.t.ppf(0.975, 9) * leads.std(ddof=1) * (1 / 10 + 1 / 4) ** 0.5
     row = compare(two(base + leads, base, folds=5)).iloc[0]
     assert [row["low"], row["high"]] == pytest.approx([0.015 - reach, 0.015 + reach])
-    assert interval(leads, overlap=1 / 4)[2] == pytest.approx(0.015 + reach)
+    assert t_interval(leads, overlap=1 / 4)[2] == pytest.approx(0.015 + reach)
     assert pd.isna(row["seeds_needed"])
     assert compare(two(base + leads, base))["verdict"][0] == "better"
 
@@ -99,7 +99,7 @@ def test_folds_get_nadeau_and_bengios_variance():
 @pytest.mark.parametrize(("n_rows", "verdict"), [(60, "unclear"), (6000, "better")])
 def test_more_seeds_do_not_outweigh_the_luck_of_few_rows(n_rows, verdict):
     scores = np.random.default_rng(0).normal([[0.78], [0.75]], 0.01, (2, 100))
-    row = compare(two(*scores, rows=ValidationSet(n_rows))).iloc[0]
+    row = compare(two(*scores, validation_set=ValidationSet(n_rows))).iloc[0]
     assert row["verdict"] == verdict
     assert pd.isna(row["seeds_needed"])
 

@@ -12,7 +12,7 @@ from experiments import run_sweep
 from experiments.core.trial import Trial
 from experiments.storage.folder_reader import read_sweep
 from experiments.storage.trial_store import TrialStore
-from experiments.sweeping.report_files import report_on
+from experiments.sweeping.reports import report_on_sweep
 from mlpcore.model import Model
 from tests.helpers import ROOT, sql, trials_of
 
@@ -24,7 +24,7 @@ def test_a_folder_gives_the_summary_that_it_holds(name, mean):
     saved = read_sweep(STORED / name)
     assert saved.config["format"] == 2
     written = pd.read_csv(STORED / name / "summary.csv")
-    assert report_on(saved, saved.runs).summary[mean].tolist() == pytest.approx(written[mean].tolist())
+    assert report_on_sweep(saved, saved.runs).summary[mean].tolist() == pytest.approx(written[mean].tolist())
 
 
 def test_the_store_has_every_trial_with_its_log_and_versions(tmp_path):

@@ -17,7 +17,7 @@ from experiments.objectives.mlp import trainer
 from experiments.storage import migrations
 from experiments.storage.folder_reader import read_sweep
 from experiments.storage.trial_store import PATIENCE, TrialStore
-from experiments.sweeping.report_files import report_on
+from experiments.sweeping.reports import report_on_sweep
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 from tests.helpers import ROOT, sql, trials_of
@@ -194,7 +194,7 @@ def test_what_the_first_release_stored_still_opens(sweep, trained, tmp_path):
     pd.testing.assert_frame_equal(again.trials[released.columns], released, check_dtype=False)
     saved = read_sweep(results / "sweep")
     assert (
-        report_on(saved, saved.runs).summary["val_acc_mean"].tolist()
+        report_on_sweep(saved, saved.runs).summary["val_acc_mean"].tolist()
         == pd.read_csv(results / "sweep/summary.csv")["val_acc_mean"].tolist()
     )
     model = Model.load(results / "sweep/best.npz")

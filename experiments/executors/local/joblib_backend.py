@@ -1,6 +1,7 @@
 """A joblib backend on plain threads.
 
-Its own holds named semaphores wherever processes are not forked, as from Python 3.14. A kill leaves those in /dev/shm.
+joblib's own thread backend holds named semaphores wherever processes are not forked, as from Python 3.14.
+A killed sweep would leave those behind in /dev/shm.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any
 from joblib import ParallelBackendBase
 
 
-class Threads(ParallelBackendBase):  # type: ignore[misc]
+class ThreadBackend(ParallelBackendBase):  # type: ignore[misc]
     supports_retrieve_callback = True
 
     def effective_n_jobs(self, n_jobs: int) -> int:

@@ -1,4 +1,4 @@
-"""The temporary folder from which workers read the data. Its owner holds a lock, so a dead one's can be cleared."""
+"""The temporary folder from which workers read the trainers and their data."""
 
 import shutil
 import sys
@@ -11,6 +11,8 @@ PREFIX = "mlp-sweep-scratch-"
 
 
 class ScratchFolder:
+    """Its owner holds a lock on it. So a folder that nobody has locked belongs to a dead sweep, and can be removed."""
+
     def __init__(self) -> None:
         while not self._make():
             pass
@@ -20,13 +22,13 @@ class ScratchFolder:
         shutil.rmtree(self.path, ignore_errors=True)
 
     def _make(self) -> bool:
-        """False if another sweep cleared it in the moment before it was locked."""
+        """Make and lock the folder. False if another sweep removed it in the moment before it was locked."""
         self.path = Path(tempfile.mkdtemp(prefix=PREFIX))
         try:
             self.lock = (self.path / "lock").open("ab")
         except FileNotFoundError:
             return False
-        with suppress(OSError):  # where nobody can lock, nobody clears
+        with suppress(OSError):  # where locks do not work, `clear_abandoned` removes nothing either
             _lock(self.lock, wait=True)
         if not (is_there := (self.path / "lock").exists()):
             self.lock.close()
@@ -44,9 +46,9 @@ def clear_abandoned() -> None:
 
 
 def _lock(file: BinaryIO, wait: bool) -> None:
-    """Unlike a process number, a lock means the same in every container."""
+    """A lock shows that the owner lives. A process id would not, since it differs between containers."""
     if sys.platform == "win32":
         raise OSError("Windows has no flock")
-    import fcntl
+    import fcntl  # Windows has no such module
 
     fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)

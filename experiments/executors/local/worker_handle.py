@@ -1,4 +1,4 @@
-"""A worker process, seen from outside. Each has pipes of its own, so a crash or a timeout costs one trial."""
+"""Starting a worker process, sending it trials and killing it. This is the sweep's end of the pipes."""
 
 import contextlib
 import os
@@ -10,61 +10,79 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
+from experiments.core.stderr import print_note_once
 from experiments.core.trial import FinishedTrial, Result
-from experiments.executors.local.worker import READY, Task, say_once
+from experiments.executors.local.worker_main import READY, Request
+from experiments.executors.trial_errors import with_output
 
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-SERVE = "import sys; from experiments.executors.local.worker import serve; serve(*sys.argv[1:])"
-LOG_BYTES = 100_000  # of the end of what a trial prints
-SIGNALS = {known.value: known.name for known in signal.Signals}
-GRACE = 5  # seconds for a worker to end by itself
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+WORKER_CODE = "import sys; from experiments.executors.local.worker_main import serve; serve(*sys.argv[1:])"
+SIGNAL_NAMES = {known.value: known.name for known in signal.Signals}
+EXIT_SECONDS = 5  # for a worker to end by itself, before it is killed
 
 
 class WorkerDiedError(Exception):
-    """It holds the trial as a failed one, though the trial may not be to blame."""
+    """A worker died. The trial may not be to blame.
 
-    def __init__(self, finished: FinishedTrial, had_started: bool) -> None:
-        self.finished, self.had_started = finished, had_started
+    Attributes:
+        finished: the trial, as a failed one.
+        was_ready: whether the worker had got through its imports.
+    """
+
+    def __init__(self, finished: FinishedTrial, was_ready: bool) -> None:
+        self.finished = finished
+        self.was_ready = was_ready
 
 
-class WorkerProcess:
+class WorkerHandle:
+    """One worker process. Each has pipes of its own, so a crash or a timeout costs one trial.
+
+    Args:
+        scratch: the pool's folder, which the worker removes if the sweep is killed.
+        threads: how many numerical libraries may use, unless the environment sets that.
+        preloads: modules to import while it waits for its first trial.
+    """
+
     def __init__(self, scratch: Path, threads: int, preloads: tuple[str, ...] = ()) -> None:
-        """`threads` is what numerical libraries may use, unless the environment says otherwise."""
-        self.has_started = False
-        self.log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        # Our own package comes first, so that a user's of the same name cannot hide it.
+        self.is_ready = False
+        self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        # Our own package comes first, so that a user's package of the same name cannot hide it.
         paths = [str(Path(__file__).parents[3]), *(str(Path(entry).absolute()) for entry in sys.path)]
+        code = f"import sys; sys.path[:] = {paths!r}; {WORKER_CODE}"
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-c", f"import sys; sys.path[:] = {paths!r}; {SERVE}", scratch, *preloads],
+            [sys.executable, "-P", "-u", "-c", code, scratch, *preloads],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self.log,
-            env=dict.fromkeys(THREAD_LIMITS, str(threads)) | os.environ | {"PYTHONIOENCODING": "utf-8"},
-            start_new_session=True,  # Ctrl-C is the sweep's to handle
+            stderr=self.output,
+            env=dict.fromkeys(THREAD_VARIABLES, str(threads)) | os.environ | {"PYTHONIOENCODING": "utf-8"},
+            start_new_session=True,  # so that Ctrl-C reaches only the sweep
         )
 
     @property
     def alive(self) -> bool:
         return self.process.poll() is None
 
-    def run(self, task: Task) -> FinishedTrial:
+    def run(self, request: Request) -> FinishedTrial:
+        """Send a trial, and wait for its result. Raises WorkerDiedError, unless the trial ran out of time."""
         assert self.process.stdout
         began = time.monotonic()
         try:
-            self._send(task)
-            while not isinstance(answer := pickle.load(self.process.stdout), FinishedTrial):
-                if answer == READY:
-                    self.has_started = True
+            self._send(request)
+            while True:
+                message = pickle.load(self.process.stdout)
+                if isinstance(message, FinishedTrial):
+                    break
+                if message == READY:
+                    self.is_ready = True
                 else:
-                    say_once(answer)
+                    print_note_once(message)
         except (EOFError, OSError, pickle.UnpicklingError):
-            return self._ended(task, time.monotonic() - began)
-        return with_log(answer, self.log)
+            return self._after_death(request, time.monotonic() - began)
+        return with_output(message, self.output)
 
-    def dismiss(self) -> None:
-        """Ask an idle worker to end as a program does."""
+    def ask_to_exit(self) -> None:
+        """Let an idle worker end normally, running its exit handlers."""
         with contextlib.suppress(OSError):
             self._send(None)
 
@@ -73,6 +91,7 @@ class WorkerProcess:
             self.process.wait(seconds)
 
     def kill(self) -> None:
+        """Kill the worker, and any process that its trial started."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
                 self.process.kill()
@@ -82,31 +101,22 @@ class WorkerProcess:
 
     def close(self) -> None:
         self.kill()
-        with contextlib.suppress(OSError), self.process, self.log:
-            pass
+        with contextlib.suppress(OSError), self.process, self.output:
+            pass  # leaving the block closes the pipes and the output file
 
-    def _send(self, task: Task | None) -> None:
+    def _send(self, request: Request | None) -> None:
         assert self.process.stdin
-        pickle.dump(task, self.process.stdin)
+        pickle.dump(request, self.process.stdin)
         self.process.stdin.flush()
 
-    def _ended(self, task: Task, seconds: float) -> FinishedTrial:
-        self.wait(GRACE)  # a trial may have closed the pipes, and gone on
+    def _after_death(self, request: Request, seconds: float) -> FinishedTrial:
+        self.wait(EXIT_SECONDS)  # a trial may have closed the pipes and gone on running
         self.kill()
         status = self.process.returncode
-        died = Result(error=f"its worker died ({SIGNALS.get(-status, f'exit status {status}')})")
-        failed = with_log(FinishedTrial(task.trial, died), self.log)
-        if task.timeout and seconds >= task.timeout and "Timeout (" in failed.result.log:  # faulthandler's word
-            late = f"it ran past timeout={task.timeout:g} seconds"
-            return failed._replace(result=replace(failed.result, error=late))
-        raise WorkerDiedError(failed, self.has_started)
-
-
-def with_log(finished: FinishedTrial, printed: IO[bytes]) -> FinishedTrial:
-    """Move the end of what was printed to the start of the result's log."""
-    if not (size := printed.seek(0, os.SEEK_END)):
-        return finished
-    printed.seek(max(0, size - LOG_BYTES))
-    log = printed.read().decode(errors="replace") + finished.result.log
-    printed.truncate(printed.seek(0))
-    return finished._replace(result=replace(finished.result, log=log))
+        cause = SIGNAL_NAMES.get(-status, f"exit status {status}")
+        failed = with_output(FinishedTrial(request.trial, Result(error=f"its worker died ({cause})")), self.output)
+        # faulthandler prints "Timeout (" when it ends the process.
+        if request.timeout and seconds >= request.timeout and "Timeout (" in failed.result.log:
+            error = f"it ran past timeout={request.timeout:g} seconds"
+            return failed._replace(result=replace(failed.result, error=error))
+        raise WorkerDiedError(failed, self.is_ready)

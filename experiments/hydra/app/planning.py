@@ -1,4 +1,4 @@
-"""From the command line of a user's own Hydra app to a plan."""
+"""What hydra/sweeper=mlp_sweep does in a user's own app: it turns the app's command line into a plan, and runs it."""
 
 import shlex
 import sys
@@ -9,16 +9,20 @@ from omegaconf import OmegaConf
 
 from experiments.core.options import RUN_KEYS
 from experiments.core.plan import Plan
-from experiments.hydra.app.jobs import AppComposer, AppJobs
-from experiments.hydra.app.objective import PREFIX, App
-from experiments.hydra.command_line import hydras_own, split
-from experiments.hydra.composition import CONFIG_ERRORS, explained
-from experiments.hydra.config_groups import grid_lines
-from experiments.hydra.launcher.trial_jobs import Sweeper
-from experiments.hydra.overrides import DELETED, Assignment, assignment, parse
-from experiments.hydra.planning import plan_of
-from experiments.hydra.validation import check_size
+from experiments.core.stderr import exit_on_error
+from experiments.hydra.app.job_config import JobConfigComposer
+from experiments.hydra.app.jobs import AppJobs
+from experiments.hydra.app.objective import AppObjective
+from experiments.hydra.app.parameters import RUN_KEY_PREFIX, AppParameters
+from experiments.hydra.command_line import hydra_setup_overrides, split_flags
+from experiments.hydra.config_groups import sweeper_params_as_overrides
+from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
+from experiments.hydra.launcher.hydra_launcher import Sweeper
+from experiments.hydra.overrides import DELETED, Assignment, parse, to_assignment
+from experiments.hydra.planning import build_plan
+from experiments.hydra.swept_values import check_size
 from experiments.objectives.user_code.parameters import key_of
+from experiments.sweeping.from_terminal import run_and_print
 from mlpcore.errors import InputError, did_you_mean
 
 INSTEAD = {
@@ -28,50 +32,61 @@ INSTEAD = {
 }
 
 
-def plan_app(sweeper: Sweeper, arguments: list[str]) -> Plan:
-    """`arguments` are the overrides of the app's own keys."""
+def sweep_app(sweeper: Sweeper, arguments: list[str]) -> None:
+    """Run the whole sweep. `arguments` are the overrides of the app's own keys."""
+    with exit_on_error():
+        app, plan = _plan(sweeper, arguments)
+        run_and_print(app, plan, AppJobs(sweeper, app, plan.options.root))
+
+
+def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
     try:
-        own: Any = OmegaConf.to_container(sweeper.config.hydra.sweeper, resolve=True)
+        sweeper_config: Any = OmegaConf.to_container(sweeper.config.hydra.sweeper, resolve=True)
     except CONFIG_ERRORS as error:
-        raise explained(error) from None
-    composer = AppComposer(sweeper)
-    lines = [*grid_lines(own.pop("params") or {}), *arguments]
-    given = {one.spelling.lstrip("+~"): one for one in (assignment(line, composer.options) for line in lines)}
-    composer.deletions = [line for line in lines if parse(line).is_delete()]
-    seed_key = own.pop("seed_key")
-    run_keys = _run_keys(own)
-    if seeds := given.pop(seed_key, None):
+        raise as_input_error(error) from None
+    composer = JobConfigComposer(sweeper)
+    overrides = [*sweeper_params_as_overrides(sweeper_config.pop("params") or {}), *arguments]
+    assignments = [to_assignment(override, composer.group_options) for override in overrides]
+    given = {one.spelling.lstrip("+~"): one for one in assignments}
+    composer.deletions = [override for override in overrides if parse(override).is_delete()]
+
+    seed_key = sweeper_config.pop("seed_key")
+    run_keys = _run_keys(sweeper_config)
+    if seeds := given.pop(seed_key, None):  # values of the app's own seed key choose the seeds
         if "seed" in run_keys:
-            raise InputError(f"Both {seed_key} and {PREFIX}seed are given. Leave out one.")
+            raise InputError(f"Both {seed_key} and {RUN_KEY_PREFIX}seed are given. Leave out one.")
         run_keys["seed"] = seeds._replace(name="seed")
-    keys = [one._replace(name=key_of(name)) for name, one in given.items() if one.value is not DELETED]
-    composer.spellings = {one.name: one.spelling for one in keys}
+    app_keys = [one._replace(name=key_of(name)) for name, one in given.items() if one.value is not DELETED]
+    composer.spellings = {one.name: one.spelling for one in app_keys}
 
-    app = App(sweeper.task_function, composer.spellings, composer.compose, seed_key)
-    plan = plan_of(app, [*keys, *run_keys.values()], {(): {}})
-    program, flags = _program(), [flag for flag in split(sys.argv[1:])[1] if flag not in ("-m", "--multirun")]
-    hydras = [line for line in sweeper.config.hydra.overrides.hydra if not line.startswith("hydra.mode=")]
-    check_size(plan, [*program, *flags, "-m", *arguments, *hydras, f"{PREFIX}search=tpe"])
-    app.seed_key = composer.find_seed(seed_key, plan.configurations[0], seeds.spelling if seeds else None)
-    app.launcher = AppJobs(sweeper, plan, app, composer.seed_spelling)
-    typed = {parse(line).key_or_group for line in hydras}
-    app.in_its_config = [
-        name for name in own if own[name] is not None and name in RUN_KEYS and PREFIX + name not in typed
-    ]
-    carried = [*composer.deletions, *hydras_own(hydras), *(line for line in hydras if f"{PREFIX}seed_key=" in line)]
-    command = shlex.join([*program, *sys.argv[1:]])
-    return replace(plan, command=command, program=(*program, *flags), carried=tuple(carried))
+    hydra_overrides = [line for line in sweeper.config.hydra.overrides.hydra if not line.startswith("hydra.mode=")]
+    typed = {parse(line).key_or_group for line in hydra_overrides}
+    in_config = [key for key, value in sweeper_config.items() if value is not None and key in RUN_KEYS]
+    app = AppObjective(sweeper.task_function, composer, [key for key in in_config if RUN_KEY_PREFIX + key not in typed])
+    plan = build_plan(app, [*app_keys, *run_keys.values()])
+
+    program = _program()
+    flags = [flag for flag in split_flags(sys.argv[1:])[1] if flag not in ("-m", "--multirun")]
+    check_size(plan, as_search=[*program, *flags, "-m", *arguments, *hydra_overrides, f"{RUN_KEY_PREFIX}search=tpe"])
+    composer.find_seed_key(seed_key, plan.configurations[0], seeds.spelling if seeds else None)
+    seed_key_overrides = [line for line in hydra_overrides if f"{RUN_KEY_PREFIX}seed_key=" in line]
+    return app, replace(
+        plan,
+        command=shlex.join([*program, *sys.argv[1:]]),
+        program=(*program, *flags),
+        hydra_arguments=(*composer.deletions, *hydra_setup_overrides(hydra_overrides), *seed_key_overrides),
+    )
 
 
-def _run_keys(node: dict[str, Any]) -> dict[str, Assignment]:
-    """`node` is hydra.sweeper, where null leaves a key at its default."""
-    known = [name for name in RUN_KEYS if name not in App.refused]
-    values = {name: value for name, value in node.items() if value is not None and name != "_target_"}
-    for name in values.keys() - known:
-        fix = INSTEAD.get(name, f"The keys there are {', '.join(known)}, seed_key and params.")
-        near = "" if name in RUN_KEYS else did_you_mean(name, known)
-        raise InputError(f"{PREFIX}{name} means nothing to a sweep of your own app.{near}\n{fix}")
-    return {name: Assignment(name, value) for name, value in values.items()}
+def _run_keys(sweeper_config: dict[str, Any]) -> dict[str, Assignment]:
+    """The run keys that are set under hydra.sweeper. There, null leaves a key at its default."""
+    known = [key for key in RUN_KEYS if key not in AppParameters.refused]
+    values = {key: value for key, value in sweeper_config.items() if value is not None and key != "_target_"}
+    for key in values.keys() - known:
+        fix = INSTEAD.get(key, f"The keys there are {', '.join(known)}, seed_key and params.")
+        near = "" if key in RUN_KEYS else did_you_mean(key, known)
+        raise InputError(f"{RUN_KEY_PREFIX}{key} means nothing to a sweep of your own app.{near}\n{fix}")
+    return {key: Assignment(key, value) for key, value in values.items()}
 
 
 def _program() -> tuple[str, ...]:

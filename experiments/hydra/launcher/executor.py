@@ -1,75 +1,59 @@
-"""A pool whose trials run as jobs of a Hydra launcher: in this process, in joblib's workers, or under SLURM."""
+"""The executor whose trials run as jobs of a Hydra launcher: in this process, in joblib's workers or under SLURM."""
 
 import threading
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Hashable, Iterator
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
 
-from experiments.core.background import alongside
-from experiments.core.objective import Trainer
-from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
-from experiments.executors.local.pool import Job
-from experiments.executors.local.worker import say
+from experiments.core.stderr import print_note
+from experiments.core.threads import background_thread
+from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
+from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher
 from experiments.storage.job_results import JobResults
 from experiments.storage.trial_store import TrialStore
 from mlpcore.errors import InputError
 
-MOST_JOBS = 1000  # in one launch: SLURM's usual limit on an array
-KEPT_BYTES = 2**27  # of weights, so that the winner of a small sweep needs no second job
-POLL = 0.5  # seconds
+MAX_JOBS = 1000  # in one launch. That is SLURM's usual limit on an array
+POLL_SECONDS = 0.5
 
 
-class HydraJob(NamedTuple):
-    overrides: list[str]
-    trials: list[Trial]
-    work: Callable[[Any], Any]  # takes the job's config, and posts each trial's result
+class LauncherExecutor(Executor):
+    """A launcher returns nothing until its last job ends. So jobs post their results, and a thread stores them."""
 
-
-class Launcher(Protocol):
-    """Hydra's launcher."""
-
-    fails_together: bool  # whether one job's death ends all the others
-
-    def launch(self, jobs: list[HydraJob]) -> None:
-        """Return when all have ended. A job that raises stops no other."""
-
-
-class LaunchedPool(ABC):
-    """A launcher tells nothing until its last job ends, so the jobs post their results, and a thread stores them."""
-
-    def __init__(self, launcher: Launcher, root: Path) -> None:
-        self.launcher, self.mailbox = launcher, JobResults(root)
-        self.rows: list[TrialRow] = []  # the sweep's, as they grow
-        self._open: dict[str, Trial] = {}
-        self.arrived: list[FinishedTrial] = []  # stored, but not yet given to the runner
-        self._n_due = self._n_failed = 0
+    def __init__(self, launcher: HydraLauncher, root: Path) -> None:
+        self.launcher = launcher
+        self.job_results = JobResults(root)
+        self._awaited: dict[str, Trial] = {}  # by digest
+        self._arrived: list[FinishedTrial] = []  # stored, but not yet yielded
+        self._n_due = 0
+        self._n_failed = 0
         self._lock = threading.RLock()
-        self.mailbox.collect()  # what the jobs of a killed sweep have finished
+        self.job_results.collect()  # the jobs of a sweep that was killed may have finished since
 
     @abstractmethod
-    def share(self, key: Hashable, trainer: Trainer) -> None: ...
+    def hydra_jobs(self, tasks: list[Task]) -> list[HydraJob]:
+        """Jobs that between them run each task once."""
 
-    @abstractmethod
-    def hydra_jobs(self, jobs: list[Job]) -> list[HydraJob]:
-        """Jobs that between them run each trial once."""
-
-    def run(self, jobs: list[Job]) -> Generator[list[FinishedTrial]]:
-        self._open = {trial.key: trial for _, trial in jobs}
-        self._n_due += len(jobs)
-        due = self.hydra_jobs(jobs)
-        for start in range(0, len(due), MOST_JOBS):
+    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
+        self._awaited = {task.trial.digest: task.trial for task in tasks}
+        self._n_due += len(tasks)
+        jobs = self.hydra_jobs(tasks)
+        for start in range(0, len(jobs), MAX_JOBS):
             try:
-                with self._collecting():
-                    self._launch(due[start : start + MOST_JOBS])
+                with self._collecting_in_background():
+                    self._launch(jobs[start : start + MAX_JOBS])
             finally:  # after Ctrl-C too, so that the tables have all that finished
-                arrived, self.arrived = self.arrived, []
+                arrived, self._arrived = self._arrived, []
                 if arrived:
                     yield arrived
 
-    def close(self) -> None:  # noqa: B027
-        """Jobs that are still queued are the launcher's, and go on."""
+    def not_yet_yielded(self) -> list[FinishedTrial]:
+        return list(self._arrived)
+
+    def close(self) -> None:
+        """Jobs that are still queued belong to the launcher, and go on."""
 
     def _launch(self, jobs: list[HydraJob]) -> None:
         try:
@@ -77,64 +61,66 @@ class LaunchedPool(ABC):
         except Exception as error:
             self._recover(self._unfinished(jobs), f"{type(error).__name__}: {error}".splitlines()[0])
             return
-        if left := self._unfinished(jobs):
-            self._look_in_store(left)
-            self._fail(left, f"its job died, timed out or could not write to {self.mailbox.path}")
+        if unfinished := self._unfinished(jobs):
+            self._take_from_store(unfinished)
+            self._fail(unfinished, f"its job died, timed out or could not write to {self.job_results.path}")
 
-    def _recover(self, left: list[HydraJob], cause: str) -> None:
-        """The launcher has raised, and the jobs that are `left` have no result."""
-        if len(left) <= 1:
-            self._fail(left, cause)
-        elif self.launcher.fails_together:  # by halves, until the job that is to blame runs alone
-            self._launch(left[: len(left) // 2])
-            self._launch(left[len(left) // 2 :])
+    def _recover(self, unfinished: list[HydraJob], cause: str) -> None:
+        """Deal with the jobs that have no result after the launcher has raised."""
+        if len(unfinished) <= 1:
+            self._fail(unfinished, cause)
+        elif self.launcher.fails_together:  # bisect, until the job that is to blame runs alone
+            middle = len(unfinished) // 2
+            self._launch(unfinished[:middle])
+            self._launch(unfinished[middle:])
         else:
             raise InputError(
-                f"The launcher stopped at the job {' '.join(left[0].overrides)}:\n{cause}\n"
+                f"The launcher stopped at the job {' '.join(unfinished[0].overrides)}:\n{cause}\n"
                 "Finished trials are stored. Let any jobs that still run end, and run the command again to resume."
             )
 
     def _unfinished(self, jobs: list[HydraJob]) -> list[HydraJob]:
         self._collect()
-        return [job for job in jobs if any(trial.key in self._open for trial in job.trials)]
+        return [job for job in jobs if any(trial.digest in self._awaited for trial in job.trials)]
 
     def _fail(self, jobs: list[HydraJob], cause: str) -> None:
-        self._take([FinishedTrial(trial, Result(error=cause)) for job in jobs for trial in job.trials])
+        self._accept([FinishedTrial(trial, Result(error=cause)) for job in jobs for trial in job.trials])
 
     @contextmanager
-    def _collecting(self) -> Iterator[None]:
-        """The launcher keeps the main thread, as a user's code expects."""
+    def _collecting_in_background(self) -> Iterator[None]:
+        """The launcher keeps the main thread, since a user's code may need to run there."""
 
-        def watch(stop: threading.Event) -> None:
-            with suppress(InputError):  # the last collection will meet it again
-                while not stop.wait(POLL):
+        def poll(stop: threading.Event) -> None:
+            with suppress(InputError):  # the last collection will raise it again, in the main thread
+                while not stop.wait(POLL_SECONDS):
                     self._collect()
 
         try:
-            with alongside(watch):
+            with background_thread(poll):
                 yield
         finally:
             self._collect()
 
     def _collect(self) -> None:
         with self._lock:
-            self._take(self.mailbox.collect())
+            self._accept(self.job_results.collect())
 
-    def _look_in_store(self, jobs: list[HydraJob]) -> None:
-        """Another sweep on the same store may have collected ours."""
-        trials = [trial for job in jobs for trial in job.trials if trial.key in self._open]
-        with closing(TrialStore(self.mailbox.root)) as store:
-            self._take([FinishedTrial(trial, result) for trial in trials if (result := store.result(trial))])
+    def _take_from_store(self, jobs: list[HydraJob]) -> None:
+        """Another sweep on the same store may have collected our results."""
+        trials = [trial for job in jobs for trial in job.trials if trial.digest in self._awaited]
+        with closing(TrialStore(self.job_results.root)) as store:
+            self._accept([FinishedTrial(trial, result) for trial in trials if (result := store.result(trial))])
 
-    def _take(self, posted: list[FinishedTrial]) -> None:
+    def _accept(self, finished: list[FinishedTrial]) -> None:
+        """Keep the results that this sweep is waiting for, and print the progress."""
         with self._lock:
-            before = len(self.arrived)
-            room = KEPT_BYTES - sum(part.nbytes for kept in self.arrived for part in kept.weights)
-            for trial, result, weights in posted:
-                if own := self._open.pop(trial.key, None):
-                    self.arrived.append(FinishedTrial(own, result, weights if room > 0 else ()))
-                    room -= sum(part.nbytes for part in weights)
+            n_before = len(self._arrived)
+            free_bytes = MAX_KEPT_BYTES - sum(part.nbytes for kept in self._arrived for part in kept.weights)
+            for trial, result, weights in finished:
+                if awaited := self._awaited.pop(trial.digest, None):
+                    self._arrived.append(FinishedTrial(awaited, result, weights if free_bytes > 0 else ()))
+                    free_bytes -= sum(part.nbytes for part in weights)
                     self._n_failed += bool(result.error)
-            if len(self.arrived) > before:
+            if len(self._arrived) > n_before:
                 failed = f", {self._n_failed:,} of them failed" if self._n_failed else ""
-                say(f"Finished {self._n_due - len(self._open):,} of {self._n_due:,} trials{failed}.")
+                print_note(f"Finished {self._n_due - len(self._awaited):,} of {self._n_due:,} trials{failed}.")

@@ -1,70 +1,37 @@
-"""A user's function as an objective. Its signature declares the keys."""
+"""A user's function as an objective."""
 
-import inspect
-import time
-from dataclasses import dataclass
-
-from experiments.core.objective import Trainer
-from experiments.core.options import TABLE_KEYS
+from experiments.core.options import RUN_KEYS
 from experiments.core.plan import Plan
-from experiments.core.trial import FinishedTrial, Result, Settings, Trial
-from experiments.objectives.user_code.returned_scores import Scored, measured, seed_globally
-from experiments.objectives.user_code.serialization import Code, arguments
-from mlpcore.errors import InputError
+from experiments.core.trainer import Trainer
+from experiments.core.trial import Settings, Trial
+from experiments.objectives.function.parameters import FunctionParameters
+from experiments.objectives.function.trainer import FunctionTrainer
+from experiments.objectives.user_code.global_seed import GENERATORS
+from experiments.objectives.user_code.objective import SelfScoringObjective
+from experiments.objectives.user_code.serialization import UserCode
 
 
-class Function(Scored):
+class FunctionObjective(SelfScoringObjective):
     kind = "function"
-    refused = (*TABLE_KEYS, "recipe")
+    parameters: FunctionParameters
 
-    def __init__(self, code: Code) -> None:
-        try:
-            declared = list(inspect.signature(code.target).parameters.values())
-        except (TypeError, ValueError):
-            raise InputError(
-                f"objective={code.name} is neither a Python function nor a scikit-learn estimator."
-            ) from None
-        if by_place := [one.name for one in declared if one.kind == one.POSITIONAL_ONLY and one.default is one.empty]:
-            raise InputError(f"{code.name} takes {by_place[0]} only by position. Let it take every parameter by name.")
-        named = {one.name: one for one in declared if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)}
-        super().__init__(code.name, {name: one.default for name, one in named.items() if name != "seed"})
-        self.code, self.takes_seed = code, "seed" in named
-        self.whole = {name for name, one in named.items() if one.annotation in (int, "int")}
-        self.takes_any_key = any(one.kind == one.VAR_KEYWORD for one in declared)
-        self.needs_worker = code.entry is not None
+    def __init__(self, code: UserCode) -> None:
+        super().__init__(FunctionParameters(code))
+        self.code = code
+        self.needs_worker = code.import_path is not None
 
-    def is_whole(self, key: str) -> bool:
-        return key.removeprefix("params.") in self.whole
-
-    def open(self, plan: Plan) -> list[str]:
-        self.identity = self.code.adopt(plan, lambda key: key != "objective", plan.options.version)
-        if not self.takes_seed:
-            self.notes.append(
-                f"{self.name} has no parameter seed, so each trial seeded the global generators of random, numpy "
-                "and, if it was loaded, torch."
-            )
-        return super().open(plan)
+    def prepare(self, plan: Plan) -> list[str]:
+        super().prepare(plan)
+        objects = {key: value for key, value in plan.objects.items() if key != "objective"}
+        self.identity = self.code.identify(plan, objects)
+        if not self.parameters.takes_seed:
+            self.notes.append(f"{self.name} has no parameter seed, so each trial seeded {GENERATORS}.")
+        shadowed = [key for key in plan.overridden if key in RUN_KEYS and f"params.{key}" in self.parameters.defaults]
+        return [f"{key}= is the sweep's own key. The parameter of that name is params.{key}=." for key in shadowed]
 
     def trials(self, settings: Settings, seeds: list[int]) -> list[Trial]:
-        parameters = self.code.as_json(self.changes(settings))
+        parameters = self.code.to_json(self.parameters.non_default(settings))
         return [Trial(self.identity, parameters, seed) for seed in seeds]
 
     def trainer(self, trial: Trial) -> Trainer:
-        return FunctionTrainer(self.code, self.takes_seed, frozenset(self.defaults))
-
-
-@dataclass(frozen=True)
-class FunctionTrainer(Trainer):
-    code: Code
-    takes_seed: bool
-    keys: frozenset[str]
-
-    def run(self, trial: Trial, threads: int) -> FinishedTrial:
-        given = arguments(self.code, trial.parameters)
-        if self.takes_seed:
-            given["seed"] = trial.seed
-        else:
-            seed_globally(trial.seed, self.code.snapshot.imports)
-        began = time.perf_counter()
-        scores, curve = measured(self.code.target(**given), self.keys | set(trial.parameters))
-        return FinishedTrial(trial, Result(scores, curve, seconds=time.perf_counter() - began))
+        return FunctionTrainer(self.code, self.parameters.takes_seed, frozenset(self.parameters.defaults))

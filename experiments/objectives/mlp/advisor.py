@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.runs import numeric
+from experiments.analysis.factor_levels import numeric_values
+from experiments.core.formatting import counted, listed
+from experiments.findings.command_syntax import Grid
+from experiments.findings.finding import Finding
 from experiments.findings.range_extension import Edge
-from experiments.findings.suggested_commands import Grid
-from experiments.findings.wording import Finding, counted, listed, score
 from experiments.objectives.mlp.remedies import Lever, levers
 from experiments.objectives.mlp.study_answers import answer
 from experiments.objectives.supervised.advisor import SupervisedAdvisor
@@ -107,10 +108,10 @@ class MlpAdvisor(SupervisedAdvisor):
     def _cases(self) -> pd.DataFrame:
         """The trials that show their configuration's diagnosis, which is in `cause`."""
         table = self.runs.table.assign(configuration=self.runs.ids)
-        cause = table["diagnosis"].mask(self._fallen, "collapses")
+        cause = table["diagnosis"].mask(self.runs.collapsed, "collapses")
         votes = cause.groupby([table["configuration"], cause]).transform("size")
         # One collapse outweighs all else. Otherwise it is the commonest, and in a tie a fault rather than none.
-        weight = votes + len(table) * self._fallen - 0.5 * (cause == "healthy")
+        weight = votes + len(table) * self.runs.collapsed - 0.5 * (cause == "healthy")
         chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
 
@@ -142,11 +143,11 @@ class MlpAdvisor(SupervisedAdvisor):
         """What one of these levers has done for this configuration, if the sweep tried it and it helped."""
         runs = self.runs
         cures = {other: lever.key for lever in possible for other in self._tried(at, lever)}
-        sound = [other for other in cures if not runs.lost[other] and not self._collapses[other]]
+        sound = [other for other in cures if not runs.all_diverged[other] and not self._collapses[other]]
         best = max(sound, key=runs.means.__getitem__, default=at)
         if runs.means[best] <= runs.means[at] + runs.metric.margin:
             return ""
-        now, then = (score(runs, runs.sign * runs.means[one]) for one in (at, best))
+        now, then = (runs.metric.format(runs.sign * runs.means[one]) for one in (at, best))
         return f"With {cures[best]}={runs.configurations[cures[best]][best]} it averages {then} in place of {now}."
 
     def _remedy(self, example: pd.Series) -> tuple[str, str | None]:
@@ -176,7 +177,7 @@ class MlpAdvisor(SupervisedAdvisor):
         differs = configurations != configurations.loc[at]
         moved = differs[lever.key] & (differs.sum(axis=1) == 1)
         if lever.direction:
-            values = numeric(configurations[lever.key])
+            values = numeric_values(configurations[lever.key])
             moved &= values is not None and np.sign(values - values[at]) == lever.direction
         return list(np.flatnonzero(moved))
 
@@ -184,7 +185,7 @@ class MlpAdvisor(SupervisedAdvisor):
         """Whether these configurations, none of which did better, show that the lever does not work."""
         if not lever.direction:
             return any(self.runs.configurations[lever.key][other] in lever.changes[lever.key] for other in tried)
-        return any(not self.runs.lost[other] or lever.direction > 0 for other in tried)
+        return any(not self.runs.all_diverged[other] or lever.direction > 0 for other in tried)
 
 
 def _symptom(cause: str, cases: pd.DataFrame) -> str:

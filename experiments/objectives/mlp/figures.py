@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from experiments.findings.report import Report
-from experiments.objectives.mlp.best_model import saved_model
 from experiments.objectives.supervised import figures
 from experiments.reporting.plots import style
 from experiments.reporting.plots.report_figures import Drawing
@@ -21,7 +20,7 @@ MOST_NODES = 40
 MOST_FEATURES = 30
 
 
-def of_winner(report: Report) -> Iterator[Drawing]:
+def winner_figures(report: Report) -> Iterator[Drawing]:
     if not (found := _winner(report)):
         return
     model, seen = found
@@ -39,7 +38,7 @@ def of_winner(report: Report) -> Iterator[Drawing]:
     yield "weights", section, _weights_caption(model), first_layer(model)
 
 
-def tables_of_winner(report: Report) -> Iterator[Table]:
+def winner_tables(report: Report) -> Iterator[Table]:
     if not (found := _winner(report)):
         return
     model, seen = found
@@ -61,8 +60,9 @@ def tables_of_winner(report: Report) -> Iterator[Table]:
 def _winner(report: Report) -> tuple[Model, dict[str, Any]] | None:
     assert report.sweep
     files = report.sweep.files
-    if not (model := saved_model(files)) or "inspection.json" not in files:
+    if "best.npz" not in files or "inspection.json" not in files:
         return None
+    model = Model.from_bytes(files["best.npz"], "best.npz")
     return model, {"split": "test", "classes": model.classes} | json.loads(files["inspection.json"])
 
 

@@ -1,10 +1,8 @@
 """What the network's keys and diagnoses mean, for the page."""
 
-from dataclasses import fields
+from experiments.objectives.mlp.parameters import NETWORK_KEYS
 
-from mlpcore.spec import Spec
-
-KEYS = {declared.name: declared.metadata["about"] for declared in fields(Spec)}
+KEYS = {declared.name: declared.metadata["about"] for declared in NETWORK_KEYS.values()}
 KEYS |= {  # these lean on their neighbours in --help, or are the first that a newcomer meets
     "lr": "learning rate: how far each update moves the weights",
     "hidden": "the number of nodes in each hidden layer",

@@ -1,70 +1,46 @@
-"""The built-in network, as the harness sees it."""
+"""The built-in network as an objective."""
 
-from collections.abc import Collection, Hashable, Iterator
-from dataclasses import fields, replace
+from collections.abc import Hashable
+from dataclasses import replace
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from experiments.core.metric import Metric
-from experiments.core.objective import Objective, Trainer
 from experiments.core.plan import Plan
+from experiments.core.trainer import Trainer
 from experiments.core.trial import Result, Settings, Trial, TrialRow
 from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose, guessing_loss
-from experiments.objectives.mlp.glossary import TERMS
+from experiments.objectives.mlp.parameters import MlpParameters
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
 from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, history_of
 from experiments.objectives.mlp.validation import checked_data
-from mlpcore import NUMERICS, keys
+from experiments.objectives.supervised.objective import SupervisedObjective
+from mlpcore import NUMERICS
 from mlpcore.scaling import Scaling
-from mlpcore.spec import DEFAULTS, Spec
-
-if TYPE_CHECKING:
-    from experiments.analysis.runs import Runs
-    from experiments.executors.runner import Runner
-    from experiments.findings.advisor import Advisor
-    from experiments.findings.report import Report
-    from experiments.reporting.plots.report_figures import Drawing
-    from experiments.reporting.ranking_table import Table
-
-DECLARED = {declared.name: declared for declared in fields(Spec)}
+from mlpcore.spec import Spec
 
 
-class Mlp(Objective):
+class MlpObjective(SupervisedObjective):
     kind = name = "mlp"
-    defaults = DEFAULTS
-    refused = ("version",)
-    length_key = "epochs"
-    users_code = False
-    terms = TERMS
+    parameters = MlpParameters()
+    is_users_code = False
 
     def __init__(self) -> None:
-        self.scalings: dict[Hashable, Scaling] = {}  # by trainer, where every seed has the same
-        self.guesses: dict[Hashable, tuple[float, float]] = {}  # by configuration, the accuracy and loss of guessing
+        self._scalings: dict[Hashable, Scaling] = {}  # by trainer id. Under `folds`, each seed has its own instead
+        self._guessing: dict[Hashable, tuple[float, float]] = {}  # by configuration, the accuracy and loss of guessing
 
-    def value(self, key: str, given: Any) -> Any:
-        return keys.canonical(DECLARED[key], given)
-
-    def is_whole(self, key: str) -> bool:
-        return key in ("hidden", "epochs", "batch", "patience")
-
-    def settle(self, values: Settings) -> Settings:
-        return vars(Spec(**values))
-
-    def text(self, value: Any) -> str:
-        return keys.as_text(value)
-
-    def open(self, plan: Plan) -> list[str]:
+    def prepare(self, plan: Plan) -> list[str]:
         self.data = checked_data(plan)
-        self.always = ("loss", "rmse" if self.data.regression else "acc")  # what every trial measures
-        measured = dict.fromkeys([*self.always, self.data.measure])
-        self.curve_columns = [f"{split}_{measure}" for split in ("train", "val", "test") for measure in measured]
+        self.always_measured = ("loss", "rmse" if self.data.regression else "acc")
+        measures = dict.fromkeys([*self.always_measured, self.data.measure])
+        self.curve_columns = [f"{split}_{measure}" for split in ("train", "val", "test") for measure in measures]
         return self.data.describe()
 
     def spec(self, settings: Settings) -> Spec:
-        """What is really trained, now that the data is known."""
-        spec, source = Spec(**settings), self.data.sources[settings["data"]]
-        automatic = "binary" if spec.data == "mnist" else "unit" if source.image_shape else "standard"
-        spec = replace(spec, inputs=automatic) if spec.inputs == "auto" else spec
+        """The network that the settings mean on this data: inputs=auto is resolved, and a regression's keys are set."""
+        spec = Spec(**settings)
+        if spec.inputs == "auto":
+            is_images = self.data.sources[settings["data"]].image_shape
+            spec = replace(spec, inputs="binary" if spec.data == "mnist" else "unit" if is_images else "standard")
         return spec.for_regression() if self.data.regression else spec
 
     def trials(self, settings: Settings, seeds: list[int]) -> list[Trial]:
@@ -72,11 +48,12 @@ class Mlp(Objective):
         objective = {"numerics": NUMERICS, **self.data.identity()}
         if self.data.options.folds:
             spec = replace(spec, val=Spec.val)
-        if spec.patience and self.data.measure not in self.always:  # only then does the metric change the network
+        # The metric changes what is trained only if early stopping watches it.
+        if spec.patience and self.data.measure not in self.always_measured:
             objective["metric"] = self.data.measure
         return [Trial(objective, spec.changes(), seed) for seed in seeds]
 
-    def refiled(self, trial: Trial, stored: Result) -> Trial | None:
+    def trial_for_missing_score(self, trial: Trial, stored: Result) -> Trial | None:
         if stored.status == "diverged" or self.data.metric.name in stored.scores:
             return None
         return replace(trial, objective=trial.objective | {"metric": self.data.measure})
@@ -84,79 +61,55 @@ class Mlp(Objective):
     def preloads(self, trial: Trial) -> tuple[str, ...]:
         return () if trial.parameters.get("engine") == "numpy" else PRELOADS
 
-    def trainer_key(self, trial: Trial) -> Hashable:
-        return tuple(trial.parameters.get(name) for name in ("data", "inputs", "val", "dtype"))
+    def trainer_id(self, trial: Trial) -> Hashable:
+        return tuple(trial.parameters.get(key) for key in ("data", "inputs", "val", "dtype"))
 
     def trainer(self, trial: Trial) -> Trainer:
         if self.data.options.folds:
             return MlpTrainer(self._folds(trial), self.data.measure)
         dataset = self._folds(trial).prepare(trial.seed)
-        self.scalings[self.trainer_key(trial)] = dataset.scaling
+        self._scalings[self.trainer_id(trial)] = dataset.scaling
         return MlpTrainer(dataset, self.data.measure)
 
     def scaling(self, trial: Trial) -> Scaling:
-        """That which the trial's network learnt with."""
-        return self.scalings.get(self.trainer_key(trial)) or self._folds(trial).prepare(trial.seed).scaling
+        """The scaling of the inputs that the trial's network learnt with."""
+        return self._scalings.get(self.trainer_id(trial)) or self._folds(trial).prepare(trial.seed).scaling
+
+    def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
+        diagnosis = self._diagnosis(row.settings, result)
+        return {
+            **self.data.columns(row.trial.seed, result, self.always_measured),
+            "seconds": round(result.seconds, 5),
+            "diagnosis": diagnosis.cause,
+            "layer": diagnosis.layer,
+            "evidence": diagnosis.evidence,
+            "chance": self.data.chance(row.settings["data"]),
+        }
+
+    def config_entries(self, plan: Plan) -> dict[str, Any]:
+        return {
+            "objective": {"kind": self.kind, "name": self.name},
+            "axis": "examples",
+            **super().config_entries(plan),
+            "versions": {"numerics": NUMERICS, "numba": version("numba")},
+        }
 
     def _folds(self, trial: Trial) -> Folds:
         spec = Spec(**trial.parameters)
-        source = next(source for source in self.data.sources.values() if source.fingerprint == spec.data)
-        preparing: dict[str, Any] = {"n_classes": len(source.classes), "n_test": source.n_test}
-        preparing |= {"inputs": spec.inputs, "dtype": spec.dtype, "image_shape": source.image_shape}
-        return Folds(source.raw, source.labels, self.data.splitter(source, spec.val), preparing)
-
-    def metric(self, results: Collection[Result]) -> Metric:
-        return self.data.metric
-
-    def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
-        found = self._diagnosis(row.settings, result)
-        return {
-            **self.data.columns(row.trial.seed, result, self.always),
-            "seconds": round(result.seconds, 5),
-            "diagnosis": found.cause,
-            "layer": found.layer,
-            "evidence": found.evidence,
-            "chance": self.data.chance(row.settings["data"]),
-        }
+        source = self.data.with_fingerprint(spec.data)
+        arguments: dict[str, Any] = {"n_classes": len(source.classes), "n_test": source.n_test}
+        arguments |= {"inputs": spec.inputs, "dtype": spec.dtype, "image_shape": source.image_shape}
+        return Folds(source.raw, source.labels, self.data.splitter(source, spec.val), arguments)
 
     def _diagnosis(self, settings: Settings, result: Result) -> Diagnosis:
         if result.error:
             return Diagnosis("", "", result.error)
         source = self.data.sources[settings["data"]]
-        n_watched = self.data.n_validating(source, settings["val"]) or source.n_test
+        n_held_out = self.data.n_validating(source, settings["val"]) or source.n_test
         if self.data.regression:
-            return diagnose_regression(history_of(result), n_watched, source.spread)
-        if (values := tuple(settings.values())) not in self.guesses:
-            self.guesses[values] = source.counts.max() / source.n_fit, guessing_loss(Spec(**settings), source.counts)
-        return diagnose(history_of(result), n_watched, *self.guesses[values])
-
-    def record(self, plan: Plan) -> dict[str, Any]:
-        return {
-            "objective": {"kind": self.kind, "name": self.name},
-            "axis": "examples",
-            **self.data.record(),
-            "versions": {"numerics": NUMERICS, "numba": version("numba")},
-        }
-
-    def winner(self, runs: "Runs", rows: list[TrialRow], runner: "Runner") -> dict[str, bytes]:
-        from experiments.objectives.mlp.best_model import winner_files
-
-        return winner_files(self, runs, rows, runner)
-
-    @classmethod
-    def advisor(cls) -> "type[Advisor]":
-        from experiments.objectives.mlp.advisor import MlpAdvisor
-
-        return MlpAdvisor
-
-    @classmethod
-    def figures(cls, report: "Report") -> "Iterator[Drawing]":
-        from experiments.objectives.mlp.figures import of_winner
-
-        return of_winner(report)
-
-    @classmethod
-    def tables(cls, report: "Report") -> "Iterator[Table]":
-        from experiments.objectives.mlp.figures import tables_of_winner
-
-        return tables_of_winner(report)
+            return diagnose_regression(history_of(result), n_held_out, source.spread)
+        configuration = tuple(settings.values())
+        if configuration not in self._guessing:
+            accuracy = source.counts.max() / source.n_fit
+            self._guessing[configuration] = accuracy, guessing_loss(Spec(**settings), source.counts)
+        return diagnose(history_of(result), n_held_out, *self._guessing[configuration])

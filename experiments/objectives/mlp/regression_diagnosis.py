@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from experiments.core.metric import amount
+from experiments.core.formatting import format_number
 from experiments.objectives.mlp.diagnosis import Diagnosis, from_layers
 from experiments.objectives.mlp.trainer import BLOWN_UP
 from mlpcore.history import History
@@ -20,7 +20,7 @@ def diagnose_regression(history: History, n_watched: int, spread: float) -> Diag
     trained = history.scores["train_rmse"]
     if found := from_layers(history, 1 - (trained / spread) ** 2):
         return found
-    own, guessed = f"its training RMSE, {amount(trained)}", f"the {amount(spread)} of guessing the mean"
+    own, guessed = f"its training RMSE, {format_number(trained)}", f"the {format_number(spread)} of guessing the mean"
     if trained > 1.1 * spread and trained > 1.1 * min(history.curve["train_rmse"]):
         return Diagnosis("unstable", "", f"{own}, has risen above {guessed}")
     if found := _from_curve(history, n_watched, spread):
@@ -38,16 +38,20 @@ def _from_curve(history: History, n_watched: int, spread: float) -> Diagnosis | 
     gap, relapse = final - trained - noise, final - errors.min()
     if gap > 0.25 * spread or (gap > 0.03 * spread and relapse > 0.07 * final):
         return Diagnosis(
-            "overfit", "", f"an RMSE of {amount(trained)} on the training rows, but {amount(final)} on {name}"
+            "overfit",
+            "",
+            f"an RMSE of {format_number(trained)} on the training rows, but {format_number(final)} on {name}",
         )
     if relapse > max(0.1 * final, 0.03 * spread) + noise / 2:
-        return Diagnosis("unstable", "", f"{name} RMSE rose again from {amount(errors.min())} to {amount(final)}")
+        return Diagnosis(
+            "unstable", "", f"{name} RMSE rose again from {format_number(errors.min())} to {format_number(final)}"
+        )
     if len(errors) < 2:
         return None
     jump = np.diff(errors[len(errors) // 3 :]).max()
     if jump > (0.03 if trained > NO_GAIN * spread else 0.25) * spread:  # a rate that is too low makes no jumps
-        return Diagnosis("unstable", "", f"{name} RMSE jumps up by as much as {amount(jump, 3)} along its curve")
+        return Diagnosis("unstable", "", f"{name} RMSE jumps up by as much as {format_number(jump, 3)} along its curve")
     stretch = errors[-max(1, len(errors) // 3) - 1 :]
     falling = (np.diff(stretch) < 0).all() and stretch[0] - stretch[-1] > max(0.01 * stretch[0], 0.005 * spread)
-    evidence = f"in the last stretch {name} RMSE fell from {amount(stretch[0])} to {amount(stretch[-1])}"
+    evidence = f"in the last stretch {name} RMSE fell from {format_number(stretch[0])} to {format_number(stretch[-1])}"
     return Diagnosis("undertrained", "", evidence) if falling else None

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from experiments.findings.suggested_commands import Grid
+from experiments.findings.command_syntax import Grid
 from mlpcore.keys import as_text
 from mlpcore.spec import SCALED_INITS
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from experiments.analysis.runs import Runs
-from experiments.analysis.variance_shares import importance
-from experiments.findings.wording import gap, listed, score
-from experiments.stats.multiple_comparisons import Judge
+from experiments.analysis.variance_shares import variance_shares
+from experiments.core.formatting import listed
+from experiments.findings.differences import format_gap
 from mlpcore.arrays import Array
 
 FAILS = 0.1  # accuracy by which a value at its best trails the winner, if it fails outright
@@ -17,11 +17,11 @@ class Trials:
     """A study's runs. A selection such as `act="relu"` stands for its best configuration."""
 
     def __init__(self, runs: Runs) -> None:
-        self.runs, self.judge = runs, Judge(runs)
+        self.runs = runs
 
     def values(self, key: str) -> list[str]:
         """In their own order."""
-        return list(self.judge.groups[key])
+        return list(self.runs.groups[key])
 
     def ranked(self, key: str) -> list[str]:
         """Best first."""
@@ -36,10 +36,10 @@ class Trials:
         return float(table[column or self.runs.metric.name].mean())
 
     def score(self, where: dict[str, str], column: str = "") -> str:
-        return score(self.runs, self.mean(where, column))
+        return self.runs.metric.format(self.mean(where, column))
 
     def verdict(self, a: dict[str, str], b: dict[str, str]) -> str:
-        return self.judge.verdict(self.group(a), self.group(b))
+        return self.runs.comparator.verdict(self.group(a), self.group(b))
 
     def against(self, a: dict[str, str], b: dict[str, str]) -> str:
         return f"{self.score(a)} against {self.score(b)}"
@@ -82,7 +82,7 @@ def _hidden_nodes(trials: Trials) -> str:
     if level := [width for width in widths if width != best and width not in beaten]:
         text += f", though not clearly better than {listed(level, word='or')}"
     narrow, wide = {"hidden": widths[0]}, {"hidden": widths[-1]}
-    leads = [gap(trials.runs, trials.mean(end, "train_acc") - trials.mean(end)) for end in (narrow, wide)]
+    leads = [format_gap(trials.runs, trials.mean(end, "train_acc") - trials.mean(end)) for end in (narrow, wide)]
     fits_better = trials.mean(wide, "train_acc") > trials.mean({"hidden": best}, "train_acc")
     text += ". More nodes do overfit" if widths[-1] in beaten and fits_better else ". More nodes do not overfit here"
     text += f": training accuracy leads by {leads[0]} with {widths[0]} nodes, and by {leads[1]} with {widths[-1]}."
@@ -105,8 +105,8 @@ def _init_scheme(trials: Trials) -> str:
     else:
         text = "Neither clearly matters more."
     if working[1:]:
-        text += f" Each at its best scale, {listed(working)} lie within {gap(trials.runs, by_scheme)} of one another."
-    costs = listed(f"{init} by {gap(trials.runs, cost)}" for init, cost in zip(working, by_scale, strict=True))
+        text += f" Each at its best scale, {listed(working)} lie within {format_gap(trials.runs, by_scheme)} of one another."
+    costs = listed(f"{init} by {format_gap(trials.runs, cost)}" for init, cost in zip(working, by_scale, strict=True))
     text += f" The scale moves {costs}."
     if failing := [f"{init} ({trials.score({'init': init})} at best)" for init in schemes if init not in working]:
         text += f" No scale saves {listed(failing, word='or')}."
@@ -126,11 +126,13 @@ def _activation(trials: Trials) -> str:
 
 def _all_four(trials: Trials) -> str:
     runs = trials.runs
-    share = importance(runs).shares.set_index("term")["share"]
+    share = variance_shares(runs).shares.set_index("term")["share"]
     whole = {key: sum(part for term, part in share.items() if key in term.split(":")) for key in runs.varied}
     tuned = {key: trials.spread({key: value} for value in trials.values(key)) for key in runs.varied}
     first, last = max(whole, key=whole.__getitem__), max(tuned, key=tuned.__getitem__)
-    costs = listed(f"{gap(runs, tuned[key])} for {key}" for key in sorted(tuned, key=tuned.__getitem__, reverse=True))
+    costs = listed(
+        f"{format_gap(runs, tuned[key])} for {key}" for key in sorted(tuned, key=tuned.__getitem__, reverse=True)
+    )
     return (
         f"Over the whole grid {first} does: alone or with others, it is behind {whole[first]:.0%} of the variance. "
         f"Once the other keys are tuned, {last} does: a key's worst value then costs {costs}."

@@ -8,10 +8,9 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from experiments.core.objective import Trainer
+from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.data.splits import Splitter
-from experiments.executors.local.worker import notify
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, prepare
 from mlpcore.health import LayerHealth
@@ -53,21 +52,21 @@ class MlpTrainer(Trainer):
     data: Dataset | Folds
     metric: str | None = None
 
-    def run(self, trial: Trial, threads: int) -> FinishedTrial:
+    def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         spec, dataset = Spec(**trial.parameters), self._dataset(trial)
         # Workers fill the cores, and no result may depend on a thread count.
-        with _blas().limit(limits=1), _announcing_compilation(spec.engine):
-            network, history = train(spec, dataset, trial.seed, threads, self.metric)
+        with _blas().limit(limits=1), _announcing_compilation(spec.engine, context):
+            network, history = train(spec, dataset, trial.seed, context.threads, self.metric)
         if not dataset.n_classes:
             history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
         details = {name: getattr(history, name) for name in ("health_before", "health_after", "examples")}
         result = Result(history.scores, history.curve, details, history.seconds)
         return FinishedTrial(trial, result, tuple(network.layers))
 
-    def warm_up(self, trial: Trial) -> None:
+    def warm_up(self, trial: Trial, context: TrialContext) -> None:
         """Compile the kernel, or load it."""
         spec, dataset = replace(Spec(**trial.parameters), epochs=1, patience=None), self._dataset(trial)
-        with _announcing_compilation(spec.engine):
+        with _announcing_compilation(spec.engine, context):
             train(replace(spec, keep_best=False), replace(dataset, splits={"train": dataset.probe}), 0, 1)
         if self.metric not in ("acc", "rmse"):
             import sklearn.metrics  # noqa: F401
@@ -95,12 +94,12 @@ def _unless_blown_up(history: History, limit: float) -> History:
     return replace(history, scores={}, curve=curve, examples=examples, diverged=True)
 
 
-def _announcing_compilation(engine: str) -> AbstractContextManager[object]:
+def _announcing_compilation(engine: str, context: TrialContext) -> AbstractContextManager[object]:
     if engine != "compiled":
         return nullcontext()
     from mlpcore.compiled.cache import on_compile
 
-    return on_compile(lambda: notify("Compiling the kernel for this processor. It is cached for later runs."))
+    return on_compile(lambda: context.notify("Compiling the kernel for this processor. It is cached for later runs."))
 
 
 @cache

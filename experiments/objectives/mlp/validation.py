@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-import joblib
-
 from experiments.core.limits import check_memory
 from experiments.core.plan import Plan
-from experiments.objectives.supervised.data import Supervised
+from experiments.executors.local.pool import n_workers
+from experiments.objectives.supervised.data import SupervisedData
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.scaling import ROBUST, most_inputs
@@ -15,15 +14,15 @@ from mlpcore.spec import Spec
 COPIES_OF_WEIGHTS = 12  # gradients, Adam's moments, float64 starting weights, and copies in transit
 
 
-def checked_data(plan: Plan) -> Supervised:
+def checked_data(plan: Plan) -> SupervisedData:
     """The plan's data, if every network of the plan can learn from it."""
     options, specs = plan.options, [Spec(**settings) for settings in plan.configurations]
     largest = max(specs, key=lambda spec: spec.n_parameters(1, 2))
     _check_network(largest, 1, 2, 1, 1)  # the absurd is refused before any file is read
-    data = Supervised(plan)
+    data = SupervisedData(plan)
     for spec in specs if data.regression else ():
         spec.for_regression()
-    workers = min(len(specs) * len(plan.seeds), joblib.cpu_count() if options.n_jobs == -1 else options.n_jobs)
+    workers = min(len(specs) * len(plan.seeds), n_workers(options.n_jobs))
     workers = 1 if options.scheduler else workers
     for spec in _one_of_each_size(specs):
         source = data.sources[spec.data]

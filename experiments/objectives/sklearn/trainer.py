@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.core.objective import Trainer
+from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.data.raw_data import RawData
 from experiments.data.splits import Splitter
@@ -29,7 +29,7 @@ class EstimatorTrainer(Trainer):
         features = source.raw if source.frame is None else source.frame
         return cls(make, features, source.labels, np.array(source.class_values or source.classes), splitter, measure)
 
-    def run(self, trial: Trial, threads: int) -> FinishedTrial:
+    def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         held = self.splitter.held(trial.seed)
         estimator, began = self.make(trial), time.perf_counter()
         self.fit(estimator, np.flatnonzero(~held))
@@ -39,7 +39,7 @@ class EstimatorTrainer(Trainer):
         finite = np.isfinite(list(scores.values())).all()
         return FinishedTrial(trial, Result(scores if finite else {}, seconds=seconds))
 
-    def warm_up(self, trial: Trial) -> None:
+    def warm_up(self, trial: Trial, context: TrialContext) -> None:
         import sklearn.metrics  # noqa: F401
 
         self.make(trial)

@@ -10,10 +10,11 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
+from experiments.core.formatting import counted
 from experiments.findings.advisor import Advisor
-from experiments.findings.command_syntax import as_list
-from experiments.findings.suggested_commands import Grid
-from experiments.findings.wording import Finding, counted, gap, score
+from experiments.findings.command_syntax import Grid, as_list
+from experiments.findings.differences import format_gap
+from experiments.findings.finding import Finding
 from experiments.objectives.supervised.baseline_comparison import against_baselines
 from experiments.objectives.supervised.evaluation import confusion_of
 from experiments.objectives.supervised.metric_definitions import SPLITS, TITLES
@@ -25,12 +26,12 @@ FEW_OF_A_CLASS = 3
 
 
 class SupervisedAdvisor(Advisor):
-    """Reads what `Supervised.record` wrote, and inspection.json if there is one."""
+    """Reads what `SupervisedData.config_entries` wrote, and inspection.json if there is one."""
 
     def __init__(self, sweep: SweepRecord, runs: Runs) -> None:
         super().__init__(sweep, runs)
         self.sweep = sweep
-        self.best = runs.of_winner  # the winner's trials
+        self.best = runs.winner_runs  # the winner's trials
         data = self.best["data"].iloc[0]
         self.facts: dict[str, Any] = self.config.get("other_data", {}).get(data, self.config["data"])
         self.measure = runs.metric.name.partition("_")[2]
@@ -62,7 +63,7 @@ class SupervisedAdvisor(Advisor):
             text += f" The score rests on only {counted(size[0], f'validation {size[1]}')}; folds=5 would steady it."
         if not (diverged := runs.table[runs.table["status"] == "diverged"]).empty:
             level = "at chance level" if runs.metric.percent else "as the worse of guessing and the worst trial"
-            text += f" Diverged trials count {level}, {score(runs, diverged[runs.metric.name].iloc[0])}."
+            text += f" Diverged trials count {level}, {runs.metric.format(diverged[runs.metric.name].iloc[0])}."
         if self._searched:
             text += " These figures are the finalists', on seeds that had no part in the search."
         return Finding("Limits", text + self._unseen())
@@ -73,7 +74,7 @@ class SupervisedAdvisor(Advisor):
 
     def _averaged(self) -> Iterator[Finding]:
         if (n := self.seen.get("networks", 1)) > 1 and self.seen["split"] == "test":
-            result = f"{score(self.runs, self.seen['score'])} test {TITLES[self.measure]}"
+            result = f"{self.runs.metric.format(self.seen['score'])} test {TITLES[self.measure]}"
             yield Finding("Saved", f"best.npz averages {n} networks, one from each fold. Together they score {result}.")
 
     def _leaks(self) -> Iterator[Finding]:
@@ -94,7 +95,9 @@ class SupervisedAdvisor(Advisor):
             who = "The winner does not clearly beat" if "data" in self.runs.varied else "No configuration clearly beats"
             guess = facts.get("guess") or f"the commonest class, {facts['commonest_class']}"
             where = " on the test rows" if facts["n_test"] else ""
-            yield Finding("Warning", f"{who} always guessing {guess}, which scores {score(self.runs, guessed)}{where}.")
+            yield Finding(
+                "Warning", f"{who} always guessing {guess}, which scores {self.runs.metric.format(guessed)}{where}."
+            )
 
     def _imbalance(self) -> Iterator[Finding]:
         facts = self.facts
@@ -136,8 +139,8 @@ class SupervisedAdvisor(Advisor):
         facts = self.facts
         if "n_groups" in facts:
             return facts["n_groups"][split], "group"
-        if split == "val" and "n_val" not in facts and self.runs.rows:  # format 1
-            return self.runs.rows.n, "row"
+        if split == "val" and "n_val" not in facts and self.runs.validation_set:  # format 1
+            return self.runs.validation_set.n, "row"
         return facts[f"n_{split}"], "row"
 
     def _luck(self) -> str:
@@ -145,5 +148,5 @@ class SupervisedAdvisor(Advisor):
         n, unit = self._size(split)
         rows = ValidationSet(n, self.measure, self.facts["n_classes"], self.facts.get("commonest_share", 0.5))
         reach = 1.96 * math.sqrt(rows.variance(np.array(self.best[f"{split}_{self.measure}"].mean())))
-        by = f"{'about' if unit == 'row' else 'up to'} {gap(self.runs, reach)}"
+        by = f"{'about' if unit == 'row' else 'up to'} {format_gap(self.runs, reach)}"
         return f"another {SPLITS[split]} set of {counted(n, unit)} could move every score by {by}."

@@ -7,9 +7,10 @@ from dataclasses import replace
 import pandas as pd
 
 from experiments.analysis.comparisons import against_best, compare
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.findings.wording import Finding, score
+from experiments.findings.finding import Finding
 
 TITLES = {"boosting": "boosted trees", "linear": "a linear model"}
 CLASSES = {  # scikit-learn's, for classes and for a regression
@@ -28,17 +29,18 @@ def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
         yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted: {cause}.")
     if (table := table[table["status"] == "ok"]).empty:
         return
-    both = pd.concat([runs.of_winner.assign(baseline="winner"), table], ignore_index=True)
-    means = both.groupby("baseline")[sweep.columns].mean()
+    both = pd.concat([runs.winner_runs.assign(baseline="winner"), table], ignore_index=True)
+    columns = [one.name for one in sweep.metrics]
+    means = both.groupby("baseline")[columns].mean()
     rival, *others = (metric.sign * means[metric.name]).drop("winner").sort_values(ascending=False).index
     pair = both[both["baseline"].isin(["winner", rival])]
-    duel = replace(runs, table=pair.assign(baseline=levels(pair["baseline"])), factors=["baseline"], raced=False)
+    duel = replace(runs, table=pair.assign(baseline=as_factor(pair["baseline"])), factors=["baseline"], raced=False)
     verdict = against_best(compare(duel), "baseline", "winner")["verdict"].iloc[0]
 
     def figures(column: str) -> str:
-        return f"{score(runs, means[column]['winner'])} against {score(runs, means[column][rival])}"
+        return f"{runs.metric.format(means[column]['winner'])} against {runs.metric.format(means[column][rival])}"
 
-    evidence, test = f"{figures(metric.name)} {metric.title}", sweep.columns[-1]
+    evidence, test = f"{figures(metric.name)} {metric.title}", columns[-1]
     if test != metric.name and means[test].notna().all():
         evidence += f", and {figures(test)} on the test rows"
         # The winner was chosen on the validation rows, so a lead there must show on the test rows too.
@@ -49,7 +51,7 @@ def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     doubt = ", as far as these rows can tell" if verdict == "unclear" else ""
     text = f"{who} is {stands} {TITLES[rival]}{doubt}: {evidence}."
     for other in others:
-        text += f" With {TITLES[other]} it is {score(runs, means[metric.name][other])}."
+        text += f" With {TITLES[other]} it is {runs.metric.format(means[metric.name][other])}."
     if verdict == "worse":
         which = "trees" if rival == "boosting" else "linear model"
         text += f" Use the {which}: scikit-learn's {CLASSES[rival][not sweep.config['data']['n_classes']]}."

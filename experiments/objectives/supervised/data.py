@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from experiments.core.formatting import format_number, printable
 from experiments.core.limits import MAX_CLASSES
-from experiments.core.metric import Metric, amount
+from experiments.core.metric import Metric
 from experiments.core.plan import Plan
-from experiments.core.text import printable
-from experiments.core.trial import Result
+from experiments.core.trial import Result, Settings
 from experiments.data.leakage import find_leaks
 from experiments.data.loading import IMAGES, load
 from experiments.data.raw_data import RawData
@@ -20,10 +20,10 @@ from experiments.objectives.supervised import metric_definitions
 from mlpcore import metrics
 from mlpcore.errors import InputError
 
-READING = ("label", "encoding", "decimal", "task", "test", "group", "drop")  # the run keys that `load` takes
+READ_KEYS = ("label", "encoding", "decimal", "task", "test", "group", "drop")  # the run keys that `load` takes
 
 
-class Supervised:
+class SupervisedData:
     """Reads a plan's data, and refuses before training what cannot be split or scored as it asks.
 
     The plan's configurations have the keys `data` and `val`. With `as_frame`, a table keeps its `RawData.frame`.
@@ -41,10 +41,10 @@ class Supervised:
         self.split = "val" if options.folds or all(self.shares) else "test"
         if options.folds and "val" in plan.overridden:
             raise InputError(f"folds={options.folds} takes the place of val. Leave val out, or use folds=null.")
-        reading = {key: getattr(options, key) for key in READING}
-        test_data = plan.given.get("test_data", options.test_data)
+        reading = {key: getattr(options, key) for key in READ_KEYS}
+        test_data = plan.objects.get("test_data", options.test_data)
         self.sources = {
-            name: load(plan.given.get("data", name), test_data=test_data, as_frame=as_frame, **reading)
+            name: load(plan.objects.get("data", name), test_data=test_data, as_frame=as_frame, **reading)
             for name in dict.fromkeys(settings["data"] for settings in plan.configurations)
         }
         tasks = {not source.classes for source in self.sources.values()}
@@ -68,6 +68,15 @@ class Supervised:
         """What `Trial.objective` needs, beside the source's fingerprint and `val`, to fix a seed's rows."""
         return {"folds": self.options.folds} if self.options.folds else {}
 
+    def trial_parameters(self, settings: Settings) -> Settings:
+        """What an estimator's `Trial.parameters` say of the data: its fingerprint, and `val` unless there are folds."""
+        parameters = {"data": self.sources[settings["data"]].fingerprint}
+        return parameters if self.options.folds else parameters | {"val": settings["val"]}
+
+    def with_fingerprint(self, fingerprint: str) -> RawData:
+        """The data that a trial names."""
+        return next(source for source in self.sources.values() if source.fingerprint == fingerprint)
+
     def n_validating(self, source: RawData, val: float) -> int:
         """About how many rows validate one seed."""
         share = 1 / self.options.folds if self.options.folds else val
@@ -88,7 +97,7 @@ class Supervised:
         """What a diverged trial counts as."""
         return self._chances[data]
 
-    def record(self) -> dict[str, Any]:
+    def config_entries(self) -> dict[str, Any]:
         """The entries of config.yaml that `SupervisedAdvisor` reads."""
         (_, first), *others = [(name, self._facts(name, source)) for name, source in self.sources.items()]
         return {"data": first, **({"other_data": dict(others)} if others else {})}
@@ -132,10 +141,10 @@ class Supervised:
         classes, folds, (guess, guessed) = source.classes, self.options.folds, self._guess(source)
         if self.regression:
             label = source.table.get("label", "the label")
-            task = f"a regression of {label} ({amount(source.labels.min())} to {amount(source.labels.max())})"
+            task = f"a regression of {label} ({format_number(source.labels.min())} to {format_number(source.labels.max())})"
         else:
             task = f"{len(classes)} classes ({', '.join(classes[:12])}{', ...' if len(classes) > 12 else ''})"
-        scored = f"{guessed:.1%}" if self.metric.percent else amount(guessed)
+        scored = f"{guessed:.1%}" if self.metric.percent else format_number(guessed)
         scored += "" if self.measure == "acc" else f" {metric_definitions.TITLES[self.measure]}"
         rows = f"{len(source.raw):,} rows ({source.n_test:,} for testing)"
         lines = [

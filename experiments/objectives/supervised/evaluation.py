@@ -13,7 +13,7 @@ MOST_POINTS = 2000
 CURVE_POINTS = 400
 
 
-class Answers(NamedTuple):
+class Predictions(NamedTuple):
     """A model's, for some rows of a source."""
 
     rows: Array  # (n,) their places: every test row, or, if there are none, rows that were held out to validate
@@ -21,9 +21,9 @@ class Answers(NamedTuple):
     probabilities: Array  # (n, classes)
 
 
-def inspect(source: RawData, answers: Answers, measure: str) -> dict[str, Any]:
+def evaluate(source: RawData, predicted: Predictions, measure: str) -> dict[str, Any]:
     """Plain JSON, from which `inspection_views` draws. A mistake's `index` counts the test rows from 0."""
-    rows, predictions, probabilities = answers
+    rows, predictions, probabilities = predicted
     labels = source.labels[rows]
     seen: dict[str, Any] = {"split": "test" if source.n_test else "validation", "n": len(rows)}
     positive = metrics.positive_class(source.labels)

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from experiments.core.metric import Metric, amount
+from experiments.core.formatting import format_number
+from experiments.core.metric import Metric
 from experiments.data.raw_data import RawData
 from mlpcore import metrics
 from mlpcore.arrays import Array
@@ -53,10 +54,10 @@ def guess(measure: str, source: RawData, labels: Array) -> tuple[str, float]:
     """The best that can be done without the features: what is guessed, and its score on `labels`."""
     known = source.labels[: source.n_fit]
     if measure == "mae":
-        return f"the median, {amount(np.median(known))}", float(np.abs(labels - np.median(known)).mean())
+        return f"the median, {format_number(np.median(known))}", float(np.abs(labels - np.median(known)).mean())
     if not source.classes:
         rmse = math.sqrt(np.square(labels - known.mean()).mean())
-        return f"the mean, {amount(known.mean())}", rmse if measure == "rmse" else 0.0
+        return f"the mean, {format_number(known.mean())}", rmse if measure == "rmse" else 0.0
     if measure == "log_loss":
         shares = source.counts.clip(1) / source.n_fit
         return "each class's share of the rows", float(-np.log(shares[labels]).mean())

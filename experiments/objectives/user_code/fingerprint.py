@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from experiments.objectives.user_code.module_snapshot import Snapshot, is_users, users_file
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_users, users_file
 
 ATOMS = (str, bytes, int, float, complex, bool, type(None), type(...))
 BOOKKEEPING = ("__dict__", "__weakref__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl")
 
 
-def fingerprint(value: Any, snapshot: Snapshot) -> str:
+def fingerprint(value: Any, snapshot: ModuleSnapshot) -> str:
     """The user's modules that it meets are added to `snapshot`, whose own digest covers them."""
     walk = _Walk(snapshot)
     walk.feed(value)
@@ -28,7 +28,7 @@ def fingerprint(value: Any, snapshot: Snapshot) -> str:
 
 
 class _Walk:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: ModuleSnapshot) -> None:
         self.snapshot, self.hash = snapshot, hashlib.sha256()
         self.seen: dict[int, tuple[int, Any]] = {}  # the object is kept, so that its id is not used again
 

@@ -41,7 +41,7 @@ def users_file(module: object) -> Path | None:
     return file if file.suffix == ".py" and file.is_file() and is_users(file) else None
 
 
-class Snapshot:
+class ModuleSnapshot:
     """`roots` are the folders that come first on the import path, as a script's own does."""
 
     def __init__(self, roots: tuple[Path, ...] = ()) -> None:

@@ -1,97 +1,50 @@
-"""Code that scores itself: a function or a Hydra app. What it returns becomes a result."""
+"""Turning what a user's code returns or yields into scores and a learning curve."""
 
-import importlib.util
 import math
-import random
-import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-import numpy as np
+from experiments.objectives.user_code.parameters import OUR_COLUMNS
 
-from experiments.core.metric import Metric
-from experiments.core.plan import Plan
-from experiments.core.trial import Result, TrialRow
-from experiments.objectives.user_code.parameters import COLUMNS, UsersCode
-from mlpcore.errors import InputError, did_you_mean
+RENAMED = "_returned"  # is added to the name of a score that would clash with another column
 
-MARGIN = 0.005  # of the best score, since its units are not known
-RENAMED = "_returned"  # ends the name of a score that would clash with another column
+Scores = dict[str, float]
 
 
-class Scored(UsersCode):
-    _ranked: str | None = None
+def scores_and_curve(returned: Any, keys: Collection[str]) -> tuple[Scores, dict[str, list[float]]]:
+    """Read a number, a dict of numbers, or a generator of either. A generator is run to its end.
 
-    def open(self, plan: Plan) -> list[str]:
-        self.options = plan.options
-        return self.shadowed(plan)
+    Args:
+        returned: what the code gave.
+        keys: the other columns of the trial, which a score's name must not clash with.
 
-    def metric(self, results: Collection[Result]) -> Metric:
-        scored = [result.scores for result in results if result.scores]
-        for scores in scored:
-            self._check(scores)
-        name, minimize = self._ranked or self.options.metric or "score", bool(self.options.minimize)
-        margin = self.options.margin
-        if margin is None:
-            finite = [scores[name] for scores in scored if math.isfinite(scores[name])]
-            best = min(finite, default=0) if minimize else max(finite, default=0)
-            margin = float(f"{MARGIN * abs(best):.1g}")
-        return Metric(name, name.removesuffix(RENAMED), minimize, margin=margin)
+    Returns:
+        The last value under each name, which is empty if the trial diverged, and the curve of a generator.
 
-    def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
-        return {**result.scores, "seconds": round(result.seconds, 5), "evidence": result.error or ""}
-
-    def record(self, plan: Plan) -> dict[str, Any]:
-        return {"objective": self.about(plan), "axis": "epoch"}
-
-    def _check(self, scores: dict[str, float]) -> None:
-        """Without the key `metric`, the first result settles what is ranked."""
-        wanted = self.options.metric
-        if self._ranked is None and wanted is None:
-            unclashing = [name for name in scores if not name.endswith(RENAMED)]
-            self._ranked = "score" if "score" in scores else (unclashing or list(scores))[0]
-        elif self._ranked is None:
-            self._ranked = f"{wanted}{RENAMED}" if f"{wanted}{RENAMED}" in scores else wanted
-        if self._ranked not in scores:
-            raise InputError(
-                f"{self.name} returned no {self._ranked}.{did_you_mean(self._ranked, scores)}\n"
-                f"metric takes a name that it always returns: {', '.join(scores)}. Finished trials are stored."
-            )
-
-
-def measured(returned: Any, keys: Collection[str]) -> tuple[dict[str, float], dict[str, list[float]]]:
-    """The scores and the curve, from a number, a dict of numbers, or a generator of either.
-
-    The scores of a generator are the last that it gave under each name, what it returns included.
+    Example:
+        >>> scores_and_curve(iter([{"loss": 0.9}, {"loss": 0.4}]), keys=["lr"])
+        ({'loss': 0.4}, {'epoch': [1, 2], 'loss': [0.9, 0.4]})
     """
     if not isinstance(returned, Iterator):
-        return _unless_diverged(_numbers(returned, keys)), {}
-    points = []
+        scores = _as_scores(returned, keys)
+        return ({} if _diverged(scores) else scores), {}
+    steps = []
     try:
         while True:
-            points.append(_numbers(next(returned), keys))
-    except StopIteration as stop:
-        ending = _numbers(stop.value, keys) if stop.value is not None or not points else {}
-    scores = {name: value for point in points for name, value in point.items()}
-    curve = {name: [point.get(name, math.nan) for point in points] for name in scores}
-    epochs: list[float] = list(range(1, len(points) + 1))
-    last = ending or points[-1]
-    return _unless_diverged(last) and scores | ending, {"epoch": epochs} | curve if points else {}
+            steps.append(_as_scores(next(returned), keys))
+    except StopIteration as stop:  # it holds what the generator returned
+        final = _as_scores(stop.value, keys) if stop.value is not None or not steps else {}
+    latest = {name: value for step in steps for name, value in step.items()}
+    curve: dict[str, list[float]] = {}
+    if steps:
+        curve = {"epoch": list(range(1, len(steps) + 1))}
+        curve |= {name: [step.get(name, math.nan) for step in steps] for name in latest}
+    return ({} if _diverged(final or steps[-1]) else latest | final), curve
 
 
-def seed_globally(seed: int, imports: Collection[str]) -> None:
-    """For code that takes no seed. `imports` are the names in its import statements."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    # A function that imports torch itself would otherwise go unseeded in each worker's first trial.
-    wanted = any(name.partition(".")[0] == "torch" for name in imports)
-    if "torch" in sys.modules or (wanted and importlib.util.find_spec("torch")):
-        importlib.import_module("torch").manual_seed(seed)
-
-
-def _numbers(returned: Any, keys: Collection[str]) -> dict[str, float]:
+def _as_scores(returned: Any, keys: Collection[str]) -> Scores:
     named = returned if isinstance(returned, Mapping) and returned else {"score": returned}
-    numbers = {}
+    scores = {}
     for name, value in named.items():
         try:
             number = float(value.item() if hasattr(value, "item") else value)
@@ -100,9 +53,9 @@ def _numbers(returned: Any, keys: Collection[str]) -> dict[str, float]:
         if number is None or isinstance(value, str):
             what = f"its {name} is {value!r:.60}" if named is returned else f"it gave {value!r:.60}"
             raise TypeError(f"an objective must give a number or a dict of numbers, and {what}")
-        numbers[f"{name}{RENAMED}" if name in COLUMNS or name in keys else str(name)] = number
-    return numbers
+        scores[f"{name}{RENAMED}" if name in OUR_COLUMNS or name in keys else str(name)] = number
+    return scores
 
 
-def _unless_diverged(scores: dict[str, float]) -> dict[str, float]:
-    return scores if any(map(math.isfinite, scores.values())) else {}
+def _diverged(scores: Scores) -> bool:
+    return not any(map(math.isfinite, scores.values()))

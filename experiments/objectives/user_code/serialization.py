@@ -5,7 +5,6 @@ import importlib
 import pickle
 import sys
 import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,51 +15,51 @@ from experiments.core.plan import Plan
 from experiments.core.trial import Settings
 from experiments.core.values import is_plain
 from experiments.objectives.user_code.fingerprint import fingerprint
-from experiments.objectives.user_code.module_snapshot import OURS, Snapshot
+from experiments.objectives.user_code.module_snapshot import OURS, ModuleSnapshot
 from mlpcore.errors import InputError, did_you_mean
 
 
-class Code:
+class UserCode:
     """A function or an estimator, and any objects that it is given as parameters."""
 
     def __init__(self, given: Any) -> None:
         self.objects: dict[str, Any] = {}  # by the text that stands for each in a trial
         self._given: dict[str, Any] = {}
-        self._stand_ins: dict[int, str] = {}
-        self.snapshot = Snapshot()
-        self.entry: tuple[str, str] | None = None  # its module and its name, if it was given by those
+        self._placeholders: dict[int, str] = {}
+        self.snapshot = ModuleSnapshot()
+        self.import_path: tuple[str, str] | None = None  # its module and its name, if it was given by those
         if isinstance(given, str):
             self.name = given
-            self.snapshot, self.entry = _locate(given)
-            self.target = self._import(*self.entry)
+            self.snapshot, self.import_path = _locate(given)
+            self.target = self._import(*self.import_path)
         else:
             self.name = getattr(given, "__name__", type(given).__name__)
             self.target = given
 
-    def adopt(self, plan: Plan, keys: Callable[[str], bool], version: str | None) -> dict[str, Any]:
-        """Take in the objects that the plan gives to those `keys`, and give what stands for the code in a trial."""
-        self._given = {key: value for key, value in plan.given.items() if keys(key)}
-        swept = [value for values in plan.space.values() if isinstance(values, list) for value in values]
+    def identify(self, plan: Plan, objects: dict[str, Any]) -> dict[str, Any]:
+        """Fingerprint the code, the `objects` given to its keys, and any swept ones. Returns `Trial.objective`."""
+        self._given = objects
+        swept = [value for values in plan.space.values.values() if isinstance(values, list) for value in values]
         for value in [*self._given.values(), *(value for value in swept if not is_plain(value))]:
-            self._stand_ins[id(value)] = f"(object {fingerprint(value, self.snapshot)})"
-            self.objects[self._stand_ins[id(value)]] = value
-        own = fingerprint(self.entry or self.target, self.snapshot)
-        return {"(code)": [own, self.snapshot.digest, version]}  # no parameter can have that name
+            self._placeholders[id(value)] = f"(object {fingerprint(value, self.snapshot)})"
+            self.objects[self._placeholders[id(value)]] = value
+        own = fingerprint(self.import_path or self.target, self.snapshot)
+        return {"(code)": [own, self.snapshot.digest, plan.options.version]}  # no parameter can have that name
 
-    def as_json(self, settings: Settings) -> Settings:
+    def to_json(self, settings: Settings) -> Settings:
         """With text in place of each object, which changes whenever the object does."""
         values = {key: self._given.get(key, value) for key, value in settings.items()}
-        return {key: self._stand_ins.get(id(value), value) for key, value in values.items()}
+        return {key: self._placeholders.get(id(value), value) for key, value in values.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         try:
-            content = cloudpickle.dumps((None if self.entry else self.target, self.objects))
+            content = cloudpickle.dumps((None if self.import_path else self.target, self.objects))
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{self.name} cannot be sent to a worker: {error}.\n"
                 "Make that object inside the function, or use n_jobs=1, with no timeout."
             ) from None
-        return _arrive, (self.snapshot, self.entry, content)
+        return _unpickle, (self.snapshot, self.import_path, content)
 
     def _import(self, module_name: str, name: str) -> Any:
         ours, sys.argv = sys.argv, [module_name]  # a script that parses its arguments must not get ours
@@ -80,15 +79,15 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Arrived:
-    """A `Code` in a worker."""
+class UnpickledCode:
+    """A `UserCode` in a worker."""
 
     target: Any
     objects: dict[str, Any]
-    snapshot: Snapshot
+    snapshot: ModuleSnapshot
 
 
-def arguments(code: Code | Arrived, parameters: Settings) -> dict[str, Any]:
+def call_arguments(code: UserCode | UnpickledCode, parameters: Settings) -> dict[str, Any]:
     """A trial's parameters under the user's own names, with the objects back in their places."""
     return {
         key.removeprefix("params."): code.objects.get(value, value) if isinstance(value, str) else copy.deepcopy(value)
@@ -96,19 +95,21 @@ def arguments(code: Code | Arrived, parameters: Settings) -> dict[str, Any]:
     }
 
 
-def _arrive(snapshot: Snapshot, entry: tuple[str, str] | None, content: bytes) -> Arrived:
-    if not any(isinstance(finder, Snapshot) for finder in sys.meta_path):  # each fold's trainer brings one
+def _unpickle(snapshot: ModuleSnapshot, import_path: tuple[str, str] | None, content: bytes) -> UnpickledCode:
+    if not any(isinstance(finder, ModuleSnapshot) for finder in sys.meta_path):  # each fold's trainer brings one
         snapshot.install()
     target, objects = pickle.loads(content)
-    return Arrived(getattr(importlib.import_module(entry[0]), entry[1]) if entry else target, objects, snapshot)
+    return UnpickledCode(
+        getattr(importlib.import_module(import_path[0]), import_path[1]) if import_path else target, objects, snapshot
+    )
 
 
-def _locate(given: str) -> tuple[Snapshot, tuple[str, str]]:
+def _locate(given: str) -> tuple[ModuleSnapshot, tuple[str, str]]:
     where, _, name = given.rpartition(":")
     if not where or not name.isidentifier():
         raise InputError(f"objective={given} does not say which function. Write FILE.py:NAME or MODULE:NAME.")
     if not where.endswith(".py"):
-        snapshot = Snapshot((Path.cwd(),))
+        snapshot = ModuleSnapshot((Path.cwd(),))
         snapshot.follow(where)
         return snapshot, (where, name)
     path = Path(where).expanduser().resolve()
@@ -119,13 +120,13 @@ def _locate(given: str) -> tuple[Snapshot, tuple[str, str]]:
     while (root / "__init__.py").is_file() and root.name not in OURS:  # so that relative imports work
         root, module = root.parent, f"{root.name}.{module}"
     module = f"{module}_" if module in OURS or module in sys.stdlib_module_names else module
-    snapshot = Snapshot(tuple(dict.fromkeys((root, path.parent, Path.cwd()))))
+    snapshot = ModuleSnapshot(tuple(dict.fromkeys((root, path.parent, Path.cwd()))))
     snapshot.add(module, path)
     snapshot.follow(module)  # the packages above it
     return snapshot, (module, name)
 
 
-def _where(error: BaseException, snapshot: Snapshot) -> str:
+def _where(error: BaseException, snapshot: ModuleSnapshot) -> str:
     files = {str(module.path) for module in snapshot.modules.values()}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
     return f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from experiments.analysis.runs import INACTIVE
 from experiments.core.metric import Metric
+from experiments.core.space import INACTIVE
 from experiments.findings.report import Report
-from experiments.findings.wording import score
 from experiments.reporting.axis_limits import edge_of
 from experiments.reporting.html.configuration_table import MEAN, catalogue
 from experiments.reporting.ranking_table import interval_text, score_names
@@ -25,10 +24,10 @@ def explorer_data(report: Report) -> dict[str, Any]:
     """What scripts/data.js reads."""
     runs, listed = report.runs, catalogue(report)
     scores, names = listed.scores.copy(), score_names(report)
-    for k in range(len(report.columns)):
-        scores[f"text_{k}"] = [score(runs, mean) for mean in scores[f"mean_{k}"]]
+    for k, shown in enumerate(report.metrics):
+        scores[f"text_{k}"] = [shown.format(mean) for mean in scores[f"mean_{k}"]]
         ends = zip(scores[f"low_{k}"], scores[f"high_{k}"], strict=True)
-        scores[f"interval_{k}"] = [interval_text(runs, low, high) for low, high in ends]
+        scores[f"interval_{k}"] = [interval_text(runs, shown, low, high) for low, high in ends]
     by_importance = [term for term in report.importance.shares["term"] if term in runs.factors]
     sampled = {*report.surveyed.sampled, *(key for part in report.conditional for key in part.runs.sampled)}
     metric, edge = runs.metric, edge_of(report.surveyed)
@@ -36,7 +35,7 @@ def explorer_data(report: Report) -> dict[str, Any]:
         "metric": {"title": metric.title, "percent": metric.percent, "sign": metric.sign, "edge": edge},
         "scores": [
             {"k": k, "column": column, "name": names[column], "ranks": column == metric.name}
-            for k, column in enumerate(report.columns)
+            for k, column in enumerate(shown.name for shown in report.metrics)
             if column in names
         ],
         "replicate": runs.replicate,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.runs import levels
+from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.summary import summarise
 from experiments.findings.report import Report
 
@@ -19,7 +19,7 @@ class Catalogue(NamedTuple):
 
     keys: pd.DataFrame  # (row, factor), as `levels`
     scores: pd.DataFrame  # by row: n, could_be_best, any stage, step and diagnosis, and mean_K, low_K, high_K
-    runs: pd.DataFrame  # row, score_K, and any seed, status, diagnosis and evidence. K counts `report.columns`
+    runs: pd.DataFrame  # row, score_K, and any seed, status, diagnosis and evidence. K counts `report.metrics`
     curves: pd.DataFrame  # each measure, indexed by (row, seed, step). The mean of several seeds has the seed MEAN
 
 
@@ -30,7 +30,7 @@ def catalogue(report: Report) -> Catalogue:
     """List what is ranked and, of a search, what was explored."""
     parts = [report]
     if report.searched:
-        explored = summarise(report.surveyed, report.columns).assign(could_be_best=False)
+        explored = summarise(report.surveyed, report.metrics).assign(could_be_best=False)
         parts.append(replace(report, runs=report.surveyed, summary=explored, diagnoses=report.explored_diagnoses))
     starts = (0, len(report.summary))
     tables = [part.runs.table for part in parts]
@@ -39,7 +39,7 @@ def catalogue(report: Report) -> Catalogue:
     firsts = trials[~trials.index.duplicated()].sort_index()
     keys = pd.DataFrame(index=firsts.index)
     for factor in report.runs.factors:
-        keys[factor] = levels(firsts[factor].astype(str), tables[-1][factor].cat.categories)
+        keys[factor] = as_factor(firsts[factor].astype(str), tables[-1][factor].cat.categories)
     scores = pd.concat(map(_scores, parts), ignore_index=True)
     if report.searched:
         scores[["stage", "step"]] = firsts[["stage", "step"]]
@@ -49,9 +49,9 @@ def catalogue(report: Report) -> Catalogue:
 def _scores(report: Report) -> pd.DataFrame:
     summary = report.summary
     scores = summary[["n", "could_be_best"]].copy()
-    for k, column in enumerate(report.columns):
+    for k, metric in enumerate(report.metrics):
         for part in ("mean", "low", "high"):
-            scores[f"{part}_{k}"] = summary[f"{column}_{part}"]
+            scores[f"{part}_{k}"] = summary[f"{metric.name}_{part}"]
     if report.diagnoses:
         scores[["diagnosis", "diagnosed"]] = [report.diagnoses[at] for at in summary.index]
         scores["diagnosed"] = scores["diagnosed"].astype(int)
@@ -59,7 +59,7 @@ def _scores(report: Report) -> pd.DataFrame:
 
 
 def _runs(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
-    runs = pd.DataFrame({f"score_{k}": trials[column] for k, column in enumerate(report.columns)})
+    runs = pd.DataFrame({f"score_{k}": trials[metric.name] for k, metric in enumerate(report.metrics)})
     if report.runs.replicate:
         runs["seed"] = trials[report.runs.replicate]
     for name in ("status", "diagnosis", "evidence") if report.sweep else ():

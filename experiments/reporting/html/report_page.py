@@ -5,9 +5,9 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from experiments.findings.differences import format_gap, too_wide
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
-from experiments.findings.wording import gap, too_wide
 from experiments.reporting.html.glossary import used_terms
 from experiments.reporting.html.templating import render
 from experiments.reporting.ranking_table import Table, ranking
@@ -42,7 +42,7 @@ def report_page(
         ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
         shares_hold=report.runs.varied and not why_no_shares(report.surveyed, report.importance),
         forest=forest(report),
-        gap=lambda value: gap(report.runs, value / unit, unit=False),
+        gap=lambda value: format_gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
         general=sections.pop("", []),
         sections=sections,

@@ -7,19 +7,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from experiments.core.metric import Metric, amount
+from experiments.core.formatting import printable
+from experiments.core.metric import Metric
 from experiments.core.status import ListedSweep, SweepStatus
-from experiments.core.text import printable
 from experiments.reporting.axis_limits import edge_among
 from experiments.reporting.html.templating import render
 
 
 def date_text(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
-
-
-def score_text(metric: Metric, value: float) -> str:
-    return f"{value:.1%}" if metric.percent else amount(value)
 
 
 def duration_text(seconds: float) -> str:
@@ -39,14 +35,16 @@ def show_list(entries: list[ListedSweep]) -> None:
         result = ""
         if entry.metric and entry.score is not None:
             provisional = "" if entry.state == "finished" else " (provisional)"
-            result = f"{entry.best}: {score_text(entry.metric, entry.score)} {entry.metric.title}{provisional}"
+            result = f"{entry.best}: {entry.metric.format(entry.score)} {entry.metric.title}{provisional}"
         out.print(Text.assemble(line, f"  {date_text(entry.date)}  {entry.state:8}  {printable(result)}".rstrip()))
         if entry.command:
             out.print(f"  {printable(entry.command)}", style="dim")
 
 
 def list_page(root: str, entries: list[ListedSweep], link: Callable[[ListedSweep], str]) -> str:
-    return render("list.html", title=f"Sweeps in {root}", entries=entries, link=link, date=date_text, score=score_text)
+    return render(
+        "list.html", title=f"Sweeps in {root}", entries=entries, link=link, date=date_text, score=Metric.format
+    )
 
 
 def standing_page(standing: SweepStatus, state: str) -> str:
@@ -62,7 +60,7 @@ def standing_page(standing: SweepStatus, state: str) -> str:
         standing=standing,
         state=state,
         date=date_text,
-        score=score_text,
+        score=Metric.format,
         duration=duration_text,
         ends=(low, high),
         place=lambda score: f"{(min(max(score, low), high) - low) / (high - low) if high > low else 0.5:.1%}",

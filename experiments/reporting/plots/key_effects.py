@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from experiments.analysis.runs import Runs, numeric
-from experiments.analysis.variance_shares import Importance
-from experiments.findings.wording import score
+from experiments.analysis.factor_levels import numeric_values
+from experiments.analysis.runs import Runs
+from experiments.analysis.variance_shares import VarianceShares
 from experiments.reporting.plots import style
 from mlpcore.arrays import Array
 
@@ -22,7 +22,7 @@ MOST_CELLS = 40  # along a side of the heat map
 def colour_key(runs: Runs, by_importance: list[str]) -> str | None:
     """The one key that colours every figure: a few words if there are any, else a few numbers."""
     few = [factor for factor in by_importance if runs.table[factor].nunique() <= len(style.COLOURS)]
-    words = [factor for factor in few if numeric(runs.table[factor]) is None]
+    words = [factor for factor in few if numeric_values(runs.table[factor]) is None]
     return next(iter(words or few or by_importance), None)
 
 
@@ -42,7 +42,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
     dodged = hue != factor and len(colours) <= len(style.COLOURS)
     distinct = np.unique(place)
     room = 0 if factor in runs.sampled else min(np.diff(distinct), default=1) * (0.7 if len(distinct) > 2 else 0.4)
-    room = min(room, np.ptp(place) / (3 if numeric(values) is None else 5)) if len(distinct) > 1 else room
+    room = min(room, np.ptp(place) / (3 if numeric_values(values) is None else 5)) if len(distinct) > 1 else room
     lanes = len(colours) if dodged else 1
     centres = place + room * ((shades.cat.codes.to_numpy() + 0.5) / lanes - 0.5 if dodged else 0)
     cluster = pd.Series(runs.ids).groupby(centres)
@@ -58,7 +58,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
         best = pd.DataFrame({"x": marks, "mean": runs.means[runs.ids], "lane": shades.to_numpy() if dodged else ""})
         for lane, means in best.groupby(["lane", "x"], observed=True)["mean"].max().groupby(level=0, observed=True):
             xs, ys = means.index.get_level_values("x"), runs.sign * means.to_numpy()
-            if numeric(values) is not None:
+            if numeric_values(values) is not None:
                 axes.plot(xs, ys, color=colours[lane] if dodged else style.GREY, linewidth=1.3, zorder=0.9)
             axes.plot(
                 xs, ys, "_", color=style.INK, markersize=min(14, 140 / len(distinct) / lanes + 3), markeredgewidth=1.5
@@ -80,7 +80,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
 
 def _positions(values: pd.Series) -> tuple[Array, bool]:
     """Where each row goes along the axis, and whether that is a logarithm."""
-    numbers = numeric(values)
+    numbers = numeric_values(values)
     if numbers is not None and values.nunique() > 1:
         rate = values.name == "lr" or "rate" in str(values.name)
         if numbers.min() > 0 and (rate or numbers.max() >= 8 * numbers.min()):
@@ -95,7 +95,7 @@ def _label_x(axes: Axes, values: pd.Series, place: Array, log: bool, sampled: bo
         axes.set_xscale("log")
         style.as_plain_log(axes.xaxis)
     spots, first = np.unique(place, return_index=True)
-    if numeric(values) is not None and len(spots) > 1 and (sampled or np.diff(spots).min() < np.ptp(spots) / 14):
+    if numeric_values(values) is not None and len(spots) > 1 and (sampled or np.diff(spots).min() < np.ptp(spots) / 14):
         return
     step = -(-len(spots) // MOST_TICKS)
     labels = [style.short(label, 22) for label in values.iloc[first[::step]]]
@@ -107,7 +107,7 @@ def _label_x(axes: Axes, values: pd.Series, place: Array, log: bool, sampled: bo
         ha="right" if slanted else "center",
     )
     axes.xaxis.set_minor_locator(NullLocator())
-    if numeric(values) is None:
+    if numeric_values(values) is None:
         axes.set_xlim(spots[0] - 0.5, spots[-1] + 0.5)
         axes.xaxis.grid(False)
 
@@ -121,7 +121,9 @@ def heat_map(runs: Runs, first: str, second: str, edge: float | None = None) -> 
     sheet, (axes,) = style.figure(height=min(6.4, max(3.2, 1.5 + 0.4 * len(grid))))
     sns.heatmap(
         grid.to_numpy(),
-        annot=grid.map(lambda value: score(runs, value).rstrip("%")).to_numpy() if max(grid.shape) <= 10 else False,
+        annot=grid.map(lambda value: runs.metric.format(value).rstrip("%")).to_numpy()
+        if max(grid.shape) <= 10
+        else False,
         fmt="",
         cmap="viridis_r" if runs.metric.minimize else "viridis",
         **{"vmax" if runs.metric.minimize else "vmin": edge},
@@ -142,7 +144,7 @@ def heat_map(runs: Runs, first: str, second: str, edge: float | None = None) -> 
     return sheet
 
 
-def importance_bars(split: Importance) -> Figure:
+def importance_bars(split: VarianceShares) -> Figure:
     shares = split.shares.set_index("term")["share"]
     terms = shares.drop("noise")
     shown = {

@@ -9,10 +9,11 @@ from itertools import chain
 from matplotlib import get_cachedir
 from matplotlib.figure import Figure
 
-from experiments.analysis.runs import Runs, numeric
+from experiments.analysis.factor_levels import numeric_values
+from experiments.analysis.runs import Runs
+from experiments.core.formatting import listed
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
-from experiments.findings.wording import listed, score
 from experiments.reporting.axis_limits import edge_of
 from experiments.reporting.plots import forest_plot, key_effects, learning_curves, style
 from experiments.reporting.plots.font_fallback import borrow_letters
@@ -48,9 +49,9 @@ def _of_runs(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield "verdicts", *forest_plot.forest_figure(forest)
     yield from _by_each_key(report, keys, hue)
     if len(keys) > 1:
-        pair = max(split.real_pairs, key=split.real_pairs.__getitem__, default=keys[:2])
+        pair = max(split.significant_pairs, key=split.significant_pairs.__getitem__, default=keys[:2])
         cells = ", each cell at its best of the other settings" if keys[2:] or runs.sampled else ""
-        beyond = "" if edge is None else f" Scores worse than {score(runs, edge)} share a colour."
+        beyond = "" if edge is None else f" Scores worse than {runs.metric.format(edge)} share a colour."
         shown = runs.in_ranges() if runs.sampled else runs
         yield (
             "heatmap",
@@ -86,7 +87,7 @@ def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[t
         caption = f"By {key}{scope}. Each dot is a run."
         if key not in runs.sampled:
             caption += " Bars mark the mean" + (" at the best of any other settings." if runs.varied[1:] else ".")
-        shown = runs.in_ranges() if key in runs.sampled and numeric(runs.table[key]) is None else runs
+        shown = runs.in_ranges() if key in runs.sampled and numeric_values(runs.table[key]) is None else runs
         sheet = key_effects.by_key(shown, key, hue if hue in runs.varied else key)
         if beyond:  # the file is also seen without its caption
             sheet.axes[0].set_title(beyond.strip(), fontsize=9)
@@ -99,4 +100,4 @@ def _on_scale(runs: Runs) -> tuple[Runs, str]:
         return runs, ""
     scores = runs.table[runs.metric.name]
     table = runs.table.assign(**{runs.metric.name: scores.mask(runs.sign * scores < runs.sign * edge, edge)})
-    return replace(runs, table=table), f" Scores worse than {score(runs, edge)} are drawn there."
+    return replace(runs, table=table), f" Scores worse than {runs.metric.format(edge)} are drawn there."

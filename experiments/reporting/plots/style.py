@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from experiments.analysis.runs import numeric
+from experiments.analysis.factor_levels import numeric_values
 from experiments.reporting.plots.font_fallback import FAMILY
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. So does viridis.
@@ -68,7 +68,7 @@ def palette(factor: pd.Series) -> dict[str, Any]:
     values = list(factor.cat.categories)
     if set(values) <= set(ACTIVATIONS):
         return {value: COLOURS[ACTIVATIONS.index(value)] for value in values}
-    if len(values) <= (3 if numeric(factor) is not None else len(COLOURS)):
+    if len(values) <= (3 if numeric_values(factor) is not None else len(COLOURS)):
         return dict(zip(values, COLOURS, strict=False))
     return {value: mpl.colormaps["viridis"](0.88 * at / (len(values) - 1)) for at, value in enumerate(values)}
 

@@ -13,15 +13,15 @@ from distributed import LocalCluster
 from distributed.comm import CommClosedError
 
 from experiments import run_sweep
-from experiments.executors.dask import client, worker
+from experiments.executors.dask import connection, worker_side
 from mlpcore.errors import InputError
 from tests.helpers import environment, gone, start, stored, trials_of, wait_for
 
 
 @pytest.fixture
 def cluster(monkeypatch):
-    monkeypatch.setattr(client, "CENSUS", 0.05)
-    monkeypatch.setattr(worker, "GLANCE", 0.05)
+    monkeypatch.setattr(connection, "RECOUNT_SECONDS", 0.05)
+    monkeypatch.setattr(worker_side, "POLL_SECONDS", 0.05)
     settings = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": 100}
     yield (running := LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **settings))
     if running.scheduler.status.name == "closed":
@@ -112,19 +112,19 @@ def test_a_killed_client_leaves_nothing_running(cluster, gate, tmp_path):
 
 
 def test_no_workers_at_the_start_or_for_too_long(cluster, under_way, gate, monkeypatch):
-    monkeypatch.setattr(client, "OUTAGE", 2)
+    monkeypatch.setattr(connection, "OUTAGE_SECONDS", 2)
     future = under_way({"x": [9]})
     wait_for(gate.waiting)
     cluster.scale(0)
     with pytest.raises(InputError, match="has had no workers for 2 seconds"):
         future.result(90)
-    monkeypatch.setattr(client, "PATIENCE", 2)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 2)
     with pytest.raises(InputError, match="has no workers"):
         under_way({"x": [1]}).result(90)
 
 
 def test_a_scheduler_that_is_not_there(sweep, monkeypatch):
-    monkeypatch.setattr(client, "PATIENCE", 0.5)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Cannot reach"):

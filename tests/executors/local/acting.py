@@ -4,12 +4,12 @@ import os
 import subprocess
 import time
 
-from experiments.core.objective import Trainer
+from experiments.core.trainer import Trainer
 from experiments.core.trial import FinishedTrial, Result
 
 
 class Acting(Trainer):
-    def run(self, trial, threads):
+    def run(self, trial, context):
         if trial.parameters["does"] == "close its pipes":
             os.closerange(3, 100)
             time.sleep(1000)

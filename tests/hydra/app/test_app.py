@@ -11,7 +11,7 @@ import pytest
 from hydra_plugins.mlp_sweep import sweepers
 
 from experiments.core.options import RUN_KEYS
-from experiments.hydra.app.objective import App
+from experiments.hydra.app.parameters import AppParameters
 from tests.helpers import ROOT, environment
 
 QUIET = "{override hydra/job_logging: none}, {override hydra/hydra_logging: none}"  # and so quicker to compose
@@ -168,7 +168,7 @@ def test_what_cannot_work_is_refused_before_any_job(app, write, capsys, line, ed
 
 
 def test_the_plugin_lists_every_run_key_that_works():
-    assert set(sweepers.RUN_KEYS) - set(App.refused) == RUN_KEYS.keys() - set(App.refused)
+    assert set(sweepers.RUN_KEYS) - set(AppParameters.refused) == RUN_KEYS.keys() - set(AppParameters.refused)
 
 
 def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tmp_path):

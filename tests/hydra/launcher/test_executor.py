@@ -1,12 +1,12 @@
-import os
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
+from omegaconf import OmegaConf
 
 from experiments.core.trial import FinishedTrial, Result, Trial
-from experiments.hydra.launcher.executor import HydraJob, LaunchedPool
+from experiments.executors.base import Task
+from experiments.hydra.launcher.executor import LauncherExecutor
+from experiments.hydra.launcher.hydra_launcher import HydraJob
 from experiments.storage.job_results import JobResults
 from experiments.storage.trial_store import TrialStore
 from mlpcore.errors import InputError
@@ -41,10 +41,21 @@ def test_callbacks_and_the_environment_reach_a_functions_jobs(command, write, mo
         command(f"objective=train.py:main x=1,2 scheduler=tcp://127.0.0.1:1 {hydras}")
 
 
+def test_baselines_are_jobs_of_the_launcher_too(command, sweep, table, tmp_path):
+    command(f"data={table} lr=0.1,0.3 seeds=2 n_jobs=1 report=false baselines=true name=a hydra.output_subdir=.hydra")
+    jobs = [OmegaConf.load(file) for file in sorted(tmp_path.glob("results/.hydra/*/*/.hydra/config.yaml"))]
+    winner = pd.read_csv(tmp_path / "results/a/summary.csv")["lr"][0]
+    expected = [(0.1, None), (0.3, None), (winner, "linear"), (winner, "boosting")]
+    assert [(job.lr, job.get("baseline")) for job in jobs] == expected
+    here = sweep({"lr": [0.1, 0.3]}, seeds=2, baselines=True, results=tmp_path / "here").folder
+    launched, local = (pd.read_csv(folder / "baselines.csv") for folder in (tmp_path / "results/a", here))
+    pd.testing.assert_frame_equal(launched.drop(columns="seconds"), local.drop(columns="seconds"))
+
+
 TRIALS = [Trial({}, {"x": (1, 2)}, seed) for seed in range(3)]
 
 
-class Scripted(LaunchedPool):
+class Scripted(LauncherExecutor):
     """Its launcher is a function of the pool."""
 
     fails_together = False
@@ -53,17 +64,17 @@ class Scripted(LaunchedPool):
         super().__init__(self, root)
         self.launch = lambda jobs: script(self)
 
-    def share(self, key, trainer): ...
+    def add_trainer(self, trainer_id, trainer): ...
 
-    def hydra_jobs(self, jobs):
-        return [HydraJob([f"seed={trial.seed}"], [trial], None) for _, trial in jobs]
+    def hydra_jobs(self, tasks):
+        return [HydraJob([f"seed={trial.seed}"], [trial], None) for _, trial, _ in tasks]
 
     def finish(self, *seeds):
         for seed in seeds:
-            self.mailbox.post(FinishedTrial(TRIALS[seed], Result({"score": seed}), (np.ones(2),)))
+            self.job_results.post(FinishedTrial(TRIALS[seed], Result({"score": seed}), (np.ones(2),)))
 
     def statuses(self, into):
-        for batch in self.run([(None, trial) for trial in TRIALS]):
+        for batch in self.run([Task(None, trial) for trial in TRIALS]):
             into |= {finished.trial.seed: finished.result.status for finished in batch}
         return into
 
@@ -92,13 +103,3 @@ def test_a_launcher_that_stops_waiting_fails_no_job_that_may_still_run(tmp_path)
 def test_a_result_that_another_sweep_collected_is_not_lost(tmp_path):
     pool = Scripted(tmp_path, lambda pool: pool.finish(0, 1) or JobResults(tmp_path).collect())
     assert pool.statuses({}) == {0: "ok", 1: "ok", 2: "failed"}
-
-
-def test_the_mailbox_drops_what_is_damaged_or_long_abandoned(tmp_path):
-    mailbox = JobResults(tmp_path)
-    old, recent = mailbox.new_folder(), mailbox.new_folder()
-    os.utime(old, (0, time.time() - 8 * 24 * 3600))
-    (mailbox.path / "cut.npz").write_bytes(b"PK\x03\x04")
-    assert mailbox.collect() == []
-    newest = mailbox.new_folder()
-    assert set(mailbox.path.iterdir()) == {recent, newest}

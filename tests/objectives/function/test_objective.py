@@ -11,8 +11,8 @@ import pytest
 
 from experiments import run_sweep
 from experiments.hydra.composition import new_loader
-from experiments.hydra.overrides import literal
-from experiments.hydra.planning import make_plan
+from experiments.hydra.overrides import quote_text_values
+from experiments.hydra.planning import plan_sweep
 from experiments.sweeping.run import run_plan
 from mlpcore.errors import InputError
 
@@ -29,7 +29,7 @@ def write(path, text):
 
 
 def command(line):
-    return run_plan(make_plan(new_loader(), [literal(word) for word in shlex.split(line)], line))
+    return run_plan(*plan_sweep(new_loader(), [quote_text_values(word) for word in shlex.split(line)], line))
 
 
 def bowl(lr, depth=2, seed=0):

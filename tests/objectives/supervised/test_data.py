@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_val_score
 from experiments import run_sweep
 from experiments.data.loading import load
 from experiments.hydra.composition import new_loader
-from experiments.hydra.planning import make_plan
+from experiments.hydra.planning import plan_sweep
 from experiments.objectives.supervised import metric_definitions
 from experiments.storage.sweep_folder import PLOTS
 from mlpcore.errors import InputError
@@ -130,7 +130,7 @@ def test_advice_repeats_the_table_s_keys(sweep, tmp_path):
     result = sweep(data=tmp_path / "t.csv", drop=["1.10"], **keys)
     (command,) = [finding.command for finding in result._outcome.report.findings if "is a leak" in finding.text]
     words = shlex.split(command)
-    options = make_plan(new_loader(), words[len(words) - words[::-1].index("-m") :], "").options
+    options = plan_sweep(new_loader(), words[len(words) - words[::-1].index("-m") :], "").plan.options
     assert options.drop == ("1.10", "left, on")
     assert {name: getattr(options, name) for name in keys} == keys
 

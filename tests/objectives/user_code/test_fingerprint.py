@@ -3,7 +3,7 @@
 import pytest
 
 from experiments.objectives.user_code.fingerprint import fingerprint
-from experiments.objectives.user_code.module_snapshot import Snapshot
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot
 
 CELL = """
 import functools, numpy as np, pandas as pd
@@ -26,7 +26,7 @@ def train(lr, depth=4):
 
 def digest(cell, file="<cell 1>"):
     exec(compile(cell, file, "exec"), names := {"__name__": "__main__"})
-    return fingerprint(names["train"], Snapshot())
+    return fingerprint(names["train"], ModuleSnapshot())
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 from pypdf import PdfReader
 
 from experiments import run_sweep
-from experiments.findings.report import of_table
-from experiments.importers.table_of_runs import read_runs
+from experiments.findings.imported_runs import read_runs
+from experiments.findings.table_report import table_report
 from experiments.reporting.html.report_page import report_page
 
 HOSTILE = ["</script><img src=x onerror=\"document.title='owned'\">", "<b>b</b> %{x} &lt;", "=1+1", r"$\oops{$"]
@@ -147,7 +147,7 @@ def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit,
     table = pd.DataFrame({"lr": 10 ** rng.uniform(-4, 0, 1500), "decay": rng.random(1500)})
     table.assign(loss=table["lr"] + rng.normal(0, 0.1, 1500)).to_csv(tmp_path / "runs.csv", index=False)
     runs, notes = read_runs(tmp_path / "runs.csv", ["lr", "decay"], "loss", None, True, 0.005, None, None)
-    (tmp_path / "page.html").write_text(report_page(of_table(runs, "", notes), []), "utf-8")
+    (tmp_path / "page.html").write_text(report_page(table_report(runs, "", notes), []), "utf-8")
     page = visit((tmp_path / "page.html").as_uri())
     assert "first 500 of 1,500 rows" in page.locator("#more").inner_text()
     assert len(drawn(page, "by-lr")[-2]["y"]) == 600

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from experiments import history, run_sweep, ui
 from experiments.cli.web_server import make_app
 from experiments.core.status import SweepStatus
-from experiments.storage.status_file import SILENCE, StatusFile
+from experiments.storage.status_file import STALE_SECONDS, StatusFile
 from experiments.storage.sweep_list import entries
 from mlpcore.errors import InputError
 from tests.helpers import ROOT, finish, start, wait_for
@@ -100,7 +100,7 @@ def test_a_sweep_on_another_machine_is_running_until_it_falls_silent(tmp_path):
     file.process["host"] += "-other"
     file.write(SweepStatus("a command", "far", time.time()))
     assert [entry.state for entry in entries(tmp_path)] == ["running"]
-    os.utime(file.path, (0, time.time() - SILENCE - 1))
+    os.utime(file.path, (0, time.time() - STALE_SECONDS - 1))
     assert [entry.state for entry in entries(tmp_path)] == ["stopped"]
 
 

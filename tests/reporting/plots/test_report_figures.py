@@ -2,14 +2,15 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
-from experiments.analysis.runs import Runs, levels
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
-from experiments.findings.report import of_table
+from experiments.findings.table_report import table_report
 from experiments.reporting.axis_limits import edge_of
 from experiments.reporting.html.configuration_table import catalogue
 from experiments.reporting.plots import font_fallback, learning_curves, report_figures, style
 from experiments.reporting.plots.forest_plot import forest
-from experiments.sweeping.saved_reports import report_on_folder
+from experiments.sweeping.reports import report_on_folder
 
 LOSS = Metric("loss", "loss", minimize=True, margin=0.05)
 
@@ -21,7 +22,7 @@ def runs_of(means):
         for at, (lr, mean) in enumerate(means.items())
         for seed in range(3)
     )
-    return Runs(table.assign(lr=levels(table["lr"])), ["lr"], LOSS)
+    return Runs(table.assign(lr=as_factor(table["lr"])), ["lr"], LOSS)
 
 
 def test_curves_of_twelve_rates_are_the_best_eight_in_eight_colours():
@@ -33,7 +34,7 @@ def test_curves_of_twelve_rates_are_the_best_eight_in_eight_colours():
 
 
 def test_a_verdict_is_drawn_with_its_leading_side_first():
-    drawn = forest(of_table(runs_of({1: 3.0, 2: 1.0, 3: 1.01}), "", []))
+    drawn = forest(table_report(runs_of({1: 3.0, 2: 1.0, 3: 1.01}), "", []))
     assert [(pair.first, pair.second, pair.verdict) for pair in drawn.pairs] == [
         ("2", "3", "equivalent"),
         ("2", "1", "better"),
@@ -47,7 +48,7 @@ def test_a_loss_that_blew_up_does_not_set_the_scale():
     runs = runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 4e5, 5: 3e10})
     assert edge_of(runs) == 2.8
     assert learning_curves.chosen_for_curves(runs, "lr") == [0, 1, 2]
-    assert forest(of_table(runs, "", [])).whole.start > -3
+    assert forest(table_report(runs, "", [])).whole.start > -3
     assert edge_of(runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 20})) is None
 
 

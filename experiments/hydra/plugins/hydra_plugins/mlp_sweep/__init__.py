@@ -1,4 +1,4 @@
-"""The ways in that a user's own package named `experiments` cannot hide: the command, and Hydra's sweepers.
+"""Our Hydra plugin, which must find our package even if a user has one named `experiments`.
 
 This folder is installed at the top level, since Hydra takes plugins only from there. Every Hydra app imports it as it
 starts, so it must stay light and never raise.
@@ -10,14 +10,6 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-
-
-def script() -> None:
-    """The command `mlp-sweep`."""
-    import_ours()
-    from experiments.cli import console
-
-    console.script()
 
 
 def import_ours() -> None:
@@ -41,7 +33,7 @@ def import_ours() -> None:
         sys.exit(2)
 
 
-class Shipped:
+class PortableTask:
     """A task function that finds our package again in the process of a job."""
 
     def __init__(self, task: Any) -> None:
@@ -54,9 +46,9 @@ class Shipped:
         import cloudpickle
 
         self.pickled = self.pickled or cloudpickle.dumps(self.task)  # once, though each job gets a copy
-        return _arrive, (self.pickled,)
+        return _unpickle, (self.pickled,)
 
 
-def _arrive(pickled: bytes) -> Any:
+def _unpickle(pickled: bytes) -> Any:
     import_ours()
     return pickle.loads(pickled)

@@ -8,7 +8,7 @@ from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from . import Shipped, import_ours
+from . import PortableTask, import_ours
 
 # The last three are refused, in better words than Hydra has for a key that it does not know.
 RUN_KEYS = (
@@ -29,7 +29,7 @@ class _Ours(Sweeper):
 
     def launch(self, task: Any, overrides: list[list[str]], first: int) -> None:
         """Run `task` as a job for each list of overrides, numbered from `first`."""
-        launcher = Plugins.instance().instantiate_launcher(self.hydra_context, Shipped(task), self.config)
+        launcher = Plugins.instance().instantiate_launcher(self.hydra_context, PortableTask(task), self.config)
         launcher.launch(overrides, initial_job_idx=first)
 
 
@@ -45,7 +45,7 @@ class AppSweeper(_Ours):
 
     def sweep(self, arguments: list[str]) -> None:
         import_ours()
-        from experiments.hydra.task_function import sweep_app
+        from experiments.hydra.app.planning import sweep_app  # only now does this name mean our package
 
         sweep_app(self, arguments)
 

@@ -17,15 +17,15 @@ def is_estimator(target: Any) -> bool:
     return hasattr(target, "get_params") and hasattr(target, "fit")
 
 
-def instance(target: Any) -> Any:
+def instantiate(target: Any) -> Any:
     return target() if isinstance(target, type) else target
 
 
-def configured(target: Any, parameters: dict[str, Any], seed: int) -> Any:
+def configured_clone(target: Any, parameters: dict[str, Any], seed: int) -> Any:
     """A fresh copy. Each `random_state` in it is the seed, unless `parameters` sets it."""
     from sklearn.base import clone
 
-    estimator = clone(instance(target)).set_params(**clone(parameters, safe=False))
+    estimator = clone(instantiate(target)).set_params(**clone(parameters, safe=False))
     states = [name for name in estimator.get_params() if name.rpartition("__")[2] == "random_state"]
     return estimator.set_params(**{name: seed for name in states if name not in parameters})
 
@@ -37,19 +37,19 @@ def takes_raw_columns(estimator: Any) -> bool:
     return foreign or any(type(part).__name__ in FOR_COLUMNS for part in _parts(estimator))
 
 
-def filling_gaps(estimator: Any) -> Any:
+def with_imputer(estimator: Any) -> Any:
     """With medians in place of missing numbers, unless it deals with those itself."""
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import Pipeline
 
     parts = _parts(estimator)
     steps = [part for part in parts if not hasattr(part, "steps")]
-    if any(type(part).__name__.endswith("Imputer") for part in parts) or all(map(_allows_gaps, steps)):
+    if any(type(part).__name__.endswith("Imputer") for part in parts) or all(map(_allows_missing, steps)):
         return estimator
     return Pipeline([("fill", SimpleImputer(strategy="median", keep_empty_features=True)), ("model", estimator)])
 
 
-def check(estimator: Any, name: str, regression: bool, measure: str) -> None:
+def check_suits_task(estimator: Any, name: str, regression: bool, measure: str) -> None:
     from sklearn.base import is_classifier, is_regressor
 
     if not hasattr(estimator, "predict"):
@@ -62,7 +62,7 @@ def check(estimator: Any, name: str, regression: bool, measure: str) -> None:
         raise InputError(f"metric={measure} needs probabilities, and {name} gives none. Use another metric.")
 
 
-def fitted_for_users(estimator: Any, trainer: EstimatorTrainer, source: RawData) -> Any:
+def fit_for_user(estimator: Any, trainer: EstimatorTrainer, source: RawData) -> Any:
     """Fitted on every row but the test rows, and taking new rows in the form in which the data came."""
     import pandas as pd
     from sklearn.pipeline import Pipeline
@@ -84,5 +84,5 @@ def _parts(estimator: Any) -> list[Any]:
     return [estimator, *filter(is_estimator, estimator.get_params().values())]
 
 
-def _allows_gaps(estimator: Any) -> bool:
+def _allows_missing(estimator: Any) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and estimator.__sklearn_tags__().input_tags.allow_nan

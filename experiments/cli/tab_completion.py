@@ -1,24 +1,24 @@
 """What the Tab key offers. The scripts that ask are Hydra's."""
 
 import glob
-from collections.abc import Iterable
 from pathlib import Path
 
+from experiments.cli.command_names import COMMANDS
 from experiments.core.options import RUN_KEYS
 from experiments.hydra.composition import CONF
-from experiments.objectives.mlp.objective import DECLARED
+from experiments.objectives.mlp.parameters import NETWORK_KEYS
 
-KEYS = DECLARED | RUN_KEYS
+KEYS = NETWORK_KEYS | RUN_KEYS
 GROUPS = ("recipe", "study")
 FLAGS = ("--cfg", "--config-dir", "--config-name", "--help", "--multirun", "--version")
 TAKE_A_PATH = ("data", "test_data", "results", "objective", "study")
 
 
-def completions(line: str, commands: Iterable[str]) -> list[str]:
+def completions(line: str) -> list[str]:
     """The words that the last one of a command line could become."""
     start, _, word = line.rpartition(" ")
     before = start.split()[1:]
-    others = [command for command in commands if command != "sweep"]
+    others = [command for command in COMMANDS if command != "sweep"]
     if before and before[0] in others:
         offers = _paths(word)
     elif "=" in word:

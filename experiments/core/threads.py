@@ -1,4 +1,4 @@
-"""Work that a thread does for as long as a block lasts."""
+"""A background thread that lasts as long as a `with` block."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def alongside(work: Callable[[threading.Event], None], daemon: bool = True) -> Iterator[None]:
-    """`work` gets an event that is set when the block ends, and is then waited for."""
+def background_thread(work: Callable[[threading.Event], None], daemon: bool = True) -> Iterator[None]:
+    """Run `work` in a thread. When the block ends, set the event that `work` was given, and wait for the thread."""
     stop = threading.Event()
     thread = threading.Thread(target=work, args=(stop,), daemon=daemon)
     try:

@@ -1,0 +1,19 @@
+"""The command `mlp-sweep history`: list past and running sweeps, with their winners."""
+
+from pathlib import Path
+
+from experiments.cli.command_names import new_parser
+
+
+def main() -> None:
+    parser = new_parser("history")
+    parser.add_argument("results", type=Path, nargs="?", default=Path("results"), help="the root (default: results)")
+    root = parser.parse_args().results.expanduser()
+    from experiments.reporting.live.pages import show_list
+    from experiments.storage.sweep_list import check_root, entries
+
+    check_root(root)
+    if found := entries(root):
+        show_list(found)
+    else:
+        print(f"There are no sweeps in {root}.")

@@ -1,0 +1,117 @@
+"""The command `mlp-sweep report`: report again on one sweep, on several together, or on any table of runs."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.cli.command_names import new_parser, program
+from experiments.storage import sweep_folder
+from mlpcore.errors import InputError
+
+if TYPE_CHECKING:
+    from experiments.findings.report import Report
+
+
+def main() -> None:
+    parser = new_parser("report")
+    parser.add_argument(
+        "paths", type=Path, nargs="+", metavar="PATH", help="sweeps' folders, or one table with a row for each run"
+    )
+    parser.add_argument("--factors", metavar="a,b", help="the columns that were varied; a known export needs none")
+    parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
+    direction = parser.add_mutually_exclusive_group()
+    direction.add_argument("--minimize", action="store_const", const=True, help="lower is better, as for a loss")
+    direction.add_argument("--maximize", action="store_const", const=False, dest="minimize", help="higher is better")
+    parser.add_argument(
+        "--replicate", metavar="COLUMN", help="the column that pairs runs (default: any column of seeds)"
+    )
+    parser.add_argument(
+        "--margin", type=float, metavar="X", help="a difference below this is equivalent (default: 0.005)"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="default: the sweep's folder, A+B beside several, or PATH_report beside a table",
+    )
+    parser.add_argument("--encoding", help="the table's text encoding")
+    parser.add_argument(
+        "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
+    )
+    arguments = parser.parse_args()
+    paths = list({path.resolve(): path for path in arguments.paths}.values())
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"There is no {missing[0]}. Give a sweep's folder, or a CSV table of runs.")
+    if arguments.margin is not None and not 0 <= arguments.margin < float("inf"):
+        raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
+    path, *others = paths
+    told = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
+    own = path.is_dir() and not told and not others
+    out = arguments.out or (path if own else _beside(paths))
+    sweep_folder.check_writable(out, sweep_folder.REPORT)
+    if not (own and out.resolve() == path.resolve()):
+        sweep_folder.check_no_sweep(out)
+    from experiments.reporting.terminal import show_report  # these are slow to import, so bad flags are refused first
+    from experiments.sweeping.report_files import report_files
+    from experiments.sweeping.reports import report_on_folder
+
+    if others:
+        report = _of_folders(paths, arguments)
+    else:
+        report = report_on_folder(path, arguments.margin) if own else _of_table(path, arguments)
+    sweep_folder.publish(out, report_files(report), keep=sweep_folder.RECORD)
+    show_report(report)
+    print(f"Results: {out / 'report.html'}")
+
+
+def _beside(paths: list[Path]) -> Path:
+    """Where a report goes that is not a sweep's own."""
+    first, *others = paths
+    if others:
+        names = [path.resolve().name for path in paths]
+        joined = "+".join(names)
+        parent = first.parent if first.name == names[0] else first.resolve().parent  # "." has no name
+        return parent / (joined if len(joined) <= 80 else f"{names[0][:60]}+{len(others)}_more")
+    return first / "report" if first.is_dir() else first.with_name(f"{first.name.partition('.')[0]}_report")
+
+
+def _of_folders(paths: list[Path], arguments: argparse.Namespace) -> "Report":
+    from experiments.sweeping.reports import report_on_folders
+
+    if tables := [path for path in paths if not path.is_dir()]:
+        raise InputError(
+            f"{tables[0]} is a file, and only sweeps' folders can be joined. Report on one table at a time."
+        )
+    given = {"--replicate": arguments.replicate, "--encoding": arguments.encoding, "--decimal": arguments.decimal}
+    given["--minimize" if arguments.minimize else "--maximize"] = arguments.minimize
+    if flags := [flag for flag, value in given.items() if value is not None]:
+        raise InputError(f"{flags[0]} is for a table of runs: several sweeps say that themselves. Leave it out.")
+    return report_on_folders(paths, _factors(arguments), arguments.metric, arguments.margin, _command())
+
+
+def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
+    from experiments.findings.imported_runs import read_runs
+    from experiments.findings.table_report import table_report
+    from experiments.storage.folder_reader import read_sweep
+
+    factors, metric, minimize = _factors(arguments), arguments.metric, arguments.minimize
+    if path.is_dir():
+        sweep = read_sweep(path)
+        path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric.name)
+        if minimize is None and metric == sweep.metric.name:
+            minimize = sweep.metric.minimize
+    margin = 0.005 if arguments.margin is None else arguments.margin
+    runs, notes = read_runs(
+        path, factors, metric, arguments.replicate, minimize, margin, arguments.encoding, arguments.decimal
+    )
+    return table_report(runs, _command(), notes)
+
+
+def _factors(arguments: argparse.Namespace) -> list[str]:
+    return [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
+
+
+def _command() -> str:
+    return shlex.join([*program("report"), *sys.argv[1:]])

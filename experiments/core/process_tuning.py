@@ -1,0 +1,22 @@
+"""Shortcuts that speed up a process of our own. A user's process, such as a notebook's, is never tuned."""
+
+import gc
+
+_is_command = False
+
+
+def mark_as_command() -> None:
+    """Note that this process runs one of our commands, and so may be tuned."""
+    global _is_command
+    _is_command = True
+    collect_garbage_less_often()
+
+
+def is_command() -> bool:
+    """False in a user's program that calls `run_sweep`, and in a user's Hydra app."""
+    return _is_command
+
+
+def collect_garbage_less_often() -> None:
+    """Imports make many objects that never become garbage. Scanning them again and again takes half a second."""
+    gc.set_threshold(50_000)

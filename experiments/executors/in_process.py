@@ -1,0 +1,41 @@
+"""The executor for n_jobs=1, which runs trials one after another in the sweep's own process."""
+
+import io
+from collections.abc import Generator, Hashable
+from contextlib import redirect_stderr, redirect_stdout
+
+from experiments.core import interrupts
+from experiments.core.trainer import Trainer, TrialContext
+from experiments.core.trial import FinishedTrial
+from experiments.executors.base import Executor, Task
+from experiments.executors.trial_errors import try_trial, with_output
+
+
+class InProcessExecutor(Executor):
+    """Nothing is pickled, but a trial that kills its process kills the sweep."""
+
+    def __init__(self, capture_output: bool) -> None:
+        self.capture_output = capture_output
+        self.trainers: dict[Hashable, Trainer] = {}
+        # All trials share one stream, since a logging handler keeps the stream that the first of them saw.
+        self.output = io.TextIOWrapper(io.BytesIO(), "utf-8", "replace", write_through=True)
+
+    def add_trainer(self, trainer_id: Hashable, trainer: Trainer) -> None:
+        self.trainers[trainer_id] = trainer
+
+    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
+        for task in tasks:
+            with interrupts.reraised():
+                finished = self._run_one(task)
+            yield [finished]
+
+    def close(self) -> None:
+        self.trainers.clear()
+
+    def _run_one(self, task: Task) -> FinishedTrial:
+        trainer = self.trainers[task.trainer_id]
+        if not self.capture_output:
+            return try_trial(trainer, task.trial, TrialContext())
+        with redirect_stdout(self.output), redirect_stderr(self.output):
+            finished = try_trial(trainer, task.trial, TrialContext())
+        return with_output(finished, self.output.buffer)

@@ -1,0 +1,110 @@
+"""The main loop of a worker process: requests come in on standard input, and results leave on standard output."""
+
+import faulthandler
+import importlib
+import os
+import pickle
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from functools import lru_cache, partial
+from queue import SimpleQueue
+from typing import BinaryIO, NamedTuple, NoReturn
+
+import joblib
+
+from experiments.core.process_tuning import collect_garbage_less_often
+from experiments.core.trainer import Trainer, TrialContext
+from experiments.core.trial import FinishedTrial, Trial
+from experiments.executors.trial_errors import failed_trial, try_trial
+
+READY = ""  # a worker's first message. Any other text that it sends is a note for the user
+MAX_TIMEOUT = 10**9  # seconds; a longer timer overflows
+
+
+class Request(NamedTuple):
+    """What the sweep sends to a worker for each trial."""
+
+    trainer_file: str
+    trial: Trial
+    threads: int
+    timeout: float | None
+
+
+def serve(scratch: str, *preloads: str) -> None:
+    """Import `preloads`, and then run trials until the sweep sends None or dies."""
+    del sys.argv[1:]  # a trial may parse them
+    collect_garbage_less_often()
+    faulthandler.enable()
+    incoming, outgoing = _take_pipes()
+    requests: SimpleQueue[Request | None] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests, scratch), daemon=True).start()
+    try:
+        for module in preloads:
+            importlib.import_module(module)
+        _send(outgoing, READY)
+        while request := requests.get():
+            context = TrialContext(request.threads, notify=partial(_send, outgoing))
+            _send(outgoing, _run(request, context))
+    except BrokenPipeError:
+        _clean_up_and_die(scratch)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)  # an ordinary exit would wait for any thread that a trial has left running
+
+
+def _send(pipe: BinaryIO, message: FinishedTrial | str) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def _run(request: Request, context: TrialContext) -> FinishedTrial:
+    try:
+        trainer = _load_trainer(request.trainer_file)
+        if request.timeout:
+            trainer.warm_up(request.trial, context)
+    except (Exception, SystemExit) as error:
+        return failed_trial(request.trial, error)
+    if request.timeout:  # this timer ends the process even inside a C call, and prints where it was
+        faulthandler.dump_traceback_later(min(request.timeout, MAX_TIMEOUT), exit=True)
+    finished = try_trial(trainer, request.trial, context)
+    faulthandler.cancel_dump_traceback_later()
+    return finished
+
+
+@lru_cache(maxsize=32)
+def _load_trainer(path: str) -> Trainer:
+    """Its arrays are memory-mapped, so that all workers share one copy of the data."""
+    trainer: Trainer = joblib.load(path, mmap_mode="r")
+    return trainer
+
+
+def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """Move standard input and output out of a trial's reach. What a trial prints goes to standard error."""
+    incoming, outgoing = os.dup(0), os.dup(1)
+    null = os.open(os.devnull, os.O_RDWR)
+    os.dup2(null, 0)
+    os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):  # a child that kept the pipe open would hide this process's death
+        os.register_at_fork(after_in_child=lambda: os.dup2(null, outgoing))
+    return os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
+
+
+def _listen(pipe: BinaryIO, requests: SimpleQueue[Request | None], scratch: str) -> None:
+    """Read in a thread, so that the sweep's death is noticed even during a trial: the pipe then closes."""
+    try:
+        while request := pickle.load(pipe):
+            requests.put(request)
+        requests.put(None)
+    except (EOFError, pickle.UnpicklingError):
+        _clean_up_and_die(scratch)
+
+
+def _clean_up_and_die(scratch: str) -> NoReturn:
+    """The sweep has died. Remove its scratch folder, and end with every process that the trial started."""
+    shutil.rmtree(scratch, ignore_errors=True)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)

@@ -1,0 +1,45 @@
+"""Reading another tool's table as `Runs`, with findings that say how it was read."""
+
+import shlex
+from pathlib import Path
+
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.runs import Runs
+from experiments.core.formatting import counted, listed
+from experiments.findings.finding import Finding
+from experiments.importers.table_of_runs import ImportedTable, import_table
+
+
+def read_runs(
+    path: Path,
+    factors: list[str] | None = None,
+    metric: str | None = None,
+    replicate: str | None = None,
+    minimize: bool | None = None,
+    margin: float = 0.005,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> tuple[Runs, list[Finding]]:
+    """The finished runs of a table, and what the user should check. The arguments are those of `import_table`."""
+    imported = import_table(path, factors, metric, replicate, minimize, margin, encoding, decimal)
+    table = imported.table.assign(**{factor: as_factor(imported.table[factor]) for factor in imported.factors})
+    runs = Runs(table, imported.factors, imported.metric, imported.replicate, imported.folds)
+    warnings = list(imported.warnings)
+    if runs.paired and runs.counts.sum() < len(table) and not imported.has_split_columns:
+        warnings.append(
+            f"Runs with the same factors and {runs.replicate} are averaged. Is a factor missing from --factors?"
+        )
+    how_read = [] if factors and metric else [_how_read(imported, runs)]
+    return runs, [*how_read, *(Finding("Warning", warning) for warning in warnings)]
+
+
+def _how_read(imported: ImportedTable, runs: Runs) -> Finding:
+    better = f"{'lower' if runs.metric.minimize else 'higher'} is better{imported.direction_reason}"
+    replicates = f"paired by {runs.replicate}" if runs.paired else "none that pair the runs"
+    text = (
+        f"An export from {imported.tool}, with {counted(len(runs.configurations), 'configuration')}. "
+        f"Factors: {listed(runs.factors, 20)}. Metric: {runs.metric.name}; {better}. Replicates: {replicates}."
+    )
+    if imported.other_metrics:
+        text += f" Other candidates for --metric: {listed(map(shlex.quote, imported.other_metrics), 8)}."
+    return Finding("Read", text)

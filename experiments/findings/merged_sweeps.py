@@ -1,0 +1,30 @@
+"""The findings that say how several sweeps were merged into one report, and warn of any gaps."""
+
+import math
+from collections.abc import Iterator
+
+from experiments.analysis.merge_checks import Sweeps
+from experiments.analysis.sweep_record import SweepRecord
+from experiments.core.formatting import counted, listed
+from experiments.core.space import INACTIVE
+from experiments.findings.finding import Finding
+
+
+def merge_findings(sweeps: Sweeps, whole: SweepRecord, n_shared: int) -> Iterator[Finding]:
+    shared = (
+        f"Shared trials count once, which leaves out {counted(n_shared, 'repeat')}" if n_shared else "They share none"
+    )
+    n_failed = (whole.recorded["status"] == "failed").sum()
+    failed = f", of which {n_failed:,} failed" if n_failed else ""
+    yield Finding("Read", f"{counted(len(whole.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
+    for name in (name for name, sweep in sweeps.items() if not sweep.config["complete"]):
+        yield Finding("Warning", f"{name} was stopped early. To finish it:", sweeps[name].config["command"])
+    runs = whole.runs
+    if runs and not runs.finalists and not (runs.configurations == INACTIVE).any(axis=None):
+        possible = math.prod(runs.table[factor].nunique() for factor in runs.factors)
+        if len(runs.configurations) < possible:
+            yield Finding(
+                "Warning",
+                f"Together they cover {len(runs.configurations):,} of the {possible:,} combinations of "
+                f"{listed(runs.varied)}. A value gets the credit for whatever else was tried only with it.",
+            )

@@ -1,0 +1,70 @@
+"""The arguments of `run_sweep`, as overrides for planning and as text for the report."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from experiments.core.limits import MAX_TRIALS, check_trials
+from experiments.core.values import is_plain
+from experiments.hydra.overrides import Assignment, escape_unknown_references, quote_text_values
+from mlpcore.errors import InputError
+
+
+def as_overrides(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> list[str | Assignment]:
+    """The swept keys of `grid`, and then the fixed ones of `keywords`."""
+    if both := set(grid) & set(keywords):
+        raise InputError(f"{both.pop()} is both in the grid and a keyword. Give it once.")
+    swept = [_swept(key, values) for key, values in grid.items()]
+    return swept + [_fixed(key, value) for key, value in keywords.items()]
+
+
+def as_call(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> str:
+    """The call as its user might have written it.
+
+    >>> as_call({"lr": [0.1, 0.2]}, {"seeds": 3})
+    "run_sweep({'lr': [0.1, 0.2]}, seeds=3)"
+    """
+    entries = ", ".join(f"{key!r}: {_values_text(values)}" for key, values in grid.items())
+    fixed = [f"{key}={_value_text(key, value)}" for key, value in keywords.items()]
+    return f"run_sweep({', '.join([f'{{{entries}}}', *fixed])})"
+
+
+def _fixed(key: str, value: Any) -> str | Assignment:
+    if key.startswith(("hydra.", "hydra/")):
+        return f"{key}={value}"
+    return Assignment(key, escape_unknown_references(key, value) if isinstance(value, str) else _builtin(value))
+
+
+def _swept(key: str, values: Any) -> str | Assignment:
+    if isinstance(values, str):
+        return quote_text_values(f"{key}={values}")
+    if not isinstance(values, Iterable):
+        return _fixed(key, values)
+    listed = list(itertools.islice(values, MAX_TRIALS + 1))
+    if not listed:
+        raise InputError(f"The grid gives {key} no values. For no hidden layer, write {{'hidden': [[]]}}.")
+    check_trials(len(listed))
+    return Assignment(key, list(map(_builtin, listed)), swept=True)
+
+
+def _builtin(value: Any) -> Any:
+    """A numpy scalar as a Python number, and a path as text."""
+    if isinstance(value, np.generic):
+        return value.item()
+    return str(value) if isinstance(value, Path) else value
+
+
+def _values_text(values: Any) -> str:
+    if not isinstance(values, list | tuple | np.ndarray):
+        return repr(values)
+    return f"[{', '.join(getattr(value, '__name__', None) or repr(_builtin(value)) for value in values)}]"
+
+
+def _value_text(key: str, value: Any) -> str:
+    """An object cannot be written out, so its name stands for it, or else the key's."""
+    if is_plain(_builtin(value)):
+        return repr(_builtin(value))
+    return str(getattr(value, "__name__", key)).replace("<lambda>", key)

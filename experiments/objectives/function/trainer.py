@@ -1,0 +1,27 @@
+"""Calling a user's function in a worker."""
+
+import time
+from dataclasses import dataclass
+
+from experiments.core.trainer import Trainer, TrialContext
+from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.objectives.user_code.global_seed import seed_globally
+from experiments.objectives.user_code.returned_scores import scores_and_curve
+from experiments.objectives.user_code.serialization import UserCode, call_arguments
+
+
+@dataclass(frozen=True)
+class FunctionTrainer(Trainer):
+    code: UserCode
+    takes_seed: bool
+    keys: frozenset[str]  # which the names of its scores must not clash with
+
+    def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
+        arguments = call_arguments(self.code, trial.parameters)
+        if self.takes_seed:
+            arguments["seed"] = trial.seed
+        else:
+            seed_globally(trial.seed, self.code.snapshot.imports)
+        began = time.perf_counter()
+        scores, curve = scores_and_curve(self.code.target(**arguments), self.keys | set(trial.parameters))
+        return FinishedTrial(trial, Result(scores, curve, seconds=time.perf_counter() - began))

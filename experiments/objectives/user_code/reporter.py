@@ -1,0 +1,31 @@
+"""What a user's function or app adds to a report: warnings that follow from its scores alone."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from experiments.findings.advisor import Advisor
+from experiments.findings.finding import Finding
+from experiments.objectives.reporter import Reporter
+
+LOSS_NAME = re.compile(r"loss|err|mse|mae|perplex|cost|regret", re.IGNORECASE)
+
+
+class UserCodeAdvisor(Advisor):
+    how_to_vary = "If the training is random, see that it uses the seed that it is given."
+
+    def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
+        yield from super().warnings(summary)
+        runs, metric = self.runs, self.runs.metric
+        if self.config["options"]["minimize"] is None and not metric.minimize and LOSS_NAME.search(metric.name):
+            text = f"A higher {metric.title} was taken as better. If it is not, rank the stored trials again:"
+            yield Finding("Warning", text, self.commands.of(self.winning, self._grid() | {"minimize": ["true"]}))
+        if runs.matrix.ignores_seeds and (runs.table["status"] == "ok").any():
+            text = f"The {metric.title} never varies with the seed, so more seeds add nothing."
+            yield Finding("Warning", f"{text} {self.how_to_vary}")
+        yield from (Finding("Note", note) for note in self.config["objective"]["notes"])
+
+
+class UserCodeReporter(Reporter):
+    advisor = UserCodeAdvisor

@@ -1,0 +1,30 @@
+"""Running a sweep for a user at a terminal: it prints the findings, and exits with 1 if a trial failed."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from experiments.core.formatting import counted
+from experiments.core.objective import Objective
+from experiments.core.plan import Plan
+from experiments.executors.base import Executor
+from experiments.sweeping.run import run_plan
+
+if TYPE_CHECKING:
+    from experiments.findings.report import Report
+
+
+def run_and_print(objective: Objective, plan: Plan, launcher: Executor | None = None) -> None:
+    """The arguments are those of `run_plan`."""
+    sweep = run_plan(objective, plan, launcher, show=_print_report)
+    n_stored = sweep.n_trials - sweep.n_trained
+    page = sweep.folder / "report.html" if "report.html" in sweep.files else sweep.folder
+    print(f"Trained {counted(sweep.n_trained, 'trial')}, and found {n_stored:,} in the store. Results: {page}")
+    if errors := sweep.errors:
+        logs = f" The tracebacks are in {sweep.folder / 'logs'}." if (sweep.folder / "logs").is_dir() else ""
+        sys.exit(f"Error: {counted(len(errors), 'trial')} failed: {errors[0]}\nThe same command tries again.{logs}")
+
+
+def _print_report(report: "Report") -> None:
+    from experiments.reporting.terminal import show_report  # it imports pandas, which would delay the first trial
+
+    show_report(report)

@@ -1,0 +1,49 @@
+"""The steps after training, which make the files of a sweep's folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from experiments.analysis.summary import summarise
+from experiments.core.strategy import Strategy
+from experiments.core.trial import Result, TrialRow
+from experiments.executors.runner import Runner
+from experiments.findings.report import Report
+from experiments.objectives.registry import reporter_for
+from experiments.storage.figure_cache import cached_figures
+from experiments.storage.folder_reader import parse_sweep
+from experiments.storage.safe_csv import to_csv
+from experiments.storage.sweep_files import add_table, sweep_files
+from experiments.storage.sweep_folder import Files
+from experiments.sweeping.baselines import run_baselines
+from experiments.sweeping.report_files import figure_files, table_files
+from experiments.sweeping.reports import report_on_sweep
+
+
+def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Report | None]:
+    """Every file but the figures and the page, and the report. If every trial failed, there is no report."""
+    objective, rows = strategy.objective, strategy.rows
+    files = sweep_files(objective, strategy.plan, rows, runner.results, complete=True)
+    # The report is made from the files, so that `mlp-sweep report` rebuilds it exactly. It sees those added below.
+    sweep = parse_sweep(files)
+    if sweep.runs is None:
+        return files, None
+    files.update(reporter_for(objective.kind).winner_files(objective, sweep.runs, rows, runner))
+    if strategy.plan.options.baselines:
+        winner_rows = [rows[index] for index in sweep.runs.winner_runs.index]
+        add_table(files, "baselines.csv", run_baselines(winner_rows, runner))
+    report = report_on_sweep(sweep, sweep.runs)
+    return files | table_files(report), report
+
+
+def figures_and_page(report: Report, files: Files, root: Path) -> Files:
+    """Draw them, unless a folder under `root` has the very same `files` and so the same figures."""
+    return cached_figures(root, files) or figure_files(report)
+
+
+def unfinished_tables(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, Result]) -> Files:
+    """The files of a sweep that was stopped: the finished `rows` and their summary, but no findings."""
+    files = sweep_files(strategy.objective, strategy.plan, rows, results, complete=False)
+    sweep = parse_sweep(files)
+    if sweep.runs is not None:
+        files["summary.csv"] = to_csv(summarise(sweep.runs, sweep.metrics))
+    return files
