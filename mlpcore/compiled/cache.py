@@ -1,4 +1,4 @@
-"""Compile a function once for each variant, such as a precision, and keep the result on disk."""
+"""Compilation with numba, once for each variant of a function (such as a precision), cached on disk."""
 
 import contextlib
 import hashlib
@@ -16,10 +16,10 @@ from numba.core.runtime import rtsys
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """numba's own cache raises if a file is damaged or the disk is full. Neither is a reason not to train."""
+    """A cache that only warns if a file is damaged or the disk is full. numba's own cache would stop the training."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)  # all that loading needs; numba would import its whole compiler first
+        rtsys.initialize(context)  # loading needs only this; numba's own method would import its whole compiler first
         try:
             return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
@@ -31,29 +31,34 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, *entry: Any) -> None:
         try:
             super().save_overload(*entry)
-        except Exception as error:  # the damage too, if it could not be cleared
+        except Exception as error:  # a full disk, or a damaged cache that could not be cleared
             message = "Cannot cache the kernel in %s (%s), so each run compiles it. NUMBA_CACHE_DIR moves the cache."
             logging.getLogger(__name__).warning(message, self.cache_path, error)
 
 
 @cache
 def compiled(function: Callable[..., Any], *variant: str) -> Callable[..., Any]:
-    # numba names its cache files after the function, and misses edits to callees in other files.
-    # A name of our own cures that, and stops two variants from racing for one file.
+    """Return `function` wrapped by numba, with a separate disk cache for each `variant`, such as "float32"."""
+    # numba names its cache files after the function, and does not notice edits to callees in other files.
+    # So the name includes a hash of all the sources. It also includes the variant, so two never race for one file.
     here = Path(__file__).parent
     sources = [*sorted(here.glob("*.py")), here.parent / "optimizers.py"]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
-    twin = FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{'_'.join(variant)}_{digest}"
-    dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(twin)
+    renamed = FunctionType(function.__code__, function.__globals__)
+    renamed.__qualname__ = f"{function.__name__}_{'_'.join(variant)}_{digest}"
+    dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(renamed)
     # A read-only install is cached in the user's own folder. With nowhere to write, it compiles each time.
     with contextlib.suppress(RuntimeError):
-        dispatcher._cache = _OptionalCache(twin)  # `enable_caching` sets this, but takes no class
+        dispatcher._cache = _OptionalCache(renamed)  # `enable_caching` sets this, but only to numba's own class
     return cast(Callable[..., Any], dispatcher)
 
 
 def on_compile(notify: Callable[[], None]) -> contextlib.AbstractContextManager[object]:
-    """Call `notify`, once, if anything has to be compiled rather than loaded."""
+    """Return a context manager that calls `notify`, once, if anything is compiled rather than loaded from the cache.
+
+    Args:
+        notify: is called just before the first compilation, for example to tell the user about the wait.
+    """
     return cast(contextlib.AbstractContextManager[object], event.install_listener("numba:compile", _Listener(notify)))
 
 

@@ -1,4 +1,4 @@
-"""Lays a network out in memory for the kernel, and calls it."""
+"""The compiled engine: it lays a network out in flat, padded buffers and calls the kernel."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ SCORING_BATCH = 128
 
 
 class CompiledEngine:
-    """`self.network` is made of views into the kernel's memory, so it is always current."""
+    """The fast implementation of `mlpcore.engine.Engine`, which documents the methods' arguments.
+
+    The layers of `self.network` are views into the kernel's memory, so they always hold the current weights.
+    """
 
     def __init__(self, network: Network) -> None:
         self.spec = spec = network.spec
@@ -61,12 +64,12 @@ class CompiledEngine:
         most_inputs = max(n_in for n_in, *_ in plan)
         self.counting = _read_only(np.arange(most_inputs, dtype=np.uint16 if most_inputs <= 2**16 else np.uint32))
         self.ones = _read_only(np.ones(self.n_features, spec.dtype))
-        # Settled by the settings, so that the first call compiles all that the run will use.
+        # The settings alone choose the kernel's variant, so the first call compiles everything that the run will use.
         simple = spec.optimizer == "sgd" and spec.batch < BLOCKS_FROM and spec.class_weight == "none"
         self.is_plain = simple and not (spec.weight_decay or spec.dropout or spec.gain_rate)
         # Compile now, or load from the cache, so that it is not counted as training time.
-        nothing = Examples(np.zeros((0, plan[0][0]), spec.dtype), np.zeros(0, np.int64))
-        self.score(nothing, nothing.labels)
+        no_examples = Examples(np.zeros((0, plan[0][0]), spec.dtype), np.zeros(0, np.int64))
+        self.score(no_examples, no_examples.labels)
 
     def learn(self, examples: Examples, order: Array, rates: Array, masks: Sequence[Array] = ()) -> Tally:
         if len(rates) != -(-len(order) // self.spec.batch):
@@ -90,7 +93,7 @@ class CompiledEngine:
             raise ValueError(f"the network takes {n_features} features")
         batch, labels = max(1, min(batch, len(order))), np.asarray(examples.labels).take(order).astype(np.float64)
         if isinstance(inputs, SparseRows):
-            ahead = np.concatenate([order, np.zeros(LOOK_AHEAD, np.int64)])  # so the last rows can prefetch too
+            ahead = np.concatenate([order, np.zeros(LOOK_AHEAD, np.int64)])  # padding for the last prefetches
             values = self.ones if inputs.are_ones else _read_only(inputs.values)
             columns = _read_only(np.asarray(inputs.columns, self.counting.dtype))
             starts, staged = np.asarray(inputs.starts), np.empty((0, n_features), dtype)
@@ -106,6 +109,7 @@ class CompiledEngine:
         return Tally(*run(*network, scratch, staged, *rows, rates, batch, self.updates))
 
     def _extras(self, masks: Sequence[Array], class_weights: Array | None) -> Extras | None:
+        """Pack the kernel's optional inputs. None selects the variant that is compiled without them."""
         spec = self.spec
         if self.is_plain and not masks and class_weights is None:
             return None
@@ -116,23 +120,27 @@ class CompiledEngine:
         return Extras(padded, weights, self.gains, self.own_weights)
 
     def _planes(self, size: int) -> Array:
-        """Four rows of zeros that start on cache lines, so that no vector straddles two."""
-        room = np.zeros(4 * size + CACHE_LINE, self.spec.dtype)
-        skip = -room.ctypes.data % CACHE_LINE // room.itemsize
-        return room[skip : skip + 4 * size].reshape(4, size)
+        """Allocate (4, size) zeros that start on a cache line, so that no vector straddles two lines."""
+        buffer = np.zeros(4 * size + CACHE_LINE, self.spec.dtype)
+        skip = -buffer.ctypes.data % CACHE_LINE // buffer.itemsize
+        return buffer[skip : skip + 4 * size].reshape(4, size)
 
 
 def _padded(count: int) -> int:
+    """Round up to a multiple of the vector length."""
     return -(-count // LANES) * LANES
 
 
 def _even_tile(width: int, most_vectors: int) -> int:
-    """The nodes in a tile, so that the fewest tiles cover the width, and the last is not much narrower."""
+    """Choose a tile width, in nodes, that covers `width` with the fewest tiles and makes them nearly equal."""
     return _padded(math.ceil(width / math.ceil(width / (most_vectors * LANES))))
 
 
 def _read_only(array: Array) -> Array:
-    """Shared memory is read-only, which to numba is another type. One type means one compilation."""
+    """Return a read-only view.
+
+    Shared memory is read-only, and numba compiles separately for read-only arrays. Passing only those compiles once.
+    """
     view = np.ascontiguousarray(array).view()
     view.setflags(write=False)
     return view

@@ -1,4 +1,4 @@
-"""A run of updates: the loop of `reference.NumpyEngine.learn`, with no Python inside it."""
+"""The compiled training loop: `reference.NumpyEngine.learn` over many mini-batches, with no Python inside it."""
 
 import math
 
@@ -16,7 +16,8 @@ from mlpcore.compiled.products import (
 )
 from mlpcore.compiled.updates import state_after, step, step_with_gains
 
-# The columns of `plan`, which has a row for each layer. The last two are offsets into a plane.
+# The columns of `plan`, which has a row for each layer. `layout.Layer` describes the first six.
+# The last two are the layer's offsets into a plane of weights and a plane of nodes.
 N_IN, N_OUT, WIDTH, WALK, BLOCK, ACTIVATION, FIRST_WEIGHT, FIRST_NODE = range(8)
 
 
@@ -24,20 +25,20 @@ def run(
     settings: Settings,
     plan: Array,
     parameters: Array,  # four planes: weights, gradient, mean, square
-    counting: Array,  # 0, 1, 2 and so on: the columns of a dense example
+    counting: Array,  # 0, 1, 2 and so on: the column indices of a dense example
     extras: Extras | None,
     scratch: Array,  # room to align four planes (sums, outputs, slopes, deltas) and a panel
     staged: Array,  # (batch, features): where dense examples are gathered; empty for sparse ones
-    values: Array,  # if sparse, one for each of `columns`, or else ones that all examples share
-    columns: Array,
-    begins: Array,  # this and the next two have an entry for each example, in the order of training
+    values: Array,  # dense rows; or a value for each of `columns`; or ones that all binary examples share
+    columns: Array,  # the column index of each non-zero cell, if the examples are sparse
+    begins: Array,  # where each example starts; `begins`, `ends` and `labels` are in the order of training
     ends: Array,
-    labels: Array,  # as floats, which serve classes and regressions alike
-    rates: Array,  # one for each batch; empty means score only
+    labels: Array,  # floats, so that one kernel serves both classification and regression
+    rates: Array,  # the learning rate of each batch; if it is empty, the examples are only scored
     batch: int,
-    updates: int,  # made before this call
+    updates: int,  # the number of updates made before this call
 ) -> tuple[float, int, int]:
-    """Returns the summed loss, the examples classed correctly and the examples seen."""
+    """Train or score. Returns the summed loss, the number of correct examples and the number seen."""
     mode = flush_underflow()
     n_layers, n_features, sparse = len(plan), staged.shape[1], len(staged) == 0
     top = shift(address(plan), (n_layers - 1) * (FIRST_NODE + 1))
@@ -55,6 +56,7 @@ def run(
         if not sparse:
             _stage(address(values), dense, size)
 
+        # Forward pass.
         inputs = examples
         for depth in range(n_layers):
             layer = _layer(memory, depth, batch)
@@ -69,6 +71,7 @@ def run(
                 drop(layer, size, shift(address(masks), first), masks.shape[1])
             inputs = _outputs(layer, dense)
 
+        # The loss, and the output layer's deltas.
         layer = _layer(memory, n_layers - 1, batch)
         for row in range(size):
             label = address(labels)[seen + row]
@@ -83,6 +86,7 @@ def run(
         if len(rates) == 0:
             continue
 
+        # Backward pass and update, from the output layer down.
         rate = address(rates)[batches]
         batches += 1
         for depth in range(n_layers - 1, -1, -1):
@@ -108,6 +112,7 @@ def run(
 
 @inner
 def _layer(memory: tuple[Pointer, Pointer, int, Pointer, int], depth: int, batch: int) -> Layer:
+    """Build the pointers and sizes of the layer at `depth` from its row of the plan."""
     plan, parameters, weight_plane, scratch, node_plane = memory
     row = shift(plan, depth * (FIRST_NODE + 1))
     weights, sums = shift(parameters, row[FIRST_WEIGHT]), shift(scratch, row[FIRST_NODE] * batch)
@@ -120,11 +125,13 @@ def _layer(memory: tuple[Pointer, Pointer, int, Pointer, int], depth: int, batch
 
 @inner
 def _outputs(layer: Layer, dense: Inputs) -> Inputs:
+    """Present a layer's outputs as the next layer's inputs."""
     return Inputs(False, layer.outputs, layer.width, dense.columns, dense.begins, dense.ends)
 
 
 @inner
 def _stage(values: Pointer, examples: Inputs, size: int) -> None:
+    """Copy a batch of dense examples into consecutive rows."""
     for row in range(size):
         source, target = shift(values, examples.begins[row]), shift(examples.values, row * examples.width)
         for column in range(examples.width):

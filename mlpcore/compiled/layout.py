@@ -1,4 +1,4 @@
-"""How the kernel sees settings and memory."""
+"""The structs and integer codes through which the kernel sees the settings and the memory."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ OPTIMIZER_CODES = {"sgd": SGD, "momentum": MOMENTUM, "adam": ADAM}
 
 
 class State(NamedTuple):
-    """What an update rule keeps, each in the shape of the weights."""
+    """An optimizer's state. Each buffer has the shape of the weights."""
 
     gradient: Pointer
     mean: Pointer
@@ -29,7 +29,7 @@ class State(NamedTuple):
 
 
 class Settings(NamedTuple):
-    """Values rather than types, so that one compiled kernel serves every configuration."""
+    """The hyperparameters as run-time values, not types, so that one compiled kernel serves every configuration."""
 
     n_classes: int
     leak: float
@@ -44,28 +44,29 @@ class Settings(NamedTuple):
 
 
 class Extras(NamedTuple):
-    """What plain SGD on small batches does without. Given None in their place, numba leaves out their code.
+    """Inputs that plain SGD on small batches does not need. Each array may be empty.
 
-    Each may be empty.
+    If the kernel is given None instead, numba compiles it without the code that uses them.
     """
 
     masks: Array  # (examples, hidden nodes)
     class_weights: Array  # (classes,)
     gains: Array  # four planes, like the parameters
-    own_weights: Array  # the first layer before its gains
+    own_weights: Array  # the first layer's weights before they are multiplied by the gains
 
 
 class Layer(NamedTuple):
-    """Every matrix has rows of `width` numbers: `n_out`, padded to whole vectors.
+    """The sizes and buffers of one layer.
 
-    Padding weights and deltas start at zero and stay there, so no loop needs a remainder.
+    Every matrix has rows of `width` numbers, which is `n_out` rounded up to a multiple of the vector length.
+    The padding of the weights and deltas starts at zero and stays zero, so no loop has to handle a remainder.
     """
 
     n_in: int
     n_out: int
     width: int
     walk: int  # the nodes in a tile of `gather` and `scatter`
-    block: int  # and in one of `multiply`
+    block: int  # the nodes in a tile of `multiply`
     activation: int
     # A row for each input, then one for the biases. A zero input skips a whole row.
     weights: Pointer
@@ -78,10 +79,11 @@ class Layer(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    """A batch on its way into a layer.
+    """A batch of inputs to a layer.
 
     Dense: example r starts at values[r * width], and `columns` counts from 0.
-    Sparse: it has columns[begins[r]:ends[r]], and values from begins[r] * width. A width of 0 makes all share them.
+    Sparse: example r has columns[begins[r]:ends[r]], and its values start at begins[r] * width. There `width` is 1,
+    or 0 for binary inputs, so that all examples read the same array of ones.
     """
 
     sparse: bool
@@ -93,7 +95,7 @@ class Inputs(NamedTuple):
 
 
 class Matrix(NamedTuple):
-    """Its cell (r, c) is start[r * down + c * across], so swapping those two transposes it."""
+    """A strided matrix. Cell (r, c) is start[r * down + c * across], so swapping the two strides transposes it."""
 
     start: Pointer
     n_rows: int

@@ -1,7 +1,7 @@
-"""What the kernel needs and numba has no words for: its registers, pointers, prefetching and the underflow mode.
+"""Low-level features that numba lacks: register counts, raw pointers, prefetching and flush-to-zero mode.
 
-The kernel passes bare pointers around. An array is nine values and a reference count, which costs
-as much as the arithmetic when a whole example takes half a microsecond.
+The kernel passes raw pointers, not arrays. A numba array is nine values and a reference count, and passing those costs
+as much as the arithmetic when an example takes only half a microsecond.
 """
 
 import platform
@@ -19,30 +19,35 @@ Lowering = tuple[Any, Callable[..., Any]]  # a numba signature, and the function
 INT32 = ir.IntType(32)
 X86 = platform.machine().lower() in ("x86_64", "amd64")
 CACHE_LINE = 64  # bytes
-# The processor that numba compiles for, and keeps a cache for.
+# The features of the processor that numba compiles and caches for.
 _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# How many registers there are, and how many vectors one can hold. On Arm, a vector takes two of 32, which is the same.
+# The number of vector registers, and how many vectors fit in one.
+# Arm has 32 registers but needs two for a vector, which is equivalent to 16.
 REGISTERS, JOINED = (32, 2) if "+avx512f" in _FEATURES else (16, 1)
 LANES = 8  # the numbers in a vector; 16 would pad 20 nodes to 32
 
 
 def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:
+    """Decorate a function that emits LLVM code, so that the kernel can call it."""
     return cast(Callable[..., Any], extending.intrinsic(prefer_literal=True)(define))
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only the kernel calls. Having no wrapper for Python, it compiles sooner."""
+    """Decorate a function that only the kernel calls. It gets no Python wrapper, so it compiles sooner."""
     skipped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "no_rewrites": True}
     return cast(Function, njit(error_model="numpy", forceinline=True, **skipped)(function))
 
 
 def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:
+    """Emit a call to the LLVM function `name`."""
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)
 
 
 @intrinsic
 def address(_: Any, array: Any) -> Lowering:
+    """Return a pointer to an array's first element."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.make_array(array)(context, builder, args[0]).data
 
@@ -51,6 +56,8 @@ def address(_: Any, array: Any) -> Lowering:
 
 @intrinsic
 def shift(_: Any, pointer: Any, count: Any) -> Lowering:
+    """Return `pointer` advanced by `count` elements."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.gep(args[0], [args[1]])
 
@@ -59,7 +66,7 @@ def shift(_: Any, pointer: Any, count: Any) -> Lowering:
 
 @intrinsic
 def aligned(_: Any, pointer: Any) -> Lowering:
-    """The next start of a cache line, so that no vector straddles two."""
+    """Round a pointer up to the start of a cache line, so that no vector straddles two lines."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         skip = builder.and_(builder.neg(builder.ptrtoint(args[0], cgutils.intp_t)), cgutils.intp_t(CACHE_LINE - 1))
@@ -70,10 +77,11 @@ def aligned(_: Any, pointer: Any) -> Lowering:
 
 @intrinsic
 def prefetch(_: Any, pointer: Any, index: Any) -> Lowering:
-    """Ask for a cache line now that will be read soon."""
+    """Start loading the cache line of `pointer[index]`, which will be read soon."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         line = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+        # The three constants mean: for reading, with moderate locality, into the data cache.
         call(builder, "llvm.prefetch.p0", ir.VoidType(), line, INT32(0), INT32(2), INT32(1))
 
     return types.void(pointer, types.intp), emit
@@ -81,10 +89,10 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Lowering:
 
 @intrinsic
 def flush_underflow(_: Any) -> Lowering:
-    """Make subnormal numbers count as zero, and return the mode to restore.
+    """Make the processor treat subnormal numbers as zero, and return the previous mode for `restore_underflow`.
 
-    Many x86 processors take a hundred times longer over them, and decaying weights and moments
-    get there. Elsewhere this does nothing: Arm handles them in hardware.
+    Many x86 processors are a hundred times slower on subnormals, and decaying weights and moments do become that small.
+    On other processors this does nothing: Arm handles subnormals in hardware.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -1,15 +1,18 @@
-"""The three matrix products of a layer, which take nearly all of the time."""
+"""A layer's three matrix products: the forward pass, the weight gradient and the backpropagated error.
+
+They take nearly all of the training time.
+"""
 
 from mlpcore.compiled.layout import Inputs, Layer, Matrix
 from mlpcore.compiled.machine import CACHE_LINE, LANES, Pointer, inner, prefetch, shift
 from mlpcore.compiled.simd import count_like, if_above, load, store
 from mlpcore.compiled.tiles import dots, gather, multiply, scatter, widest_tiles
 
-BLOCKS_FROM = 8  # examples; with fewer, packing a panel takes longer than using it
+BLOCKS_FROM = 8  # the smallest batch for blocked products; below it, packing a panel costs more than it saves
 PANEL_ROWS = 256
-PANEL = PANEL_ROWS * widest_tiles(32)[1] * LANES  # numbers, which stay in the nearest cache
-LOOK_AHEAD = 2  # examples
-FETCHED = CACHE_LINE // 4  # values at a time
+PANEL = PANEL_ROWS * widest_tiles(32)[1] * LANES  # the numbers in a panel, few enough to stay in the nearest cache
+LOOK_AHEAD = 2  # how many examples ahead to prefetch
+FETCHED = CACHE_LINE // 4  # the float32 values that one prefetch loads
 
 
 @inner
@@ -76,7 +79,7 @@ def send_back(layer: Layer, below: Layer, size: int) -> None:
 
 @inner
 def _add_product(into: Pointer, left: Matrix, right: Pointer, layer: Layer, factor: float, panel: Pointer) -> None:
-    """into += factor * left @ right, where the first and the last are as wide as the layer."""
+    """into += factor * left @ right, where `into` and `right` are as wide as the layer."""
     width = layer.width
     for first in range(0, left.n_columns, PANEL_ROWS):
         depth = PANEL_ROWS if first + PANEL_ROWS < left.n_columns else left.n_columns - first
@@ -91,12 +94,13 @@ def _add_product(into: Pointer, left: Matrix, right: Pointer, layer: Layer, fact
 
 @inner
 def _vectors(node: int, tile: int, width: int) -> int:
-    """Those of the tile that starts at this node. The last may be narrower."""
+    """Return the number of vectors in the tile that starts at `node`. The last tile may be narrower."""
     return (tile if node + tile < width else width - node) // LANES
 
 
 @inner
 def _example(inputs: Inputs, layer: Layer, row: int) -> tuple[Pointer, Pointer, int, bool]:
+    """Return one example as the (columns, values, count, are_ones) that `gather` and `scatter` take."""
     if not inputs.sparse:
         return inputs.columns, shift(inputs.values, row * inputs.width), layer.n_in, False
     begin, end = inputs.begins[row], inputs.ends[row]
@@ -105,7 +109,7 @@ def _example(inputs: Inputs, layer: Layer, row: int) -> tuple[Pointer, Pointer, 
 
 @inner
 def _fetch(inputs: Inputs, row: int) -> None:
-    """The processor cannot guess where a shuffled example lies, so say it early."""
+    """Prefetch a sparse example. The processor cannot predict where the next shuffled example lies."""
     for at in range(inputs.begins[row], inputs.ends[row] + FETCHED, FETCHED):
         prefetch(inputs.values, at * inputs.width)
         prefetch(inputs.columns, at)

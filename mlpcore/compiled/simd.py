@@ -1,7 +1,7 @@
-"""A vector type for numba, so that the kernel can keep its sums in registers.
+"""A SIMD vector type for numba, so that the kernel can keep its sums in registers.
 
 These are LLVM's portable vectors, of `LANES` numbers each.
-A scalar beside a vector is broadcast in the vector's own precision, so float32 stays float32.
+A scalar operand is broadcast in the vector's own precision, so float32 stays float32.
 """
 
 import math
@@ -30,6 +30,7 @@ register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 
 def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType) -> Any:
+    """Broadcast a scalar to a vector. A vector is returned unchanged."""
     if isinstance(kind, VectorType):
         return value
     first = builder.insert_element(vector.llvm(None), context.cast(builder, value, kind, vector.dtype), INT32(0))
@@ -89,7 +90,7 @@ def full_like(_: Any, vector: Any, value: Any) -> Lowering:
 
 @intrinsic
 def count_like(_: Any, vector: Any, first: Any) -> Lowering:
-    """first, first + 1, and so on."""
+    """Return the vector (first, first + 1, ...), in the precision of `vector`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.fadd(_operands(context, builder, signature, args)[1], vector.llvm(list(range(LANES))))
@@ -99,7 +100,7 @@ def count_like(_: Any, vector: Any, first: Any) -> Lowering:
 
 @intrinsic
 def if_above(_: Any, vector: Any, bound: Any, then: Any, otherwise: Any) -> Lowering:
-    """Choose lane by lane. NaN counts as above, so that ReLU passes it on."""
+    """Compute `then if vector > bound else otherwise` in each lane. NaN counts as above, so ReLU propagates it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value, edge, above, below = _operands(context, builder, signature, args)
@@ -109,7 +110,7 @@ def if_above(_: Any, vector: Any, bound: Any, then: Any, otherwise: Any) -> Lowe
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
-    """A function that folds a vector in half until one number is left."""
+    """Make a function that reduces a vector to one number, by repeatedly combining its two halves."""
 
     def define(_: Any, vector: Any) -> Lowering:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -138,14 +139,15 @@ def sqrt(_: Any, vector: Any) -> Lowering:
 
 @intrinsic
 def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
-    """exp(x) - amount, accurate even where an amount of 1 nearly cancels.
+    """Compute exp(x) - amount in each lane. Like expm1, it stays accurate where an amount of 1 nearly cancels.
 
-    The C library would take one lane at a time. Here exp(x) = 2^n * exp(r), with n whole and
-    |r| < 0.35: 2^n is written straight into a float's exponent bits, and exp(r) is a short series.
+    The C library would take one lane at a time. Here exp(x) = 2^n * exp(r), with n an integer and |r| < 0.35.
+    2^n is written straight into a float's exponent bits, and exp(r) is a short Taylor series.
     """
     bits = vector.dtype.bitwidth
+    # The format's mantissa bits and exponent bias, the largest |x| whose exp is a normal float, and the series' length.
     mantissa, bias, limit, terms = (23, 127, 87.0, 7) if bits == 32 else (52, 1023, 708.0, 13)
-    ln2_high, ln2_low = 0.693359375, -2.1219444005469057e-4  # n times the first is exact
+    ln2_high, ln2_low = 0.693359375, -2.1219444005469057e-4  # they sum to ln 2, and n * ln2_high is exact
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def each(value: float) -> Any:
@@ -157,7 +159,7 @@ def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
         x, subtrahend = _operands(context, builder, signature, args)
         for comparison, edge in ((">", each(limit)), ("<", each(-limit))):
             x = builder.select(builder.fcmp_ordered(comparison, x, edge), edge, x)
-        # Adding this constant rounds to a whole number, and leaves n + bias in the lowest bits.
+        # Adding this constant rounds to an integer, and leaves n + bias in the lowest bits.
         rounder = each(1.5 * 2**mantissa + bias)
         rounded = fma(x, each(math.log2(math.e)), rounder)
         n = builder.fsub(rounded, rounder)
@@ -165,8 +167,8 @@ def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
         series = each(1 / math.factorial(terms))
         for term in range(terms - 1, 0, -1):
             series = fma(series, r, each(1 / math.factorial(term)))
-        whole = ir.VectorType(ir.IntType(bits), LANES)
-        exponent = builder.shl(builder.bitcast(rounded, whole), whole([mantissa] * LANES))
+        integers = ir.VectorType(ir.IntType(bits), LANES)
+        exponent = builder.shl(builder.bitcast(rounded, integers), integers([mantissa] * LANES))
         power = builder.bitcast(exponent, vector.llvm)
         return fma(power, builder.fmul(series, r), builder.fsub(power, subtrahend))
 

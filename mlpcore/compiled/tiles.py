@@ -1,7 +1,7 @@
-"""The innermost loops. Each holds a tile of a matrix in registers.
+"""The innermost loops of the matrix products, generated as LLVM code. Each holds a tile of a matrix in registers.
 
-A register cannot be indexed, so each size of tile needs a loop of its own. These functions write them in LLVM's
-language, while the kernel compiles: a Python `for` over the parts of a tile leaves no loop behind.
+Registers cannot be indexed, so each size of tile needs its own loop. These functions run while the kernel compiles,
+and emit those loops. A Python `for` over the parts of a tile therefore produces unrolled code.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,15 +14,15 @@ from numba.core import cgutils
 from mlpcore.compiled.machine import INT32, JOINED, LANES, REGISTERS, Lowering, intrinsic
 from mlpcore.compiled.simd import VectorType
 
-TALLEST_BLOCK = 8  # rows, each of which needs a pointer
+TALLEST_BLOCK = 8  # the most rows in a block of `multiply`; each row needs its own pointer
 SUMS_IN_FLIGHT = 6  # an addition takes several cycles, so fewer sums than this leave the processor waiting
-NARROW = 4  # vectors; such a tile gains from a loop of its own for binary inputs, which need no multiplying
+NARROW = 4  # tiles of up to this many vectors get a separate loop for binary inputs, which needs no multiplication
 
-Value = Any  # of LLVM
+Value = Any  # an LLVM value
 
 
 def widest_tiles(bits: int) -> tuple[int, int]:
-    """In vectors of that precision: the widest tile of `gather` and `scatter`, and that of `multiply`."""
+    """Return the widest tile of `gather` and `scatter`, and that of `multiply`, in vectors of this precision."""
     registers = _registers(bits)
     return min(14, registers - 2), min(4, registers // 5) * JOINED
 
@@ -32,7 +32,7 @@ def _registers(bits: int) -> int:
 
 
 class _Code:
-    """Writes arithmetic on vectors of one precision."""
+    """Emits LLVM code for loops and for arithmetic on vectors of one precision."""
 
     def __init__(self, builder: Any, dtype: Any) -> None:
         self.builder, self.vector = builder, VectorType(dtype).llvm
@@ -47,7 +47,7 @@ class _Code:
         return self.builder.bitcast(self.shift(pointer, cgutils.intp_t(offset)), kind.as_pointer())
 
     def load(self, pointer: Value, count: int, joined: int = 1) -> list[Value]:
-        """So many vectors, in parts of up to `joined`."""
+        """Load `count` consecutive vectors, as parts of up to `joined` vectors each."""
         parts = []
         for at in range(0, count, joined):
             kind = ir.VectorType(self.vector.element, min(joined, count - at) * LANES)
@@ -59,6 +59,7 @@ class _Code:
             self.builder.store(part, self.place(pointer, at * parts[0].type.count, part.type), align=4)
 
     def spread(self, number: Value, n_lanes: int = LANES) -> Value:
+        """Broadcast a number to every lane."""
         return self.shuffle(self.builder.insert_element(self.zeros, number, INT32(0)), self.zeros, [0] * n_lanes)
 
     def shuffle(self, a: Value, b: Value, lanes: list[int]) -> Value:
@@ -71,14 +72,14 @@ class _Code:
         return [self.builder.load(variable) for variable in variables]
 
     def accumulate(self, sums: Sequence[Value], factor: Value, parts: Sequence[Value]) -> None:
-        """sums += factor * parts, where "contract" fuses the two steps."""
+        """sums += factor * parts. The "contract" flag allows a fused multiply-add."""
         builder = self.builder
         for variable, part in zip(sums, parts, strict=True):
             product = builder.fmul(factor, part, flags=["contract"])
             builder.store(builder.fadd(builder.load(variable), product, flags=["contract"]), variable)
 
     def loop(self, count: Value, copies: int = 1) -> Iterator[tuple[Value, int]]:
-        """Count from 0, with so many copies of the body in turn. Gives the count, and which copy this is."""
+        """Emit a loop from 0 to `count`, unrolled `copies` times. Yields the counter and the index of the copy."""
         builder, (counter,) = self.builder, self.variables([count.type(0)])
         start, end = builder.append_basic_block(), builder.append_basic_block()
         builder.branch(start)
@@ -89,7 +90,7 @@ class _Code:
             builder.position_at_end(body)
             yield at, copy
             builder.store(builder.add(at, count.type(1)), counter)
-        # Left to itself, LLVM would unroll this again, for a longer compilation and a slower loop.
+        # Stop LLVM from unrolling this further, which would make both the compilation and the loop slower.
         module = builder.module
         itself = ir.values.MDValue(module, [], str(len(module.metadata)))
         itself.operands = (itself, module.add_metadata(["llvm.loop.unroll.disable"]))
@@ -97,14 +98,14 @@ class _Code:
         builder.position_at_end(end)
 
     def either(self, condition: Value) -> Iterator[bool]:
-        """Write the body once for when it holds, and once for when it does not."""
+        """Emit an if-else. Yields True while the first branch is being written, then False for the second."""
         with self.builder.if_else(condition) as branches:
             for holds, branch in zip((True, False), branches, strict=True):
                 with branch:
                     yield holds
 
     def cases(self, value: Value, most: int) -> Iterator[int]:
-        """Write the body once for each number from 1 to `most`, and run the one that `value` names."""
+        """Emit a switch on `value`. Yields each number from 1 to `most` while its case is being written."""
         end = self.builder.append_basic_block()
         switch = self.builder.switch(value, end)
         for number in range(1, most + 1):
@@ -118,7 +119,7 @@ class _Code:
 def _rows(
     code: _Code, example: Value, strip: Value, width: Value, vectors: int, copies: int = 1
 ) -> Iterator[tuple[Value, Value, int]]:
-    """For each input of an example: its value in every lane, its row of the strip, and the copy of the loop's body."""
+    """Emit a loop over an example's inputs. Yields the broadcast value, its row of the strip, and the unrolled copy."""
     builder = code.builder
     columns, values, count, are_ones = cgutils.unpack_tuple(builder, example)
     for ones in code.either(are_ones) if vectors <= NARROW else [False]:
@@ -135,8 +136,8 @@ def gather(_: Any, sums: Any, vectors: Any, example: Any, strip: Any, width: Any
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         code, (out, size, inputs, weights, stride, start) = _Code(builder, sums.dtype), args
         for n in code.cases(size, code.widest_walk):
-            spare = [[code.zeros] * n] * ((SUMS_IN_FLIGHT - 1) // n)
-            tiles = [code.variables(tile) for tile in (code.load(start, n), *spare)]
+            extra_sums = [[code.zeros] * n] * ((SUMS_IN_FLIGHT - 1) // n)
+            tiles = [code.variables(tile) for tile in (code.load(start, n), *extra_sums)]
             for value, row, copy in _rows(code, inputs, weights, stride, n, len(tiles)):
                 code.accumulate(tiles[copy], value, code.load(row, n))
             result, *others = map(code.values, tiles)
@@ -168,7 +169,7 @@ def scatter(
 
 @intrinsic
 def dots(_: Any, matrix: Any, width: Any, row: Any) -> Lowering:
-    """A vector of the dot products of `row` with the first LANES rows of `matrix`."""
+    """Return a vector of the dot products of `row` with the first LANES rows of `matrix`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         code, (first, stride, other) = _Code(builder, matrix.dtype), args
@@ -196,18 +197,18 @@ def multiply(_: Any, strip: Any, vectors: Any, width: Any, left: Any, panel: Any
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         code, (out, size, stride, matrix, packed) = _Code(builder, strip.dtype), args
         first, n_rows, depth, down, across = cgutils.unpack_tuple(builder, matrix)
-        whole, last = stride.type, builder.sub(n_rows, stride.type(1))
+        integer, last = stride.type, builder.sub(n_rows, stride.type(1))
         for n in code.cases(size, code.widest_block):
-            n_parts = -(-n // JOINED)  # these and one more register hold the factors
+            n_parts = -(-n // JOINED)  # registers for one row of the panel; one more holds the broadcast factor
             height = min(TALLEST_BLOCK, (_registers(strip.dtype.bitwidth) - n_parts - 1) // n_parts)
-            for block, _ in code.loop(builder.add(builder.udiv(last, whole(height)), whole(1))):
+            for block, _ in code.loop(builder.add(builder.udiv(last, integer(height)), integer(1))):
                 # A block that hangs over the end repeats the last row, and stores the same result twice.
-                rows = [builder.add(builder.mul(block, whole(height)), whole(row)) for row in range(height)]
+                rows = [builder.add(builder.mul(block, integer(height)), integer(row)) for row in range(height)]
                 rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
                 sources = [code.shift(first, row, down) for row in rows]
                 tiles = [code.variables(code.load(code.shift(out, row, stride), n, JOINED)) for row in rows]
                 for at, _ in code.loop(depth):
-                    parts = code.load(code.shift(packed, at, whole(n * LANES)), n, JOINED)
+                    parts = code.load(code.shift(packed, at, integer(n * LANES)), n, JOINED)
                     for source, tile in zip(sources, tiles, strict=True):
                         factor = builder.load(code.shift(source, at, across))
                         for variable, part in zip(tile, parts, strict=True):

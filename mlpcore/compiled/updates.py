@@ -1,4 +1,4 @@
-"""The work on each weight: the update rules of `mlpcore.optimizers`."""
+"""The kernel's optimizer steps: the update rules of `mlpcore.optimizers`."""
 
 import math
 
@@ -10,7 +10,7 @@ from mlpcore.optimizers import BETA1, BETA2, EPSILON
 
 @inner
 def state_after(weights: Pointer, plane: int) -> State:
-    """The three planes that follow that of the weights."""
+    """Return the optimizer state, which is stored in the three planes that follow the weights."""
     return State(shift(weights, plane), shift(weights, 2 * plane), shift(weights, 3 * plane))
 
 
@@ -18,7 +18,7 @@ def state_after(weights: Pointer, plane: int) -> State:
 def step(weights: Pointer, state: State, n_in: int, width: int, rate: float, updates: int, settings: Settings) -> None:
     """Apply the stored gradient and clear it, in one pass over memory."""
     n_weights, decay, root = n_in * width, 1 - rate * settings.weight_decay, 1.0
-    if settings.optimizer == ADAM:  # its two bias corrections, taken out of the loop
+    if settings.optimizer == ADAM:  # fold both bias corrections into constants, outside the loop
         root = math.sqrt(1 - math.pow(BETA2, float(updates)))
         rate *= root / (1 - math.pow(BETA1, float(updates)))
     for at in range(0, n_weights + width, LANES):
@@ -38,7 +38,7 @@ def step(weights: Pointer, state: State, n_in: int, width: int, rate: float, upd
 
 @inner
 def step_with_gains(layer: Layer, extras: Extras, rate: float, updates: int, settings: Settings) -> None:
-    """Share the gradient between the gains and the layer's own weights, move both, and multiply them out."""
+    """Do `OptimizerWithGains.step`: update the gains and the unscaled weights, then store their product."""
     own, gains, n_gains = address(extras.own_weights), address(extras.gains), extras.gains.shape[1]
     gains_state, gradient, width = state_after(gains, n_gains), layer.state.gradient, layer.width
     for source in range(layer.n_in):

@@ -1,4 +1,4 @@
-"""`augment.warp`, compiled."""
+"""The compiled version of `augment.warp`: bilinear resampling of images under affine transforms."""
 
 import math
 
@@ -6,7 +6,13 @@ from mlpcore.arrays import Array
 
 
 def warp(framed: Array, maps: Array, warped: Array) -> None:
-    """`framed` has a border of zeros, one pixel before and two after, so no read needs a test."""
+    """Resample each image under its transform.
+
+    Args:
+        framed: the images with a border of zeros, one pixel before and two after, so no read needs a bounds check.
+        maps: (count, 2, 3) from `augment.random_maps`.
+        warped: (count, height, width, channels) receives the result.
+    """
     count, height, width, channels = warped.shape
     for image in range(count):
         to = maps[image]
