@@ -2,5 +2,6 @@
 
 __version__ = "1.2.0"
 
-# Part of every stored trial's key. Raise it when the same settings, seed and data give another result.
+# The version of the arithmetic. It is hashed into every stored trial's identity, so that stale results are not reused.
+# Raise it whenever the same settings, seed and data would give a different result.
 NUMERICS = 1

@@ -1,4 +1,4 @@
-"""Activation functions, and their slopes written in terms of their own output."""
+"""Activation functions and their derivatives."""
 
 from collections.abc import Callable
 
@@ -17,6 +17,7 @@ def softmax(z: Array) -> Array:
     return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
+# Each function takes a layer's pre-activations z and the slope of leaky_relu below zero.
 FUNCTIONS: dict[str, Callable[[Array, float], Array]] = {
     "sigmoid": lambda z, leak: sigmoid(z),
     "tanh": lambda z, leak: np.tanh(z),
@@ -28,6 +29,7 @@ FUNCTIONS: dict[str, Callable[[Array, float], Array]] = {
     "softmax": lambda z, leak: softmax(z),
 }
 
+# Each derivative is written in terms of the function's output, which the forward pass has already computed.
 SLOPES: dict[str, Callable[[Array, float], Array]] = {
     "sigmoid": lambda out, leak: out * (1 - out),
     "tanh": lambda out, leak: 1 - out**2,
@@ -39,12 +41,24 @@ SLOPES: dict[str, Callable[[Array, float], Array]] = {
 
 
 def backward(name: str, out: Array, gradient: Array, leak: float, tanh_grad: str, sums: Array | None = None) -> Array:
-    """Turn the loss's gradient at a layer's outputs into its gradient at the layer's sums."""
-    if name == "silu":  # two sums can give one output, so its slope alone needs the sums
+    """Backpropagate a gradient through an activation function.
+
+    Args:
+        name: the activation, one of `FUNCTIONS`.
+        out: (rows, nodes) the layer's outputs.
+        gradient: (rows, nodes) the gradient of the loss with respect to `out`.
+        leak: the slope of leaky_relu below zero.
+        tanh_grad: "exact" or "twice", as in `Spec`.
+        sums: (rows, nodes) the layer's pre-activations. Only silu needs them.
+
+    Returns:
+        (rows, nodes) the gradient of the loss with respect to the pre-activations.
+    """
+    if name == "silu":  # silu is not monotonic, so its output does not determine its derivative
         assert sums is not None
         return np.asarray(gradient * (out + sigmoid(sums) * (1 - out)))
     if name == "softmax":  # every output depends on every sum
         return np.asarray(out * (gradient - (gradient * out).sum(axis=1, keepdims=True)))
-    if name == "tanh" and tanh_grad == "twice":  # the slip of squashing an output that is squashed already
+    if name == "tanh" and tanh_grad == "twice":  # reproduces the mistake of applying tanh to its own output
         out = np.tanh(out)
     return np.asarray(gradient * SLOPES[name](out, leak))

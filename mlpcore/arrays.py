@@ -1,4 +1,4 @@
-"""The array type of every signature."""
+"""The type alias for numpy arrays that all signatures use."""
 
 from typing import Any
 

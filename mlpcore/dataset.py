@@ -1,4 +1,4 @@
-"""Scaled, read-only splits, in the form that trains fastest."""
+"""Train, validation and test splits, scaled and stored in the dense or sparse form that trains fastest."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,14 +9,22 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.scaling import Scaling
 
-SPARSE_BELOW = 0.35  # share of non-zero inputs; above it, dense matrix products win
+SPARSE_BELOW = 0.35  # fraction of non-zero inputs; above it, dense matrix products are faster
 BLOCK_CELLS = 2**18  # rows are scaled a cache-sized block at a time
-PROBE_ROWS = 400
+PROBE_ROWS = 400  # the size of `Dataset.probe`
+_MAX_SPARSE_COLUMNS = 2**16  # `SparseRows.columns` is uint16
 
 
 @dataclass(frozen=True)
 class SparseRows:
-    """Only the non-zero cells of a matrix. Row r is at starts[r]:starts[r + 1] of the other two."""
+    """A matrix in compressed sparse row (CSR) form.
+
+    Attributes:
+        starts: (rows + 1,) row r is stored at `starts[r]:starts[r + 1]` of `columns` and `values`.
+        columns: (non-zero cells,) the column of each cell.
+        values: (non-zero cells,) the value of each cell.
+        n_columns: the width of the dense matrix.
+    """
 
     starts: Array
     columns: Array
@@ -25,6 +33,7 @@ class SparseRows:
 
     @classmethod
     def of(cls, dense: Array) -> "SparseRows":
+        """Compress a dense (rows, columns) matrix."""
         n_rows, n_columns = dense.shape
         cells = np.flatnonzero(dense.astype(bool, copy=False))
         starts = np.searchsorted(cells, np.arange(n_rows + 1) * n_columns)
@@ -33,30 +42,33 @@ class SparseRows:
 
     @classmethod
     def stack(cls, parts: list["SparseRows"]) -> "SparseRows":
+        """Concatenate matrices vertically."""
         starts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum()
         columns = np.concatenate([part.columns for part in parts])
         return cls(starts, columns, np.concatenate([part.values for part in parts]), parts[0].n_columns)
 
     @classmethod
     def of_ones(cls, starts: Array, columns: Array, n_columns: int, dtype: str) -> "SparseRows":
-        """Cells that are all 1, whose values take no memory."""
+        """Build a binary matrix. Its `values` are a single 1, broadcast, and so take no memory."""
         return cls(starts, columns, np.broadcast_to(np.ones(1, dtype), len(columns)), n_columns)
 
     @property
     def are_ones(self) -> bool:
-        """Whether it was made by `of_ones`."""
+        """Whether this matrix was built by `of_ones`."""
         return self.values.strides == (0,) and self.values[:1].tolist() == [1]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self.are_ones:  # pickle would write out each of them
+        if self.are_ones:  # pickle would expand the broadcast array to its full size
             return SparseRows.of_ones, (self.starts, self.columns, self.n_columns, self.values.dtype.name)
         return SparseRows, (self.starts, self.columns, self.values, self.n_columns)
 
     def __getitem__(self, rows: Array) -> Array:
-        """These rows, dense again."""
+        """Return the rows with these indices as a dense (len(rows), n_columns) array."""
         begins = self.starts[rows]
         counts = self.starts[rows + 1] - begins
-        cells = np.arange(counts.sum()) + np.repeat(begins - (counts.cumsum() - counts), counts)
+        # The ranges begin:begin + count of all the rows, concatenated without a Python loop.
+        cells_before = counts.cumsum() - counts
+        cells = np.arange(counts.sum()) + np.repeat(begins - cells_before, counts)
         dense = np.zeros(len(rows) * self.n_columns, self.values.dtype)
         row_starts = np.repeat(np.arange(len(rows)) * self.n_columns, counts)
         dense[row_starts + self.columns[cells]] = self.values[cells]
@@ -65,9 +77,17 @@ class SparseRows:
 
 @dataclass(frozen=True)
 class Examples:
-    inputs: Array | SparseRows  # either way, `inputs[rows]` is dense
-    labels: Array  # class numbers, or a regression's standardised targets
-    class_weights: Array | None = None  # (classes,) how much the loss of each one's rows counts
+    """The scaled inputs and the labels of one split.
+
+    Attributes:
+        inputs: (rows, inputs), dense or sparse. In both cases, `inputs[rows]` is a dense array.
+        labels: (rows,) class indices, or a regression's standardised targets.
+        class_weights: (classes,) the factor on the loss of each class's rows, or None for equal weights.
+    """
+
+    inputs: Array | SparseRows
+    labels: Array
+    class_weights: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -75,15 +95,26 @@ class Examples:
 
 @dataclass(frozen=True)
 class Dataset:
-    splits: dict[str, Examples]  # train, and val and test where there are such rows
-    probe: Examples  # a few training rows, dense, on which health is measured
+    """Data that is ready to train on, as `prepare` returns it. Training never writes to it.
+
+    Attributes:
+        splits: "train", and also "val" and "test" if they have any rows.
+        probe: a small dense sample of the training rows, for `health.measure`.
+        scaling: the transform that turned raw rows into these inputs.
+        n_features: the number of inputs to the network.
+        n_classes: the number of classes, or 0 for a regression.
+        image_shape: (height, width) or (height, width, channels) if each row is a flattened image.
+    """
+
+    splits: dict[str, Examples]
+    probe: Examples
     scaling: Scaling
-    n_features: int  # the network's inputs
-    n_classes: int  # 0 for a regression
+    n_features: int
+    n_classes: int
     image_shape: tuple[int, ...] | None
 
     def weighted(self, class_weights: Array) -> "Dataset":
-        """The same rows, with the loss of each multiplied by the weight of its class."""
+        """Return the same data, with each row's loss multiplied by its entry in the (classes,) `class_weights`."""
         splits = {name: replace(examples, class_weights=class_weights) for name, examples in self.splits.items()}
         return replace(self, splits=splits)
 
@@ -100,18 +131,29 @@ def prepare(
     image_shape: tuple[int, ...] | None = None,
     held: Array | None = None,
 ) -> Dataset:
-    """Split and scale rows, which keep their order. Scaling is learnt from the training rows alone.
+    """Split rows into train, validation and test sets, and scale them.
+
+    Rows keep their order within each split. The scaling is fitted on the training rows alone.
 
     Args:
         raw: (rows, features), with NaN for a missing cell.
-        labels: (rows,) class numbers, or a regression's targets.
-        n_classes: 0 for a regression.
-        n_test: this many of the last rows are the test set.
-        val: the share of the others that is held out for validation.
-        inputs: the kind of scaling, as in `Spec` but not `auto`.
-        dtype: the precision of the inputs.
-        image_shape: what a row unfolds to, if it is an image.
-        held: (rows - n_test,) true for the validation rows, in place of `val`.
+        labels: (rows,) class indices, or a regression's targets.
+        n_classes: the number of classes, or 0 for a regression.
+        n_test: this many rows at the end are the test set.
+        val: the fraction of the other rows that is held out for validation.
+        inputs: the kind of scaling: any value of `Spec.inputs` except "auto".
+        dtype: the precision of the scaled inputs.
+        image_shape: (height, width) or (height, width, channels) if each row is a flattened image.
+        held: (rows - n_test,) a mask of the validation rows. If it is given, `val` is ignored.
+
+    Returns:
+        The data in the form that `training.train` takes.
+
+    Example:
+        >>> raw, labels = np.arange(24.0).reshape(12, 2), np.arange(12) % 2
+        >>> data = prepare(raw, labels, n_classes=2, n_test=2, val=0.2, inputs="standard")
+        >>> {name: len(split) for name, split in data.splits.items()}
+        {'train': 8, 'val': 2, 'test': 2}
     """
     n_fit = len(raw) - n_test
     if held is None:
@@ -130,7 +172,7 @@ def prepare(
     sample = np.random.default_rng(0).permutation(rows["train"])[:PROBE_ROWS]
     probe = Examples(scaling.apply(raw[sample], dtype), labels[sample])
     n_features = raw.shape[1] + scaling.pieces.shape[1]
-    sparse = n_features <= 2**16 and np.mean(probe.inputs != 0) < SPARSE_BELOW
+    sparse = n_features <= _MAX_SPARSE_COLUMNS and np.mean(probe.inputs != 0) < SPARSE_BELOW
 
     def scaled(chosen: Array) -> Array | SparseRows:
         step = BLOCK_CELLS // n_features + 1
@@ -149,14 +191,29 @@ def prepare(
 
 
 def hold_out(labels: Array, share: float) -> Array:
-    """Mark that share of each class, the same rows every time, leaving each class a row on both sides."""
+    """Choose a stratified hold-out set. The same arguments always choose the same rows.
+
+    A class with two rows or more gets at least one row on each side. A class with one row is never held out.
+
+    Args:
+        labels: (rows,) the class index, or other stratum, of each row.
+        share: the fraction of each class to hold out.
+
+    Returns:
+        (rows,) a mask of the held-out rows.
+
+    Example:
+        >>> labels = np.array([0] * 8 + [1] * 4)
+        >>> np.bincount(labels[hold_out(labels, 0.25)]).tolist()
+        [2, 1]
+    """
     held = np.zeros(len(labels), bool)
     if not share:
         return held
     counts = np.bincount(labels)
     # Rounding the running total, rather than each class, keeps the overall share exact.
     quotas = np.diff(np.rint(counts.cumsum() * share), prepend=0).clip(1, counts - 1).astype(int)
-    # Rows are drawn before they are grouped, so the split does not depend on what the classes are called.
+    # Shuffling before grouping by class makes the split independent of how the classes are numbered.
     shuffled = np.random.default_rng(0).permutation(len(labels))
     by_class = np.split(shuffled[np.argsort(labels[shuffled], kind="stable")], counts.cumsum()[:-1])
     for members, quota in zip(by_class, quotas, strict=True):

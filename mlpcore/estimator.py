@@ -17,8 +17,8 @@ from mlpcore.model import Model
 from mlpcore.spec import DEFAULTS, Spec
 from mlpcore.training import train
 
-ENOUGH_EXAMPLES = 10_000
-NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
+ENOUGH_EXAMPLES = 10_000  # epochs=None trains until this many examples have been seen
+NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}  # arguments of `validate_data`
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -58,7 +58,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         keep_best: bool = Spec.keep_best,
         metric: str | None = None,
     ) -> None:
-        # scikit-learn reads the parameters off the signature, and wants them stored untouched.
+        # scikit-learn finds the parameters in this signature, and requires each to be stored unchanged.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def __sklearn_tags__(self) -> Any:
@@ -102,45 +102,78 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Takes the keys of a sweep, with the same defaults, except `data`.
+    """A multilayer perceptron classifier with scikit-learn's interface.
 
-    `epochs=None` makes enough passes to see 10,000 examples: one on MNIST, as in a sweep, and more on a small table.
-    `inputs="auto"` standardises. `val` is held out only under `keep_best` or `patience`, which watches `metric`.
-    `augment` needs square images. `class_weight` may also map classes to their weights.
-    `random_state`, which scikit-learn's tools set, takes the place of `seed` unless it is None.
-    After `fit`, `model_` is the network and `history_` its learning curve.
+    The parameters are the keys of `Spec`, except `data`, with the same defaults. Only the differences are listed here.
+
+    Args:
+        epochs: None makes enough passes to see 10,000 examples. That is one pass on MNIST, as in a sweep, and more on
+            a small table.
+        inputs: "auto" standardises the features.
+        val: validation rows are held out only if `keep_best` or `patience` is set.
+        metric: the validation score that `patience` watches.
+        augment: needs each row to be a flattened square image.
+        class_weight: may also be a mapping from each class to its weight.
+        seed: fixes the starting weights and every other random choice of training.
+        random_state: overrides `seed` unless it is None. scikit-learn's tools set this parameter.
+
+    Attributes:
+        classes_: (classes,) the sorted class labels.
+        output_order_: (classes,) the index of each class's output node. A sweep may order classes differently.
+        model_: the trained `Model`.
+        history_: the `History` of training, with the learning curve.
+
+    Example:
+        >>> X, y = [[-2.0], [-1.0], [1.0], [2.0]], ["low", "low", "high", "high"]
+        >>> classifier = MLPClassifier(hidden=4, loss="cross_entropy", epochs=20, engine="numpy").fit(X, y)
+        >>> classifier.predict([[-3.0], [3.0]]).tolist()
+        ['low', 'high']
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train on (rows, features) numbers and (rows,) classes of any type."""
+        """Train on (rows, features) numbers `X` and (rows,) class labels `y` of any type."""
         X, y = validate_data(self, X, y, **NUMBERS)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        self.output_order_ = np.arange(len(self.classes_))  # each class's output; a sweep may sort them otherwise
+        self.output_order_ = np.arange(len(self.classes_))
         weights = None
         if isinstance(self.class_weight, Mapping):
             weights = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=y)
         return self._fit(X, labels, tuple(map(str, self.classes_)), weights)
 
     def predict(self, X: Any) -> Array:
-        """(rows,) each row's class, one of `classes_`."""
+        """Return the (rows,) predicted labels of `X`, each one of `classes_`."""
         outputs = self._outputs(X)
-        return np.asarray(self.classes_[np.argsort(self.output_order_)][self.model_.predictions(outputs)])
+        class_of_output = self.classes_[np.argsort(self.output_order_)]
+        return np.asarray(class_of_output[self.model_.predictions(outputs)])
 
     def predict_proba(self, X: Any) -> Array:
-        """(rows, classes) shares of 1, in the order of `classes_`."""
+        """Return the (rows, classes) class probabilities of `X`, in the order of `classes_`."""
         outputs = self._outputs(X)
         return self.model_.probabilities(outputs)[:, self.output_order_]
 
 
 class MLPRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Takes the parameters of `MLPClassifier`, and learns one numeric target, which it standardises itself."""
+    """A multilayer perceptron regressor for one numeric target, with scikit-learn's interface.
+
+    It takes the parameters of `MLPClassifier`. It standardises the target itself.
+
+    Attributes:
+        model_: the trained `Model`.
+        history_: the `History` of training, with the learning curve.
+
+    Example:
+        >>> X, y = [[0.0], [1.0], [2.0], [3.0]], [10.0, 20.0, 30.0, 40.0]
+        >>> regressor = MLPRegressor(hidden=[], lr=2, epochs=30, engine="numpy").fit(X, y)
+        >>> regressor.predict([[4.0]]).round().tolist()
+        [50.0]
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train on (rows, features) and (rows,) numbers."""
+        """Train on (rows, features) numbers `X` and (rows,) targets `y`."""
         X, y = validate_data(self, X, y, y_numeric=True, **NUMBERS)
         return self._fit(X, y, classes=())
 
     def predict(self, X: Any) -> Array:
-        """(rows,) values in the target's units."""
+        """Return the (rows,) predictions for `X`, in the target's units."""
         return self._outputs(X)[:, 0]

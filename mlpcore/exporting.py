@@ -1,4 +1,4 @@
-"""A model as an ONNX graph: `Model.outputs`, step for step, in standard operators."""
+"""Export of a model to ONNX. The graph repeats `Model.outputs` step by step, in standard operators."""
 
 import json
 from typing import Any
@@ -16,7 +16,7 @@ OPERATORS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "identity": "
 
 
 class _Graph:
-    """Collects nodes. A value in the graph is its name."""
+    """Builds an ONNX graph node by node. Each value in the graph is referred to by its name, a string."""
 
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
@@ -38,16 +38,22 @@ class _Graph:
 
 
 def to_onnx(model: Model, features: list[str] | None = None, dtype: str = "float32") -> onnx.ModelProto:
-    """The whole model, with its scaling and averaging.
+    """Convert a model to ONNX, including its input scaling and the averaging of an ensemble.
 
-    The graph takes `features`, (rows, features) raw numbers of that `dtype`, and gives `prediction`, (rows,) class
-    names or a regression's values. For classes it also gives `probabilities`, (rows, classes).
-    The names of the classes, and of the `features` if they are given, are in its metadata as JSON.
+    Args:
+        model: the trained model.
+        features: the names of the input columns, if they are known.
+        dtype: the type of the graph's input.
+
+    Returns:
+        A graph whose input, `features`, is (rows, features) unscaled numbers. Its output `prediction` is (rows,) class
+        names or regression values. A classifier also has the output `probabilities`, (rows, classes). The metadata
+        holds the class names, feature names and image shape as JSON, where there are any.
     """
     graph = _Graph()
     raw = graph.cast("features", "float64")
-    each = [_outputs(graph, member, raw) for member in model.members]
-    outputs = graph("Div", graph("Sum", *each), float(len(each)))
+    member_outputs = [_outputs(graph, member, raw) for member in model.members]
+    outputs = graph("Div", graph("Sum", *member_outputs), float(len(member_outputs)))
     if model.classes:
         _classify(graph, model, outputs)
         results = [
@@ -58,20 +64,20 @@ def to_onnx(model: Model, features: list[str] | None = None, dtype: str = "float
         graph("Squeeze", outputs, [1], name="prediction")
         results = [helper.make_tensor_value_info("prediction", TensorProto.DOUBLE, ["rows"])]
     kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-    given = helper.make_tensor_value_info("features", kind, ["rows", model.n_features])
-    exported = helper.make_model_gen_version(  # the oldest file version that holds these operators
-        helper.make_graph(graph.nodes, "mlp", [given], results, graph.constants),
+    graph_input = helper.make_tensor_value_info("features", kind, ["rows", model.n_features])
+    exported = helper.make_model_gen_version(  # picks the oldest file version that supports these operators
+        helper.make_graph(graph.nodes, "mlp", [graph_input], results, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="mlp-sweep",
         producer_version=__version__,
     )
-    about = {"classes": model.classes, "features": features, "image_shape": model.image_shape}
-    helper.set_model_props(exported, {name: json.dumps(value) for name, value in about.items() if value})
+    metadata = {"classes": model.classes, "features": features, "image_shape": model.image_shape}
+    helper.set_model_props(exported, {name: json.dumps(value) for name, value in metadata.items() if value})
     return exported
 
 
 def _outputs(graph: _Graph, member: Member, raw: str) -> str:
-    """Scaling is in double precision. The layers are in single, the only one that every runtime has them in."""
+    """Add `Member.outputs`. Scaling is in float64. The layers are in float32, the only type all runtimes support."""
     network, scaling = member
     values = graph.cast(_scaled(graph, scaling, raw), "float32")
     for layer, activation in zip(network.layers, network.spec.activations, strict=True):
@@ -94,6 +100,7 @@ def _activated(graph: _Graph, activation: str, sums: str, leak: float) -> str:
 
 
 def _scaled(graph: _Graph, scaling: Scaling, raw: str) -> str:
+    """Add `Scaling.apply`."""
     raw = graph("Where", graph("IsNaN", raw), scaling.fill, raw)
     if scaling.binary:
         return graph("Abs", graph("Sign", raw))
@@ -106,12 +113,12 @@ def _scaled(graph: _Graph, scaling: Scaling, raw: str) -> str:
         return inputs
     column, low, high, mean = scaling.pieces
     chosen = graph("Gather", inputs, column.astype(np.int64), axis=1)
-    risen = graph("Clip", graph("Div", graph("Sub", chosen, low), high - low), 0.0, 1.0)
-    return graph("Concat", inputs, graph("Sub", risen, mean), axis=1)
+    ramps = graph("Clip", graph("Div", graph("Sub", chosen, low), high - low), 0.0, 1.0)
+    return graph("Concat", inputs, graph("Sub", ramps, mean), axis=1)
 
 
 def _classify(graph: _Graph, model: Model, outputs: str) -> None:
-    """`losses.predictions` and `losses.probabilities`."""
+    """Add `losses.predictions` and `losses.probabilities`."""
     n_classes = len(model.classes)
     if model.network.spec.target == "scalar":
         nearest = graph("Clip", graph("Round", outputs), 0.0, n_classes - 1.0)

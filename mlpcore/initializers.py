@@ -1,4 +1,4 @@
-"""Starting weights. A layer is one matrix: a row for each input, then a last row of biases."""
+"""Weight initialisation schemes. A layer is one matrix: a row for each input, then a last row of biases."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,6 +10,17 @@ from mlpcore.spec import Spec
 
 
 def starting_layers(spec: Spec, sizes: Sequence[int], seed: int, rng: np.random.Generator) -> list[Array]:
+    """Draw the initial weights of a network.
+
+    Args:
+        spec: gives the scheme (`init`), its scale and the dtype.
+        sizes: the number of inputs, then the width of each layer.
+        seed: seeds init=minstd, which has its own generator.
+        rng: the generator of every other scheme.
+
+    Returns:
+        An (inputs + 1, nodes) matrix for each layer.
+    """
     if spec.init == "minstd":
         stream = _minstd_stream(seed)
         layers = (_minstd_layer(stream, n_in, n_out) for n_in, n_out in pairwise(sizes))
@@ -46,7 +57,7 @@ def _alternate_signs(layer: Array) -> Array:
 
 
 def _minstd_stream(seed: int) -> Iterator[float]:
-    """The minimal standard generator, which is `rand()` on macOS. Seed 0 gives its default sequence."""
+    """Yield Park and Miller's "minimal standard" numbers, as macOS's `rand()` does. Seed 0 is its default sequence."""
     modulus = 2**31 - 1
     state = seed % (modulus - 1) + 1
     while True:
@@ -55,7 +66,7 @@ def _minstd_stream(seed: int) -> Iterator[float]:
 
 
 def _minstd_layer(stream: Iterator[float], n_in: int, n_out: int) -> Array:
-    """The first article's program draws node by node: the incoming weights, then the bias."""
+    """Draw as the program that `experiments.reproduce` replays does: node by node, the weights and then the bias."""
     layer = np.fromiter(stream, np.float64, (n_in + 1) * n_out).reshape(n_out, n_in + 1).T
     layer[:-1] *= 0.7
     return _alternate_signs(layer)

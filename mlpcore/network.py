@@ -1,4 +1,4 @@
-"""The parameters, and the forward pass."""
+"""The network's weights and its forward pass."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,13 @@ from mlpcore.spec import Spec
 
 
 class Pass(NamedTuple):
-    """What one layer took in and gave out, a row for each example."""
+    """What one layer computed in a forward pass.
+
+    Attributes:
+        inputs: (rows, inputs) what the layer received.
+        sums: (rows, nodes) the pre-activations, `inputs @ weights + biases`.
+        outputs: (rows, nodes) the activations, before any dropout.
+    """
 
     inputs: Array
     sums: Array
@@ -19,12 +25,35 @@ class Pass(NamedTuple):
 
 @dataclass
 class Network:
+    """A multilayer perceptron. It takes scaled inputs; `model.Model` takes raw ones.
+
+    Attributes:
+        spec: the settings, which give each layer's activation function.
+        n_classes: the number of classes, or 0 for a regression.
+        layers: an (inputs + 1, nodes) matrix for each layer: the weights, then a last row of biases.
+
+    Example:
+        >>> import numpy as np
+        >>> layer = np.array([[2.0], [3.0], [1.0]])  # 2 * x0 + 3 * x1 + 1
+        >>> network = Network(Spec(hidden=[], out_act="identity"), n_classes=0, layers=[layer])
+        >>> network.forward(np.array([[1.0, 10.0]]))[-1].outputs.tolist()
+        [[33.0]]
+    """
+
     spec: Spec
-    n_classes: int  # 0 for a regression
-    layers: list[Array]  # each (inputs + 1, nodes): the weights, then a last row of biases
+    n_classes: int
+    layers: list[Array]
 
     def forward(self, inputs: Array, masks: Sequence[Array] = ()) -> list[Pass]:
-        """Run every layer. Under dropout, `masks` multiply the outputs of the hidden ones."""
+        """Run the forward pass.
+
+        Args:
+            inputs: (rows, inputs) scaled inputs.
+            masks: under dropout, a (rows, nodes) array that multiplies the outputs of each hidden layer.
+
+        Returns:
+            A `Pass` for each layer. The last one's `outputs` are the network's.
+        """
         passes = []
         for depth, (layer, name) in enumerate(zip(self.layers, self.spec.activations, strict=True)):
             sums = inputs @ layer[:-1] + layer[-1]

@@ -1,4 +1,4 @@
-"""Update rules and rate schedules. The rules are PyTorch's SGD and AdamW."""
+"""Optimizers and learning-rate schedules. The update rules are those of PyTorch's SGD and AdamW."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Optimizer:
-    """Moves one layer against its gradient g, and remembers what its rule needs.
+    """Updates one layer in place from its gradient g, and keeps the state that the update rule needs.
 
     sgd       w -= rate * g
     momentum  m = momentum * m + g;  w -= rate * m
@@ -35,16 +35,16 @@ class Optimizer:
             return self.mean
         self.mean = BETA1 * self.mean + (1 - BETA1) * gradient
         self.square = BETA2 * self.square + (1 - BETA2) * gradient**2
-        # Both means start at zero; dividing takes that bias out.
+        # Bias correction: both running means start at zero, so early values are too small.
         mean, square = self.mean / (1 - BETA1**self.steps), self.square / (1 - BETA2**self.steps)
         return np.asarray(mean / (np.sqrt(square) + EPSILON))
 
 
 class OptimizerWithGains:
-    """Moves a first layer in which each input's weights are the product of a gain and weights of their own.
+    """Updates a first layer whose weights are factored as a gain for each input times an ordinary weight matrix.
 
-    The gains start at 1 and move `gain_rate` times as fast, so a whole input is soon turned up or down.
-    The layer holds the product, and nothing else needs to know of them.
+    The gains start at 1 and learn at `gain_rate` times the learning rate, so training can quickly strengthen or mute
+    a feature. The layer holds the product of the two factors, so no other code needs to know about the gains.
     """
 
     def __init__(self, spec: Spec, layer: Array) -> None:
@@ -59,12 +59,20 @@ class OptimizerWithGains:
         self.layer[...] = self.own.layer * self._factors()
 
     def _factors(self) -> Array:
-        """(inputs + 1, 1) the gains, and 1 for the biases."""
+        """Return the gains as an (inputs + 1, 1) column, with a last entry of 1 for the biases."""
         return np.pad(self.gains.layer.T, ((0, 1), (0, 0)), constant_values=1)
 
 
 def rates(spec: Spec, progress: Array) -> Array:
-    """The rate of each update, given the share of the run's updates that came before it."""
+    """Apply the learning-rate schedule.
+
+    Args:
+        spec: gives `lr` and `schedule`.
+        progress: (updates,) for each update, the fraction of the run's updates that come before it.
+
+    Returns:
+        (updates,) the learning rate of each update.
+    """
     match spec.schedule:
         case "linear":
             factor = 1 - progress

@@ -14,6 +14,8 @@ from mlpcore.optimizers import Optimizer, OptimizerWithGains
 
 
 class NumpyEngine:
+    """The readable implementation of `engine.Engine`, which documents the methods' arguments."""
+
     def __init__(self, network: Network) -> None:
         self.network, self.spec = network, network.spec
         self.optimizers: list[Optimizer | OptimizerWithGains] = [Optimizer(self.spec, w) for w in network.layers]
@@ -27,7 +29,7 @@ class NumpyEngine:
             batch = slice(start, start + self.spec.batch)
             batch_masks = [mask[batch] for mask in masks]
             passes = self.network.forward(inputs[batch], batch_masks)
-            tally = self._judge(passes[-1], labels[batch], weights[batch])
+            tally = self._tally(passes[-1], labels[batch], weights[batch])
             loss, correct = loss + tally.loss, correct + tally.correct
             if not math.isfinite(loss):
                 return Tally(loss, correct, start + tally.seen)
@@ -41,10 +43,10 @@ class NumpyEngine:
         delta = weights * losses.gradient(spec, last.outputs, wanted, last.sums) / len(labels)
         for depth in reversed(range(len(passes))):
             gradient = np.vstack([np.dot(passes[depth].inputs.T, delta), delta.sum(axis=0)])
-            # The error must go back through the weights that made it, so the update comes second.
-            # The first article's program has it the other way round.
-            early = spec.update == "output_first"
-            if early:
+            # The error must flow back through the weights that the forward pass used, so the update comes second.
+            # update=output_first updates first, as does the program that `experiments.reproduce` replays.
+            update_first = spec.update == "output_first"
+            if update_first:
                 self.optimizers[depth].step(gradient, rate)
             if depth > 0:
                 error = delta @ self.network.layers[depth][:-1].T
@@ -52,24 +54,24 @@ class NumpyEngine:
                     error *= masks[depth - 1]
                 below = passes[depth - 1]
                 delta = activations.backward(spec.act, below.outputs, error, spec.leak, spec.tanh_grad, below.sums)
-            if not early:
+            if not update_first:
                 self.optimizers[depth].step(gradient, rate)
 
     def score(self, examples: Examples, order: Array) -> Tally:
         last = self.network.forward(examples.inputs[order])[-1]
-        return self._judge(last, examples.labels[order], self._weights(examples, order))
+        return self._tally(last, examples.labels[order], self._weights(examples, order))
 
     def _weights(self, examples: Examples, order: Array) -> Array:
-        """(examples, 1) how much each one's loss counts."""
+        """Return the (examples, 1) weight of each example's loss."""
         if examples.class_weights is None:
             return np.ones((len(order), 1), self.spec.dtype)
         return examples.class_weights.astype(self.spec.dtype)[examples.labels[order], None]
 
-    def _judge(self, last: Pass, labels: Array, weights: Array) -> Tally:
+    def _tally(self, last: Pass, labels: Array, weights: Array) -> Tally:
         wanted = losses.targets(self.spec, labels, last.outputs)
-        guesses = losses.predictions(self.spec, last.outputs, self.network.n_classes)
+        predicted = losses.predictions(self.spec, last.outputs, self.network.n_classes)
         loss = losses.total(self.spec, last.sums, last.outputs, wanted, weights)
-        return Tally(loss, int(np.count_nonzero(guesses == labels)), len(labels))
+        return Tally(loss, int(np.count_nonzero(predicted == labels)), len(labels))
 
     def warp(self, images: Array, maps: Array) -> Array:
         return augment.warp(images, maps)

@@ -1,4 +1,4 @@
-"""Every hyperparameter, declared once."""
+"""The network's hyperparameters, each declared once with its default, valid values and help text."""
 
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
@@ -17,7 +17,21 @@ OPTIMIZERS = ("sgd", "momentum", "adam")
 
 @dataclass(frozen=True)
 class Spec:
-    """What one trial trains. Values are checked and made canonical on construction."""
+    """The hyperparameters of one training run.
+
+    Each attribute is a key, and the last argument of its declaration below describes it. The constructor validates the
+    values and converts them to canonical form.
+
+    Raises:
+        InputError: if a value is not allowed, or two values conflict.
+
+    Example:
+        >>> spec = Spec(lr="0.1", act="ReLU", hidden=[64, 32])
+        >>> spec.changes()
+        {'lr': 0.1, 'act': 'relu', 'hidden': (64, 32)}
+        >>> spec.sizes(n_features=784, n_classes=10)
+        (784, 64, 32, 10)
+    """
 
     lr: float = key(0.2, keys.POSITIVE, "learning rate")
     act: str = key("sigmoid", one_of(*ACTIVATIONS), "activation of the hidden layers")
@@ -90,21 +104,22 @@ class Spec:
 
     @property
     def output_activation(self) -> str:
+        """The activation of the output layer, with out_act=auto resolved."""
         if self.out_act != "auto":
             return self.out_act
         return "softmax" if self.loss == "cross_entropy" else self.act
 
     @property
     def activations(self) -> tuple[str, ...]:
-        """One for each layer."""
+        """The activation of each layer, the output layer last."""
         return (self.act,) * len(self.hidden) + (self.output_activation,)
 
     def for_regression(self) -> "Spec":
-        """What these settings mean for a numeric target: one linear output, and a squared loss.
+        """Adapt these settings to a numeric target: one linear output, and a squared loss.
 
-        `cross_entropy` becomes `half_sse`, which is the cross-entropy of a normal distribution of errors.
-        Under a squared loss, `auto` is `quarter`: a line as steep as a sigmoid's middle, so that the rates that suit
-        the default network's classes suit its regressions too. With `identity` they would overshoot.
+        loss=cross_entropy becomes half_sse, which is the cross-entropy of normally distributed errors.
+        Under a squared loss, out_act=auto becomes quarter, z / 4, which is as steep as the middle of a sigmoid.
+        Learning rates that suit the default classifier then suit a regression too. With identity they would overshoot.
         """
         if self.out_act not in ("auto", "identity", "quarter"):
             raise InputError(f"out_act={self.out_act} cannot reach every value of a regression. Use out_act=auto.")
@@ -114,19 +129,20 @@ class Spec:
         return replace(self, target="scalar", out_act=automatic if self.out_act == "auto" else self.out_act, loss=loss)
 
     def sizes(self, n_features: int, n_classes: int) -> tuple[int, ...]:
-        """The width of the inputs and of each layer. A regression has 0 classes."""
+        """Return the number of inputs, then the width of each layer. `n_classes` is 0 for a regression."""
         return (n_features, *self.hidden, 1 if self.target == "scalar" or not n_classes else n_classes)
 
     def n_parameters(self, n_features: int, n_classes: int) -> int:
+        """Count the weights and biases."""
         return sum((n_in + 1) * n_out for n_in, n_out in pairwise(self.sizes(n_features, n_classes)))
 
     def changes(self) -> dict[str, Any]:
-        """The keys that differ from their defaults."""
+        """Return the keys that differ from their defaults, with their values."""
         return {name: value for name, value in vars(self).items() if value != DEFAULTS[name]}
 
     def effective(self) -> "Spec":
-        """The same training, with every key that has no effect on it back at its default."""
-        matters = {
+        """Return equivalent settings, with out_act resolved and each key that has no effect reset to its default."""
+        has_effect = {
             "act": bool(self.hidden),
             "dropout": bool(self.hidden),
             "update": bool(self.hidden),
@@ -135,8 +151,8 @@ class Spec:
             "init_scale": self.init in SCALED_INITS,
             "momentum": self.optimizer == "momentum",
         }
-        idle = {name: DEFAULTS[name] for name, used in matters.items() if not used}
-        return replace(self, out_act=self.output_activation, **idle)
+        resets = {name: DEFAULTS[name] for name, used in has_effect.items() if not used}
+        return replace(self, out_act=self.output_activation, **resets)
 
 
 DEFAULTS: dict[str, Any] = {declared.name: declared.default for declared in fields(Spec)}
