@@ -1,1 +1,4 @@
-"""From files, tables and arrays to a `RawData`: raw rows with their classes."""
+"""Data loading: from files, DataFrames and arrays to a `RawData` of unscaled features and labels.
+
+Start reading at `loading.py`.
+"""

@@ -1,4 +1,4 @@
-"""A data set as it was read, before any scaling."""
+"""`RawData`, a loaded data set before any scaling, and the options for loading one."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -14,12 +14,23 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pandas as pd  # only for an annotation, to save start-up time
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The run keys that say how data is read. `as_frame` asks for `RawData.frame`."""
+    """The settings that say how data is read. All but `as_frame` are keys of a sweep.
+
+    Attributes:
+        label: the table column to predict.
+        encoding: a text file's encoding, or None to detect it.
+        decimal: "point" or "comma", or None to detect it.
+        task: "classification", "regression", or "auto" to decide from the labels.
+        test: the fraction of rows to draw as the test set, if the data comes without one.
+        group: a column whose equal values must stay on one side of every split.
+        drop: columns that must not become features.
+        as_frame: whether to fill in `RawData.frame`.
+    """
 
     label: str | None = None
     encoding: str | None = None
@@ -33,23 +44,43 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class RawData:
-    """Every array has a row for each example, with the `n_test` test rows last."""
+    """A data set as unscaled features and labels. Each array has a row for each example, with the test rows last.
 
-    raw: Array  # (rows, features); NaN is a missing cell
-    labels: Array  # class numbers, or a regression's values
-    classes: tuple[str, ...]  # empty for a regression
+    Attributes:
+        raw: (rows, features), with NaN for a missing cell, categories one-hot encoded, and images flattened.
+        labels: (rows,) class indices, or a regression's targets.
+        classes: the names of the classes. It is empty for a regression.
+        n_test: the number of test rows.
+        image_shape: (height, width) or (height, width, channels) if each row is a flattened image.
+        table: how a table's columns became features, so that new rows can be encoded in the same way. It is empty for
+            other data. `to_examples.read_table` lists its entries.
+        notes: what the reader guessed or skipped, for the user to check.
+        class_values: the classes in their original type, such as the integers 0 and 1.
+        groups: (rows,) an integer code for each row's value in the `group` column.
+        ids: (rows,) integer codes for each id column whose values could be on both sides of a split.
+        frame: a table's feature columns before encoding, if `ReadOptions.as_frame` asked for them.
+
+    Example:
+        >>> source = RawData(np.zeros((5, 2)), np.array([0, 1, 1, 0, 1]), classes=("no", "yes"), n_test=2)
+        >>> source.n_fit, source.counts.tolist()
+        (3, [1, 2])
+    """
+
+    raw: Array
+    labels: Array
+    classes: tuple[str, ...]
     n_test: int
     image_shape: tuple[int, ...] | None = None
-    table: dict[str, Any] = field(default_factory=dict)  # how columns became features
-    notes: tuple[str, ...] = ()  # what the reader decided, for the user to check
-    class_values: tuple[Any, ...] = ()  # the classes in the type that they came in, such as 0 and 1
-    groups: Array | None = None  # numbers for the values of the column `group`
-    ids: dict[str, Array] = field(default_factory=dict)  # the same, for each column of ids that could repeat
-    frame: "pd.DataFrame | None" = None  # a table's feature columns, not encoded
+    table: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    class_values: tuple[Any, ...] = ()
+    groups: Array | None = None
+    ids: dict[str, Array] = field(default_factory=dict)
+    frame: "pd.DataFrame | None" = None
 
     @cached_property
     def fingerprint(self) -> str:
-        """Depends on the content alone, not on the file's name, place or format."""
+        """A hash of the content. It does not depend on the file's name, location or format."""
         shape = (self.raw.shape, self.raw.dtype.name, self.classes, self.n_test, self.image_shape)
         digest = hashlib.sha256(repr(shape).encode())
         digest.update(np.ascontiguousarray(self.raw).data)
@@ -62,31 +93,47 @@ class RawData:
 
     @property
     def n_fit(self) -> int:
-        """The rows that train or validate."""
+        """The number of training and validation rows, which come first."""
         return len(self.raw) - self.n_test
 
     @property
     def test_rows(self) -> tuple[Array, Array]:
+        """The test set's (n_test, features) features and (n_test,) labels."""
         return self.raw[self.n_fit :], self.labels[self.n_fit :]
 
     @cached_property
     def counts(self) -> Array:
-        """(classes,) how many of the `n_fit` rows each has."""
+        """(classes,) the number of training and validation rows in each class."""
         return np.bincount(self.labels[: self.n_fit], minlength=len(self.classes))
 
     @cached_property
     def spread(self) -> float:
-        """The standard deviation of a regression's target in those rows."""
+        """The standard deviation of a regression's target over the training and validation rows."""
         return float(self.labels[: self.n_fit].std())
 
     def splitter(self, val: float, folds: int | None) -> Splitter:
-        """Says which of the first `n_fit` rows validate a seed."""
+        """Make the `Splitter` that divides the first `n_fit` rows into training and validation rows.
+
+        Args:
+            val: the fraction to hold out for validation.
+            folds: the number of cross-validation folds to use instead, or None.
+        """
         groups = None if self.groups is None else self.groups[: self.n_fit]
         return Splitter(strata_of(self.labels[: self.n_fit], not self.classes), groups, val, folds)
 
 
-def test_rows_last(target: Target, n_given: int, share: float, groups: Array | None = None) -> tuple[Array, int]:
-    """The order that puts the test rows last, and their number. They are drawn, unless the last `n_given` are they."""
+def order_test_rows_last(target: Target, n_given: int, share: float, groups: Array | None = None) -> tuple[Array, int]:
+    """Choose the test rows.
+
+    Args:
+        target: the labels of all rows, by which the draw is stratified.
+        n_given: the size of a test set that came with the data and is already last, or 0.
+        share: the fraction of rows to draw if `n_given` is 0.
+        groups: (rows,) group numbers. No group is split.
+
+    Returns:
+        A (rows,) permutation that puts the test rows last, and the number of test rows.
+    """
     if n_given:
         if share != Options.test:
             raise InputError(f"test={share:g} draws test rows, and this data comes with its own. Leave it out.")

@@ -1,7 +1,8 @@
-"""Which rows test, and which validate each seed.
+"""Stratified and grouped hold-out splits and cross-validation folds.
 
-Workers work these out too, and stored trials rest on them. So they are plain numpy: scikit-learn's splitters are slow
-to import, free to change between releases, and give unequal groups nearly the same folds on every shuffle.
+Workers compute these splits too, and stored trials depend on them. So they use plain numpy. scikit-learn's splitters
+are slow to import and may change between releases. On groups of unequal size, they also give nearly the same folds on
+every shuffle.
 """
 
 import heapq
@@ -12,19 +13,30 @@ import numpy as np
 from mlpcore.arrays import Array
 from mlpcore.dataset import hold_out
 
-MOST_RANGES = 10  # of a regression's target, which every split shares out as it would classes
-ROWS_PER_RANGE = 20
+# A regression is stratified by quantile bins of its target.
+MAX_BINS = 10
+MIN_ROWS_PER_BIN = 20
 
 
 @dataclass(frozen=True)
 class Splitter:
-    """Divides rows in two. Each side gets its share of every stratum, and no group is on both.
+    """Divides rows into a training set and a held-out set.
+
+    Each side gets its share of every stratum, and no group is on both sides.
 
     Attributes:
         strata: (rows,) from `strata_of`.
         groups: (rows,) each row's group number, or None.
-        share: of the rows, to be held out. They are the same for every seed.
-        folds: in place of `share`, seed s holds out fold s % folds of shuffle s // folds.
+        share: the fraction of rows to hold out. Every seed holds out the same rows.
+        folds: if given, repeated k-fold cross-validation replaces `share`. Seed s holds out fold `s % folds` of
+            shuffle `s // folds`.
+
+    Example:
+        >>> splitter = Splitter(strata=np.array([0, 0, 0, 1, 1, 1]), groups=None, share=0.0, folds=3)
+        >>> int(splitter.held(seed=0).sum())
+        2
+        >>> sum(splitter.held(seed) for seed in range(3)).tolist()  # three seeds hold out each row once
+        [1, 1, 1, 1, 1, 1]
     """
 
     strata: Array
@@ -33,7 +45,7 @@ class Splitter:
     folds: int | None = None
 
     def held(self, seed: int = 0) -> Array:
-        """(rows,) true for those that are held out."""
+        """Return a (rows,) mask of the rows that `seed` holds out."""
         if self.folds:
             shuffle, fold = divmod(seed, self.folds)
             return np.asarray(self._parts([1.0] * self.folds, shuffle) == fold)
@@ -42,42 +54,43 @@ class Splitter:
         return np.asarray(self._parts([1 - self.share, self.share], 0) == 1)
 
     def _parts(self, shares: list[float], shuffle: int) -> Array:
-        """(rows,) the part that each is dealt to."""
+        """Return the (rows,) part that each row is assigned to. `shares` gives the parts' relative sizes."""
         rng = np.random.default_rng([shuffle, len(shares)])
-        if self.groups is None:
+        if self.groups is None:  # deal the rows out in turn; without groups, this is only called for equal shares
             return np.asarray(np.argsort(_shuffled_within(self.strata, rng)) % len(shares))
-        _, members, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
-        order = _shuffled_within(_rarest_in_each(members, self.strata), rng)
-        # A group that would overfill a part goes first, while the others can still make up for it.
-        excess = np.where(sizes > len(members) * min(shares) / sum(shares), sizes, 0)
+        _, group_of_row, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        order = _shuffled_within(_group_strata(group_of_row, self.strata), rng)
+        # A group that is too large for the smallest part is placed first, while the other groups can still compensate.
+        excess = np.where(sizes > len(group_of_row) * min(shares) / sum(shares), sizes, 0)
         order = order[np.argsort(-excess[order], kind="stable")]
+        # Each group goes to the part that is emptiest relative to its share. The heap holds (fullness, part).
         parts = np.zeros(len(sizes), int)
         emptiest = [(0.0, part) for part in range(len(shares))]
         for group, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
             filled, part = emptiest[0]
             parts[group] = part
             heapq.heapreplace(emptiest, (filled + size / shares[part], part))
-        return np.asarray(parts[members])
+        return np.asarray(parts[group_of_row])
 
 
 def strata_of(labels: Array, regression: bool) -> Array:
-    """(rows,) class numbers as they are; for a regression, the range of the target that each row is in."""
+    """Return the (rows,) stratum of each row: its class index or, for a regression, the quantile bin of its target."""
     if not regression:
         return labels
-    n_ranges = np.clip(len(labels) // ROWS_PER_RANGE, 1, MOST_RANGES)
+    n_bins = np.clip(len(labels) // MIN_ROWS_PER_BIN, 1, MAX_BINS)
     ranks = np.argsort(np.argsort(labels, kind="stable"))
-    return np.asarray(ranks * n_ranges // len(labels))
+    return np.asarray(ranks * n_bins // len(labels))
 
 
 def _shuffled_within(strata: Array, rng: np.random.Generator) -> Array:
-    """An order that is random, but for keeping each stratum together."""
+    """Return a permutation that sorts by stratum and is random within each stratum."""
     shuffled = rng.permutation(len(strata))
     return np.asarray(shuffled[np.argsort(strata[shuffled], kind="stable")])
 
 
-def _rarest_in_each(members: Array, strata: Array) -> Array:
-    """(groups,) a group counts as its rarest stratum, which is the one that a fold could most easily lack."""
+def _group_strata(group_of_row: Array, strata: Array) -> Array:
+    """Return a (groups,) stratum for each group: its rarest one, which a fold is most likely to lack."""
     rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
-    rarest = np.full(members.max() + 1, len(rarity))
-    np.minimum.at(rarest, members, rarity[strata])
+    rarest = np.full(group_of_row.max() + 1, len(rarity))
+    np.minimum.at(rarest, group_of_row, rarity[strata])
     return rarest

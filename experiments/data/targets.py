@@ -1,4 +1,4 @@
-"""Whether a label is classes or amounts, and whether it can be learnt."""
+"""The target to predict: telling classification from regression, and checking that the labels can be learnt."""
 
 from typing import Any, NamedTuple
 
@@ -8,29 +8,54 @@ from experiments.core.limits import MAX_CLASSES
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
-MANY_VALUES = 20
-ROWS_TO_SPLIT = 3  # one each to train on, validate and test
+MANY_VALUES = 20  # with more distinct numbers than this, one rare value is enough to make a regression
+FEW_VALUES = 5  # this many distinct numbers or fewer are always classes
+ROWS_TO_SPLIT = 3  # a class needs one row each for training, validation and test
 
 
 class Target(NamedTuple):
-    """What is to be learnt. A regression has no classes."""
+    """The encoded labels of a data set.
 
-    labels: Array  # (rows,) class numbers, or a regression's values
+    Attributes:
+        labels: (rows,) class indices, or a regression's targets.
+        classes: the names of the classes. It is empty for a regression.
+        values: the classes in their original type, such as integers.
+    """
+
+    labels: Array
     classes: tuple[str, ...] = ()
-    values: tuple[Any, ...] = ()  # the classes in the type that they came in
+    values: tuple[Any, ...] = ()
 
 
 def is_continuous(classes: tuple[str, ...], labels: Array, n_test: int) -> bool:
-    """Whether numbers are too many, and repeat too seldom, to be classes. The last `n_test` are a given test set."""
+    """Whether numeric labels are too many, and repeat too seldom, to be classes.
+
+    Args:
+        classes: the distinct numbers, as text.
+        labels: (rows,) indices into `classes`.
+        n_test: this many rows at the end are a test set that came with the data. They are not counted.
+    """
     counts = np.bincount(labels[: len(labels) - n_test], minlength=len(classes))
-    seldom = bool(np.median(counts) < ROWS_TO_SPLIT) if classes else False
+    mostly_rare = bool(np.median(counts) < ROWS_TO_SPLIT) if classes else False
     if len(classes) > MANY_VALUES:
-        return seldom or len(classes) > MAX_CLASSES or bool(counts.min() < ROWS_TO_SPLIT - bool(n_test))
-    return seldom and len(classes) > 5 and not all(name.lstrip("+-").isdigit() for name in classes)
+        return mostly_rare or len(classes) > MAX_CLASSES or bool(counts.min() < _rows_needed(n_test))
+    all_integers = all(name.lstrip("+-").isdigit() for name in classes)
+    return mostly_rare and len(classes) > FEW_VALUES and not all_integers
+
+
+def _rows_needed(n_test: int) -> int:
+    """The rows that a class needs, which is one fewer if the data came with its own test set."""
+    return ROWS_TO_SPLIT - 1 if n_test else ROWS_TO_SPLIT
 
 
 def check(target: Target, n_test: int, what: str) -> list[str]:
-    """Refuse what cannot be learnt, and give notes on what hardly can. The last `n_test` rows are a given test set."""
+    """Raise `InputError` if the labels cannot be learnt, and return notes on any very rare classes.
+
+    Args:
+        target: the labels of all rows.
+        n_test: this many rows at the end are a test set that came with the data.
+        what: the name of the labels in error messages.
+    """
     labels, classes = target.labels[: len(target.labels) - n_test], target.classes
     if not len(labels):
         raise InputError(f"{what} has no values. Fill it in, or choose another label.")
@@ -50,7 +75,7 @@ def check(target: Target, n_test: int, what: str) -> list[str]:
         raise InputError(
             f"{what}: class {classes[counts.argmin()]!r} is only in the test rows. Correct or remove them."
         )
-    rare = np.flatnonzero(counts < ROWS_TO_SPLIT - bool(n_test))
+    rare = np.flatnonzero(counts < _rows_needed(n_test))
     if 2 * counts[rare].sum() > len(labels):
         raise InputError(
             f"{what} has {len(classes):,} classes in {len(labels):,} rows, so most are too rare to split.\n"

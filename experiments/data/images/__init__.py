@@ -1,1 +1,1 @@
-"""Image data: IDX files, downloads, and photos to predict."""
+"""Image data: the IDX format, downloadable data sets, and preprocessing of photos for prediction."""

@@ -1,4 +1,4 @@
-"""Data sets that are fetched once into the user's cache."""
+"""Downloads of Fashion-MNIST and KMNIST into the user's cache folder."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +12,13 @@ FILES = (
     "t10k-images-idx3-ubyte.gz",
     "t10k-labels-idx1-ubyte.gz",
 )
-TIMEOUT = 5  # seconds of silence
+TIMEOUT = 5  # seconds without a response before a mirror is given up
 
 
 @dataclass(frozen=True)
 class Published:
+    """Where a data set can be downloaded, and the checksums of its files."""
+
     mirrors: tuple[str, ...]
     sha256: tuple[str, ...]  # in the order of FILES
 
@@ -47,14 +49,16 @@ PUBLISHED = {
 
 
 def fetch(name: str) -> Path:
-    """The folder that holds the set. Files that the user put there are taken as they are."""
+    """Download any missing files of a data set, and return its folder. Existing files are not verified."""
     require_extra("pooch", "download", f"data={name}")
-    import pooch
+    import pooch  # imported here because it is an optional extra
 
     published, folder = PUBLISHED[name], Path(pooch.os_cache("mlp-sweep")) / name
-    present = {found["split"] + found["part"] for p in folder.glob("*") if (found := idx.NAME.fullmatch(p.name))}
+    matches = (idx.FILE_NAME.fullmatch(path.name) for path in folder.glob("*"))
+    present = {(match["split"], match["part"]) for match in matches if match}
     for file, sha256 in zip(FILES, published.sha256, strict=True):
-        if "".join(file.split("-")[:2]) in present:
+        split, part, *_ = file.split("-")
+        if (split, part) in present:
             continue
         for mirror in published.mirrors:
             try:

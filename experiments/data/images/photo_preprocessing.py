@@ -1,4 +1,4 @@
-"""A photo or scan of one character, brought to MNIST's form."""
+"""Preprocessing that makes a photo or scan of one character look like an MNIST image."""
 
 from pathlib import Path
 
@@ -10,25 +10,35 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
-WORKING_SIZE = 1000
-BOX = 20 / 28  # the share of the frame that MNIST fits each digit to
-FAINT = 0.12  # share of the ink's strength below which a pixel is paper
+WORKING_SIZE = 1000  # pixels; a larger picture is shrunk first
+BOX = 20 / 28  # MNIST fits each digit into a 20-pixel box in a 28-pixel frame
+FAINT = 0.12  # a pixel with less than this fraction of the strongest ink is set to 0
 
 
 def read_picture(path: Path, shape: tuple[int, ...]) -> Array:
-    """Light ink on exactly zero, from 0 to 255, fitted to the frame and centred by mass."""
+    """Read a picture as one input image for a network.
+
+    Args:
+        path: a file in any format that Pillow reads.
+        shape: the shape of the training images, (height, width) or (height, width, channels).
+
+    Returns:
+        A uint8 array of that shape. Without channels, it has light ink on a background of exactly 0, scaled to the
+        frame and centred by mass. With channels, the picture is only cropped and resized.
+    """
     image = _open(path)
-    if len(shape) == 3:  # a colour set holds photographs, not ink
+    if len(shape) == 3:  # a colour data set holds photographs, not handwriting
         return np.asarray(ImageOps.fit(image.convert("RGB"), (shape[1], shape[0])))[..., : shape[2]]
-    ink = _ink(np.asarray(image.convert("L"), np.float32))
+    ink = _extract_ink(np.asarray(image.convert("L"), np.float32))
     if not ink.any():
         raise InputError(f"{path} looks blank. Use dark ink on light paper.")
     if ink.shape == shape and not np.median(np.asarray(image.convert("L"))):
-        return np.asarray(image.convert("L"))  # already in that form
-    return _framed(ink, shape)
+        return np.asarray(image.convert("L"))  # the right size on a black background, so already like MNIST
+    return _fit_to_frame(ink, shape)
 
 
 def _open(path: Path) -> Image.Image:
+    """Open a picture upright, at no more than the working size, with any transparency filled in."""
     try:
         with Image.open(path) as file:
             image = ImageOps.exif_transpose(file)
@@ -39,45 +49,48 @@ def _open(path: Path) -> Image.Image:
     image = image.convert("RGBA")
     image.thumbnail((WORKING_SIZE, WORKING_SIZE))
     grey, alpha = np.asarray(image.convert("LA"), float).reshape(-1, 2).T
+    # A light drawing on a mostly transparent background would vanish on white.
     light_ink = alpha.mean() < 128 and (grey * alpha).sum() > 200 * alpha.sum()
     return Image.alpha_composite(Image.new("RGBA", image.size, "black" if light_ink else "white"), image)
 
 
-def _ink(grey: Array) -> Array:
-    """From 0 for paper to 1, without the paper's shading, noise or specks."""
-    ink = _paper(grey) - grey
+def _extract_ink(grey: Array) -> Array:
+    """Return each pixel's ink, from 0 for paper to 1, with the paper's shading, noise and specks removed."""
+    ink = _fit_background(grey) - grey
     smooth = ndimage.uniform_filter(ink, 3 if min(grey.shape) > 50 else 1)
-    if -smooth.min() > smooth.max():  # chalk on a board
+    if -smooth.min() > smooth.max():  # light ink on a dark background, such as chalk on a board
         ink, smooth = -ink, -smooth
-    noise = 1.5 * np.median(np.abs(smooth))
-    if smooth.max() < max(8 * noise, 10):
+    noise = 1.5 * np.median(np.abs(smooth))  # a robust standard deviation, from the median absolute deviation
+    if smooth.max() < max(8 * noise, 10):  # nothing stands out, so the picture is blank
         return np.zeros_like(ink)
-    # Faint pixels count only where they join a stroke, and a stroke only if it is more than a speck.
+    # Faint pixels count only if they are connected to a stroke. A blob with under 3% of the largest's ink is a speck.
     blobs, _ = ndimage.label(smooth > max(4 * noise, 0.05 * smooth.max()), np.ones((3, 3)))
     mass = np.bincount(blobs.ravel(), (smooth * (smooth > smooth.max() / 3)).ravel())
     strokes = mass > 0.03 * mass.max()
     return np.asarray(np.clip(ink / smooth.max(), 0, 1) * strokes[blobs])
 
 
-def _paper(grey: Array) -> Array:
-    """A smooth surface through the background, fitted again and again without what stands out from it."""
+def _fit_background(grey: Array) -> Array:
+    """Estimate the background as a quadratic surface, refitted several times without the pixels that stand out."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, n, dtype=np.float32) for n in grey.shape), indexing="ij")
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
     step = max(1, min(grey.shape) // 64)
-    known, seen = terms[::step, ::step].reshape(-1, 6), grey[::step, ::step].ravel()
+    sampled_terms, sampled_grey = terms[::step, ::step].reshape(-1, 6), grey[::step, ::step].ravel()
+    # Start from a flat surface at the median of the border.
     weights = np.array([np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])), 0, 0, 0, 0, 0])
     for _ in range(5):
-        misfit = np.abs(seen - known @ weights)
-        paper = misfit <= max(3 * np.quantile(misfit, 0.4), 1)
-        weights = np.linalg.lstsq(known[paper], seen[paper])[0]
+        residuals = np.abs(sampled_grey - sampled_terms @ weights)
+        paper = residuals <= max(3 * np.quantile(residuals, 0.4), 1)
+        weights = np.linalg.lstsq(sampled_terms[paper], sampled_grey[paper])[0]
     return np.asarray(terms @ weights, np.float32)
 
 
-def _framed(ink: Array, shape: tuple[int, ...]) -> Array:
+def _fit_to_frame(ink: Array, shape: tuple[int, ...]) -> Array:
+    """Scale the ink to MNIST's box, centre it by mass, and resample it to `shape`."""
     rows, columns = np.nonzero(ink > 0.25)
     extent = max((np.ptp(rows) + 1) / shape[0], (np.ptp(columns) + 1) / shape[1])
-    cell = extent / BOX  # picture pixels to one of the network's
-    # As in MNIST, the strokes' box lies on whole cells, and is then moved by whole cells.
+    cell = extent / BOX  # the side of one output pixel, in pixels of the picture
+    # As in MNIST, the strokes' bounding box starts on an output pixel's edge, and centring moves it by full pixels.
     starts = []
     for first, centre, size in zip((rows.min(), columns.min()), ndimage.center_of_mass(ink), shape, strict=True):
         starts.append(first + cell * round((centre + 0.5 - first) / cell - size / 2 - 0.5))

@@ -1,4 +1,4 @@
-"""Delimited text as columns, each either plain numbers or text."""
+"""CSV parsing with pandas, in chunks, into columns that are each either plain numbers or text."""
 
 import io
 import operator
@@ -18,8 +18,8 @@ from mlpcore.errors import InputError
 CHUNK_CELLS = 2**20
 
 
-class _FromLine(io.TextIOBase):
-    """The rest of a text, as a file. A StringIO would hold a copy, four times the size."""
+class _TextFromLine(io.TextIOBase):
+    """A file object that reads a string from a given line on. A StringIO would hold a copy, four times the size."""
 
     def __init__(self, text: str, line: int) -> None:
         self.text, self.at = text, start_of_line(text, line)
@@ -30,18 +30,27 @@ class _FromLine(io.TextIOBase):
 
 
 def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: str) -> pd.DataFrame:
-    """The cells of a `Sheet`. `mark` is the decimal mark, if it is known, and `what` names the file."""
+    """Parse a delimited text into the form of `Sheet.cells`.
+
+    Args:
+        text: the file's complete text.
+        layout: from `csv_layout.find_layout`.
+        mark: the decimal mark, "." or ",", or None if it is not known.
+        as_text: the `plain_name` of each column that must stay text even if it holds numbers.
+        what: the name of the file in error messages.
+    """
     names = column_names((layout.header or [])[: layout.width], layout.width, what)
     point = "," if mark == "," and layout.separator != "," else "."
-    # In a file with semicolons or decimal commas, 1.234 may well be a thousand, so pandas must not decide.
+    # In a file with semicolons or decimal commas, 1.234 may mean 1234, so it is kept as text for `to_numbers`.
     fractions_are_safe = mark == point or (mark is None and layout.separator != ";")
     fraction = rf"(\{point}\d*)?" if fractions_are_safe else ""
-    plain = re.compile(rf"([-+]?(0|[1-9]\d{{0,14}}){fraction}([eE][-+]?\d+)?)?")
+    # An empty cell, or a number that loses nothing as a float: no leading zero, and at most 15 integer digits.
+    plain_number = re.compile(rf"([-+]?(0|[1-9]\d{{0,14}}){fraction}([eE][-+]?\d+)?)?")
     texts = {
         name
         for at, name in enumerate(names)
         if plain_name(name) in as_text
-        or not all(plain.fullmatch(row.cells[at]) for row in layout.sample if at < len(row.cells))
+        or not all(plain_number.fullmatch(row.cells[at]) for row in layout.sample if at < len(row.cells))
     }
     first_line = layout.sample[0].line
 
@@ -49,21 +58,23 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             chunks = pd.read_csv(
-                _FromLine(text, first_line), sep=layout.separator, names=names, index_col=False, decimal=point,
+                _TextFromLine(text, first_line), sep=layout.separator, names=names, index_col=False, decimal=point,
                 dtype=dict.fromkeys(texts, object), skipinitialspace=True, skip_blank_lines=False,
                 keep_default_na=False, na_values=[""],
                 usecols=chosen, chunksize=CHUNK_CELLS // layout.width + 1, low_memory=False,
             )  # fmt: skip
-            return _joined(chunks, text.count("\n") + 1)
+            return _concatenate(chunks, text.count("\n") + 1)
 
     try:
         cells = read()
     except (pd.errors.ParserError, pd.errors.ParserWarning):
         _check_widths(text, layout, what)
         cells = read(names)  # the extra cells are all empty, and naming the columns drops them
-    if surprises := [name for name in names if name not in texts and cells[name].dtype.kind not in "iuf"]:
-        texts.update(surprises)
-        cells[surprises] = read(surprises)
+    # A column that was numeric in the sample may have text further down. It is read again, as text.
+    late_texts = [name for name in names if name not in texts and cells[name].dtype.kind not in "iuf"]
+    if late_texts:
+        texts.update(late_texts)
+        cells[late_texts] = read(late_texts)
     cells = pd.DataFrame(
         {name: as_categories(cells[name]) if name in texts else cells[name] for name in names}, copy=False
     )
@@ -71,20 +82,20 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
     blanks = (cells[name] == "" if name in texts else cells[name].isna() for name in reversed(names))
     last_is_blank = next(blanks)
     empty = reduce(operator.and_, blanks, last_is_blank)
-    if (last_is_blank & ~empty).any():  # pandas pads short rows without a word
+    if (last_is_blank & ~empty).any():  # pandas silently pads a short row, so this may be one
         _check_widths(text, layout, what)
     return cells[~empty] if empty.any() else cells
 
 
-def _joined(chunks: Iterator[pd.DataFrame], most_rows: int) -> pd.DataFrame:
-    """Each chunk is copied into its place as it comes, since joining them at the end would hold every cell twice."""
+def _concatenate(chunks: Iterator[pd.DataFrame], max_rows: int) -> pd.DataFrame:
+    """Concatenate chunks by copying each into place as it is read. `pd.concat` would hold every cell twice."""
     first = next(chunks)
     columns: dict[str, Array] = {}
     n_rows = len(first)
     for chunk in chunks:
         for name, cells in chunk.items():
             if name not in columns:
-                columns[name] = np.resize(first[name].to_numpy(), most_rows)
+                columns[name] = np.resize(first[name].to_numpy(), max_rows)
             kinds = columns[name].dtype, cells.dtype
             kind = np.result_type(*kinds) if all(one.kind in "iuf" for one in kinds) else object
             columns[name] = columns[name].astype(kind, copy=False)
@@ -95,11 +106,12 @@ def _joined(chunks: Iterator[pd.DataFrame], most_rows: int) -> pd.DataFrame:
 
 
 def _check_widths(text: str, layout: Layout, what: str) -> None:
-    least = min(layout.width, max(len(row.cells) for row in layout.sample))
+    """Raise at the first row that has too few cells, or has content beyond the last column."""
+    min_cells = min(layout.width, max(len(row.cells) for row in layout.sample))
     if layout.header:
-        least = min(least, max(at + 1 for at, name in enumerate(layout.header) if name))
+        min_cells = min(min_cells, max(at + 1 for at, name in enumerate(layout.header) if name))
     for line, _, cells in rows(text, layout.separator):
-        if line >= layout.sample[0].line and (len(cells) < least or any(cells[layout.width :])):
+        if line >= layout.sample[0].line and (len(cells) < min_cells or any(cells[layout.width :])):
             raise InputError(
                 f"{what}, line {line + 1}: {len(cells)} cells, where the table has {layout.width} columns.\n"
                 f"Complete or remove that line, and put quotes round any cell that holds a {layout.separator!r}."
@@ -107,13 +119,15 @@ def _check_widths(text: str, layout: Layout, what: str) -> None:
 
 
 def column_names(header: list[str], width: int, what: str) -> list[str]:
-    """A name for each of `width` columns: its own, or else one that gives its place."""
+    """Return `width` unique column names. A blank name becomes "Unnamed: 3"; without a header, columns count from 1."""
     names = [" ".join(name.split()) for name in header]
-    for at in (at for at, name in enumerate(names) if not name):
+    blank = [at for at, name in enumerate(names) if not name]
+    for at in blank:
         names[at] = f"Unnamed: {at}"
         while names.count(names[at]) > 1:  # an index that was saved, read as a column, and saved again
             names[at] += ".1"
     names += [str(at + 1) for at in range(len(names), width)]
-    if twice := [name for name, again in zip(names, pd.Index(names).duplicated(), strict=True) if again]:
-        raise InputError(f"{what} has two columns named {twice[0]!r}. Rename or remove one.")
+    duplicated = pd.Index(names).duplicated()
+    if duplicated.any():
+        raise InputError(f"{what} has two columns named {names[duplicated.argmax()]!r}. Rename or remove one.")
     return names

@@ -1,4 +1,4 @@
-"""Bytes as the text of a table. Anything else is refused by its own name."""
+"""Decoding of a table's bytes to text, with errors that name the format when the file is something else."""
 
 import re
 
@@ -9,7 +9,8 @@ from mlpcore.errors import InputError
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # more code pages would be mistaken for one another
 SAVE = "Save the table as CSV, xlsx or Parquet."
 UNPACK = "Unpack it, and give the table inside."
-BINARY = {
+# What a file that cannot be decoded probably is, by its suffix.
+BINARY_FORMATS = {
     ".xls .xlsb": f"an Excel workbook of another kind than xlsx. {SAVE}",
     ".ods": f"an OpenDocument spreadsheet. {SAVE}",
     ".numbers": f"an Apple Numbers spreadsheet. {SAVE}",
@@ -33,12 +34,14 @@ BINARY = {
     ".rar": f"a RAR archive. {UNPACK}",
     ".lz4 .lzma .z .zip .gz .bz2 .xz": f"packed twice, or in a way that is not read. {UNPACK}",
 }
-OTHER_TEXT = {
+# What a text that is not a table probably is, by a pattern that matches its start.
+OTHER_TEXT_FORMATS = {
     r"(?i)\s*<(!doctype|html|head)": "a web page, probably an error page saved as data. Fetch it again.",
     r"\s*<\?xml": f"XML, or an error page saved as data. {SAVE}",
     r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[': f"JSON. {SAVE}",
     r"%PDF-": f"a PDF document. {SAVE}",
     r"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with git lfs pull.",
+    # Any comments, then two lines like "1 3:0.5 7:1".
     r"(#.*\n|[-+.\d]* *\n)*[-+.,\de]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\n[-+.,\de]+[ \t]+(qid|\d+):": (
         f"in the LIBSVM (svmlight) format, which sklearn.datasets.load_svmlight_file reads. {SAVE}"
     ),
@@ -46,19 +49,32 @@ OTHER_TEXT = {
 
 
 def decode(content: bytes, suffix: str, encoding: str | None, what: str) -> tuple[str, list[str]]:
-    """The text with plain line ends, and a note if its encoding was a guess. `suffix` ends the file's name."""
-    text, used = _decoded(content, encoding)
+    """Decode a file that should hold a delimited table.
+
+    Args:
+        content: the decompressed bytes.
+        suffix: the file's suffix, such as ".csv", from which an error names the likely format.
+        encoding: the encoding, or None to detect it.
+        what: the name of the file in error messages.
+
+    Returns:
+        The text with Unix line endings, and a note if the encoding was a guess.
+    """
+    text, used = _try_decode(content, encoding)
     if text is None or "\0" in text:
-        raise InputError(f"{what} {_why_no_text(content, suffix, encoding)}")
+        raise InputError(f"{what} {_explain_failure(content, suffix, encoding)}")
+    # Concatenated files can have a byte-order mark anywhere, and DOS files can end in Ctrl-Z.
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    for start, kind in OTHER_TEXT.items():
+    for start, kind in OTHER_TEXT_FORMATS.items():
         if re.match(start, text[:100_000]):
             raise InputError(f"{what} is {kind}")
     guessed = used == "cp1252" and not encoding
-    return text, ["read as Western Windows text; for any other, add encoding="] if guessed else []
+    notes = ["read as Western Windows text; for any other, add encoding="] if guessed else []
+    return text, notes
 
 
-def _decoded(content: bytes, encoding: str | None) -> tuple[str | None, str | None]:
+def _try_decode(content: bytes, encoding: str | None) -> tuple[str | None, str | None]:
+    """Return the text and the encoding that was used, or two Nones if decoding fails."""
     if encoding:
         try:
             return content.decode(encoding), encoding
@@ -68,12 +84,13 @@ def _decoded(content: bytes, encoding: str | None) -> tuple[str | None, str | No
     return (None, None) if match is None else (str(match), match.encoding)
 
 
-def _why_no_text(content: bytes, suffix: str, encoding: str | None) -> str:
-    for suffixes, kind in BINARY.items():
+def _explain_failure(content: bytes, suffix: str, encoding: str | None) -> str:
+    for suffixes, kind in BINARY_FORMATS.items():
         if suffix in suffixes.split():
             return f"is {kind}"
     if encoding:
         return f"cannot be read as {encoding} text. Name its true encoding, such as encoding=cp1251, or none."
-    if b"\0" in content and not re.search(rb"([\s -~]\0{1,3}){20}", content[:200]):  # which would be wide text
+    is_wide_text = re.search(rb"([\s -~]\0{1,3}){20}", content[:200])  # ASCII characters in UTF-16 or UTF-32
+    if b"\0" in content and not is_wide_text:
         return f"holds NUL bytes, unlike text. If it is xlsx, Parquet or a zip, end its name that way.\n{SAVE}"
     return "is not UTF-8, UTF-16 or Western Windows text. Name its encoding, such as encoding=cp1251."

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from experiments.data.new_rows import read_rows
-from experiments.data.tables.row_numbers import numbers_rows
+from experiments.data.tables.row_numbers import are_row_numbers
 from mlpcore.errors import InputError
 from tests.helpers import customers
 
@@ -55,7 +55,7 @@ def test_measurements_are_not_taken_for_row_numbers_even_when_sorted():
     for n in (15, 30, 100, 1000):
         for spread in np.geomspace(3, 1e5, 100):
             for values in (rng.normal(0, spread, n), rng.uniform(0, spread, n), rng.exponential(spread, n)):
-                taken += [numbers_rows("x", values.round()), numbers_rows("x", np.sort(values.round()))]
+                taken += [are_row_numbers("x", values.round()), are_row_numbers("x", np.sort(values.round()))]
     assert np.mean(taken) < 0.002
 
 

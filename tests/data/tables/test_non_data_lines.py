@@ -16,7 +16,7 @@ def summary(rows, word, label="", how="sum"):
     return f"{rows['age'].agg(how):.2f},{rows['spend'].agg(how):.2f},{word},{label}\n"
 
 
-CLUTTERED = {
+WITH_NON_DATA_LINES = {
     "savetxt": ("# " + CLEAN.replace(",", " "), "comment mark"),
     "savetxt with commas": ("# " + CLEAN, "comment mark"),
     "a mark with no space": ("%" + CLEAN, "comment mark"),
@@ -47,18 +47,18 @@ CLUTTERED = {
 }
 
 
-@pytest.mark.parametrize("name", CLUTTERED)
+@pytest.mark.parametrize("name", WITH_NON_DATA_LINES)
 def test_a_row_that_is_not_data_is_skipped_with_a_note(read, name):
-    source = read(CLUTTERED[name][0])
+    source = read(WITH_NON_DATA_LINES[name][0])
     assert source.fingerprint == read(CLEAN).fingerprint
     assert source.table["header"] == ["age", "spend", "plan", "churn"]
-    assert pd.Series(source.notes).str.contains(CLUTTERED[name][1]).any()
+    assert pd.Series(source.notes).str.contains(WITH_NON_DATA_LINES[name][1]).any()
 
 
-@pytest.mark.parametrize("clutter", ["# a remark\n", HEADER], ids=["comment", "header"])
-def test_clutter_is_found_past_the_first_million_characters(read, clutter):
+@pytest.mark.parametrize("line", ["# a remark\n", HEADER], ids=["comment", "header"])
+def test_a_non_data_line_is_found_past_the_first_million_characters(read, line):
     top = TOP * (1_000_000 // len(TOP) + 1)
-    source = read(HEADER + top + clutter + BOTTOM)
+    source = read(HEADER + top + line + BOTTOM)
     assert len(source.raw) == top.count("\n") + 35
     assert any(note.endswith(f"line {len(top.splitlines()) + 2}") for note in source.notes)
 
