@@ -1,6 +1,6 @@
-// A button beside each command.
+// A Copy button beside each shell command.
 
-async function copy(command, button) {
+async function copyCommand(command, button) {
   try {
     await navigator.clipboard.writeText(command.textContent);
     button.textContent = "Copied";
@@ -13,7 +13,7 @@ async function copy(command, button) {
 
 function addCopyButtons() {
   for (const command of document.querySelectorAll(".command pre:only-child")) {
-    const button = element("button", { "aria-live": "polite", onclick: () => copy(command, button) }, "Copy");
+    const button = element("button", { "aria-live": "polite", onclick: () => copyCommand(command, button) }, "Copy");
     command.after(button);
   }
 }

@@ -1,54 +1,76 @@
-// What views/explorer.py sent, as objects.
+// The sweep's data, parsed from the JSON that chart_data.py writes, with helpers that read and format it.
 
 const data = JSON.parse(byId("data").textContent);
-const { metric, keys } = data;
+const { metric, keys: hyperparameters } = data;
+
+/** The score that the ranking uses. A score's `k` is the suffix of its fields, as in `mean_0`. */
 const rankingScore = data.scores.find((score) => score.ranks);
 
-/** `{ a: [1, 2] }` becomes `[{ a: 1 }, { a: 2 }]`. */
-function records(columns) {
-  const entries = Object.entries(columns);
-  return entries[0][1].map((_, at) => Object.fromEntries(entries.map(([name, cells]) => [name, cells[at]])));
+/** Turns columns into records: `{ a: [1, 2] }` becomes `[{ a: 1 }, { a: 2 }]`. */
+function toRecords(table) {
+  const names = Object.keys(table);
+  const recordAt = (index) => Object.fromEntries(names.map((name) => [name, table[name][index]]));
+  return table[names[0]].map((_, index) => recordAt(index));
 }
 
-const levelOf = (key, row) => key.levels[row.at];
-const valueOf = (key, row) => key.values[levelOf(key, row)];
-const placeOf = (key, row) => key.places[levelOf(key, row)];
-const applies = (key, row) => valueOf(key, row) !== data.inactive;
-const nameOf = (row) =>
-  keys
-    .filter((key) => applies(key, row))
-    .map((key) => `${key.name}=${valueOf(key, row)}`)
-    .join(" ") || "this configuration";
+// In all scripts, `param` is one of `hyperparameters`, and `row` is one of `rows`.
+
+/** The index of the row's value in `param.values`. */
+const levelOf = (param, row) => param.levels[row.index];
+/** The row's value, as text. */
+const valueOf = (param, row) => param.values[levelOf(param, row)];
+/** The row's value as a number, or null if it has none. Only a numeric hyperparameter has `numbers`. */
+const numberOf = (param, row) => param.numbers[levelOf(param, row)];
+/** The position of the row's value on the hyperparameter's axis, which runs from 0 to 1. */
+const positionOf = (param, row) => param.places[levelOf(param, row)];
 const scoreOf = (run) => run[`score_${rankingScore.k}`];
 
-/** A row for each configuration, best first. */
-const rows = records(data.configurations).map((row, at) => ({
-  ...row,
-  at,
-  rank: at < data.ranked ? at + 1 : null,
-  label: at < data.ranked ? `#${at + 1}` : `try ${row.step}`,
-  name: nameOf({ at }),
-  stage: { confirm: "finalist", explore: "explored", stopped: "stopped" }[row.stage],
-  mean: row[`mean_${rankingScore.k}`],
-  low: row[`low_${rankingScore.k}`],
-  high: row[`high_${rankingScore.k}`],
-  runs: [],
-  lines: [],
-}));
-for (const run of records(data.runs)) rows[run.row].runs.push(run);
-
-let pointsSoFar = 0;
-for (const { row, seed, length } of data.curves ? records(data.curves.lines) : []) {
-  rows[row].lines.push({ seed, start: pointsSoFar, end: (pointsSoFar += length) });
+/** For example "lr=0.2 act=tanh". A conditional hyperparameter is left out where it is inactive. */
+function configurationName(row) {
+  const active = hyperparameters.filter((param) => valueOf(param, row) !== data.inactive);
+  return active.map((param) => `${param.name}=${valueOf(param, row)}`).join(" ") || "this configuration";
 }
 
-const searched = rows.length > data.ranked;
-const bestFirst = (a, b) => metric.sign * (b.mean - a.mean);
-const offScale = (score) => metric.edge != null && metric.sign * (score - metric.edge) < 0;
-const onScale = (score) => (offScale(score) ? metric.edge : score); // a score that blew up is drawn at the edge
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const STAGE_LABELS = { confirm: "finalist", explore: "explored", stopped: "stopped" };
 
-function written(value, percent = metric.percent, digits = 5) {
+/** A row for each configuration, best first. In a search only the finalists have a rank, and they come first. */
+const rows = toRecords(data.configurations).map((record, index) => ({
+  ...record,
+  index,
+  rank: index < data.ranked ? index + 1 : null,
+  label: index < data.ranked ? `#${index + 1}` : `try ${record.step}`,
+  name: configurationName({ index }),
+  stage: STAGE_LABELS[record.stage],
+  mean: record[`mean_${rankingScore.k}`],
+  low: record[`low_${rankingScore.k}`],
+  high: record[`high_${rankingScore.k}`],
+  runs: [],
+  curves: [],
+}));
+for (const run of toRecords(data.runs)) rows[run.row].runs.push(run);
+
+// The points of all learning curves are concatenated. Each curve gets the start and end of its own slice.
+if (data.curves) {
+  let start = 0;
+  for (const { row, seed, length } of toRecords(data.curves.lines)) {
+    rows[row].curves.push({ seed, start, end: start + length });
+    start += length;
+  }
+}
+
+const isSearch = rows.length > data.ranked;
+const isBetter = (row, other) => metric.sign * (row.mean - other.mean) > 0;
+
+// `metric.edge` is the worst score that an axis shows. A worse score is drawn there, so that it cannot squash the rest.
+const isOffScale = (score) => metric.edge != null && metric.sign * (score - metric.edge) < 0;
+const clampScore = (score) => (isOffScale(score) ? metric.edge : score);
+
+/** For example "1 row" or "1,500 rows". */
+const pluralize = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+function formatScore(value, percent = metric.percent, digits = 5) {
   if (value == null) return "–";
-  return percent ? `${(100 * value).toFixed(Math.min(2, digits - 2))}%` : `${Number(value.toPrecision(digits))}`;
+  if (!percent) return `${Number(value.toPrecision(digits))}`;
+  const decimals = Math.min(2, digits - 2);
+  return `${(100 * value).toFixed(decimals)}%`;
 }

@@ -1,15 +1,19 @@
-// Making elements. Strings become text nodes, so a user's text is never read as markup.
+// Helpers that find and create DOM elements.
 
 const byId = (id) => document.getElementById(id);
 
-/** `element("a", { href, onclick }, "text", child)`. Attributes and children that are null or false are left out. */
+/**
+ * Creates an element, as in `element("a", { href, onclick }, "text", child)`.
+ * Attributes and children that are null, undefined or false are left out.
+ * Strings become text nodes, so a user's text is never read as markup.
+ */
 function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
-  const given = (value) => value != null && value !== false;
+  const node = document.createElement(tag);
+  const isPresent = (value) => value != null && value !== false;
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
-    else if (given(value)) made.setAttribute(name, value);
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (isPresent(value)) node.setAttribute(name, value);
   }
-  made.append(...children.flat().filter(given));
-  return made;
+  node.append(...children.flat().filter(isPresent));
+  return node;
 }

@@ -1,62 +1,74 @@
-// Tables as CSV, and pictures as PNG.
+// Buttons that download tables as CSV and pictures as PNG.
 
-const save = (name, href) => element("a", { href, download: name }).click();
+const download = (filename, href) => element("a", { href, download: filename }).click();
 
-/** Text that a spreadsheet would run as a formula goes after an apostrophe, as in the sweep's own files. */
+/** Text that a spreadsheet would run as a formula gets a leading apostrophe, as in the sweep's own CSV files. */
 function csvCell(value) {
   let text = String(value ?? "");
-  if (/^'*[-+=@\t\r]/.test(text) && !/^[-+]?\d*\.?\d+(e[-+]?\d+)?$/.test(text)) text = `'${text}`;
-  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  const startsLikeFormula = /^'*[-+=@\t\r]/.test(text);
+  const isNumber = /^[-+]?\d*\.?\d+(e[-+]?\d+)?$/.test(text);
+  if (startsLikeFormula && !isNumber) text = `'${text}`;
+  const needsQuotes = /[",\r\n]/.test(text);
+  return needsQuotes ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-function saveTable(name, lines) {
+/** `lines` has an array of cells for each line of the file. */
+function downloadCsv(filename, lines) {
   const text = lines.map((cells) => `${cells.map(csvCell).join(",")}\n`).join("");
-  save(name, URL.createObjectURL(new Blob([text], { type: "text/csv" })));
+  download(filename, URL.createObjectURL(new Blob([text], { type: "text/csv" })));
 }
 
-const keyNames = keys.map((key) => key.name);
-const keyValues = (row) => keys.map((key) => valueOf(key, row));
-const stageOf = (row) => (searched ? [row.stage] : []);
-const stageHeading = searched ? ["stage"] : [];
+// The columns that identify a configuration: its hyperparameters, and its stage if the sweep was a search.
+const configurationHeadings = [...hyperparameters.map((param) => param.name), ...(isSearch ? ["stage"] : [])];
 
-function rankingLines() {
-  const parts = ["mean", "low", "high"];
-  const others = ["n", "could_be_best", "diagnosis"].filter((name) => name in rows[0]);
-  const scoreHeadings = data.scores.flatMap(({ column }) => parts.map((part) => `${column}_${part}`));
-  const fields = [...data.scores.flatMap(({ k }) => parts.map((part) => `${part}_${k}`)), ...others];
-  return [
-    ["rank", ...keyNames, ...stageHeading, ...scoreHeadings, ...others],
-    ...sortedRows().map((row) => [row.rank, ...keyValues(row), ...stageOf(row), ...fields.map((field) => row[field])]),
-  ];
+function configurationCells(row) {
+  const values = hyperparameters.map((param) => valueOf(param, row));
+  return isSearch ? [...values, row.stage] : values;
 }
 
-function runLines() {
-  const others = ["seed", "status", "diagnosis", "evidence"].filter((name) => name in data.runs);
-  const fields = [...data.scores.map(({ k }) => `score_${k}`), ...others];
-  const line = (row, run) => [...keyValues(row), ...stageOf(row), ...fields.map((field) => run[field])];
-  return [
-    [...keyNames, ...stageHeading, ...data.scores.map(({ column }) => column), ...others],
-    ...sortedRows().flatMap((row) => row.runs.map((run) => line(row, run))),
-  ];
+function rankingCsvLines() {
+  const statistics = ["mean", "low", "high"];
+  const scoreHeadings = data.scores.flatMap(({ column }) => statistics.map((statistic) => `${column}_${statistic}`));
+  const scoreFields = data.scores.flatMap(({ k }) => statistics.map((statistic) => `${statistic}_${k}`));
+  const otherFields = ["n", "could_be_best", "diagnosis"].filter((field) => field in rows[0]);
+  const fields = [...scoreFields, ...otherFields];
+
+  const header = ["rank", ...configurationHeadings, ...scoreHeadings, ...otherFields];
+  const line = (row) => [row.rank, ...configurationCells(row), ...fields.map((field) => row[field])];
+  return [header, ...sortedRows().map(line)];
 }
 
-const comparisonLines = () => [Object.keys(data.comparisons), ...records(data.comparisons).map(Object.values)];
+function runsCsvLines() {
+  const scoreHeadings = data.scores.map(({ column }) => column);
+  const scoreFields = data.scores.map(({ k }) => `score_${k}`);
+  const otherFields = ["seed", "status", "diagnosis", "evidence"].filter((field) => field in data.runs);
+  const fields = [...scoreFields, ...otherFields];
 
-const tableButton = (text, name, lines) => element("button", { onclick: () => saveTable(name, lines()) }, text);
+  const header = [...configurationHeadings, ...scoreHeadings, ...otherFields];
+  const line = (row, run) => [...configurationCells(row), ...fields.map((field) => run[field])];
+  return [header, ...sortedRows().flatMap((row) => row.runs.map((run) => line(row, run)))];
+}
+
+const comparisonsCsvLines = () => [Object.keys(data.comparisons), ...toRecords(data.comparisons).map(Object.values)];
+
+const csvButton = (text, filename, getLines) =>
+  element("button", { onclick: () => downloadCsv(filename, getLines()) }, text);
+
 byId("downloads").prepend(
-  tableButton("Ranking, as filtered (CSV)", "ranking.csv", rankingLines),
-  tableButton("Runs, as filtered (CSV)", "runs.csv", runLines),
-  tableButton("Comparisons (CSV)", "comparisons.csv", comparisonLines),
+  csvButton("Ranking, as filtered (CSV)", "ranking.csv", rankingCsvLines),
+  csvButton("Runs, as filtered (CSV)", "runs.csv", runsCsvLines),
+  csvButton("Comparisons (CSV)", "comparisons.csv", comparisonsCsvLines),
 );
 
-for (const small of document.querySelectorAll(".small-table")) {
-  const lines = () =>
-    [...small.querySelector("table").rows].map((line) => [...line.cells].map((cell) => cell.textContent));
-  small.querySelector(".note").append(" ", tableButton("CSV", "table.csv", lines));
+for (const container of document.querySelectorAll(".small-table")) {
+  const cellTexts = (tr) => [...tr.cells].map((cell) => cell.textContent);
+  const getLines = () => [...container.querySelector("table").rows].map(cellTexts);
+  container.querySelector(".note").append(" ", csvButton("CSV", "table.csv", getLines));
 }
 
 for (const picture of document.querySelectorAll(".picture")) {
-  const name = `${picture.dataset.name}.png`;
-  const onclick = () => save(name, picture.querySelector("img").src);
-  picture.querySelector("figcaption").append(element("button", { onclick, "aria-label": `Download ${name}` }, "PNG"));
+  const filename = `${picture.dataset.name}.png`;
+  const onclick = () => download(filename, picture.querySelector("img").src);
+  const button = element("button", { onclick, "aria-label": `Download ${filename}` }, "PNG");
+  picture.querySelector("figcaption").append(button);
 }

@@ -1,83 +1,94 @@
-// A control for each key. Each has an element, and says which rows it lets through.
+// The form that filters rows by hyperparameter, stage and diagnosis.
+//
+// A filter is an object with three members:
+//   element      its controls
+//   describe()   its setting in words, or a falsy value if it is not set
+//   predicate()  a function that says whether a row passes its current setting
 
-const MOST_CHIPS = 15;
+const MAX_CHECKBOXES = 15; // a hyperparameter with more values gets a text box
 
 const fieldset = (name, ...controls) => element("fieldset", {}, element("legend", {}, name), ...controls);
 
-function chipFilter(name, values, valueOfRow) {
+function checkboxFilter(name, values, valueOfRow) {
   const boxes = values.map(() => element("input", { type: "checkbox" }));
-  const chips = values.map((value, at) => element("label", { class: "chip" }, boxes[at], value));
-  const ticked = () => values.filter((_, at) => boxes[at].checked);
+  const labels = values.map((value, index) => element("label", { class: "chip" }, boxes[index], value));
+  const checkedValues = () => values.filter((_, index) => boxes[index].checked);
   return {
-    element: fieldset(name, chips),
-    words: () => ticked().length && `${name} ${ticked().join(" or ")}`,
-    test(wanted = ticked()) {
+    element: fieldset(name, labels),
+    describe: () => checkedValues().length && `${name} ${checkedValues().join(" or ")}`,
+    predicate() {
+      const wanted = checkedValues();
       return (row) => wanted.includes(valueOfRow(row));
     },
   };
 }
 
-function rangeFilter(key) {
-  const numbers = key.numbers.filter((number) => number != null).sort((a, b) => a - b);
+function rangeFilter(param) {
+  const numbers = param.numbers.filter((number) => number != null).sort((a, b) => a - b);
+  const [min, max] = [numbers[0], numbers.at(-1)];
   const input = (end, placeholder) =>
-    element("input", { type: "number", step: "any", placeholder, "aria-label": `${key.name} ${end}` });
-  const [from, to] = [input("from", numbers[0]), input("to", numbers.at(-1))];
+    element("input", { type: "number", step: "any", placeholder, "aria-label": `${param.name} ${end}` });
+  const from = input("from", min);
+  const to = input("to", max);
   return {
-    element: fieldset(key.name, from, "to", to),
-    words: () => (from.value || to.value) && `${key.name} ${from.value || numbers[0]} to ${to.value || numbers.at(-1)}`,
-    test() {
-      const [low, high] = [Number(from.value || -Infinity), Number(to.value || Infinity)];
-      const inside = (number) => number != null && low <= number && number <= high;
-      return (row) => inside(key.numbers[levelOf(key, row)]);
+    element: fieldset(param.name, from, "to", to),
+    describe: () => (from.value || to.value) && `${param.name} ${from.value || min} to ${to.value || max}`,
+    predicate() {
+      const low = Number(from.value || -Infinity);
+      const high = Number(to.value || Infinity);
+      const inRange = (number) => number != null && low <= number && number <= high;
+      return (row) => inRange(numberOf(param, row));
     },
   };
 }
 
-function textFilter(key) {
-  const input = element("input", { type: "search", placeholder: "contains", "aria-label": `${key.name} contains` });
+function textFilter(param) {
+  const input = element("input", { type: "search", placeholder: "contains", "aria-label": `${param.name} contains` });
   return {
-    element: fieldset(key.name, input),
-    words: () => input.value && `${key.name} containing ${input.value}`,
-    test: () => (row) => valueOf(key, row).toLowerCase().includes(input.value.toLowerCase()),
+    element: fieldset(param.name, input),
+    describe: () => input.value && `${param.name} containing ${input.value}`,
+    predicate: () => (row) => valueOf(param, row).toLowerCase().includes(input.value.toLowerCase()),
   };
 }
 
-function keyFilter(key) {
-  if (key.continuous) return rangeFilter(key);
-  return key.values.length > MOST_CHIPS
-    ? textFilter(key)
-    : chipFilter(key.name, key.values, (row) => valueOf(key, row));
+function hyperparameterFilter(param) {
+  if (param.continuous) return rangeFilter(param);
+  if (param.values.length > MAX_CHECKBOXES) return textFilter(param);
+  return checkboxFilter(param.name, param.values, (row) => valueOf(param, row));
 }
 
-function columnFilters(name) {
-  const values = [...new Set(rows.map((row) => row[name]))].filter(Boolean);
-  return values.length > 1 ? [chipFilter(name, values, (row) => row[name])] : [];
+/** A filter for a field of the rows, or null if the field has fewer than two values. */
+function fieldFilter(field) {
+  const values = [...new Set(rows.map((row) => row[field]))].filter(Boolean);
+  return values.length > 1 ? checkboxFilter(field, values, (row) => row[field]) : null;
 }
 
 const filters = [
-  ...keys.filter((key) => key.values.length > 1).map(keyFilter),
-  ...columnFilters("stage"),
-  ...columnFilters("diagnosis"),
-];
+  ...hyperparameters.filter((param) => param.values.length > 1).map(hyperparameterFilter),
+  fieldFilter("stage"),
+  fieldFilter("diagnosis"),
+].filter(Boolean);
 
-function readFilters() {
-  const active = filters.filter((filter) => filter.words());
-  const tests = active.map((filter) => filter.test());
-  const words = active.map((filter) => filter.words());
+function applyFilters() {
+  const active = filters.filter((filter) => filter.describe());
+  const predicates = active.map((filter) => filter.predicate());
+  const descriptions = active.map((filter) => filter.describe());
   if (byId("contenders").checked) {
-    tests.push((row) => row.could_be_best);
-    words.push("could be the best");
+    predicates.push((row) => row.could_be_best);
+    descriptions.push("could be the best");
   }
-  view.rows = rows.filter((row) => tests.every((test) => test(row)));
-  const count = `${view.rows.length.toLocaleString("en")} of ${counted(rows.length, "row")}`;
-  byId("count").value = view.printing ? [count, ...words].join(" · ") : count;
-  announce();
+  state.rows = rows.filter((row) => predicates.every((passes) => passes(row)));
+
+  // A printed page hides the controls, so it lists their settings after the count.
+  const count = `${state.rows.length.toLocaleString("en")} of ${pluralize(rows.length, "row")}`;
+  byId("count").value = state.printing ? [count, ...descriptions].join(" · ") : count;
+  notifyStateChange();
 }
 
 byId("facets").append(...filters.map((filter) => filter.element));
-byId("filters").addEventListener("input", readFilters);
+byId("filters").addEventListener("input", applyFilters);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("filters").addEventListener("reset", () => {
-  view.chosen = null;
-  setTimeout(readFilters); // the controls are cleared after this event
+  state.picks = null;
+  setTimeout(applyFilters); // the browser clears the controls only after this event
 });

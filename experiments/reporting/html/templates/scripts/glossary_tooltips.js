@@ -1,41 +1,59 @@
-// Explains each term of the glossary where it first appears.
+// A tooltip with the definition of each glossary term, where the term first appears in the page's prose.
 
+/** A map from each term to its definition. */
 const glossary = new Map(
   [...byId("terms").children].map((entry) => [...entry.children].map((part) => part.textContent)),
 );
-const explanation = document.body.appendChild(element("div", { id: "explanation", role: "tooltip", hidden: "" }));
+const termTooltip = element("div", { id: "explanation", role: "tooltip", hidden: "" });
+document.body.append(termTooltip);
 
-function explain(word, about) {
-  const box = word.getBoundingClientRect();
-  explanation.textContent = about;
-  explanation.hidden = false;
-  const furthest = document.documentElement.clientWidth - explanation.offsetWidth - 8;
-  explanation.style.left = `${Math.max(8, Math.min(box.left, furthest))}px`;
-  explanation.style.top = `${box.bottom + scrollY + 6}px`;
+/** Shows the tooltip under `anchor`, at least 8 pixels from both sides of the window. */
+function showDefinition(anchor, definition) {
+  const box = anchor.getBoundingClientRect();
+  termTooltip.textContent = definition;
+  termTooltip.hidden = false;
+  const maxLeft = document.documentElement.clientWidth - termTooltip.offsetWidth - 8;
+  termTooltip.style.left = `${Math.max(8, Math.min(box.left, maxLeft))}px`;
+  termTooltip.style.top = `${box.bottom + scrollY + 6}px`;
 }
 
-const stopExplaining = () => (explanation.hidden = true);
+function hideDefinition() {
+  termTooltip.hidden = true;
+}
 
-function* proseNodes() {
+function* proseTextNodes() {
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
-  const elsewhere = "h1, h2, pre, code, button, label, table, details, noscript, .keys, .term, #terms";
-  while (walker.nextNode()) if (!walker.currentNode.parentElement.closest(elsewhere)) yield walker.currentNode;
-}
-
-function markFirst(term, about) {
-  const ending = term.endsWith("=") ? "" : "s?(?![\\w=])"; // a key, or a word
-  const pattern = new RegExp(`(?<![\\w=])${term}${ending}`, "i"); // terms are ours, so none needs escaping
-  for (const node of proseNodes()) {
-    const found = pattern.exec(node.data);
-    if (!found) continue;
-    const text = node.splitText(found.index);
-    text.splitText(found[0].length);
-    const show = () => explain(word, about);
-    const events = { onmouseenter: show, onfocus: show, onmouseleave: stopExplaining, onblur: stopExplaining };
-    const word = element("span", { class: "term", tabindex: 0, "aria-description": about, ...events }, text.data);
-    return text.replaceWith(word);
+  const notProse = "h1, h2, pre, code, button, label, table, details, noscript, .keys, .term, #terms";
+  while (walker.nextNode()) {
+    if (!walker.currentNode.parentElement.closest(notProse)) yield walker.currentNode;
   }
 }
 
-for (const [term, about] of glossary) markFirst(term, about);
-addEventListener("keydown", (event) => event.key === "Escape" && stopExplaining());
+/**
+ * A term such as "lr=" matches before any value. Any other term matches as a whole word, singular or plural.
+ * The terms come from this project's code, and none has a character that needs escaping.
+ */
+function termPattern(term) {
+  const ending = term.endsWith("=") ? "" : "s?(?![\\w=])";
+  return new RegExp(`(?<![\\w=])${term}${ending}`, "i");
+}
+
+function markFirstOccurrence(term, definition) {
+  const pattern = termPattern(term);
+  for (const node of proseTextNodes()) {
+    const match = pattern.exec(node.data);
+    if (!match) continue;
+    const text = node.splitText(match.index);
+    text.splitText(match[0].length); // `text` now holds the term alone
+    const show = () => showDefinition(span, definition);
+    const events = { onmouseenter: show, onfocus: show, onmouseleave: hideDefinition, onblur: hideDefinition };
+    const span = element("span", { class: "term", tabindex: 0, "aria-description": definition, ...events }, text.data);
+    text.replaceWith(span);
+    return;
+  }
+}
+
+for (const [term, definition] of glossary) markFirstOccurrence(term, definition);
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") hideDefinition();
+});

@@ -1,134 +1,161 @@
-// The score against one key, and against two.
+// Charts of the score against one hyperparameter, and against a pair of hyperparameters.
 
-const MOST_KEY_CHARTS = 6; // with more keys, the last chart has a menu
+const MAX_SINGLE_CHARTS = 6; // with more hyperparameters than this, the last chart gets a dropdown
 
-/** The keys that vary, those that mattered most first. */
-const variedKeys = data.byImportance.map((name) => keys.find((key) => key.name === name));
-const keyMenu = (label, chosen) =>
-  menu(
-    label,
-    variedKeys.map((key) => key.name),
-    chosen,
-  );
+/** The hyperparameters that vary in this sweep, most important first. */
+const variedParams = data.byImportance.map((name) => hyperparameters.find((param) => param.name === name));
 
-/** The first row of each group. Given rows best first, that is its best. */
-function bestOfEach(ranked, groupOf) {
+function hyperparameterDropdown(label, selectedIndex) {
+  const names = variedParams.map((param) => param.name);
+  return dropdown(label, names, selectedIndex);
+}
+
+/** The best row of each group. `ranked` must be sorted best first. */
+function bestPerGroup(ranked, groupOf) {
   const best = new Map();
-  for (const row of ranked) if (!best.has(groupOf(row))) best.set(groupOf(row), row);
+  for (const row of ranked) {
+    if (!best.has(groupOf(row))) best.set(groupOf(row), row);
+  }
   return [...best.values()];
 }
 
-/** Spreads rows that share a value. The golden ratio keeps neighbours in the ranking apart. */
-function spreadPlace(key, row) {
-  const crowding = Math.min(0.55, (0.1 * rows.length) / key.values.length);
-  const lane = key.continuous || variedKeys.length === 1 ? 0 : crowding / Math.max(1.5, key.values.length - 1);
-  return placeOf(key, row) + lane * (((row.at * 0.618 + 0.5) % 1) - 0.5);
+/** A row's position on a hyperparameter's axis, with jitter so that rows with the same value overlap less. */
+function jitteredPosition(param, row) {
+  if (param.continuous || variedParams.length === 1) return positionOf(param, row);
+  const shareOfGap = Math.min(0.55, (0.1 * rows.length) / param.values.length); // more rows get more room
+  const jitterWidth = shareOfGap / Math.max(1.5, param.values.length - 1);
+  const offset = ((row.index * 0.618 + 0.5) % 1) - 0.5; // steps of the golden ratio keep consecutive rows apart
+  return positionOf(param, row) + jitterWidth * offset;
 }
 
-function keyChart(key) {
-  const all = surveyedRows();
-  const shown = fewEnough(all);
-  const traces = [];
-  let caption = "A dot is a configuration's mean";
-  if (shown.reduce((sum, row) => sum + row.n, 0) <= MOST_MARKS && shown.some((row) => row.n > 1)) {
-    const x = shown.flatMap((row) => row.runs.map(() => spreadPlace(key, row)));
-    const y = shown.flatMap((row) => row.runs.map(scoreOf)).map(onScale);
-    traces.push({
-      mode: "markers",
-      x,
-      y,
-      hoverinfo: "skip",
-      marker: { color: colour("faint"), size: 3, opacity: 0.7 },
-    });
-    caption += ", and a speck is a run";
-  }
-  if (key.numbers && !key.continuous) {
-    const numbered = all.filter((row) => key.numbers[levelOf(key, row)] != null);
-    const best = bestOfEach(numbered, (row) => levelOf(key, row)).sort((a, b) => levelOf(key, a) - levelOf(key, b));
-    const [x, y] = [best.map((row) => spreadPlace(key, row)), best.map((row) => onScale(row.mean))];
-    traces.push({ mode: "lines", x, y, hoverinfo: "skip", line: { color: colour("faint"), width: 1.5 } });
-    caption += ". The line joins the best at each value";
-  }
-  traces.push(...meanDots(shown, all, (row) => spreadPlace(key, row)));
+/** A small marker for every run of the given rows. */
+function allRunsTrace(param, shown) {
   return {
-    title: `By ${key.name}`,
-    caption: `${caption}.${sampleNote(shown, all)}${scaleNote(shown)}`,
-    traces,
-    layout: { xaxis: keyAxis(key), yaxis: metricAxis(all) },
+    mode: "markers",
+    x: shown.flatMap((row) => row.runs.map(() => jitteredPosition(param, row))),
+    y: clampedRunScores(shown),
+    hoverinfo: "skip",
+    marker: { color: themeColour("faint"), size: 3, opacity: 0.7 },
   };
 }
 
-/** From worst to best. Zoomed in, all that is behind the leaders gets the worst colour. */
-function scoreColours(ranked) {
-  const means = (view.zoomed ? leadersOf(ranked) : ranked).map((row) => onScale(row.mean));
+/** A line through the best row at each value of a numeric hyperparameter. */
+function bestPerValueTrace(param, ranked) {
+  const level = (row) => levelOf(param, row);
+  const numeric = ranked.filter((row) => numberOf(param, row) != null);
+  const best = bestPerGroup(numeric, level).sort((a, b) => level(a) - level(b));
+  return {
+    mode: "lines",
+    x: best.map((row) => jitteredPosition(param, row)),
+    y: best.map((row) => clampScore(row.mean)),
+    hoverinfo: "skip",
+    line: { color: themeColour("faint"), width: 1.5 },
+  };
+}
+
+function hyperparameterChart(param) {
+  const all = rowsForEffects();
+  const shown = downsample(all);
+  const traces = [];
+  let caption = "A dot is a configuration's mean";
+  const runCount = shown.reduce((sum, row) => sum + row.n, 0);
+  if (runCount <= MAX_POINTS && shown.some((row) => row.n > 1)) {
+    traces.push(allRunsTrace(param, shown));
+    caption += ", and a speck is a run";
+  }
+  if (param.numbers && !param.continuous) {
+    traces.push(bestPerValueTrace(param, all));
+    caption += ". The line joins the best at each value";
+  }
+  traces.push(...meanScoreTraces(shown, all, (row) => jitteredPosition(param, row)));
+  return {
+    title: `By ${param.name}`,
+    caption: `${caption}.${sampleNote(shown, all)}${scaleNote(shown)}`,
+    traces,
+    layout: { xaxis: hyperparameterAxis(param), yaxis: scoreAxis(all) },
+  };
+}
+
+/** A colour scale from the worst mean to the best. When zoomed in, all rows but the leaders get the worst colour. */
+function scoreColourAxis(ranked) {
+  const means = (state.zoomed ? leadersOf(ranked) : ranked).map((row) => clampScore(row.mean));
   const [cmin, cmax] = [means[0], means.at(-1)].sort((a, b) => a - b);
-  const colorbar = { thickness: 10, outlinewidth: 0, tickformat: scoreAxis().tickformat };
+  const colorbar = { thickness: 10, outlinewidth: 0, tickformat: scoreTickFormat().tickformat };
   return { colorscale: "Viridis", reversescale: metric.sign < 0, cmin, cmax, colorbar };
 }
 
-function cellsTrace(across, up, best, width) {
-  const grid = () => up.values.map(() => across.values.map(() => null));
-  const [z, text, hovertext, customdata] = [grid(), grid(), grid(), grid()];
+/** `best` has one row for each cell that is filled. The cells show their scores as text if there is room. */
+function heatmapTrace(xParam, yParam, best, width) {
+  const grid = (fill) => yParam.values.map(() => xParam.values.map(() => fill));
+  const [z, hovertext, customdata, text] = [grid(null), grid(null), grid(null), grid("")];
   for (const row of best) {
-    const [y, x] = [levelOf(up, row), levelOf(across, row)];
+    const x = levelOf(xParam, row);
+    const y = levelOf(yParam, row);
+    const label = isOffScale(row.mean) ? row.mean.toExponential(0) : row[`text_${rankingScore.k}`];
     z[y][x] = row.mean;
-    text[y][x] = offScale(row.mean) ? row.mean.toExponential(0) : row[`text_${rankingScore.k}`];
     hovertext[y][x] = rowTooltip(row);
-    customdata[y][x] = row.at;
+    customdata[y][x] = row.index;
+    text[y][x] = label ?? "";
   }
-  const roomy = (width - 150) / across.values.length > 44 && up.values.length <= 10;
-  const labels = roomy && {
-    text: text.map((line) => line.map((cell) => cell ?? "")),
-    texttemplate: "%{text}",
-    textfont: { size: 12 },
-  };
-  const cells = { x: across.places, y: up.places, z, hovertext, customdata, xgap: 2, ygap: 2, hoverongaps: false };
+  const cellWidth = (width - 150) / xParam.values.length; // the y axis and the colour bar take about 150 pixels
+  const textFits = cellWidth > 44 && yParam.values.length <= 10;
+  const labels = textFits ? { text, texttemplate: "%{text}", textfont: { size: 12 } } : {};
+  const cells = { x: xParam.places, y: yParam.places, z, hovertext, customdata, xgap: 2, ygap: 2, hoverongaps: false };
   return { type: "heatmap", coloraxis: "coloraxis", ...cells, ...labels };
 }
 
-function pairChart(across, up, width) {
-  const all = surveyedRows();
-  const layout = { xaxis: keyAxis(across), yaxis: keyAxis(up) };
-  const title = "By two keys:";
-  const zoomed = view.zoomed ? " Zoomed in: the colours span the leaders." : edgeNote(all, "share a colour");
-  if (!across.sampled && !up.sampled && across.values.length * up.values.length <= MOST_MARKS) {
-    const caption = `A cell is the best mean ${metric.title} with these two values.${zoomed}`;
-    const best = bestOfEach(all, (row) => `${levelOf(across, row)} ${levelOf(up, row)}`);
+function pairScatterTrace(xParam, yParam, shown) {
+  const xOf = (row) => jitteredPosition(xParam, row);
+  const yOf = (row) => jitteredPosition(yParam, row);
+  return scatterTrace(shown, xOf, yOf, {
+    color: shown.map((row) => row.mean),
+    coloraxis: "coloraxis",
+    size: shown.length > 200 ? 6 : 10,
+    line: { color: themeColour("faint"), width: 0.5 },
+  });
+}
+
+/** A heatmap if the two hyperparameters form a small grid, and otherwise a scatter plot coloured by score. */
+function pairChart(xParam, yParam, width) {
+  const all = rowsForEffects();
+  const title = "By two keys:"; // two dropdowns follow
+  const axes = { xaxis: hyperparameterAxis(xParam), yaxis: hyperparameterAxis(yParam) };
+  const colourNote = state.zoomed ? " Zoomed in: the colours span the leaders." : offScaleNote(all, "share a colour");
+  const isSmallGrid = !xParam.sampled && !yParam.sampled && xParam.values.length * yParam.values.length <= MAX_POINTS;
+  if (isSmallGrid) {
+    const best = bestPerGroup(all, (row) => `${levelOf(xParam, row)} ${levelOf(yParam, row)}`);
     return {
       title,
-      caption,
-      traces: [cellsTrace(across, up, best, width)],
-      layout: { ...layout, coloraxis: scoreColours(best) },
+      caption: `A cell is the best mean ${metric.title} with these two values.${colourNote}`,
+      traces: [heatmapTrace(xParam, yParam, best, width)],
+      layout: { ...axes, coloraxis: scoreColourAxis(best) },
     };
   }
-  const shown = fewEnough(all).toReversed(); // the best on top
-  const dots = rowDots(
-    shown,
-    (row) => spreadPlace(across, row),
-    (row) => spreadPlace(up, row),
-    {
-      color: shown.map((row) => row.mean),
-      coloraxis: "coloraxis",
-      size: shown.length > 200 ? 6 : 10,
-      line: { color: colour("faint"), width: 0.5 },
-    },
-  );
-  const caption = `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${zoomed}`;
-  return { title, caption, traces: [dots], layout: { ...layout, coloraxis: scoreColours(all) } };
+  const shown = downsample(all).toReversed(); // the best is drawn last, on top
+  return {
+    title,
+    caption: `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${colourNote}`,
+    traces: [pairScatterTrace(xParam, yParam, shown)],
+    layout: { ...axes, coloraxis: scoreColourAxis(all) },
+  };
 }
 
-function addKeyCharts() {
-  const fixed = variedKeys.length > MOST_KEY_CHARTS ? variedKeys.slice(0, MOST_KEY_CHARTS - 1) : variedKeys;
-  for (const key of fixed) addChart("effects", `by-${key.name}`, () => keyChart(key), { wide: fixed.length === 1 });
-  if (fixed !== variedKeys) {
-    const choice = keyMenu("Key", fixed.length);
-    const describe = () => ({ ...keyChart(variedKeys[choice.selectedIndex]), title: "By" });
-    addChart("effects", "by-key", describe, { controls: [choice] });
+function addHyperparameterCharts() {
+  const needsDropdown = variedParams.length > MAX_SINGLE_CHARTS;
+  const withOwnChart = needsDropdown ? variedParams.slice(0, MAX_SINGLE_CHARTS - 1) : variedParams;
+  for (const param of withOwnChart) {
+    addChart("effects", `by-${param.name}`, () => hyperparameterChart(param), { wide: withOwnChart.length === 1 });
+  }
+  if (needsDropdown) {
+    const select = hyperparameterDropdown("Key", withOwnChart.length);
+    const build = () => ({ ...hyperparameterChart(variedParams[select.selectedIndex]), title: "By" });
+    addChart("effects", "by-key", build, { controls: [select] });
   }
 }
 
-function addPairChart(wide) {
-  const controls = [keyMenu("Key across", 0), keyMenu("Key up", 1)];
-  const describe = (width) => pairChart(...controls.map((choice) => variedKeys[choice.selectedIndex]), width);
-  addChart("effects", "two-keys", describe, { controls, wide });
+function addPairChart({ wide }) {
+  const xSelect = hyperparameterDropdown("Key across", 0);
+  const ySelect = hyperparameterDropdown("Key up", 1);
+  const build = (width) => pairChart(variedParams[xSelect.selectedIndex], variedParams[ySelect.selectedIndex], width);
+  addChart("effects", "two-keys", build, { controls: [xSelect, ySelect], wide });
 }

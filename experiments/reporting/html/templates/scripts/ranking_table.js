@@ -1,120 +1,131 @@
-// The table of configurations: sorting it, and picking from it.
+// The table of configurations, in which the reader sorts and picks rows.
 
-const PAGE_OF_ROWS = 500;
-const MOST_PRINTED = 2000;
+const ROWS_PER_PAGE = 500;
+const MAX_PRINTED_ROWS = 2000;
 
-const alphabet = new Intl.Collator("en", { numeric: true });
+const collator = new Intl.Collator("en", { numeric: true });
 const withDetail = (text, detail) => [text, detail && " ", detail && element("small", {}, detail)];
-const withMeaning = (term) => element("span", { title: glossary.get(term) }, term);
+const withDefinition = (term) => element("span", { title: glossary.get(term) }, term);
 
-/** A diagnosis says so itself. */
+/** For example "2 diverged". Gives false if no run diverged, or if the row's diagnosis already says "diverged". */
 function divergedNote(row) {
   const diverged = row.runs.filter((run) => run.status === "diverged").length;
   return diverged > 0 && row.diagnosis !== "diverged" && `${diverged} diverged`;
 }
 
-/** `order` gives a number or a word to sort by, and `content` what the cell shows. */
+/** A column's `sortValue` gives a number or a string to sort by. Its `content` gives what a cell shows. */
 const columns = [
   {
     heading: "#",
-    order: (row) => row.at,
+    sortValue: (row) => row.index,
     content: (row) => withDetail(row.rank ?? row.label, row.could_be_best && "*"),
   },
-  ...keys.map((key) => ({
-    heading: key.name,
-    order: (row) => (key.numbers ? key.numbers[levelOf(key, row)] : valueOf(key, row)),
-    content: (row) => valueOf(key, row),
+  ...hyperparameters.map((param) => ({
+    heading: param.name,
+    sortValue: (row) => (param.numbers ? numberOf(param, row) : valueOf(param, row)),
+    content: (row) => valueOf(param, row),
   })),
   ...data.scores.map(({ k, name, ranks }) => ({
     heading: name,
-    ranks,
-    order: (row) => row[`mean_${k}`],
+    isRankingScore: ranks,
+    sortValue: (row) => row[`mean_${k}`],
     content: (row) => withDetail(row[`text_${k}`], row[`interval_${k}`]),
   })),
-  { heading: "runs", order: (row) => row.n, content: (row) => withDetail(row.n, divergedNote(row)) },
-  searched && { heading: "stage", order: (row) => row.stage, content: (row) => row.stage },
+  { heading: "runs", sortValue: (row) => row.n, content: (row) => withDetail(row.n, divergedNote(row)) },
+  isSearch && { heading: "stage", sortValue: (row) => row.stage, content: (row) => row.stage },
   "diagnosis" in rows[0] && {
     heading: "diagnosis",
-    order: (row) => row.diagnosis,
-    content: (row) => withDetail(withMeaning(row.diagnosis), row.diagnosed < row.n && `${row.diagnosed}/${row.n}`),
+    sortValue: (row) => row.diagnosis,
+    content: (row) => withDetail(withDefinition(row.diagnosis), row.diagnosed < row.n && `${row.diagnosed}/${row.n}`),
   },
 ].filter(Boolean);
 
-const table = { column: columns[0], direction: 1, limit: PAGE_OF_ROWS, rows: null, lines: new Map() };
+const tableState = {
+  sortColumn: columns[0],
+  direction: 1, // 1 is ascending, and -1 is descending
+  limit: ROWS_PER_PAGE,
+  renderedRows: null, // the value of `state.rows` when the table was last rendered
+  rowElements: new Map(), // from each row in the table to its tr element
+};
 
-/** Rows with no value come last, whichever the direction. */
+/** The filtered rows in the table's order. Rows with no value come last in both directions. */
 function sortedRows() {
-  const { column, direction } = table;
-  return view.rows.toSorted((first, second) => {
-    const [a, b] = [column.order(first), column.order(second)];
+  const { sortColumn, direction } = tableState;
+  return state.rows.toSorted((first, second) => {
+    const a = sortColumn.sortValue(first);
+    const b = sortColumn.sortValue(second);
     if (a == null || b == null) return (a == null) - (b == null);
-    return direction * (typeof a === "string" ? alphabet.compare(a, b) : a - b);
+    return direction * (typeof a === "string" ? collator.compare(a, b) : a - b);
   });
 }
 
 function sortBy(column) {
-  table.direction = column === table.column ? -table.direction : 1;
-  table.column = column;
-  fillTable();
+  tableState.direction = column === tableState.sortColumn ? -tableState.direction : 1;
+  tableState.sortColumn = column;
+  renderTable();
   byId("ranking-box").scrollTop = 0;
 }
 
-function tableLine(row) {
-  const cells = columns.map((column, at) =>
-    element("td", { "data-heading": at > 0 && column.heading, class: column.ranks && "ranks" }, column.content(row)),
-  );
+function rowElement(row) {
+  const cells = columns.map((column, index) => {
+    const attributes = { "data-heading": index > 0 && column.heading, class: column.isRankingScore && "ranks" };
+    return element("td", attributes, column.content(row));
+  });
   cells[0].prepend(element("input", { type: "checkbox", "aria-label": `Pick ${row.name}` }));
   return element("tr", { onclick: () => togglePick(row) }, cells);
 }
 
-function fillTable() {
-  const shown = sortedRows().slice(0, view.printing ? MOST_PRINTED : table.limit);
-  table.rows = view.rows;
-  table.lines = new Map(shown.map((row) => [row, tableLine(row)]));
-  byId("ranking").tBodies[0].replaceChildren(...table.lines.values());
-  columns.forEach((column, at) => {
-    const order = table.direction > 0 ? "ascending" : "descending";
-    byId("ranking").rows[0].cells[at].ariaSort = column === table.column ? order : null;
+function renderTable() {
+  const shown = sortedRows().slice(0, state.printing ? MAX_PRINTED_ROWS : tableState.limit);
+  tableState.renderedRows = state.rows;
+  tableState.rowElements = new Map(shown.map((row) => [row, rowElement(row)]));
+  byId("ranking").tBodies[0].replaceChildren(...tableState.rowElements.values());
+
+  const headings = byId("ranking").rows[0].cells;
+  const order = tableState.direction > 0 ? "ascending" : "descending";
+  columns.forEach((column, index) => {
+    headings[index].ariaSort = column === tableState.sortColumn ? order : null;
   });
-  byId("more").replaceChildren(...tableFoot(shown.length));
-  markPicks();
+  byId("more").replaceChildren(...tableFooter(shown.length));
+  updateCheckboxes();
 }
 
-function tableFoot(shown) {
-  if (!view.rows.length) return ["No row passes these filters."];
+function showMoreRows() {
+  tableState.limit += ROWS_PER_PAGE;
+  renderTable();
+}
+
+function tableFooter(shownCount) {
+  if (!state.rows.length) return ["No row passes these filters."];
+  if (shownCount < state.rows.length) {
+    const text = `These are the first ${shownCount.toLocaleString("en")} of ${pluralize(state.rows.length, "row")}. `;
+    return [text, element("button", { onclick: showMoreRows }, "Show more")];
+  }
   const box = byId("ranking-box");
-  const scrolls = box.scrollHeight > box.clientHeight && !view.printing;
-  if (shown === view.rows.length) return scrolls ? [`Scroll the table for all ${counted(shown, "row")}.`] : [];
-  const showMore = () => {
-    table.limit += PAGE_OF_ROWS;
-    fillTable();
-  };
-  const text = `These are the first ${shown.toLocaleString("en")} of ${counted(view.rows.length, "row")}. `;
-  return [text, element("button", { onclick: showMore }, "Show more")];
+  const scrolls = box.scrollHeight > box.clientHeight && !state.printing;
+  return scrolls ? [`Scroll the table for all ${pluralize(shownCount, "row")}.`] : [];
 }
 
-function markPicks() {
-  const picked = picks();
-  for (const [row, line] of table.lines) {
-    const box = line.querySelector("input");
-    box.checked = picked.has(row);
-    if (box.checked) box.style.setProperty("--pick", `var(--pick-${picked.get(row)})`);
+function updateCheckboxes() {
+  const picks = visiblePicks();
+  for (const [row, tr] of tableState.rowElements) {
+    const box = tr.querySelector("input");
+    box.checked = picks.has(row);
+    if (box.checked) box.style.setProperty("--pick", `var(--pick-${picks.get(row)})`);
   }
 }
 
-/** A pick leaves the rows in place, so the keyboard's focus stays where it is. */
+/** If only the picks have changed, the table's elements are kept, so that the keyboard focus is not lost. */
 function updateTable() {
-  if (table.rows === view.rows) return markPicks();
-  fillTable();
+  if (tableState.renderedRows === state.rows) return updateCheckboxes();
+  renderTable();
   byId("ranking-box").scrollTop = 0;
 }
 
-const sortButton = (column) => element("button", { onclick: () => sortBy(column) }, column.heading);
+function headingCell(column) {
+  const button = element("button", { onclick: () => sortBy(column) }, column.heading);
+  return element("th", { scope: "col" }, button);
+}
+
 byId("ranking").classList.add("cards");
-byId("ranking").tHead.append(
-  element(
-    "tr",
-    {},
-    columns.map((column) => element("th", { scope: "col" }, sortButton(column))),
-  ),
-);
+byId("ranking").tHead.append(element("tr", {}, columns.map(headingCell)));

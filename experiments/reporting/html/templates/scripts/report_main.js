@@ -1,64 +1,86 @@
-// Lays out the charts, and redraws when the view, the theme or the width changes.
+// The report page's entry point: it adds the charts, and redraws them when the state, theme or width changes.
 
-if (searched) addChart("effects", "search", searchChart, { wide: true });
-addKeyCharts();
-if (variedKeys.length > 1) {
-  const wide = variedKeys.length > 2;
-  const fillsARow = Math.min(variedKeys.length, MOST_KEY_CHARTS) % 2 === 1;
-  addPairChart(wide && !fillsARow);
-  addChart("effects", "parallel", parallelChart, { wide });
+function addAllCharts() {
+  addChart("picked", "seeds", runScoresChart, { wide: true });
+  if (data.curves) addLearningCurvesCharts(data.curves.measures);
+
+  if (isSearch) addChart("effects", "search", searchProgressChart, { wide: true });
+  addHyperparameterCharts();
+  if (variedParams.length > 1) {
+    // Charts are laid out in two columns. An odd number of them leaves a gap, which the pair chart fills.
+    const hasGap = Math.min(variedParams.length, MAX_SINGLE_CHARTS) % 2 === 1;
+    const wide = variedParams.length > 2;
+    addPairChart({ wide: wide && !hasGap });
+    addChart("effects", "parallel", parallelCoordinatesChart, { wide });
+  }
 }
 
-let nextChart;
+let drawTimer;
 
-const distanceFromView = ({ frame }) => Math.abs(frame.getBoundingClientRect().top - innerHeight / 3);
+/**
+ * Draws the charts one at a time, so that the page can respond to input in between.
+ * For printing they are all drawn at once, because the browser does not wait for timers before it prints.
+ */
+function drawQueue(queue) {
+  clearTimeout(drawTimer);
+  byId("views").ariaBusy = queue.length > 0 && !state.printing;
+  if (state.printing) {
+    for (const chart of queue) chart.draw();
+  } else if (queue.length) {
+    drawTimer = setTimeout(() => {
+      queue[0].draw();
+      drawQueue(queue.slice(1));
+    });
+  }
+}
 
-/** One at a time and the nearest first, so that the page answers the reader in between. A print cannot wait. */
-function drawCharts(waiting = charts.toSorted((a, b) => distanceFromView(a) - distanceFromView(b))) {
-  clearTimeout(nextChart);
-  byId("views").ariaBusy = waiting.length > 0 && !view.printing;
-  if (view.printing) return waiting.forEach((chart) => chart.draw());
-  if (!waiting.length) return;
-  nextChart = setTimeout(() => {
-    waiting[0].draw();
-    drawCharts(waiting.slice(1));
+/** Redraws every chart, starting with those nearest to the visible part of the page. */
+function drawCharts() {
+  const distance = ({ figure }) => Math.abs(figure.getBoundingClientRect().top - innerHeight / 3);
+  drawQueue(charts.toSorted((a, b) => distance(a) - distance(b)));
+}
+
+function redrawOnResize(container) {
+  let lastWidth = container.clientWidth;
+  const observer = new ResizeObserver(() => {
+    if (lastWidth !== container.clientWidth && !state.printing) drawCharts();
+    lastWidth = container.clientWidth;
   });
+  observer.observe(container);
 }
 
-addEventListener("viewchange", () => {
+let themeBeforePrinting;
+
+/** Switches to the light theme and the paper's layout for printing, or back again. */
+function setPrinting(printing) {
+  if (printing === state.printing) return;
+  if (printing) themeBeforePrinting = currentTheme();
+  document.documentElement.classList.toggle("printing", printing);
+  setTheme(printing ? "light" : themeBeforePrinting);
+  state.printing = printing;
+  applyFilters(); // redraws the table and the charts
+}
+
+addAllCharts();
+
+addEventListener("statechange", () => {
   updateTable();
-  fillLegend();
-  fillRuns();
+  renderLegend();
+  renderRunsTable();
   drawCharts();
 });
 byId("zoom").addEventListener("change", ({ target }) => {
-  view.zoomed = target.checked;
+  state.zoomed = target.checked;
   drawCharts();
 });
-addEventListener("themechange", () => drawCharts());
-
-byId("explorer").hidden = false;
-let drawnWidth = byId("views").clientWidth;
-new ResizeObserver(() => {
-  if (drawnWidth !== byId("views").clientWidth && !view.printing) drawCharts();
-  drawnWidth = byId("views").clientWidth;
-}).observe(byId("views"));
-
-let themeOnScreen;
-
-function setPrinting(printing) {
-  if (printing === view.printing) return;
-  if (printing) themeOnScreen = currentTheme();
-  document.documentElement.classList.toggle("printing", printing);
-  setTheme(printing ? "light" : themeOnScreen);
-  view.printing = printing;
-  readFilters();
-}
+addEventListener("themechange", drawCharts);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 
-readFilters();
+byId("explorer").hidden = false;
+redrawOnResize(byId("views"));
+applyFilters(); // draws the table and the charts for the first time
 
-if (location.protocol === "http:" && /^\/sweep\/[^/]+$/.test(location.pathname)) {
-  document.querySelector("nav").prepend(element("a", { href: "/" }, "All sweeps")); // served by `mlp-sweep ui`
-}
+// `mlp-sweep ui` serves a report at /sweep/NAME, and the list of sweeps at /.
+const isServedByUi = location.protocol === "http:" && /^\/sweep\/[^/]+$/.test(location.pathname);
+if (isServedByUi) document.querySelector("nav").prepend(element("a", { href: "/" }, "All sweeps"));

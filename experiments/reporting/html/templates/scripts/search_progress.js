@@ -1,32 +1,37 @@
 // The chart of a search's progress: each configuration's score in the order tried, and the best so far.
 
-function searchChart() {
-  const all = view.rows.filter((row) => !row.rank);
-  const shown = fewEnough(all);
-  const records = [];
-  for (const row of all.toSorted((a, b) => a.step - b.step)) {
-    if (!records.length || bestFirst(row, records.at(-1)) < 0) records.push(row);
+/** A step line through each row that beat all rows tried before it. The line continues to the last step. */
+function bestSoFarTrace(explored) {
+  const improvements = [];
+  for (const row of explored.toSorted((a, b) => a.step - b.step)) {
+    if (!improvements.length || isBetter(row, improvements.at(-1))) improvements.push(row);
   }
-  const lastStep = all.reduce((last, row) => Math.max(last, row.step), 1);
-  const line = {
+  const means = improvements.map((row) => row.mean);
+  const lastStep = explored.reduce((last, row) => Math.max(last, row.step), 1);
+  return {
     name: "best so far",
     mode: "lines",
-    x: [...records.map((row) => row.step), lastStep],
-    y: [...records.map((row) => row.mean), records.at(-1)?.mean].map(onScale),
-    line: { shape: "hv", color: colour("accent"), width: 2 },
+    x: [...improvements.map((row) => row.step), lastStep],
+    y: [...means, means.at(-1)].map(clampScore),
+    line: { shape: "hv", color: themeColour("accent"), width: 2 },
     hoverinfo: "skip",
   };
-  const dots = meanDots(
-    shown,
-    all,
-    (row) => row.step,
-    (row) => (row.stage === "stopped" ? "x" : "circle"),
-  );
-  const crosses = shown.some((row) => row.stage === "stopped") ? " A cross was stopped early." : "";
+}
+
+function searchProgressChart() {
+  const explored = state.rows.filter((row) => !row.rank);
+  const shown = downsample(explored);
+  const wasStopped = (row) => row.stage === "stopped";
+  const symbolOf = (row) => (wasStopped(row) ? "x" : "circle");
+  const notes = [
+    shown.some(wasStopped) ? " A cross was stopped early." : "",
+    sampleNote(shown, explored),
+    scaleNote(shown),
+  ];
   return {
     title: "The best so far",
-    caption: `A dot is a configuration's mean on the seeds used for exploring.${crosses}${sampleNote(shown, all)}${scaleNote(shown)}`,
-    traces: [line, ...dots],
-    layout: { xaxis: { title: { text: "configurations tried" } }, yaxis: metricAxis(all) },
+    caption: `A dot is a configuration's mean on the seeds used for exploring.${notes.join("")}`,
+    traces: [bestSoFarTrace(explored), ...meanScoreTraces(shown, explored, (row) => row.step, symbolOf)],
+    layout: { xaxis: { title: { text: "configurations tried" } }, yaxis: scoreAxis(explored) },
   };
 }

@@ -1,53 +1,69 @@
-// What the reader has chosen. Everything on the page is drawn from this.
+// The state that the table and charts are drawn from: the filtered rows, the picked rows, and the zoom.
 
-const PICK_COLOURS = 8;
-const FIRST_PICKS = 5;
+const MAX_PICKS = 8; // theme.css has this many colours, --pick-0 to --pick-7
+const DEFAULT_PICKS = 5;
 
-const view = {
-  rows, // those that pass the filters, best first
-  chosen: null, // a map from row to colour number; null follows the best rows
-  zoomed: false,
+const state = {
+  rows, // the rows that pass the filters, best first
+  picks: null, // a map from each picked row to its colour index, or null to pick the best rows automatically
+  zoomed: false, // whether score axes span only the leaders
   printing: false,
 };
 
-const announce = () => dispatchEvent(new Event("viewchange"));
+const notifyStateChange = () => dispatchEvent(new Event("statechange"));
 
-/** The picked rows that pass the filters, each with its colour number. */
-function picks() {
-  if (view.chosen)
-    return new Map(view.rows.filter((row) => view.chosen.has(row)).map((row) => [row, view.chosen.get(row)]));
-  const best = view.rows.slice(0, FIRST_PICKS).filter((row, at) => at === 0 || !offScale(row.mean));
-  return new Map(best.map((row, at) => [row, at]));
-}
-
-/** A row keeps its colour while others come and go. When the colours run out, the oldest pick gives way. */
-function togglePick(row) {
-  const chosen = (view.chosen ??= picks());
-  if (!chosen.delete(row)) {
-    if (chosen.size === PICK_COLOURS) chosen.delete(chosen.keys().next().value);
-    const taken = [...chosen.values()];
-    const free = [...Array(PICK_COLOURS).keys()].find((colour) => !taken.includes(colour));
-    chosen.set(row, free);
+/** A map from each picked row that passes the filters to its colour index. */
+function visiblePicks() {
+  if (state.picks) {
+    const picked = state.rows.filter((row) => state.picks.has(row));
+    return new Map(picked.map((row) => [row, state.picks.get(row)]));
   }
-  announce();
+  const best = state.rows.slice(0, DEFAULT_PICKS).filter((row, index) => index === 0 || !isOffScale(row.mean));
+  return new Map(best.map((row, index) => [row, index]));
 }
 
-function setPicks(chosen) {
-  view.chosen = chosen;
-  announce();
+/** Picks or unpicks a row. Other picks keep their colours. If every colour is taken, the oldest pick is dropped. */
+function togglePick(row) {
+  state.picks ??= visiblePicks();
+  const { picks } = state;
+  if (picks.has(row)) {
+    picks.delete(row);
+  } else {
+    const [oldest] = picks.keys();
+    if (picks.size === MAX_PICKS) picks.delete(oldest);
+    const taken = [...picks.values()];
+    const free = [...Array(MAX_PICKS).keys()].find((colourIndex) => !taken.includes(colourIndex));
+    picks.set(row, free);
+  }
+  notifyStateChange();
 }
 
-/** The rows that effects are read from, best first. A search's finalists ran on other seeds, so they are left out. */
-function surveyedRows() {
-  const explored = view.rows.filter((row) => !row.rank);
-  return explored.length ? explored : view.rows;
+function setPicks(picks) {
+  state.picks = picks;
+  notifyStateChange();
 }
 
-/** The colour number of each of `shown` that is picked. A finalist lends its colour to its own exploring runs. */
-function picksAmong(shown) {
-  const byName = new Map([...picks()].map(([row, pick]) => [row.name, pick]));
-  return new Map(shown.filter((row) => byName.has(row.name)).map((row) => [row, byName.get(row.name)]));
+/**
+ * The rows that the charts under "Effects" draw, best first.
+ * A search's finalists ran on different seeds from the rest, so they are left out unless only finalists remain.
+ */
+function rowsForEffects() {
+  const explored = state.rows.filter((row) => !row.rank);
+  return explored.length ? explored : state.rows;
 }
 
-/** The best third, or the best ten if that is fewer. */
-const leadersOf = (ranked) => ranked.slice(0, Math.min(10, Math.max(2, Math.ceil(ranked.length / 3))));
+/**
+ * A map from each picked row among `candidates` to its colour index.
+ * Rows are matched by name, so picking a search's finalist also colours the row in which it was explored.
+ */
+function picksAmong(candidates) {
+  const colourByName = new Map([...visiblePicks()].map(([row, colourIndex]) => [row.name, colourIndex]));
+  const picked = candidates.filter((row) => colourByName.has(row.name));
+  return new Map(picked.map((row) => [row, colourByName.get(row.name)]));
+}
+
+/** The best third of the rows, but at least two and at most ten. */
+function leadersOf(ranked) {
+  const third = Math.ceil(ranked.length / 3);
+  return ranked.slice(0, Math.min(10, Math.max(2, third)));
+}

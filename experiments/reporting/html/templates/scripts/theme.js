@@ -1,4 +1,4 @@
-// Light or dark: as the system has it, until the reader chooses.
+// The button that switches between the light and dark themes. The default is the system's theme.
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const currentTheme = () => document.documentElement.dataset.theme;
@@ -9,7 +9,7 @@ function setTheme(theme) {
   dispatchEvent(new Event("themechange"));
 }
 
-// Storage is forbidden in sandboxed frames, where the choice lasts only as long as the page.
+/** Sandboxed frames forbid storage, so there the chosen theme is not saved. */
 function themeStorage() {
   try {
     return sessionStorage;
@@ -18,10 +18,10 @@ function themeStorage() {
   }
 }
 
-const followPreference = () => setTheme(themeStorage().theme ?? (systemIsDark.matches ? "dark" : "light"));
+const applyPreferredTheme = () => setTheme(themeStorage().theme ?? (systemIsDark.matches ? "dark" : "light"));
 
-followPreference();
-systemIsDark.addEventListener("change", followPreference);
+applyPreferredTheme();
+systemIsDark.addEventListener("change", applyPreferredTheme);
 byId("theme").hidden = false;
 byId("theme").addEventListener("click", () => {
   setTheme(currentTheme() === "dark" ? "light" : "dark");
