@@ -64,6 +64,15 @@ def sweep(tmp_path, table):
 
 
 @pytest.fixture
+def read(tmp_path):
+    def read(content, label="churn", name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load(str(tmp_path / name), label, **options)
+
+    return read
+
+
+@pytest.fixture
 def gate(tmp_path):
     yield (gate := Gate(tmp_path / "gate"))
     gate.open()

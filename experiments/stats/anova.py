@@ -47,7 +47,7 @@ def anova(scores: Array, configurations: Array, levels: list[Array]) -> Anova:
 
     Example:
         >>> result = anova(np.array([1.0, 3.0, 11.0, 13.0]), np.array([0, 0, 1, 1]), [np.array([0, 1])])
-        >>> round(result.squares[(0,)], 6), result.noise
+        >>> round(float(result.squares[(0,)]), 6), result.noise
         (100.0, 4.0)
     """
     counts = np.bincount(configurations)

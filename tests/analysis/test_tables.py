@@ -50,10 +50,11 @@ def test_intervals_hold_all_together(case, seeds):
     truth = np.array(truth, float)
     missed = 0
     for runs in simulate(truth, seeds, spread):
-        judge = runs.comparator
-        pairs = [pair for values in judge.groups.values() for pair in permutations(values.values(), 2)]
+        comparator = runs.comparator
+        pairs = [pair for values in runs.groups.values() for pair in permutations(values.values(), 2)]
         true = [truth.flat[a].max() - truth.flat[b].max() for a, b in pairs]
-        missed += (judge.claims(*zip(*pairs, strict=True)).at_least(judge.tail) > true).any()
+        differences = comparator.group_differences(*zip(*pairs, strict=True))
+        missed += (differences.lower_bound(comparator.tail) > true).any()
     assert missed <= (0.05 + SLACK) * SWEEPS
 
 

@@ -75,7 +75,7 @@ def test_a_model_that_cannot_be_used_says_why(sweep, tmp_path):
 
 
 def test_amounts_are_predicted_beside_their_ids(sweep, call, tmp_path):
-    table = customers().assign(run_id=[f"{at:020}" for at in range(240)], note="x")
+    table = customers().assign(ticket=[f"{at:020}" for at in range(240)], note="x")
     table = table.assign(label=table["age"] / 1e6 + table["spend"] / 1e9)
     table.to_csv(tmp_path / "t.csv", index=False)
     folder = sweep(data=tmp_path / "t.csv", drop=["note"], recipe="modern", lr=0.01).folder

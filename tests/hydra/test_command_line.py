@@ -125,7 +125,7 @@ def test_the_script_beside_a_users_own_packages_and_without_assertions(write, tm
         return (done.stdout + done.stderr).decode()
 
     assert f"{os.linesep}mlp-sweep -m search=tpe 'hidden=range(1,3)'" in script("hidden=range(1,3)", "lr=interval(1,2)")
-    assert "hidden={'a': 1} is not allowed" in script("hidden={a:1}")
+    assert "lr={'a': 1} is not allowed" in script("lr={a:1}")
     assert script("report", "--help").startswith("usage: mlp-sweep report")
     assert "Did you mean predict?" in script("predcit")
 
@@ -143,4 +143,4 @@ def test_the_script_beside_a_users_own_packages_and_without_assertions(write, tm
     ],
 )
 def test_completion(in_hydra, line, offers):
-    assert completions(line, ["report", "sweep"]) == offers
+    assert completions(line) == offers

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import ndimage, stats
 
 from experiments.analysis.comparisons import compare
+from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.core.options import FIRST_SEEDS
@@ -71,7 +72,7 @@ class World:
 
 
 def world(keys, scores, metric=ACCURACY):
-    keys = keys.astype(str).apply(levels).reset_index(drop=True)
+    keys = keys.astype(str).apply(as_factor).reset_index(drop=True)
     order = keys.sort_values(list(keys)).index
     return World(keys.loc[order].reset_index(drop=True), np.asarray(scores, float)[order], metric)
 

@@ -147,7 +147,7 @@ def test_a_sweep_that_mixes_versions_of_a_library_says_so(tmp_path, monkeypatch)
 
     def findings(version, seeds):
         monkeypatch.setitem(sys.modules, "learner", types.SimpleNamespace(__version__=version))
-        library_versions._versions.cache_clear()
+        library_versions._read_versions.cache_clear()
         folder = run_sweep(objective=train, seeds=seeds, results=tmp_path, n_jobs=1, report=False).folder
         return (folder / "findings.md").read_text(), read_sweep(folder)
 

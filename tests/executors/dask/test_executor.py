@@ -105,7 +105,7 @@ def test_a_killed_client_leaves_nothing_running(cluster, gate, tmp_path):
     )
     trials = wait_for(gate.waiting)
     (scratch,) = [
-        pool.scratch.path for (worker, _), pool in worker._pools.items() if worker == cluster.workers[0].address
+        pool.scratch.path for (worker, _), pool in worker_side._pools.items() if worker == cluster.workers[0].address
     ]
     client.kill()
     wait_for(lambda: gone(trials) and not scratch.exists())

@@ -32,7 +32,7 @@ def seen(sweep):
 
 
 def trained(sweep):
-    return sweep._outcome.n_trained
+    return sweep._finished.n_trained
 
 
 def test_each_seed_is_scaled_and_scored_on_its_own_fold(sweep):
@@ -128,7 +128,7 @@ def test_advice_repeats_the_table_s_keys(sweep, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     keys = {"group": "shop no", "folds": 3, "test": 0.1, "metric": "f1", "task": "classification"}
     result = sweep(data=tmp_path / "t.csv", drop=["1.10"], **keys)
-    (command,) = [finding.command for finding in result._outcome.report.findings if "is a leak" in finding.text]
+    (command,) = [finding.command for finding in result._finished.report.findings if "is a leak" in finding.text]
     words = shlex.split(command)
     options = plan_sweep(new_loader(), words[len(words) - words[::-1].index("-m") :], "").plan.options
     assert options.drop == ("1.10", "left, on")
