@@ -9,9 +9,9 @@ if TYPE_CHECKING:
 
 __all__ = ["run_sweep"]
 
-# A user's folder of this name loses to any installed package if it has no __init__.py. Keep its modules within reach.
-_namesakes = (Path(entry, __name__).absolute() for entry in sys.path)
-__path__ += [str(folder) for folder in _namesakes if folder.is_dir() and not (folder / "__init__.py").exists()]
+# This package would hide a user's folder named `experiments` that has no __init__.py. So its modules are added to ours.
+_same_name = (Path(entry, __name__).absolute() for entry in sys.path)
+__path__ += [str(folder) for folder in _same_name if folder.is_dir() and not (folder / "__init__.py").exists()]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
-"""An example and a network's answer, drawn in characters."""
+"""Drawing an image and a network's outputs in ASCII, for `mlp-sweep predict`."""
 
+import math
 from itertools import zip_longest
 
 import numpy as np
@@ -9,7 +10,8 @@ from mlpcore.model import Model
 
 SHADES = " .:-=+*#%@"
 MOST_OUTPUTS = 30
-BAR = 12
+BAR = 12  # characters, for an output of 1
+MAX_WIDTH = 64  # characters of an image
 
 
 def picture(model: Model, raw: Array) -> list[str]:
@@ -17,7 +19,7 @@ def picture(model: Model, raw: Array) -> list[str]:
     if model.image_shape is None:
         return []
     pixels = model.scaling.apply(raw[None], "float64").reshape(*model.image_shape[:2], -1).mean(axis=2)
-    step = -(-pixels.shape[1] // 64)
+    step = math.ceil(pixels.shape[1] / MAX_WIDTH)
     shades = np.ceil((pixels - pixels.min()) / max(np.ptp(pixels), 1e-12) * (len(SHADES) - 1)).astype(int)
     rows = ["".join(SHADES[shade] for shade in row) for row in shades[::step, ::step].clip(max=len(SHADES) - 1)]
     edge = f"+{'-' * len(rows[0])}+"
@@ -25,6 +27,7 @@ def picture(model: Model, raw: Array) -> list[str]:
 
 
 def answer(model: Model, name: str, outputs: Array, label: str | float | None) -> list[str]:
+    """The prediction beside the true label, with a bar for each output."""
     if not model.classes:
         known = [] if label is None else [f"label: {label:.7g} (off by {outputs[0] - float(label):+.4g})"]
         return [name, f"prediction: {outputs[0]:.7g}", *known]

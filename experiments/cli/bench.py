@@ -26,6 +26,7 @@ def main() -> None:
     out = arguments.out or Path("results", f"bench-{arguments.part}")
     sweep_folder.check_writable(out, ("bench.csv", "bench.png"))
     sweep_folder.check_no_sweep(out)
+    # These are slow to import, so --help and bad flags are dealt with first.
     import pandas as pd
 
     from experiments.benchmark import plot, search_quality, table_accuracy, training_speed, whole_sweeps

@@ -12,13 +12,13 @@ from mlpcore.errors import InputError, require_extra
 from mlpcore.model import Model
 
 FEATURES_SHOWN = 12
-FAR_FROM_ZERO = 1e4  # spreads; single precision then rounds a column to about a thousandth of its spread
+FAR_FROM_ZERO = 1e4  # standard deviations. There, float32 rounds a column to about a thousandth of its spread
 
 
 def main() -> None:
     arguments = _arguments()
     require_extra("onnx", "export", "Exporting")
-    from mlpcore.exporting import to_onnx
+    from mlpcore.exporting import to_onnx  # it needs that extra
 
     model = Model.load(arguments.model / "best.npz" if arguments.model.is_dir() else arguments.model)
     features, dtype = _feature_names(model), "float64" if arguments.double else "float32"
@@ -32,13 +32,13 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, metavar="FILE.onnx", required=True, help="the file to write")
     parser.add_argument("--double", action="store_true", help="take float64 rows rather than float32")
     arguments = parser.parse_args()
-    if arguments.out.suffix.lower() != ".onnx":  # so it cannot be the model, or the data
+    if arguments.out.suffix.lower() != ".onnx":  # so that it cannot overwrite the model or the data
         raise InputError(f"--out {arguments.out} is not an .onnx file. Give a name such as model.onnx.")
     return arguments
 
 
 def _feature_names(model: Model) -> list[str]:
-    """Empty for images, and for arrays with no names."""
+    """A name for each input. Empty for images, and for arrays with no names."""
     columns = [] if model.image_shape else model.origin.get("table", {}).get("columns", [])
     return [
         name if category is None else f"{name}={category}"

@@ -9,11 +9,12 @@ def main() -> None:
     parser = new_parser("history")
     parser.add_argument("results", type=Path, nargs="?", default=Path("results"), help="the root (default: results)")
     root = parser.parse_args().results.expanduser()
+    # --help should not wait for these.
     from experiments.reporting.live.pages import show_list
-    from experiments.storage.sweep_list import check_root, entries
+    from experiments.storage.sweep_list import check_root, list_sweeps
 
     check_root(root)
-    if found := entries(root):
+    if found := list_sweeps(root):
         show_list(found)
     else:
         print(f"There are no sweeps in {root}.")

@@ -141,7 +141,7 @@ def _answers(model: Model, raw: Array, about: pd.DataFrame) -> pd.DataFrame:
     if (overflowed := ~np.isfinite(outputs).all(axis=1)).any():
         where = ", ".join(f"{name} {value}" for name, value in about[overflowed].iloc[0].items())
         raise InputError(f"The network overflows on {where}. Its values are far from any in training: check them.")
-    if not model.classes:  # digits past these are the noise of single precision
+    if not model.classes:  # further digits would be the rounding error of float32
         decimals = 6 - math.floor(math.log10(model.scaling.target_spread))
         return about.assign(prediction=model.predictions(outputs).round(decimals))
     shares = pd.DataFrame(model.probabilities(outputs).round(7), columns=[f"p_{name}" for name in model.classes])

@@ -15,6 +15,33 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
+    arguments = _arguments()
+    paths = list({path.resolve(): path for path in arguments.paths}.values())
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"There is no {missing[0]}. Give a sweep's folder, or a CSV table of runs.")
+    if arguments.margin is not None and not 0 <= arguments.margin < float("inf"):
+        raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
+    path, *others = paths
+    names_columns = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
+    is_rebuild = path.is_dir() and not names_columns and not others
+    out = arguments.out or (path if is_rebuild else _default_folder(paths))
+    sweep_folder.check_writable(out, sweep_folder.REPORT)
+    if not (is_rebuild and out.resolve() == path.resolve()):
+        sweep_folder.check_no_sweep(out)
+    if others:
+        _check_mergeable(paths, arguments)
+
+    # These are slow to import, so --help and bad flags are dealt with first.
+    from experiments.reporting.terminal import show_report
+    from experiments.sweeping.report_files import report_files
+
+    report = _report(paths, arguments, is_rebuild)
+    sweep_folder.publish(out, report_files(report), keep=sweep_folder.RECORD)
+    show_report(report)
+    print(f"Results: {out / 'report.html'}")
+
+
+def _arguments() -> argparse.Namespace:
     parser = new_parser("report")
     parser.add_argument(
         "paths", type=Path, nargs="+", metavar="PATH", help="sweeps' folders, or one table with a row for each run"
@@ -40,34 +67,11 @@ def main() -> None:
     parser.add_argument(
         "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
     )
-    arguments = parser.parse_args()
-    paths = list({path.resolve(): path for path in arguments.paths}.values())
-    if missing := [path for path in paths if not path.exists()]:
-        raise InputError(f"There is no {missing[0]}. Give a sweep's folder, or a CSV table of runs.")
-    if arguments.margin is not None and not 0 <= arguments.margin < float("inf"):
-        raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
-    path, *others = paths
-    told = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
-    own = path.is_dir() and not told and not others
-    out = arguments.out or (path if own else _beside(paths))
-    sweep_folder.check_writable(out, sweep_folder.REPORT)
-    if not (own and out.resolve() == path.resolve()):
-        sweep_folder.check_no_sweep(out)
-    from experiments.reporting.terminal import show_report  # these are slow to import, so bad flags are refused first
-    from experiments.sweeping.report_files import report_files
-    from experiments.sweeping.reports import report_on_folder
-
-    if others:
-        report = _of_folders(paths, arguments)
-    else:
-        report = report_on_folder(path, arguments.margin) if own else _of_table(path, arguments)
-    sweep_folder.publish(out, report_files(report), keep=sweep_folder.RECORD)
-    show_report(report)
-    print(f"Results: {out / 'report.html'}")
+    return parser.parse_args()
 
 
-def _beside(paths: list[Path]) -> Path:
-    """Where a report goes that is not a sweep's own."""
+def _default_folder(paths: list[Path]) -> Path:
+    """Where a report goes when it does not rebuild a sweep's own."""
     first, *others = paths
     if others:
         names = [path.resolve().name for path in paths]
@@ -77,9 +81,7 @@ def _beside(paths: list[Path]) -> Path:
     return first / "report" if first.is_dir() else first.with_name(f"{first.name.partition('.')[0]}_report")
 
 
-def _of_folders(paths: list[Path], arguments: argparse.Namespace) -> "Report":
-    from experiments.sweeping.reports import report_on_folders
-
+def _check_mergeable(paths: list[Path], arguments: argparse.Namespace) -> None:
     if tables := [path for path in paths if not path.is_dir()]:
         raise InputError(
             f"{tables[0]} is a file, and only sweeps' folders can be joined. Report on one table at a time."
@@ -88,30 +90,32 @@ def _of_folders(paths: list[Path], arguments: argparse.Namespace) -> "Report":
     given["--minimize" if arguments.minimize else "--maximize"] = arguments.minimize
     if flags := [flag for flag, value in given.items() if value is not None]:
         raise InputError(f"{flags[0]} is for a table of runs: several sweeps say that themselves. Leave it out.")
-    return report_on_folders(paths, _factors(arguments), arguments.metric, arguments.margin, _command())
 
 
-def _of_table(path: Path, arguments: argparse.Namespace) -> "Report":
+def _report(paths: list[Path], arguments: argparse.Namespace, is_rebuild: bool) -> "Report":
+    # These are slow to import.
     from experiments.findings.imported_runs import read_runs
     from experiments.findings.table_report import table_report
     from experiments.storage.folder_reader import read_sweep
+    from experiments.sweeping.reports import report_on_folder, report_on_folders
 
-    factors, metric, minimize = _factors(arguments), arguments.metric, arguments.minimize
-    if path.is_dir():
+    path, *others = paths
+    factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
+    metric, minimize = arguments.metric, arguments.minimize
+    command = shlex.join([*program("report"), *sys.argv[1:]])
+    if others:
+        return report_on_folders(paths, factors, metric, arguments.margin, command)
+    if is_rebuild:
+        return report_on_folder(path, arguments.margin)
+    if path.is_dir():  # its trials.csv is read like any table, and its config fills in what was not given
         sweep = read_sweep(path)
-        path, factors, metric = (path / "trials.csv", factors or sweep.config["factors"], metric or sweep.metric.name)
+        path = path / "trials.csv"
+        factors = factors or sweep.config["factors"]
+        metric = metric or sweep.metric.name
         if minimize is None and metric == sweep.metric.name:
             minimize = sweep.metric.minimize
     margin = 0.005 if arguments.margin is None else arguments.margin
     runs, notes = read_runs(
         path, factors, metric, arguments.replicate, minimize, margin, arguments.encoding, arguments.decimal
     )
-    return table_report(runs, _command(), notes)
-
-
-def _factors(arguments: argparse.Namespace) -> list[str]:
-    return [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
-
-
-def _command() -> str:
-    return shlex.join([*program("report"), *sys.argv[1:]])
+    return table_report(runs, command, notes)

@@ -17,6 +17,7 @@ def main() -> None:
     out = arguments.out or Path("results", "articles-quick" if arguments.quick else "articles")
     sweep_folder.check_writable(out, ("claims.csv", "README.md", "report.html", "summaries/*.csv"))
     sweep_folder.check_no_sweep(out)
+    # These are slow to import, so --help and bad flags are dealt with first.
     from experiments.articles import grids, write_up
     from experiments.reporting.progress_bar import ProgressBar
     from experiments.reporting.terminal import show_table
@@ -36,4 +37,6 @@ def main() -> None:
         [row.id, row.claim, row.article, f"{row.measured:.1f} {row.unit}", row.verdict] for row in claims.itertuples()
     ]
     show_table(["id", "claim", "article", "measured", "verdict"], rows)
-    print(*[grids.SHORTENED] * arguments.quick, f"Results: {out / 'report.html'}", sep="\n")
+    if arguments.quick:
+        print(grids.SHORTENED)
+    print(f"Results: {out / 'report.html'}")

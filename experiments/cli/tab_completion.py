@@ -1,4 +1,4 @@
-"""What the Tab key offers. The scripts that ask are Hydra's."""
+"""Shell tab completion of commands, keys and values. Hydra supplies the shell scripts that call it."""
 
 import glob
 from pathlib import Path
@@ -39,4 +39,4 @@ def _values(name: str, begun: str) -> list[str]:
 
 
 def _paths(begun: str) -> list[str]:
-    return [path + "/" * Path(path).is_dir() for path in glob.glob(f"{glob.escape(begun)}*")]  # noqa: PTH207
+    return [f"{path}/" if Path(path).is_dir() else path for path in glob.glob(f"{glob.escape(begun)}*")]  # noqa: PTH207

@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, nargs="?", default=Path("results"), help="the root (default: results)")
     parser.add_argument("--port", type=int, default=PORT, metavar="N", help=f"default: {PORT}; 0 takes any free one")
     arguments = parser.parse_args()
+    # --help should not wait for these.
     from werkzeug.serving import make_server
 
     from experiments.cli.web_server import make_app
@@ -23,7 +24,7 @@ def main() -> None:
 
     root = arguments.results.expanduser()
     check_root(root)
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # an open page asks every second
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # an open page sends a request every second
     with _listening(arguments.port) as listener:
         port = listener.getsockname()[1]
         server = make_server(HOST, port, make_app(root), threaded=True, fd=listener.fileno())

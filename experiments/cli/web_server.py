@@ -1,4 +1,4 @@
-"""The pages of `mlp-sweep ui`. Nothing here writes, and no address names a file."""
+"""The Flask app behind `mlp-sweep ui`. It never writes, and no URL is taken as a file's path."""
 
 import threading
 from collections.abc import Callable
@@ -12,11 +12,11 @@ from experiments.core.status import ListedSweep
 from experiments.reporting.html.templating import render
 from experiments.reporting.live.pages import list_page, standing_page
 from experiments.storage import sweep_folder
-from experiments.storage.status_file import digest, statuses
-from experiments.storage.sweep_list import entries, file_inside
+from experiments.storage.status_file import command_digest, read_statuses
+from experiments.storage.sweep_list import file_inside, list_sweeps
 from mlpcore.errors import InputError
 
-HOSTS = ["127.0.0.1", "localhost"]  # a site elsewhere could point a name of its own at this machine
+HOSTS = ["127.0.0.1", "localhost"]  # any other Host header is refused, to prevent DNS rebinding
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 
 _drawing = threading.Lock()  # matplotlib's settings are shared by all threads
@@ -31,11 +31,11 @@ def make_app(root: Path) -> Flask:
         return url_for("live", run_id=entry.run_id) if entry.run_id else url_for("sweep", name=entry.name)
 
     def newest_folder(wanted: Callable[[ListedSweep], bool]) -> ListedSweep:
-        return next((entry for entry in entries(root) if not entry.run_id and wanted(entry)), None) or abort(404)
+        return next((entry for entry in list_sweeps(root) if not entry.run_id and wanted(entry)), None) or abort(404)
 
     @app.get("/")
     def index() -> str:
-        return list_page(str(root), entries(root), link)
+        return list_page(str(root), list_sweeps(root), link)
 
     @app.get("/sweep/<name>")
     def sweep(name: str) -> str | bytes:
@@ -47,10 +47,10 @@ def make_app(root: Path) -> Flask:
     @app.get("/live/<run_id>")
     def live(run_id: str) -> ResponseReturnValue:
         command = run_id.partition("-")[0]
-        runs = {status.run_id: status for status in statuses(root) if status.run_id.startswith(f"{command}-")}
-        if status := runs.get(run_id) or next(iter(runs.values()), None):  # a killed sweep may have been resumed
-            return standing_page(status.standing, "running" if status.alive else "stopped")
-        return redirect(link(newest_folder(lambda entry: digest(entry.command) == command)))
+        runs = {record.run_id: record for record in read_statuses(root) if record.run_id.startswith(f"{command}-")}
+        if record := runs.get(run_id) or next(iter(runs.values()), None):  # a killed sweep may have been resumed
+            return standing_page(record.status, "running" if record.alive else "stopped")
+        return redirect(link(newest_folder(lambda entry: command_digest(entry.command) == command)))
 
     @app.errorhandler(404)
     def missing(_: Exception) -> tuple[str, int]:
@@ -74,6 +74,7 @@ def make_app(root: Path) -> Flask:
 def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
     """The page of a folder that has none: one that was stopped, that failed, or that ran with report=false."""
     with _drawing:
+        # These import pandas, which the list of sweeps does not need.
         from experiments.storage.folder_reader import read_sweep
         from experiments.sweeping.report_files import report_files
         from experiments.sweeping.reports import report_on_sweep

@@ -1,4 +1,4 @@
-"""The sweep's command line: checked in our own words, and rewritten as Hydra needs it."""
+"""Checking the sweep's command line, and rewriting it into the arguments that Hydra needs."""
 
 import argparse
 import json
@@ -32,14 +32,23 @@ TAKE_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
 
 @dataclass(frozen=True)
 class CommandLine:
-    overrides: list[str]  # for the plan
-    argv_for_hydra: list[str]  # the whole of its argv
-    main: str  # the name of the main config file
-    hydra_arguments: tuple[str, ...]  # what a suggested command must repeat, though it is no key
+    """A command line that has been checked.
+
+    Attributes:
+        overrides: what the user typed, for planning.
+        argv_for_hydra: what `hydra.main` is to see instead.
+        main: the name of the main config file.
+        hydra_arguments: the flags and settings of Hydra that a suggested command must repeat.
+    """
+
+    overrides: list[str]
+    argv_for_hydra: list[str]
+    main: str
+    hydra_arguments: tuple[str, ...]
 
 
 def read_command_line(arguments: list[str]) -> CommandLine:
-    """It fills Hydra's store of configs, so it is only for a process that is ours."""
+    """Check the arguments. This also fills Hydra's global ConfigStore, so only our own command may call it."""
     overrides, flags = split_flags(arguments)
     given = _parsed_flags(flags)
     overrides = [quote_text_values(override) for override in (*overrides, *given.overrides)]
@@ -47,7 +56,7 @@ def read_command_line(arguments: list[str]) -> CommandLine:
         raise InputError("hydra/sweeper=mlp_sweep is for a Hydra app of your own. Here, leave it out.")
     own_folder = given.config_path or given.config_dir
     folders = [CONF, Path(own_folder).resolve()] if own_folder else [CONF]
-    if given.config_path:  # it comes first, but ours is still needed
+    if given.config_path:  # the user's folder is searched first, but ours is still needed
         folders.reverse()
         flags += ["--config-path", str(folders[0]), "--config-dir", str(CONF)]
     main = _main_config(given.config_name or "config", folders)
@@ -69,7 +78,7 @@ def read_command_line(arguments: list[str]) -> CommandLine:
 
 
 def split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The overrides and the flags. Hydra's parser wants the overrides in one piece."""
+    """Separate the overrides from the flags, since Hydra's parser allows no flag between two overrides."""
     overrides: list[str] = []
     flags: list[str] = []
     for before, argument in zip(["", *arguments], arguments, strict=False):
@@ -79,7 +88,7 @@ def split_flags(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def hydra_setup_overrides(overrides: list[str]) -> list[str]:
-    """Those that set Hydra up, and are no part of the grid."""
+    """The overrides that configure Hydra itself, other than its sweeper."""
     return [one for one in overrides if is_hydra_setting(one) and not one.lstrip("+~").startswith("hydra.sweeper.")]
 
 
@@ -106,7 +115,7 @@ def _modes(given: argparse.Namespace) -> tuple[object, ...]:
 
 
 def _main_config(name: str, folders: list[Path]) -> str:
-    """The name of the main file. A user's that does not build on ours is laid over it."""
+    """The main config to give Hydra. If the user's file does not include ours, this stores one that joins the two."""
     name = name.removesuffix(".yaml")
     if not (found := [path for folder in folders if (path := folder / f"{name}.yaml").is_file()]):
         raise InputError(f"There is no config file {name}.yaml. Name its folder with --config-dir.")
@@ -124,7 +133,7 @@ def _main_config(name: str, folders: list[Path]) -> str:
 
 
 def _store_defaults(selection: GroupSelection, is_shown: bool) -> None:
-    """Give Hydra every key's default. A user's code is imported for its own only if they are to be shown."""
+    """Give Hydra every key's default. A user's code is imported for its defaults only if --cfg or --info shows them."""
     may_name_one = selection.composer.main != "config" or selection.assignments.keys() & {
         "objective",
         *selection.groups,
@@ -132,12 +141,12 @@ def _store_defaults(selection: GroupSelection, is_shown: bool) -> None:
     named = named_objective(selection, selection.compose({})) if may_name_one else None
     defaults = objective_for(named).parameters.defaults if is_shown or not named else {}
     plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
-    plain = json.loads(json.dumps(plain))  # no tuples, which OmegaConf 2.4 lets nothing else replace
+    plain = json.loads(json.dumps(plain))  # tuples become lists, since OmegaConf 2.4 lets only a tuple replace a tuple
     ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
 
 
 def _for_hydra(override: str, selection: GroupSelection) -> str:
-    """Which keys there are depends on the objective, so the plan checks them, and Hydra must take any."""
+    """Prefix ++, so that Hydra accepts any key. The valid ones depend on the objective, so planning checks them."""
     name = parse(override).key_or_group
     if name == "study" and selection.composer.study_file is not None:
         return f"study={OWN_STUDY}"

@@ -1,4 +1,4 @@
-"""Hydra's config files: the main one, recipes and studies, composed into plain values."""
+"""Composing Hydra's config files (the main one, recipes and studies) into plain dicts."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,27 +18,34 @@ from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from mlpcore.errors import InputError
 
 CONF = Path(__file__).resolve().parents[2] / "conf"
-DEFAULTS_GROUP = "mlp_sweep_keys"  # the command fills it, for --cfg job and for Hydra's own interpolations
-OWN_STUDY = "own_file"
-WRAPPER = "mlp_sweep_main"  # our main file, with a user's laid over it
+DEFAULTS_GROUP = "mlp_sweep_keys"  # every key's default, for --cfg job and for Hydra's own interpolations
+OWN_STUDY = "own_file"  # the name under which Hydra is given study=FILE.yaml
+WRAPPER = "mlp_sweep_main"  # a main config that joins ours and the user's
 
 
 class Composed(NamedTuple):
-    values: dict[str, Any]  # only those that a file sets, with interpolations left open
-    hydra: dict[str, Any]  # Hydra's own settings, likewise
+    values: dict[str, Any]  # the keys that a file sets, with interpolations unresolved
+    hydra: dict[str, Any]  # Hydra's own settings, also unresolved
 
 
 @dataclass(frozen=True)
 class Composer:
-    """`main` names the main config file, and `overrides` are those of Hydra's own settings."""
+    """Composes config files without touching Hydra's global state.
+
+    Attributes:
+        loader: finds the files.
+        main: the name of the main config file.
+        overrides: of Hydra's own settings, such as hydra.searchpath.
+        study_file: the content of study=FILE.yaml, if that was given.
+    """
 
     loader: ConfigLoader
     main: str | None = "config"
     overrides: Sequence[str] = ()
-    study_file: Any = field(default=None, repr=False)  # the content of study=FILE.yaml
+    study_file: Any = field(default=None, repr=False)
 
     def compose(self, choices: Sequence[str]) -> Composed:
-        """`choices` are overrides of config groups."""
+        """Compose with these choices of config groups, such as `recipe=modern`."""
         overrides = [*self.overrides, *choices]
         with self._private_store():
             config = self.loader.load_configuration(self.main, overrides, RunMode.RUN, from_shell=False)
@@ -47,7 +54,7 @@ class Composer:
         return Composed(flatten_params(values), hydra)
 
     def values_of(self, choice: str, searchpath: list[str]) -> dict[str, Any]:
-        """What one option of a config group sets."""
+        """The keys that one choice, such as `recipe=modern`, sets by itself."""
         return replace(self, main=None, overrides=[f"hydra.searchpath={searchpath!r}"]).compose([f"+{choice}"]).values
 
     def groups(self) -> list[str]:
@@ -62,7 +69,7 @@ class Composer:
 
     @contextmanager
     def _private_store(self) -> Iterator[None]:
-        """Hydra has one store of configs for a whole process. What a user's code keeps there must not meet ours."""
+        """Hide the user's entries in Hydra's ConfigStore, which the whole process shares, and keep ours out of it."""
         store = ConfigStore.instance()
         shared = store.repo
         store.repo = {name: node for name, node in shared.items() if name.startswith(("hydra", "_", WRAPPER))}
@@ -77,7 +84,7 @@ class Composer:
 
 
 def new_loader(*folders: Path) -> ConfigLoader:
-    """One that is no part of Hydra's global state. It looks in the `folders`, by default in ours."""
+    """A config loader outside Hydra's global state. It looks in the `folders`, or by default in our `conf`."""
     first, *others = folders or [CONF]
     path = create_config_search_path(str(first))
     schema = path.get_path().pop()  # Hydra wants it last
@@ -109,7 +116,7 @@ def read_yaml(path: Path) -> DictConfig:
 
 
 def store_study(content: Any) -> None:
-    """Make it an option of the config group, since Hydra knows those only by name."""
+    """Register a study file's content as an option of the group `study`, since Hydra takes options only by name."""
     ConfigStore.instance().store(OWN_STUDY, content, group="study", package="_global_")
 
 

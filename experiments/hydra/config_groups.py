@@ -1,4 +1,4 @@
-"""The recipe, the study and any other config group that the arguments choose."""
+"""Choosing Hydra's config groups from the arguments: the recipe, the study, and any of the user's own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,17 +14,19 @@ from mlpcore.errors import InputError, did_you_mean
 class GroupSelection:
     """Sorts the arguments into those that choose config files and those that set keys, and composes the files.
 
-    `assignments` has each assignment by its name, those of a study's grid first.
+    Attributes:
+        groups: the names of the config groups.
+        assignments: each override by its key or group. Those from a study's grid come first.
     """
 
     def __init__(self, composer: Composer, arguments: Sequence[str | Assignment]) -> None:
-        hydras = [one for one in arguments if isinstance(one, str) and is_hydra_setting(one)]
-        self.composer = replace(composer, overrides=hydras)
+        hydra_settings = [one for one in arguments if isinstance(one, str) and is_hydra_setting(one)]
+        self.composer = replace(composer, overrides=hydra_settings)
         self.groups = self.composer.groups()
-        self.assignments = self._parsed([one for one in arguments if one not in hydras])
+        self.assignments = self._parsed([one for one in arguments if one not in hydra_settings])
 
     def compose_shared(self) -> Composed:
-        """Compose the files that every configuration shares, and take in the grid that they ask for."""
+        """Compose the files that every configuration shares, and add any grid in them to `assignments`."""
         composed = self.compose({})
         if grid := composed.hydra["sweeper"].get("params"):
             from_grid = self._parsed(sweeper_params_as_overrides(grid))
@@ -34,7 +36,7 @@ class GroupSelection:
         return composed
 
     def compose(self, choices: dict[str, str]) -> Composed:
-        """`choices` has an option for each group that is swept, or for none."""
+        """Compose with the fixed groups, and with `choices` for the swept ones."""
         fixed = {name: one.value for name, one in self.assignments.items() if name in self.groups and not one.swept}
         return self.composer.compose([self._override(*choice) for choice in (fixed | choices).items()])
 
@@ -49,17 +51,17 @@ class GroupSelection:
         assignments = {}
         for argument in arguments:
             one = to_assignment(argument, self.composer.options) if isinstance(argument, str) else argument
-            one = one._replace(name=one.name.lstrip("+"), spelling=one.spelling or one.name)  # {"+size": [...]}
+            one = one._replace(name=one.name.lstrip("+"), spelling=one.spelling or one.name)  # a + may come from Python
             if one.name.partition("/")[0] in self.groups:
                 one = self._checked(one)
-                self.groups = list(dict.fromkeys([*self.groups, one.name]))  # it may lie inside another
+                self.groups = list(dict.fromkeys([*self.groups, one.name]))  # it may be a subgroup
             elif "@" in one.spelling:
                 raise InputError(f"{one.spelling} names a package, which only a config group has. Leave out the @.")
             assignments[one.name] = one
         return assignments
 
     def _checked(self, one: Assignment) -> Assignment:
-        """Say in our words what Hydra would say at length."""
+        """Refuse a bad choice for a group, in fewer words than Hydra would."""
         name, known = one.name, self.composer.options(one.name)
         if name in RUN_KEYS or name in NETWORK_KEYS:
             raise InputError(

@@ -1,4 +1,7 @@
-"""Which of Hydra's own settings ask for jobs. Without any, trials go straight to our workers, which is far faster."""
+"""Finding out whether the user has set anything that needs trials to run as Hydra's jobs, such as a launcher.
+
+If not, trials go straight to our own workers, which is far faster.
+"""
 
 from functools import cache
 from typing import Any
@@ -12,8 +15,8 @@ OUR_SWEEPER = "trials"
 
 
 def job_settings(hydra: dict[str, Any]) -> list[str]:
-    """The names of those that are set, given the node `hydra` of a config with its interpolations left open."""
-    choices, ours = hydra["runtime"]["choices"], _ours()
+    """The names of the job settings that are set. `hydra` is that node of the config, unresolved."""
+    choices, ours = hydra["runtime"]["choices"], _our_defaults()
     is_set = {
         "hydra/launcher": choices["hydra/launcher"] != "basic",
         "hydra/job_logging": choices["hydra/job_logging"] != "none",
@@ -29,18 +32,22 @@ def job_settings(hydra: dict[str, Any]) -> list[str]:
 
 
 def multirun_settings(hydra: dict[str, Any]) -> list[str]:
-    """The names of those that are set, and that Hydra reads only under -m."""
+    """The names of the settings that are set and that Hydra reads only under -m."""
     names = [name for name in job_settings(hydra) if name in ("hydra/launcher", "hydra.sweep")]
-    return names + ["hydra/sweeper"] * (hydra["runtime"]["choices"]["hydra/sweeper"] != OUR_SWEEPER)
+    if hydra["runtime"]["choices"]["hydra/sweeper"] != OUR_SWEEPER:
+        names.append("hydra/sweeper")
+    return names
 
 
 def refuse_job_settings(hydra: dict[str, Any]) -> None:
-    """For a sweep that Hydra is not running."""
-    names = job_settings(hydra) + multirun_settings(hydra) + ["hydra.run"] * (hydra["run"] != _ours()["run"])
+    """Raise an InputError if any is set. `run_sweep` calls this, since no Hydra app is there to run jobs."""
+    names = job_settings(hydra) + multirun_settings(hydra)
+    if hydra["run"] != _our_defaults()["run"]:
+        names.append("hydra.run")
     if names:
         raise InputError(f"{names[0]} works only on the command line. Leave it out, or run mlp-sweep -m.")
 
 
 @cache
-def _ours() -> dict[str, Any]:
+def _our_defaults() -> dict[str, Any]:
     return dict(yaml.safe_load((CONF / "config.yaml").read_bytes())["hydra"])

@@ -1,4 +1,4 @@
-"""Hydra's override grammar: what was typed, made safe to parse, and parsed into values."""
+"""Parsing overrides such as lr=0.1,0.2 with Hydra's grammar, after quoting the text that it would misread."""
 
 import math
 import re
@@ -25,35 +25,43 @@ repair_parser()
 
 
 class Assignment(NamedTuple):
-    """An override, parsed."""
+    """A parsed override.
+
+    Attributes:
+        name: the key or config group.
+        value: one value, or if it is swept a list of values or an `Interval`.
+        swept: whether it gives several values.
+        spelling: the name as it was typed, with any + or @package.
+    """
 
     name: str
-    value: Any  # if it is swept, a list of values or an Interval
+    value: Any
     swept: bool = False
-    spelling: str = ""  # the key as it was typed, with any + or @package
+    spelling: str = ""
 
 
 def is_hydra_setting(argument: str) -> bool:
-    """Whether it sets something of Hydra's own."""
+    """Whether an override configures Hydra itself."""
     return argument.lstrip("+~").startswith(("hydra.", "hydra/"))
 
 
 def quoted(text: str) -> str:
+    """The text as a value in an override. It gets quotes unless it is a plain word or path."""
     return (
         text if re.fullmatch(r"[A-Za-z_/][\w./-]*", text, re.ASCII) else QuotedString(text, Quote.double).with_quotes()
     )
 
 
 def quote_text_values(argument: str) -> str:
-    """Quote paths and names, which Hydra would trip over (#, accents) or take for numbers (name=1.10)."""
+    """Quote the value of a key in `TEXT_KEYS`, since Hydra refuses # and accents, and reads name=1.10 as a number."""
     key, _, value = argument.partition("=")
     name = key.lstrip("+")
     if name not in TEXT_KEYS or value in ("", "null") or re.fullmatch(r"choice\(.*\)", value):
         return argument
     if re.fullmatch(QUOTED, value) or (name == "data" and value.startswith(("'", '"'))):
         return f"{key}={escape_unknown_references(name, value)}"
-    several = name in ("data", "study") and not Path(value).expanduser().exists()
-    return f"{key}={','.join(_text(name, part) for part in (value.split(',') if several else [value]))}"
+    is_list = name in ("data", "study") and not Path(value).expanduser().exists()
+    return f"{key}={','.join(_text(name, part) for part in (value.split(',') if is_list else [value]))}"
 
 
 def _text(name: str, text: str) -> str:
@@ -61,14 +69,18 @@ def _text(name: str, text: str) -> str:
 
 
 def escape_unknown_references(name: str, text: str) -> str:
-    """In a question or a column's name, ${price} is text. ${lr} and ${now:%Y} are still filled in."""
+    """In a question or a column's name, keep ${price} as text. A key such as ${lr}, or ${now:%Y}, is still resolved."""
     known = "|".join([*NETWORK_KEYS, *RUN_KEYS])
     unknown = rf"(?<!\\)\$\{{(?!({known})\}}|(now|hydra|oc\.\w+):)"
     return re.sub(unknown, r"\\${", text) if name in ("question", "label", "group") else text
 
 
 def to_assignment(argument: str, options_of: Callable[[str], list[str]]) -> Assignment:
-    """`options_of` lists a config group, for glob()."""
+    """Parse an override. `options_of` lists the files of a config group, which glob() chooses among.
+
+    >>> to_assignment("hidden=range(10,40,10)", options_of=lambda group: []).value
+    [10, 20, 30]
+    """
     override = parse(argument)
     if override.is_sweep_override():
         value: Any = _swept_values(override, options_of)
@@ -99,7 +111,7 @@ def _swept_values(override: Override, options_of: Callable[[str], list[str]]) ->
     if override.is_interval_sweep():
         whole = isinstance(sweep.start, int) and isinstance(sweep.end, int)
         return Interval(sweep.start, sweep.end, "log" in sweep.tags, whole)
-    if override.is_range_sweep():  # counted before it is listed
+    if override.is_range_sweep():  # count its values first, since listing them could fill the memory
         if not sweep.step or not math.isfinite(steps := (sweep.stop - sweep.start) / sweep.step):
             raise InputError(f"{line} never ends. Give range() a step other than 0.")
         check_trials(math.ceil(steps))

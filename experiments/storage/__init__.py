@@ -1,1 +1,1 @@
-"""What is kept on disk: the store of trials, and a sweep's folder."""
+"""What is kept on disk: the store of trials, each sweep's folder, and the status of running sweeps."""

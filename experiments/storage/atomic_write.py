@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file atomically: it has either all its new content or all its old."""
 
 import os
 import shutil
@@ -34,11 +34,11 @@ def _replace(path: Path, content: bytes) -> None:
     try:
         with draft.open("xb") as file:
             if path.exists():
-                path.open("ab").close()  # a rename would not mind that it is read-only
+                path.open("ab").close()  # this fails if the file is read-only, which a rename would ignore
                 shutil.copymode(path, draft)
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())  # a network disk may not say sooner that it is full
+            os.fsync(file.fileno())  # a network disk may only now report that it is full
         draft.replace(path)
     finally:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The figures and the page of an earlier sweep that was just the same, since drawing is most of a repeat's time."""
+"""Reusing the plots and the page of an identical earlier sweep. Drawing them is most of a repeated sweep's time."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,16 +9,16 @@ PACKAGE = Path(__file__).parents[1]
 
 
 def cached_figures(root: Path, files: Files) -> Files:
-    """From a folder under `root` that has these very `files`. Empty if none has."""
+    """The plots and the page of a folder under `root` that has exactly these `files`. Empty if there is none."""
     for manifest in root.glob(f"*/{MANIFEST}"):
         with suppress(OSError, ValueError):
-            if drawn := _drawn_in(manifest, files):
+            if drawn := _figures_if_same(manifest, files):
                 return drawn
     return {}
 
 
-def _drawn_in(manifest: Path, files: Files) -> Files:
-    """Nothing, if one of them or our own code has changed since the folder was written."""
+def _figures_if_same(manifest: Path, files: Files) -> Files:
+    """The figures of the manifest's folder. Empty if its files differ, or if a figure or our code is newer than it."""
     folder = manifest.parent
     if any((folder / name).read_bytes() != files[name] for name in ("config.yaml", *files)):
         return {}

@@ -1,4 +1,4 @@
-"""A sweep's files, parsed."""
+"""Reading a sweep's folder into a `SweepRecord`, and refusing one that is damaged."""
 
 import json
 from dataclasses import replace
@@ -8,42 +8,43 @@ import pandas as pd
 import yaml
 
 from experiments.analysis.sweep_record import SweepRecord
+from experiments.core.status import MAX_FAILURES
 from experiments.storage.migrations import FOLDER_FORMAT, format1_shapes, upgraded_config
 from experiments.storage.safe_csv import from_csv
 from experiments.storage.sweep_folder import Files, read_logs, read_record
 from mlpcore.errors import InputError
 
-WORDS = ("diagnosis", "layer", "evidence", "log", "versions")  # columns that are text, besides the settings
+TEXT_COLUMNS = ("diagnosis", "layer", "evidence", "log", "versions")  # columns that are text, besides the settings
 STATUSES = ("ok", "diverged", "failed")
-LOGS_READ = 20  # of trials that failed
 REWRITE = "Run its sweep again to rewrite the folder; stored trials are not repeated."
 
 
 def parse_sweep(files: Files) -> SweepRecord:
+    """Parse files that are known to be whole, and bring an older format up to date."""
     config = yaml.safe_load(files["config.yaml"])
     if config["format"] > FOLDER_FORMAT:
         raise InputError("This sweep's folder was written by a newer release. Upgrade mlp-sweep to open it.")
     config = upgraded_config(config)
     settings = [*config["settings"], *config["factors"]]
-    recorded = from_csv(files["trials.csv"], [*settings, *WORDS])
+    recorded = from_csv(files["trials.csv"], [*settings, *TEXT_COLUMNS])
     return SweepRecord(config, recorded, from_csv(files["curves.csv"], settings), files)
 
 
 def read_sweep(folder: Path) -> SweepRecord:
-    """Files from disk may have been edited or cut short."""
+    """Read a folder. Raises InputError if its files were edited or cut short."""
     try:
         sweep = parse_sweep(read_record(folder))
-        _check_whole(sweep, folder)
+        _check_undamaged(sweep, folder)
         sweep.check()
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
         raise InputError(f"The files in {folder} are damaged, or are not a sweep's.\n{REWRITE}") from None
     logs = sweep.recorded.query("status == 'failed'").get("log", [])
-    return replace(sweep, files={**sweep.files, **read_logs(folder, list(logs)[:LOGS_READ])})
+    return replace(sweep, files={**sweep.files, **read_logs(folder, list(logs)[:MAX_FAILURES])})
 
 
-def _check_whole(sweep: SweepRecord, folder: Path) -> None:
+def _check_undamaged(sweep: SweepRecord, folder: Path) -> None:
     config, files = sweep.config, sweep.files
     if not isinstance(config.get("complete"), bool):
         raise InputError(f"{folder / 'config.yaml'} is damaged: it is cut short.\n{REWRITE}")
@@ -57,15 +58,15 @@ def _check_whole(sweep: SweepRecord, folder: Path) -> None:
 
 
 def _fault(table: pd.DataFrame, content: bytes, rows: int, text: list[str], numbers: list[str]) -> str | None:
-    """How a table falls short of the shape that config.yaml gives for it."""
+    """How a table differs from the shape that config.yaml records for it, or None."""
     if missing := [name for name in (*text, *numbers) if name not in table]:
         return f"it has no column {missing[0]}"
     if len(table) < rows:
         return f"it has {len(table):,} rows, and should have {rows:,}"
     if not content.endswith((b"\n", b"\r")):
         return "its last line is cut short"
-    if len(table) and (wordy := table[numbers].select_dtypes(exclude="number").columns.tolist()):
-        return f"its column {wordy[0]} holds more than numbers"
+    if len(table) and (not_numeric := table[numbers].select_dtypes(exclude="number").columns.tolist()):
+        return f"its column {not_numeric[0]} holds more than numbers"
     if "status" in text and not table["status"].isin(STATUSES).all():
         return f"its column status holds more than {', '.join(STATUSES)}"
     return None

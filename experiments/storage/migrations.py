@@ -1,4 +1,4 @@
-"""Bringing what an earlier release stored up to date."""
+"""Migrations that let this release open the stores and folders of earlier ones."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from experiments.core.plan import PROGRAM
 if TYPE_CHECKING:
     import pandas as pd
 
-APPLICATION = int.from_bytes(b"MLPS")
+APPLICATION = int.from_bytes(b"MLPS")  # SQLite's application_id, which marks a file as our store
 STORE_STEPS = (  # step n turns format n into n + 1; format 0 is an empty file
     (
         "CREATE TABLE trials (key TEXT PRIMARY KEY, settings TEXT NOT NULL, status TEXT NOT NULL, error TEXT,"
@@ -33,14 +33,14 @@ FORMAT1_SCORES = ["train_loss", "train_acc", "val_loss", "val_acc", "test_loss",
 
 
 def upgrade_store(execute: Callable[[str], object], found: int) -> None:
-    """Call it inside a transaction, so that a kill leaves the old format whole."""
+    """Migrate a store from the format `found`. Call it in a transaction, so that a kill leaves the old format whole."""
     for number, statements in enumerate(STORE_STEPS[found:], found + 1):
         for statement in (*statements, f"PRAGMA user_version = {number}"):
             execute(statement)
 
 
 def is_format1_history(text: str) -> bool:
-    """Format 1 kept no checksum, so damage to one of its trials shows only in the shape."""
+    """Whether a trial stored by format 1 looks undamaged. That format had no checksum, so only the shape can tell."""
     try:
         history = json.loads(text)
         scores, curve = history["scores"], history["curve"]
@@ -60,9 +60,10 @@ def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     if config["format"] > 1:
         return config
     shares = config["settings"]["val"]
-    held_out = (
-        shares["low"] > 0 if isinstance(shares, dict) else 0 not in (shares if isinstance(shares, list) else [shares])
-    )
+    if isinstance(shares, dict):  # an interval
+        held_out = shares["low"] > 0
+    else:
+        held_out = 0 not in (shares if isinstance(shares, list) else [shares])
     name, title = ("val_acc", "validation accuracy") if held_out else ("test_acc", "test accuracy")
     return config | {
         "program": list(PROGRAM),
@@ -74,7 +75,7 @@ def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def format1_shapes(config: dict[str, Any], trials: "pd.DataFrame", curves: "pd.DataFrame") -> dict[str, Any]:
-    """The entry `tables` of config.yaml, as far as a folder that lacks it implies it. `rows` is the least."""
+    """The entry `tables` that format 1's config.yaml lacks, worked out from the rest. Each `rows` is a minimum."""
     factors, n_seeds = config["factors"], len(config["seeds"])
     if not config["complete"]:
         rows = 1

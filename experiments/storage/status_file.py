@@ -1,4 +1,4 @@
-"""The small file by which a running sweep tells of itself. It lies in the results root, and outlives only a kill."""
+"""The JSON file in which a running sweep reports its progress. It stays behind only if the sweep is killed."""
 
 import hashlib
 import json
@@ -20,50 +20,52 @@ STALE_SECONDS = 120  # seconds without a write, after which a sweep on another m
 
 
 class StatusRecord(NamedTuple):
-    run_id: str  # the command's digest, a dash, and what tells its runs apart
-    standing: SweepStatus
+    """A status file, as read. `alive` says whether the process that wrote it still runs."""
+
+    run_id: str  # the command's command_digest, a dash, and a random suffix
+    status: SweepStatus
     alive: bool
 
 
-def digest(command: str) -> str:
-    """A finished folder has it in common with the status that came before."""
+def command_digest(command: str) -> str:
+    """A short hash of a command. It links a status file to the folder that the sweep leaves when it ends."""
     return hashlib.sha256(command.encode(errors="replace")).hexdigest()[:10]
 
 
 class StatusFile:
-    """A sweep must not fail for the sake of its watchers, so errors of the disk are let pass."""
+    """Writes one sweep's status under the results `root`. Disk errors are ignored, so that they cannot fail a sweep."""
 
     def __init__(self, root: Path, command: str) -> None:
-        self.path = root / f"{PREFIX}{digest(command)}-{os.urandom(3).hex()}.json"
-        self.process = {"host": platform.node(), "pid": os.getpid(), "born": _birth(psutil.Process())}
-        for killed in statuses(root, f"{digest(command)}-*"):  # this run takes up where they left off
+        self.path = root / f"{PREFIX}{command_digest(command)}-{os.urandom(3).hex()}.json"
+        self.process = {"host": platform.node(), "pid": os.getpid(), "born": _start_time(psutil.Process())}
+        for killed in read_statuses(root, f"{command_digest(command)}-*"):  # this run resumes them
             if not killed.alive:
                 _remove(root / f"{PREFIX}{killed.run_id}.json")
 
-    def write(self, standing: SweepStatus) -> None:
-        """A reader gets the old content or the new. Nothing is synced: it is of no use after a power cut."""
+    def write(self, status: SweepStatus) -> None:
+        """Replace the file atomically. It is not synced to disk, since it is of no use after a power cut."""
         draft = self.path.with_suffix(".part")
         with suppress(OSError):
-            draft.write_text(json.dumps({"process": self.process, "standing": asdict(standing)}), "ascii")
+            draft.write_text(json.dumps({"process": self.process, "standing": asdict(status)}), "ascii")
             draft.replace(self.path)
 
     def remove(self) -> None:
         _remove(self.path)
 
 
-def statuses(root: Path, run_ids: str = "*") -> list[StatusRecord]:
-    """Of the sweeps under `root` that are running or were killed. `run_ids` is a pattern of file names."""
+def read_statuses(root: Path, run_ids: str = "*") -> list[StatusRecord]:
+    """The status of each sweep under `root` that is running or was killed. `run_ids` is a glob pattern."""
     found = []
     for path in root.glob(f"{PREFIX}{run_ids}.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):  # it has just ended, or is not ours
             if not path.is_symlink():
                 content = json.loads(path.read_bytes())
                 alive = _is_alive(path.stat().st_mtime, **content["process"])
-                found.append(StatusRecord(path.stem.removeprefix(PREFIX), _standing(content["standing"]), alive))
+                found.append(StatusRecord(path.stem.removeprefix(PREFIX), _parse_status(content["standing"]), alive))
     return found
 
 
-def _standing(fields: dict[str, Any]) -> SweepStatus:
+def _parse_status(fields: dict[str, Any]) -> SweepStatus:
     fields["metric"] = fields["metric"] and Metric(**fields["metric"])
     fields["leaders"] = [Leader(*leader) for leader in fields["leaders"]]
     fields["failures"] = [Failure(*failure) for failure in fields["failures"]]
@@ -75,13 +77,13 @@ def _is_alive(written: float, host: str, pid: int, born: float) -> bool:
         return time.time() - written < STALE_SECONDS
     try:
         process = psutil.Process(pid)
-        return process.status() != psutil.STATUS_ZOMBIE and abs(_birth(process) - born) < 2  # numbers are reused
+        return process.status() != psutil.STATUS_ZOMBIE and abs(_start_time(process) - born) < 2  # an id can be reused
     except psutil.Error:
         return False
 
 
-def _birth(process: psutil.Process) -> float:
-    """Seconds since the machine started, which setting the clock does not change."""
+def _start_time(process: psutil.Process) -> float:
+    """When the process started, in seconds since the machine did. Setting the clock does not change that."""
     return process.create_time() - psutil.boot_time()
 
 

@@ -1,4 +1,4 @@
-"""A sweep's folder on disk. It keeps a list of its own files, and no other file is ever touched."""
+"""Writing a sweep's folder atomically. A manifest lists the files that we wrote, and no other is ever touched."""
 
 import itertools
 import os
@@ -11,20 +11,21 @@ from experiments.core import interrupts
 from experiments.storage.atomic_write import write_error
 from mlpcore.errors import InputError
 
-Files = dict[str, bytes]
+Files = dict[str, bytes]  # content, by path within the folder
 
 MANIFEST = ".mlp-sweep"
-DRAFT, READY = ".mlp-sweep.draft", ".mlp-sweep.ready"  # a folder of new files: being written, and whole
+DRAFT = ".mlp-sweep.draft"  # new files are written into this subfolder
+READY = ".mlp-sweep.ready"  # it gets this name when they are all there, and they are then moved into place
 REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "report.html")
 # What a report is made from.
 RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json", "baselines.csv", "logs")
 PLOTS = ("by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
          "roc", "precision_recall", "predicted", "residuals", "claims_*")  # fmt: skip
-LOG_NAME_LENGTH = 12  # characters of a trial's key
+LOG_NAME_LENGTH = 12  # characters of a trial's digest
 
 
 def create_dated(root: Path) -> Path:
-    """A folder named after the time, which no other sweep can get."""
+    """Make a new folder named after the date and time. Two sweeps never get the same one."""
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
     for attempt in itertools.count(1):
         folder = root / (stamp if attempt == 1 else f"{stamp}_{attempt}")
@@ -37,7 +38,7 @@ def create_dated(root: Path) -> Path:
 
 
 def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD)) -> None:
-    """Refuse now what `publish` would have to refuse after the work."""
+    """Raise an InputError before any training, if `publish` could not write these files afterwards."""
     patterns = [name for name in names if name != "logs"] + [f"plots/{name}.png" for name in PLOTS]
     inner = [folder / "plots"]
     if "logs" in names:
@@ -50,26 +51,27 @@ def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD)) ->
         if not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Make it writable, or write to another folder.")
     present = {path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)}
-    _refuse_foreign(folder, present)
+    _refuse_to_overwrite(folder, present)
 
 
 def check_no_sweep(folder: Path) -> None:
-    if "trials.csv" in _own(folder):
+    """Raise an InputError if the folder holds a sweep, so that no other report is written over it."""
+    if "trials.csv" in _our_files(folder):
         raise InputError(f"{folder} holds another sweep, and results must not mix. Choose another --out.")
 
 
 def has_findings(folder: Path) -> bool:
-    """A sweep that was stopped, or whose every trial failed, has none."""
-    return "findings.md" in _own(folder)
+    """False for a sweep that was stopped, or whose every trial failed."""
+    return "findings.md" in _our_files(folder)
 
 
 def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
-    """Replace the folder's own files, but for the files and folders to `keep`. All are replaced, or none."""
+    """Replace our files in the folder with `files`, except those named in `keep`. All are replaced, or none."""
     draft = folder / DRAFT
     try:
-        _move_in(folder)
-        _refuse_foreign(folder, {name for name in files if (folder / name).exists()})
-        kept = {name for name in _own(folder) if name.partition("/")[0] in keep}
+        _finish_publishing(folder)
+        _refuse_to_overwrite(folder, {name for name in files if (folder / name).exists()})
+        kept = {name for name in _our_files(folder) if name.partition("/")[0] in keep}
         manifest = "".join(f"{name}\n" for name in sorted({*kept, *files}))
         shutil.rmtree(draft, ignore_errors=True)
         for name, content in (files | {MANIFEST: manifest.encode()}).items():
@@ -77,7 +79,7 @@ def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
             (draft / name).write_bytes(content)
         with interrupts.deferred():
             draft.rename(folder / READY)
-            _move_in(folder)
+            _finish_publishing(folder)
     except OSError as error:
         raise write_error(folder, error) from None
     finally:
@@ -85,7 +87,8 @@ def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
 
 
 def read_record(folder: Path) -> Files:
-    _move_in(folder)
+    """The files from which a report is made."""
+    _finish_publishing(folder)
     files = {name: (folder / name).read_bytes() for name in RECORD if (folder / name).is_file()}
     if missing := [name for name in RECORD[:3] if name not in files]:
         raise InputError(f"{folder} is not a sweep's folder: it has no {missing[0]}. Give one such as results/NAME.")
@@ -93,17 +96,17 @@ def read_record(folder: Path) -> Files:
 
 
 def read_logs(folder: Path, names: list[str]) -> Files:
-    """Those that are there, and are the folder's own: trials.csv could name any file."""
-    own = _own(folder) if names else set()
+    """The logs that exist and are in the manifest. An edited trials.csv could name any file."""
+    own = _our_files(folder) if names else set()
     return {name: (folder / name).read_bytes() for name in names if name in own and (folder / name).is_file()}
 
 
-def _move_in(folder: Path) -> None:
-    """Put a whole draft in its place. After a kill midway, whoever next opens the folder does the rest."""
+def _finish_publishing(folder: Path) -> None:
+    """Move the files in `READY` into place. If a kill interrupts this, whoever next opens the folder finishes it."""
     if not (ready := folder / READY).exists():
         return
-    if new := _listed(folder, ready / MANIFEST):
-        old = _listed(folder, folder / MANIFEST) - new
+    if new := _read_manifest(folder, ready / MANIFEST):
+        old = _read_manifest(folder, folder / MANIFEST) - new
         for name in old:
             (folder / name).unlink(missing_ok=True)
         for inner in {Path(name).parent for name in old} - {Path()}:
@@ -116,11 +119,11 @@ def _move_in(folder: Path) -> None:
     shutil.rmtree(ready, ignore_errors=True)
 
 
-def _own(folder: Path) -> set[str]:
-    return _listed(folder, folder / READY / MANIFEST) | _listed(folder, folder / MANIFEST)
+def _our_files(folder: Path) -> set[str]:
+    return _read_manifest(folder, folder / READY / MANIFEST) | _read_manifest(folder, folder / MANIFEST)
 
 
-def _listed(folder: Path, manifest: Path) -> set[str]:
+def _read_manifest(folder: Path, manifest: Path) -> set[str]:
     try:
         names, inside = manifest.read_text(encoding="utf-8").splitlines(), folder.resolve()
         return {name for name in names if inside in (folder / name).resolve().parents}
@@ -133,9 +136,9 @@ def _listed(folder: Path, manifest: Path) -> set[str]:
         ) from None
 
 
-def _refuse_foreign(folder: Path, names: set[str]) -> None:
-    if foreign := sorted(names - _own(folder)):
+def _refuse_to_overwrite(folder: Path, names: set[str]) -> None:
+    if not_ours := sorted(names - _our_files(folder)):
         raise InputError(
-            f"{folder / foreign[0]} was not written by mlp-sweep, as far as the list in {MANIFEST} says, "
+            f"{folder / not_ours[0]} was not written by mlp-sweep, as far as the list in {MANIFEST} says, "
             "and would be overwritten.\nMove it, or choose another folder."
         )

@@ -1,4 +1,4 @@
-"""The sweeps under a results root. It only reads, and never opens the store."""
+"""Listing the sweeps under a results root, with each one's winner. It only reads, and never opens the store."""
 
 import csv
 import math
@@ -15,23 +15,24 @@ from experiments.core.metric import Metric
 from experiments.core.status import ListedSweep
 from experiments.storage.formula_escaping import unescape
 from experiments.storage.migrations import FOLDER_FORMAT, upgraded_config
-from experiments.storage.status_file import StatusRecord, statuses
+from experiments.storage.status_file import StatusRecord, read_statuses
 from mlpcore.errors import InputError
 
-STAMP = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")  # how a sweep with no name is named
+DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")  # how a sweep with no name is named
 LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # ten times as fast, where it is built
 
 
 def check_root(root: Path) -> None:
+    """Raise an InputError unless it is a folder that can hold sweeps."""
     if not root.is_dir():
         raise InputError(f"There is no folder {root}. Give the root that the key results= names, or run a sweep first.")
     if (root / "config.yaml").exists() and (root / "trials.csv").exists():
         raise InputError(f"{root} is one sweep's folder. Give the root that holds it: {root.resolve().parent}")
 
 
-def entries(root: Path) -> list[ListedSweep]:
-    """Those that are running, and then the newest first."""
-    found = [_of_status(status) for status in statuses(root)]
+def list_sweeps(root: Path) -> list[ListedSweep]:
+    """The running sweeps, and then the others, newest first."""
+    found = [_of_status(status) for status in read_statuses(root)]
     for folder in root.iterdir():
         config, summary = (file_inside(root, folder / name) for name in ("config.yaml", "summary.csv"))
         if config and file_inside(root, folder / "trials.csv"):
@@ -40,35 +41,36 @@ def entries(root: Path) -> list[ListedSweep]:
 
 
 def file_inside(root: Path, path: Path) -> Path | None:
-    """None if there is no such file, or if a link leads out of `root`."""
+    """The path, or None if there is no such file or a link leads out of `root`."""
     try:
         return path if path.is_file() and path.resolve().is_relative_to(root.resolve()) else None
     except OSError:
         return None
 
 
-def _of_status(status: StatusRecord) -> ListedSweep:
-    standing = status.standing
-    state = "running" if status.alive else "stopped"
-    entry = ListedSweep(standing.name or "(no name)", standing.started, state, standing.command, run_id=status.run_id)
-    if not standing.leaders:
+def _of_status(record: StatusRecord) -> ListedSweep:
+    status = record.status
+    state = "running" if record.alive else "stopped"
+    entry = ListedSweep(status.name or "(no name)", status.started, state, status.command, run_id=record.run_id)
+    if not status.leaders:
         return entry
-    return entry._replace(best=standing.leaders[0].name, score=standing.leaders[0].mean, metric=standing.metric)
+    return entry._replace(best=status.leaders[0].name, score=status.leaders[0].mean, metric=status.metric)
 
 
 @lru_cache(maxsize=10_000)
 def _of_folder(config_file: Path, written: float, summary: Path | None, _summary_written: float | None) -> ListedSweep:
-    """The times are arguments so that a folder is read again only when it has changed."""
+    """The files' times are arguments so that the cache misses when a folder has changed."""
     entry = ListedSweep(config_file.parent.name, written, "unreadable")
     try:
-        if stamp := STAMP.match(entry.name):  # this survives copying
+        if stamp := DATED_NAME.match(entry.name):  # unlike a file's time, the name survives copying
             entry = entry._replace(date=time.mktime(time.strptime(stamp[0], "%Y-%m-%d_%H-%M-%S")))
         config = yaml.load(config_file.read_bytes(), LOADER)
         entry = entry._replace(command=str(config["command"]))
         if config["format"] > FOLDER_FORMAT:
             return entry
         config = upgraded_config(config)
-        entry = entry._replace(state="stopped" if not config["complete"] else "finished" if summary else "failed")
+        ending = "finished" if summary else "failed"
+        entry = entry._replace(state=ending if config["complete"] else "stopped")
         return _with_best(entry, config, summary) if summary else entry
     except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, csv.Error, yaml.YAMLError):
         return entry._replace(state="unreadable")

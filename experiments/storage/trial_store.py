@@ -1,4 +1,4 @@
-"""The SQLite file that remembers every trial. Only the parent process opens it."""
+"""The store, trials.db: a SQLite file with every trial's result under its digest. Workers never open it."""
 
 import json
 import os
@@ -15,14 +15,24 @@ from experiments.storage.migrations import APPLICATION, STORE_FORMAT, is_format1
 from mlpcore.errors import InputError
 
 DAMAGED = "is damaged, or is not a store of trials.\nMove it aside to start a new one, or use results=ANOTHER_FOLDER."
-PATIENCE = 60  # seconds to wait for another program's lock
+LOCK_SECONDS = 60  # to wait for another program's lock
 UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
 class TrialStore:
-    """It keeps SQLite's rollback journal, since a write-ahead log is unsafe on the network disks of clusters.
+    """Opens the store in the folder `root`, and creates or migrates it if needed.
 
+    It uses SQLite's rollback journal, since a write-ahead log is unsafe on the network disks of clusters.
     Its SQL has no upsert, which the old SQLite of long-lived Linux systems lacks.
+
+    Example:
+        >>> from contextlib import closing
+        >>> from tempfile import TemporaryDirectory
+        >>> trial = Trial({}, {"lr": 0.2}, seed=0)
+        >>> with TemporaryDirectory() as root, closing(TrialStore(Path(root))) as store:
+        ...     store.add([(trial, Result({"acc": 0.9}))])
+        ...     print(store.result(trial).scores)
+        {'acc': 0.9}
     """
 
     def __init__(self, root: Path) -> None:
@@ -38,21 +48,22 @@ class TrialStore:
         try:
             self.db = sqlite3.connect(self.path, timeout=0.2, isolation_level=None)
         except sqlite3.DatabaseError as error:
-            raise self._explained(error) from None
+            raise self._as_input_error(error) from None
         self.db.text_factory = lambda text: text.decode(errors="replace")
         try:
-            self._check()
+            self._check_and_migrate()
         except BaseException:
             self.close()
             raise
 
     def result(self, trial: Trial) -> Result | None:
-        """None for a trial that is new, that failed and deserves another try, or whose row is damaged."""
+        """The stored result. None if the trial is new, if it failed and should be retried, or if its row is damaged."""
         query = "SELECT history, versions, checksum, log FROM trials WHERE key = ? AND status != 'failed'"
         if not (row := self._sql(query, trial.digest)):
             return None
         history, versions, checksum, log = row
-        if not (is_format1_history(history) if checksum is None else checksum == _checksum(history, versions)):
+        is_intact = is_format1_history(history) if checksum is None else checksum == _checksum(history, versions)
+        if not is_intact:
             self._sql("DELETE FROM trials WHERE key = ?", trial.digest)
             self.n_damaged += 1
             return None
@@ -62,7 +73,7 @@ class TrialStore:
         return Result(scores, curve, details, seconds, log=str(log), versions=libraries)
 
     def add(self, batch: Iterable[tuple[Trial, Result]]) -> None:
-        """Commit at once. A finished trial never changes, even if another sweep finishes it too."""
+        """Store results in one commit. A stored result never changes, even if another sweep finishes the trial too."""
         with self.locked():
             for trial, result in batch:
                 measured = {"scores": result.scores, "curve": result.curve, "seconds": result.seconds}
@@ -75,7 +86,7 @@ class TrialStore:
                 )
 
     def winner(self, trial: Trial) -> bytes | None:
-        """What `add_winner` was given. Whoever parses it finds out whether it is damaged."""
+        """The trial's saved model, if it has one. It may be damaged, which shows when it is parsed."""
         row = self._sql("SELECT CAST(model AS BLOB) FROM winners WHERE key = ?", trial.digest)
         return row[0] if row else None
 
@@ -85,7 +96,7 @@ class TrialStore:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """No other sweep on this store writes meanwhile. The lock dies with its process."""
+        """A transaction, during which no other sweep can write. The lock is released if the process dies."""
         try:
             self._sql("BEGIN IMMEDIATE")
             yield
@@ -97,7 +108,7 @@ class TrialStore:
     def close(self) -> None:
         self.db.close()
 
-    def _check(self) -> None:
+    def _check_and_migrate(self) -> None:
         with self.locked():
             (found,) = self._sql("PRAGMA user_version")
             if self._sql("SELECT 1 FROM sqlite_master"):
@@ -113,16 +124,16 @@ class TrialStore:
             upgrade_store(self._sql, found)
 
     def _sql(self, statement: str, *values: object) -> Any:
-        """The first row, if any. It waits for a lock in short turns, since SQLite's own wait is deaf to Ctrl-C."""
-        deadline = time.monotonic() + PATIENCE
+        """Return the statement's first row. It waits for a lock in a loop, since SQLite's own wait ignores Ctrl-C."""
+        deadline = time.monotonic() + LOCK_SECONDS
         while True:
             try:
                 return self.db.execute(statement, values).fetchone()
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the message may quote a damaged schema
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise self._explained(error) from None
+                    raise self._as_input_error(error) from None
 
-    def _explained(self, error: Exception) -> InputError:
+    def _as_input_error(self, error: Exception) -> InputError:
         if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             return InputError(f"{self.path} is locked by another program. Close it, and run the command again.")
         if _code(error) in UNWRITABLE:

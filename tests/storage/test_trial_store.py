@@ -16,7 +16,7 @@ from experiments.executors import library_versions
 from experiments.objectives.mlp import trainer
 from experiments.storage import migrations
 from experiments.storage.folder_reader import read_sweep
-from experiments.storage.trial_store import PATIENCE, TrialStore
+from experiments.storage.trial_store import LOCK_SECONDS, TrialStore
 from experiments.sweeping.reports import report_on_sweep
 from mlpcore.errors import InputError
 from mlpcore.model import Model
@@ -137,7 +137,7 @@ def test_ctrl_c_ends_the_wait_for_a_locked_store(tmp_path):
     with closing(TrialStore(tmp_path)) as other, other.locked(), pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         TrialStore(tmp_path)
-    assert time.monotonic() - began < PATIENCE / 2
+    assert time.monotonic() - began < LOCK_SECONDS / 2
 
 
 def test_a_sweep_that_mixes_versions_of_a_library_says_so(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from experiments import history, run_sweep, ui
 from experiments.cli.web_server import make_app
 from experiments.core.status import SweepStatus
 from experiments.storage.status_file import STALE_SECONDS, StatusFile
-from experiments.storage.sweep_list import entries
+from experiments.storage.sweep_list import list_sweeps
 from mlpcore.errors import InputError
 from tests.helpers import ROOT, finish, start, wait_for
 
@@ -69,7 +69,7 @@ def test_history_lists_every_state_and_the_first_release(root, monkeypatch, caps
     assert lines[0] == "2020-01-02_03-04-05 2020-01-02 03:04 finished lr=0.2 act=tanh: 100.0% validation accuracy"
     assert lines[1].startswith("run_sweep({'lr': [0.01, 0.2]")
     assert any(line.endswith("stopped lr=1: 1 score (provisional)") for line in lines)
-    states = {entry.name: entry.state for entry in entries(root) if entry.name[0] != "2"}
+    states = {entry.name: entry.state for entry in list_sweeps(root) if entry.name[0] != "2"}
     assert states == {"sweep": "finished", "<b>&failed": "failed", "halted": "stopped", "torn": "unreadable"}
     assert not list(root.glob(".*"))
 
@@ -99,9 +99,9 @@ def test_a_sweep_on_another_machine_is_running_until_it_falls_silent(tmp_path):
     file = StatusFile(tmp_path, "a command")
     file.process["host"] += "-other"
     file.write(SweepStatus("a command", "far", time.time()))
-    assert [entry.state for entry in entries(tmp_path)] == ["running"]
+    assert [entry.state for entry in list_sweeps(tmp_path)] == ["running"]
     os.utime(file.path, (0, time.time() - STALE_SECONDS - 1))
-    assert [entry.state for entry in entries(tmp_path)] == ["stopped"]
+    assert [entry.state for entry in list_sweeps(tmp_path)] == ["stopped"]
 
 
 def test_a_port_in_use_and_a_missing_root_are_explained(root, monkeypatch):
@@ -134,7 +134,7 @@ def test_the_page_follows_a_real_sweep_through_a_kill_to_its_findings(started, v
     address = re.search(r"http://127\.0\.0\.1:\d+/", started("ui", "--port", 0).stdout.readline())[0]
     arguments = ("sweep", "-m", "objective=gated.py:train", "lr=1,2,3", "seeds=2", "n_jobs=1")
     page, sweep = visit(address), started(*arguments)
-    wait_for(lambda: entries(root))
+    wait_for(lambda: list_sweeps(root))
     assert visit(address, java_script_enabled=False).locator("#sweeps .tag").inner_text() == "running"
 
     page.get_by_role("link", name="(no name)").click()
@@ -153,5 +153,5 @@ def test_the_page_follows_a_real_sweep_through_a_kill_to_its_findings(started, v
     (tmp_path / "go-3").touch()
     finish(started(*arguments), status=1)  # for the trial that fails
     expect(page.locator("#findings")).to_contain_text("lr=3")
-    assert [entry.state for entry in entries(root)] == ["finished"]
+    assert [entry.state for entry in list_sweeps(root)] == ["finished"]
     assert not list(root.glob(".*"))

@@ -34,7 +34,7 @@ def import_ours() -> None:
 
 
 class PortableTask:
-    """A task function that finds our package again in the process of a job."""
+    """Wraps a task function, so that a job's process imports our package before it unpickles the function."""
 
     def __init__(self, task: Any) -> None:
         self.task, self.pickled = task, b""
@@ -43,7 +43,7 @@ class PortableTask:
         return self.task(config)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle
+        import cloudpickle  # every Hydra app imports this module, so it must load fast
 
         self.pickled = self.pickled or cloudpickle.dumps(self.task)  # once, though each job gets a copy
         return _unpickle, (self.pickled,)

@@ -1,4 +1,4 @@
-"""The sweepers. Each only hands over to the package, which is imported when a sweep starts."""
+"""Our two Hydra sweeper plugins. They stay light: the package is imported only when a sweep starts."""
 
 from typing import Any
 
@@ -10,19 +10,19 @@ from omegaconf import DictConfig
 
 from . import PortableTask, import_ours
 
-# The last three are refused, in better words than Hydra has for a key that it does not know.
+# The keys under hydra.sweeper. The last three are listed only so that we can refuse them with a helpful message.
 RUN_KEYS = (
     "seeds", "max_trials", "seed", "metric", "minimize", "margin", "zip", "search", "budget", "search_seed", "parallel",
     "results", "name", "report", "question", "version", "n_jobs", "scheduler", "timeout",
 )  # fmt: skip
 
 
-class _Ours(Sweeper):
+class _BaseSweeper(Sweeper):
     hydra_context: HydraContext
     config: DictConfig
 
     def __init__(self, **keys: Any) -> None:
-        """The plan reads them from the config itself."""
+        """Hydra passes the sweeper's keys here, but planning reads them from the config."""
 
     def setup(self, *, hydra_context: HydraContext, task_function: Any, config: Any) -> None:
         self.hydra_context, self.task_function, self.config = hydra_context, task_function, config
@@ -33,15 +33,15 @@ class _Ours(Sweeper):
         launcher.launch(overrides, initial_job_idx=first)
 
 
-class TrialSweeper(_Ours):
-    """For the command mlp-sweep, whose task function can run a whole sweep."""
+class TrialSweeper(_BaseSweeper):
+    """The sweeper of the command mlp-sweep. It hands the whole sweep to that command's task function."""
 
     def sweep(self, arguments: list[str]) -> None:
         self.task_function.sweep(self)
 
 
-class AppSweeper(_Ours):
-    """hydra/sweeper=mlp_sweep, for a user's own app."""
+class AppSweeper(_BaseSweeper):
+    """The sweeper that hydra/sweeper=mlp_sweep chooses in a user's own app."""
 
     def sweep(self, arguments: list[str]) -> None:
         import_ours()
@@ -50,7 +50,7 @@ class AppSweeper(_Ours):
         sweep_app(self, arguments)
 
 
-# A launcher's worker is sent the store before it looks for plugins, and Hydra 1.4 warns of a second entry.
+# A launcher's worker already has this entry when it imports the plugins, and Hydra 1.4 warns if it is stored twice.
 if "mlp_sweep.yaml" not in ConfigStore.instance().repo.get("hydra", {}).get("sweeper", {}):
     node = {"_target_": f"{__name__}.AppSweeper", "params": None, "seed_key": "seed", **dict.fromkeys(RUN_KEYS)}
     ConfigStore.instance().store("mlp_sweep", node, group="hydra/sweeper", provider="mlp-sweep")
