@@ -1,4 +1,4 @@
-"""What sweeps must agree on before their trials can be compared."""
+"""Checks that sweeps can be merged: they must agree on folds, numerics, code, data and metric."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -10,20 +10,22 @@ from mlpcore.errors import InputError
 Sweeps = Mapping[str, SweepRecord]  # by name
 
 
-def check_mixable(sweeps: Sweeps, allowed: Collection[str]) -> None:
-    """Raise an InputError unless all that differs is a key, or is `data` or `objective` and `allowed`."""
+def check_mergeable(sweeps: Sweeps, allowed: Collection[str]) -> None:
+    """Raise an InputError if the sweeps differ in more than their keys. `allowed` may name `data` or `objective`."""
     configs = {name: sweep.config for name, sweep in sweeps.items()}
     if differing := _differing({name: config["options"]["folds"] or "none" for name, config in configs.items()}):
         raise InputError(f"These sweeps differ in folds, so a seed means different rows: {differing}. Run them alike.")
     numerics = {name: config["versions"].get("numerics") for name, config in configs.items()}
     if differing := _differing({name: number for name, number in numerics.items() if number}):
         raise InputError(f"These sweeps trained with different numerics: {differing}. Run the older one again.")
-    if "objective" not in allowed and len(codes := dict.fromkeys(objective_labels(sweeps).values())) > 1:
+    codes = dict.fromkeys(objective_labels(sweeps).values())
+    if "objective" not in allowed and len(codes) > 1:
         raise InputError(
             f"These sweeps ran different code: {listed(codes)}.\nTo compare them, add --factors objective."
         )
     labels = data_labels(sweeps)
     swept = any("data" in sweep.config["factors"] for sweep in sweeps.values())
+    # A value gets a new label if its rows differ between sweeps, or if another value has the same rows.
     renamed = any(name != label for own in labels.values() for name, label in own.items())
     distinct = dict.fromkeys(label for own in labels.values() for label in own.values())
     if "data" not in allowed and len(distinct) > 1 and (renamed or not swept):
@@ -34,7 +36,7 @@ def check_mixable(sweeps: Sweeps, allowed: Collection[str]) -> None:
 
 
 def ranking_sweep(sweeps: Sweeps, column: str | None) -> SweepRecord:
-    """The sweep whose metric ranks them all. `column` chooses it, where they differ."""
+    """The sweep whose metric ranks the merged trials. If their metrics differ, `column` must name one of them."""
     if column is None:
         metrics = {name: sweep.metric for name, sweep in sweeps.items()}
         aims = {name: f"the {'lowest' if one.minimize else 'highest'} {one.name}" for name, one in metrics.items()}
@@ -58,14 +60,14 @@ def data_labels(sweeps: Sweeps) -> dict[str, dict[str, str]]:
     labels: dict[str, str] = {}  # by fingerprint
     found: dict[str, dict[str, str]] = {name: {} for name in sweeps}
     for name, sweep in sweeps.items():
-        for data, facts in facts_of(sweep).items():
+        for data, facts in data_facts(sweep).items():
             label = f"{data} as in {name}" if data in labels.values() else data
             found[name][data] = labels.setdefault(facts["fingerprint"], label)
     return found
 
 
-def facts_of(sweep: SweepRecord) -> dict[str, dict[str, Any]]:
-    """What config.yaml says of each value of `data`. Nothing, if the objective reads its own."""
+def data_facts(sweep: SweepRecord) -> dict[str, dict[str, Any]]:
+    """What config.yaml records about each value of `data`. Empty if the objective loads its own data."""
     if "data" not in sweep.config:
         return {}
     others = sweep.config.get("other_data", {})
@@ -73,7 +75,7 @@ def facts_of(sweep: SweepRecord) -> dict[str, dict[str, Any]]:
 
 
 def objective_labels(sweeps: Sweeps) -> dict[str, str]:
-    """A label for each sweep's code. The network has no digest, and goes by its name."""
+    """A label for each sweep's code. Equal code gets one label. The built-in network has no digest, only its name."""
     labels: dict[str, str] = {}  # by digest
     found = {}
     for name, sweep in sweeps.items():
@@ -84,6 +86,6 @@ def objective_labels(sweeps: Sweeps) -> dict[str, str]:
 
 
 def _differing(values: Mapping[str, object]) -> str:
-    """Each value with a sweep that has it. Empty if they all agree."""
+    """List each value with a sweep that has it, as in "5 in a and none in b". Empty if they all agree."""
     owners = {value: name for name, value in values.items()}
     return listed(f"{value} in {name}" for value, name in owners.items()) if len(owners) > 1 else ""
