@@ -1,4 +1,4 @@
-"""Parameters that apply to only some runs, such as an SVM's C beside a forest's depth. Each is judged on those runs."""
+"""Conditional factors, such as an SVM's C beside a forest's depth. Each is analysed on the runs that it applies to."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,15 +14,18 @@ from experiments.core.formatting import listed
 from experiments.core.space import INACTIVE
 from mlpcore.arrays import Array
 
-DRAWN_FROM = 5  # values, few of them tried twice, that show a parameter to be drawn at random
+MIN_SAMPLED_VALUES = 5  # a factor with this many values, few of them repeated, was sampled at random
 
 
 @dataclass(frozen=True)
-class Part:
-    """The runs to which the factors in `own` apply.
+class RunSubset:
+    """The runs to which some factors apply.
 
-    Of the other factors, `runs` has those that apply throughout, and `nested` names those that apply to only some.
-    `scope` says which runs these are, such as "model=svm", and is empty for all of them.
+    Attributes:
+        runs: those runs. Their factors are the ones that vary among them and apply to all of them.
+        own: the factors that apply to exactly these runs.
+        nested: the factors that apply to only some of these runs.
+        scope: which runs these are, such as "model=svm". Empty if they are all the runs.
     """
 
     runs: Runs
@@ -31,31 +34,41 @@ class Part:
     scope: str
 
     @cached_property
-    def judged(self) -> Runs:
-        """A nested factor from a grid is taken at its best, like any other. One drawn at random is averaged over."""
-        whole = replace(self.runs, factors=[*self.runs.factors, *self.nested])
-        drawn = np.median(whole.counts) == 1 or any(_is_drawn(whole, factor) for factor in self.nested)
-        return self.runs if drawn or not self.nested else whole
+    def compared(self) -> Runs:
+        """The runs as the verdicts see them.
+
+        A nested factor from a grid is taken at its best value, like any other factor. If the nested factors were
+        sampled at random, they are averaged over instead, and this is `runs` itself.
+        """
+        with_nested = replace(self.runs, factors=[*self.runs.factors, *self.nested])
+        sampled = np.median(with_nested.counts) == 1 or any(_is_sampled(with_nested, name) for name in self.nested)
+        return self.runs if sampled or not self.nested else with_nested
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """As `compare` gives them, for the part's own factors."""
-        table = compare(self.judged)
+        """The rows of `compare` for the subset's own factors."""
+        table = compare(self.compared)
         return table[table["factor"].isin(self.own)] if self.scope or self.nested else table
 
     @cached_property
     def importance(self) -> VarianceShares:
-        """Of the variance among these runs."""
+        """The shares of the variance among these runs."""
         return variance_shares(self.runs)
 
 
-def parts_of(runs: Runs) -> list[Part]:
-    """First all the runs, with the factors that always apply; then each set of runs that other factors vary in."""
+def split_by_condition(runs: Runs) -> list[RunSubset]:
+    """Split the runs by which factors apply to them.
+
+    Returns:
+        First all the runs, with the factors that always apply. Then the runs of each set of conditional factors.
+    """
     active = {factor: (runs.table[factor] != INACTIVE).to_numpy() for factor in runs.factors}
     if all(applies.all() for applies in active.values()):
-        return [Part(runs, runs.factors, [], "")]
-    parts = []
-    for rows in {rows.tobytes(): rows for rows in (np.ones(len(runs.table), bool), *active.values())}.values():
+        return [RunSubset(runs, runs.factors, [], "")]
+    every_row = np.ones(len(runs.table), bool)
+    distinct_masks = {rows.tobytes(): rows for rows in (every_row, *active.values())}
+    subsets = []
+    for rows in distinct_masks.values():
         table = runs.table[rows]
         table = table.assign(**{factor: as_factor(table[factor].astype(str)) for factor in runs.factors})
         varied = [factor for factor in runs.factors if len(set(table[factor]) - {INACTIVE}) > 1]
@@ -63,54 +76,63 @@ def parts_of(runs: Runs) -> list[Part]:
         throughout = [factor for factor in varied if active[factor][rows].all()]
         nested = [factor for factor in varied if factor not in throughout]
         if own or rows.all():
-            parts.append(Part(replace(runs, table=table, factors=throughout), own, nested, _scope(runs, rows, own)))
-    return parts
+            subsets.append(
+                RunSubset(replace(runs, table=table, factors=throughout), own, nested, _scope(runs, rows, own))
+            )
+    return subsets
 
 
-def outclassed(runs: Runs, whole: Part) -> Array:
-    """(configuration,): whether its value lost to the winner's on average, and it trails every run of that value.
+def ruled_out(runs: Runs, overall: RunSubset) -> Array:
+    """(configurations,) true for those that cannot be the best, although they have too few runs to show it alone.
 
-    Configurations that were drawn at random mostly ran once, so they cannot show that by themselves.
+    Randomly sampled configurations mostly ran once. One is ruled out if its value of some factor lost to the winner's
+    value on average, and it also trails every run with the winner's value. `overall` is the subset of all the runs.
     """
     lost = np.zeros(len(runs.means), bool)
-    for factor in whole.own if whole.nested and whole.judged is whole.runs else ():
+    averages_over_nested = overall.nested and overall.compared is overall.runs
+    if not averages_over_nested:
+        return lost
+    for factor in overall.own:
         values = runs.configurations[factor]
         best = values[runs.ranking[0]]
-        beaten = against_best(whole.comparisons, factor, best).query("verdict == 'better'")["b"]
+        beaten = against_best(overall.comparisons, factor, best).query("verdict == 'better'")["b"]
         lost |= values.isin(beaten).to_numpy() & (runs.means < np.nanmin(runs.matrix.scores[values == best]))
     return lost
 
 
-def whole_importance(parts: list[Part]) -> VarianceShares:
-    """Shares of all the variance. What a conditional factor explains comes out of the first part's noise."""
-    split = parts[0].importance
-    if len(parts) == 1:
-        return split
-    shares = split.shares.set_index("term")["share"].copy()
-    for part in parts[1:]:
-        weight = _squares(part.runs) / _squares(parts[0].runs) if _squares(part.runs) else 0
-        within = part.importance.shares.set_index("term")["share"]
-        for factor in part.own:
+def overall_importance(subsets: list[RunSubset]) -> VarianceShares:
+    """The shares of all the variance. What a conditional factor explains is taken out of the first subset's noise."""
+    importance = subsets[0].importance
+    if len(subsets) == 1:
+        return importance
+    shares = importance.shares.set_index("term")["share"].copy()
+    for subset in subsets[1:]:
+        squares = _sum_of_squares(subset.runs)
+        weight = squares / _sum_of_squares(subsets[0].runs) if squares else 0
+        within = subset.importance.shares.set_index("term")["share"]
+        for factor in subset.own:
             shares[factor] = min(weight * within.get(factor, 0), shares["noise"])
             shares["noise"] -= shares[factor]
-    return split._replace(shares=shares.sort_values(ascending=False, kind="stable").reset_index())
+    return importance._replace(shares=shares.sort_values(ascending=False, kind="stable").reset_index())
 
 
-def _squares(runs: Runs) -> float:
+def _sum_of_squares(runs: Runs) -> float:
     return float(np.var(runs.table[runs.metric.name]) * len(runs.table))
 
 
-def _is_drawn(runs: Runs, factor: str) -> bool:
+def _is_sampled(runs: Runs, factor: str) -> bool:
     values = runs.configurations[factor]
     values = values[values != INACTIVE]
-    return bool(values.nunique() >= DRAWN_FROM and not runs.paired and values.nunique() > len(values) / 2)
+    return bool(values.nunique() >= MIN_SAMPLED_VALUES and not runs.paired and values.nunique() > len(values) / 2)
 
 
 def _scope(runs: Runs, rows: Array, own: list[str]) -> str:
-    """The values of another factor that pick out these rows, if there are such."""
+    """Describe these rows by the values of another factor, such as "model=svm", or else as "C is set"."""
     if rows.all():
         return ""
-    for factor in (factor for factor in runs.factors if factor not in own):
+    for factor in runs.factors:
+        if factor in own:
+            continue
         values = list(runs.table[factor][rows].sort_values().unique())
         if INACTIVE not in values and len(values) <= 4 and (runs.table[factor].isin(values) == rows).all():
             return f"{factor}={listed(values, word='or')}"

@@ -1,4 +1,4 @@
-"""A suggested sweep, written as its user would write it: a command, or a call from Python."""
+"""Formatting a suggested sweep as its user would type it: a shell command, or a call of `run_sweep`."""
 
 import json
 import re
@@ -8,52 +8,76 @@ from typing import Any
 from experiments.core.options import OPTION_DEFAULTS
 
 Grid = dict[str, list[str]]  # each key's values, as they stand in the tables
-TEXTS = ("data", "label", "test_data", "results", "scheduler", "objective", "version", "metric", "group")
+TEXT_KEYS = ("data", "label", "test_data", "results", "scheduler", "objective", "version", "metric", "group")
+PLAIN_NAME = r"(?!(null|true|false|inf|nan)$)[a-z_][\w.]*"  # an identifier that Hydra reads as text
+NEEDS_QUOTES = r"[,'\"]|^null$"  # a comma, a quote, or the word null by itself
+NUMBER = r"-?[\d.]+(e[-+]\d+)?"
 
 
-def spelt(grid: Grid, config: dict[str, Any]) -> str:
-    """`config` is the sweep's config.yaml. Objects given from Python have no path, so their advice stays in Python."""
+def format_sweep(grid: Grid, config: dict[str, Any]) -> str:
+    """The command that sweeps `grid`. `config` is the config.yaml of the sweep that it follows.
+
+    An object that was passed from Python has no path for a command to name, so such a sweep gets a Python call.
+
+    Example:
+        >>> config = {"objective": {}, "in_memory": [], "program": ["mlp-sweep"]}
+        >>> format_sweep({"lr": ["0.1", "0.2"]}, config)
+        'mlp-sweep -m lr=0.1,0.2'
+        >>> format_sweep({"lr": ["0.1", "0.2"]}, config | {"in_memory": ["data"]})
+        "run_sweep({'lr': '0.1,0.2'}, data=data)"
+    """
     objective = config["objective"]
     if config["in_memory"] or objective.get("python"):
-        return _call(grid, config["in_memory"], objective)
+        return _python_call(grid, config["in_memory"], objective)
     literals, spelling = objective.get("literals", {}), objective.get("spelling", {})
     words = []
     for name, values in grid.items():
         if name in literals:
             values = [_literal(value, literals[name]) for value in values]
-        elif name in TEXTS:
+        elif name in TEXT_KEYS:
             values = list(map(_quoted, values))
         words.append(f"{spelling.get(name, name)}={','.join(values)}")
+    # A Hydra app's own config may set options of the sweep. Those that the suggestion does not use are reset.
     words += [f"{spelling[name]}=null" for name in objective.get("undone", ()) if name not in grid]
     return shlex.join([*config["program"], "-m", *words, *config.get("carried", ())])
 
 
 def as_list(names: list[str]) -> str:
-    """Columns' names as one value. Those that Hydra might trip over, or take for numbers, are quoted."""
-    plain = all(re.fullmatch(r"(?!(null|true|false|inf|nan)$)[a-z_][\w.]*", name, re.ASCII | re.I) for name in names)
+    """Write column names as one Hydra list. They are quoted if Hydra might misread any of them.
+
+    Example:
+        >>> print(as_list(["id", "date"]), as_list(["id", "2024"]))
+        [id,date] ["id","2024"]
+    """
+    plain = all(re.fullmatch(PLAIN_NAME, name, re.ASCII | re.I) for name in names)
     return f"[{','.join(names)}]" if plain else json.dumps(names, ensure_ascii=False, separators=(",", ":"))
 
 
 def _literal(text: str, known: dict[str, str]) -> str:
-    """A new number is a float if the key's others were: a user's code may tell 1.0 from 1."""
+    """How a value is typed. A new number is a float if the key's others were, as a user's code may tell 1.0 from 1."""
+    if text in known:
+        return known[text]
     among_floats = not any(other.isdigit() for other in known)
-    return known.get(text, f"{text}.0" if text.isdigit() and among_floats else text)
+    return f"{text}.0" if text.isdigit() and among_floats else text
 
 
 def _quoted(text: str) -> str:
-    """The command quotes paths by itself, but would split one at a comma."""
-    return '"' + text.replace('"', '\\"') + '"' if re.search(r"[,'\"]|^null$", text) else text
+    """Quote text only where needed. Our command line quotes a path by itself, but would split one at a comma."""
+    return '"' + text.replace('"', '\\"') + '"' if re.search(NEEDS_QUOTES, text) else text
 
 
-def _call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) -> str:
-    literals, swept, fixed = objective.get("literals", {}), {}, {}
+def _python_call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) -> str:
+    literals = objective.get("literals", {})
+    swept = {}  # the entries of the call's first argument, as source code
+    fixed = {}  # its keyword arguments, as source code
     for name, values in grid.items():
         if name in in_memory:
             continue
-        if name in literals and not (name == "data" and objective["kind"] == "estimator" and len(values) == 1):
+        is_estimators_data = name == "data" and objective["kind"] == "estimator" and len(values) == 1
+        if name in literals and not is_estimators_data:
             swept[name] = f"[{', '.join(_literal(value, literals[name]) for value in values)}]"
-        elif name in OPTION_DEFAULTS or name in TEXTS:
-            fixed[name] = _run_value(name, values[0])
+        elif name in OPTION_DEFAULTS or name in TEXT_KEYS:
+            fixed[name] = _python_value(name, values[0])
         else:
             swept[name] = repr(",".join(values))
     fixed |= {name: name.removeprefix("params.") for name in in_memory}
@@ -63,14 +87,16 @@ def _call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) -> str:
         f"{name}={value}" if name.isidentifier() else f"**{{{name!r}: {value}}}" for name, value in fixed.items()
     ]
     entries = ", ".join(f"{name!r}: {value}" for name, value in swept.items())
-    return f"run_sweep({', '.join([f'{{{entries}}}', *keywords])})"
+    arguments = ", ".join(["{" + entries + "}", *keywords])
+    return f"run_sweep({arguments})"
 
 
-def _run_value(name: str, text: str) -> str:
-    if name in TEXTS:
+def _python_value(name: str, text: str) -> str:
+    """A run key's value as Python source code."""
+    if name in TEXT_KEYS:
         return repr(text)
     if text.startswith("["):
         return repr(json.loads(text) if text.startswith('["') else text[1:-1].split(","))
     if text in ("true", "false"):
         return text.title()
-    return text if re.fullmatch(r"-?[\d.]+(e[-+]\d+)?", text) else repr(text)
+    return text if re.fullmatch(NUMBER, text) else repr(text)

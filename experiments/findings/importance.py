@@ -1,4 +1,4 @@
-"""What mattered, and how the keys interact, in sentences."""
+"""Hyperparameter importance in sentences: the share of the variance that each key explains."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,152 +11,106 @@ from experiments.analysis.variance_shares import OTHER_INTERACTIONS, VarianceSha
 from experiments.core.formatting import listed
 from experiments.findings.differences import format_gap
 from experiments.findings.finding import Finding
-from mlpcore.arrays import Array
+from experiments.findings.interactions import interaction_finding
 
-Cells = dict[str, dict[str, Array]]  # the configurations that have each pair of two keys' values; all best first
-
-STRONG = 0.05  # share of the variance from which an interaction is put into words
-SWAMPED = 0.1  # share of the variance that is left when one value has swamped the rest
-FEW_CONFIGURATIONS = 1000
-MOST_FLIPS = 30  # that are put to the judge
+STRONG_INTERACTION = 0.05  # an interaction is described if it has at least this share of the variance
+OUTLIER_LEAVES = 0.1  # an outlier dominates if removing it leaves at most this share of the variance
+MAX_FOR_OUTLIER_CHECK = 1000  # configurations
 
 
-def what_mattered(runs: Runs, split: VarianceShares) -> Iterator[Finding]:
-    """The shares of the variance, if there is more to them than chance, and the strongest interaction."""
+def what_mattered(runs: Runs, importance: VarianceShares) -> Iterator[Finding]:
+    """The findings on importance: the shares of the variance, or why there are none, and the strongest interaction."""
     if not runs.varied or len(runs.table) < 3 or np.count_nonzero(~runs.all_diverged) < 2:
         return
-    if nothing := why_no_shares(runs, split):
-        yield Finding("What mattered", nothing)
+    if reason := why_no_shares(runs, importance):
+        yield Finding("What mattered", reason)
         return
-    text = f"Shares of the variance: {shares(runs, split)}."
-    text += f" They hold only over {'; '.join(_range(runs, factor) for factor in runs.varied)}."
-    text += _without_the_outlier(runs, split)
-    if not split.exact and not runs.raced:
-        text += f" The method is {split.method}."
+    text = f"Shares of the variance: {_shares_text(runs, importance)}."
+    text += f" They hold only over {'; '.join(_range_text(runs, factor) for factor in runs.varied)}."
+    text += _without_the_outlier(runs, importance)
+    if not importance.exact and not runs.raced:
+        text += f" The method is {importance.method}."
     yield Finding("What mattered", text)
-    if strong := [pair for pair, share in split.significant_pairs.items() if share >= STRONG]:
-        yield from _interaction(runs, *max(strong, key=split.significant_pairs.__getitem__))
+    strong = {pair: share for pair, share in importance.significant_pairs.items() if share >= STRONG_INTERACTION}
+    if strong:
+        yield from interaction_finding(runs, *max(strong, key=strong.__getitem__))
 
 
-def why_no_shares(runs: Runs, split: VarianceShares) -> str:
-    """Empty if the shares mean something."""
+def why_no_shares(runs: Runs, importance: VarianceShares) -> str:
+    """The sentence that says why the shares of the variance mean nothing here. Empty if they are worth showing."""
     if runs.span == 0:
         return "Nothing: every run has the same score."
     repeated = runs.counts.max() > 1 and not runs.sampled
     if repeated and not runs.comparator.could_be_best.all():
         return ""
-    luck = (
-        np.sqrt(runs.validation_set.variance(runs.sign * runs.means)).max()
-        if runs.few_rows and runs.validation_set
-        else 0
-    )
-    if (repeated and (runs.few_rows or runs.folds)) or np.ptp(runs.means) < 4 * luck:
+    sampling_error = 0  # the largest standard error that a small validation set gives to a mean
+    if runs.few_rows and runs.validation_set:
+        sampling_error = np.sqrt(runs.validation_set.variance(runs.sign * runs.means)).max()
+    if (repeated and (runs.few_rows or runs.folds)) or np.ptp(runs.means) < 4 * sampling_error:
         return "No configuration clearly beats another, so these rows cannot say."
     if np.ptp(runs.means) < runs.metric.margin:
         return (
             f"Nothing that shows: the configurations lie within {format_gap(runs, runs.metric.margin)} of one another."
         )
-    if split.any_significant:
+    if importance.any_significant:
         return ""
     return "No key moved the score by more than chance would." if repeated else "The runs are too few to say."
 
 
-def shares(runs: Runs, split: VarianceShares) -> str:
-    """Every key's share, then the interactions' and that of noise, which together make up the whole."""
-    share = split.shares.set_index("term")["share"]
-    keys = share[share.index.isin(runs.varied)]
-    joint = share.drop([*keys.index, "noise"])
-    parts = [f"{key} {_percent(part)}" for key, part in keys.items()]
-    if len(joint) == 1 and joint.index[0] != OTHER_INTERACTIONS:
-        parts.append(f"their interaction {_percent(joint.sum())}")
-    elif len(joint):
-        named = joint.drop(OTHER_INTERACTIONS, errors="ignore").head(2)
-        named = named[named >= STRONG]
-        detail = f" ({', '.join(f'{term} {_percent(part)}' for term, part in named.items())})" if len(named) else ""
-        parts.append(f"interactions {_percent(joint.sum())}{detail}")
-    if share["noise"] > 1e-9:
-        noise = "folds and seeds" if runs.folds else "seed noise" if runs.replicate == "seed" else "noise"
-        parts.append(f"{'what ranges leave unexplained' if runs.sampled else noise} {_percent(share['noise'])}")
+def _shares_text(runs: Runs, importance: VarianceShares) -> str:
+    """List each key's share, then that of the interactions and that of noise. Together they make 100%."""
+    shares = importance.shares.set_index("term")["share"]
+    main_effects = shares[shares.index.isin(runs.varied)]
+    interactions = shares.drop([*main_effects.index, "noise"])
+    parts = [f"{key} {_percent(share)}" for key, share in main_effects.items()]
+    if len(interactions) == 1 and interactions.index[0] != OTHER_INTERACTIONS:
+        parts.append(f"their interaction {_percent(interactions.sum())}")
+    elif len(interactions):
+        largest = interactions.drop(OTHER_INTERACTIONS, errors="ignore").head(2)
+        named = [f"{term} {_percent(share)}" for term, share in largest.items() if share >= STRONG_INTERACTION]
+        detail = f" ({', '.join(named)})" if named else ""
+        parts.append(f"interactions {_percent(interactions.sum())}{detail}")
+    if shares["noise"] > 1e-9:
+        parts.append(f"{_noise_name(runs)} {_percent(shares['noise'])}")
     return listed(parts, len(parts))
+
+
+def _noise_name(runs: Runs) -> str:
+    if runs.sampled:
+        return "what ranges leave unexplained"
+    if runs.folds:
+        return "folds and seeds"
+    return "seed noise" if runs.replicate == "seed" else "noise"
 
 
 def _percent(share: float) -> str:
     return "under 1%" if share < 0.005 else f"{share:.0%}"
 
 
-def _without_the_outlier(runs: Runs, split: VarianceShares) -> str:
-    """One value or configuration that fails outright takes nearly all of the variance, and hides what else matters."""
-    if runs.sampled or len(runs.varied) < 2 or not 6 <= len(runs.means) <= FEW_CONFIGURATIONS:
+def _without_the_outlier(runs: Runs, importance: VarianceShares) -> str:
+    """Sentences that give the shares again without an outlier, with a leading space. Empty if there is no outlier.
+
+    One value or configuration that fails outright takes nearly all of the variance, and hides what else matters.
+    """
+    if runs.sampled or len(runs.varied) < 2 or not 6 <= len(runs.means) <= MAX_FOR_OUTLIER_CHECK:
         return ""
-    key, last = next(term for term in split.shares["term"] if term in runs.varied), runs.ranking[-1]
-    values, scores = runs.table[key].to_numpy(), runs.values
-    outliers = {runs.names[last]: runs.ids == last}
-    if runs.table[key].nunique() > 2:
-        outliers[f"{key}={runs.configurations[key][last]}"] = values == runs.configurations[key][last]
-    for name, rows in outliers.items():
-        if scores[~rows].var() <= SWAMPED * scores.var():
+    top_key = next(term for term in importance.shares["term"] if term in runs.varied)
+    worst = runs.ranking[-1]
+    candidates = {runs.names[worst]: runs.ids == worst}
+    if runs.table[top_key].nunique() > 2:
+        worst_value = runs.configurations[top_key][worst]
+        candidates[f"{top_key}={worst_value}"] = runs.table[top_key].to_numpy() == worst_value
+    for name, rows in candidates.items():
+        if runs.values[~rows].var() <= OUTLIER_LEAVES * runs.values.var():
             rest = replace(runs, table=runs.table[~rows])
-            split = variance_shares(rest)
-            left = "no key clearly matters" if why_no_shares(rest, split) else f"they are {shares(rest, split)}"
+            shares = variance_shares(rest)
+            left = "no key clearly matters" if why_no_shares(rest, shares) else f"they are {_shares_text(rest, shares)}"
             return f" They mostly reflect that {name} does so badly. Without it {left}."
     return ""
 
 
-def _range(runs: Runs, factor: str) -> str:
+def _range_text(runs: Runs, factor: str) -> str:
     values = numeric_values(runs.table[factor], allow_null=factor in runs.sampled)
     if values is None:
         return f"{factor} {listed(runs.table[factor].cat.remove_unused_categories().cat.categories, 6)}"
     return f"{factor} {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
-
-
-def _interaction(runs: Runs, first: str, second: str) -> Iterator[Finding]:
-    """A flip, if either key has one; or else where the key that is tuned matters most and least."""
-    keys = sorted((first, second), key=lambda factor: (factor != "lr", numeric_values(runs.table[factor]) is None))
-    if runs.sampled:
-        runs = replace(runs.in_ranges(), factors=keys)
-    for tuned, given in (keys, keys[::-1]):
-        if flip := _flip(runs, _cells(runs, given, tuned), given):
-            yield Finding("Interaction", f"The better {tuned} flips with {given}: {flip}.")
-            return
-    tuned, given = keys
-    rows = {value: list(row.values()) for value, row in _cells(runs, given, tuned).items()}
-    spreads = {value: runs.means[row[0][0]] - runs.means[row[-1][0]] for value, row in rows.items()}
-    if not spreads:
-        return
-    most, least = max(spreads, key=spreads.__getitem__), min(spreads, key=spreads.__getitem__)
-    if spreads[most] > 1.5 * spreads[least] and runs.comparator.verdict(rows[most][0], rows[most][-1]) == "better":
-        text = f"How much {tuned} matters depends on {given}: it moves the score by {format_gap(runs, spreads[most])}"
-        text += f" for {given}={most}, and by {format_gap(runs, spreads[least])} for {given}={least}."
-        yield Finding("Interaction", text)
-
-
-def _cells(runs: Runs, given: str, tuned: str) -> Cells:
-    """Only the values of `given` that were tried with several of `tuned`."""
-    cells: dict[str, dict[str, list[int]]] = {}
-    ranked = runs.configurations.iloc[runs.ranking]
-    for at, value, choice in zip(runs.ranking, ranked[given], ranked[tuned], strict=True):
-        cells.setdefault(value, {}).setdefault(choice, []).append(at)
-    rows = {value: row for value, row in cells.items() if len(row) > 1}
-    return {value: {choice: np.array(group) for choice, group in row.items()} for value, row in rows.items()}
-
-
-def _flip(runs: Runs, cells: Cells, given: str) -> str:
-    """The starkest case in which the winner's choice loses under another value. Both halves need a verdict."""
-    if not cells:
-        return ""
-    (home, ours), *others = cells.items()
-    favourite = next(iter(ours))
-    cases = [(value, next(iter(row))) for value, row in others if favourite in row]
-    cases = [(value, rival) for value, rival in cases if rival != favourite and rival in ours]
-    cases.sort(key=lambda case: runs.means[cells[case[0]][favourite][0]] - runs.means[cells[case[0]][case[1]][0]])
-    for value, rival in cases[:MOST_FLIPS]:
-        halves = [(home, favourite, rival), (value, rival, favourite)]
-        if all(runs.comparator.verdict(cells[at][a], cells[at][b]) == "better" for at, a, b in halves):
-            figures = [
-                [runs.metric.format(runs.sign * runs.means[cells[at][x][0]]) for x in pair] for at, *pair in halves
-            ]
-            return ", but ".join(
-                f"{a} for {given}={at} ({won} against {lost} at {b})"
-                for (at, a, b), (won, lost) in zip(halves, figures, strict=True)
-            )
-    return ""

@@ -20,7 +20,11 @@ def read_runs(
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> tuple[Runs, list[Finding]]:
-    """The finished runs of a table, and what the user should check. The arguments are those of `import_table`."""
+    """Read a table of runs that another tool exported. The arguments are those of `import_table`.
+
+    Returns:
+        The finished runs, and findings for the user to check: how the columns were interpreted, and any warnings.
+    """
     imported = import_table(path, factors, metric, replicate, minimize, margin, encoding, decimal)
     table = imported.table.assign(**{factor: as_factor(imported.table[factor]) for factor in imported.factors})
     runs = Runs(table, imported.factors, imported.metric, imported.replicate, imported.folds)
@@ -34,7 +38,8 @@ def read_runs(
 
 
 def _how_read(imported: ImportedTable, runs: Runs) -> Finding:
-    better = f"{'lower' if runs.metric.minimize else 'higher'} is better{imported.direction_reason}"
+    direction = "lower" if runs.metric.minimize else "higher"
+    better = f"{direction} is better{imported.direction_reason}"
     replicates = f"paired by {runs.replicate}" if runs.paired else "none that pair the runs"
     text = (
         f"An export from {imported.tool}, with {counted(len(runs.configurations), 'configuration')}. "

@@ -10,16 +10,24 @@ from experiments.core.space import INACTIVE
 from experiments.findings.finding import Finding
 
 
-def merge_findings(sweeps: Sweeps, whole: SweepRecord, n_shared: int) -> Iterator[Finding]:
+def merge_findings(sweeps: Sweeps, merged: SweepRecord, n_shared: int) -> Iterator[Finding]:
+    """First a finding on what was read, then warnings of unfinished sweeps and of an incomplete grid.
+
+    Args:
+        sweeps: the sweeps that were merged, by name.
+        merged: the result of `merge_sweeps`.
+        n_shared: how many duplicate trials it dropped.
+    """
     shared = (
         f"Shared trials count once, which leaves out {counted(n_shared, 'repeat')}" if n_shared else "They share none"
     )
-    n_failed = (whole.recorded["status"] == "failed").sum()
+    n_failed = (merged.recorded["status"] == "failed").sum()
     failed = f", of which {n_failed:,} failed" if n_failed else ""
-    yield Finding("Read", f"{counted(len(whole.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
-    for name in (name for name, sweep in sweeps.items() if not sweep.config["complete"]):
-        yield Finding("Warning", f"{name} was stopped early. To finish it:", sweeps[name].config["command"])
-    runs = whole.runs
+    yield Finding("Read", f"{counted(len(merged.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
+    for name, sweep in sweeps.items():
+        if not sweep.config["complete"]:
+            yield Finding("Warning", f"{name} was stopped early. To finish it:", sweep.config["command"])
+    runs = merged.runs
     if runs and not runs.finalists and not (runs.configurations == INACTIVE).any(axis=None):
         possible = math.prod(runs.table[factor].nunique() for factor in runs.factors)
         if len(runs.configurations) < possible:

@@ -1,4 +1,4 @@
-"""All that is computed about a table of runs, ready to be shown."""
+"""`Report`, which holds a sweep's statistics and findings, and the function that computes it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from experiments.analysis.comparisons import compare
-from experiments.analysis.conditional_factors import Part
+from experiments.analysis.conditional_factors import RunSubset
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord
@@ -18,24 +18,41 @@ from experiments.findings.importance import what_mattered
 from experiments.findings.verdicts import race_findings, verdict_findings
 from experiments.findings.winner import winner_finding
 
-CAUSES = 4  # the most that are explained
-RIVALS = 30  # the nearest, which are checked for having lost unfairly
+MAX_CAUSES = 4  # of poor scores, that a report explains
+MAX_RIVALS = 30  # how many of the best compared configurations are checked for a fault in training
 
 
 @dataclass(frozen=True)
 class Report:
+    """Everything that the terminal, findings.md, the figures and the page show.
+
+    Attributes:
+        title: its heading.
+        command: the command that makes it again.
+        runs: what is ranked: a grid's runs, or those of a search's finalists.
+        surveyed: the runs from which the keys' effects are estimated. After a search, those that it explored.
+        summary: summary.csv, with a row for each configuration, best first.
+        comparisons: comparisons.csv, with a row for each pair of a key's values.
+        importance: the shares of the variance in `surveyed`.
+        findings: the paragraphs, in the order in which they are shown.
+        sweep: the sweep's record. None for an imported table.
+        conditional: the runs of each factor that applies to only some runs. `surveyed` lacks those factors.
+        diagnoses: those of `runs`, as `Advisor.diagnoses` gives them.
+        explored_diagnoses: those of `surveyed`, after a search.
+    """
+
     title: str
     command: str
-    runs: Runs  # what is ranked
-    surveyed: Runs  # what the effects are read from: the same, unless a search came first
+    runs: Runs
+    surveyed: Runs
     summary: pd.DataFrame
     comparisons: pd.DataFrame
     importance: VarianceShares
     findings: list[Finding]
     sweep: SweepRecord | None = None
-    conditional: Sequence[Part] = ()  # factors that apply to only some runs, which `surveyed` lacks
-    diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)  # as `Advisor.diagnoses` gives them
-    explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)  # the same, of a search's `surveyed`
+    conditional: Sequence[RunSubset] = ()
+    diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
+    explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
 
     @property
     def metrics(self) -> list[Metric]:
@@ -44,7 +61,7 @@ class Report:
 
     @property
     def all_diverged(self) -> bool:
-        """If so, its scores are stand-ins, and there is nothing to compare."""
+        """Whether every trial diverged. The scores are then stand-ins, and there is nothing to compare."""
         return self.sweep is not None and bool((self.runs.table["status"] == "diverged").all())
 
     @property
@@ -54,38 +71,45 @@ class Report:
 
 
 def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) -> Report:
-    """`runs` are those of `sweep`, and `advisor_type` is its objective's."""
-    surveyed, advisor = sweep.explored or runs, advisor_type(sweep, runs)
-    summary, comparisons, split = summarise(runs, sweep.metrics), compare(runs), variance_shares(surveyed)
+    """Compute the report on `runs`, which belong to `sweep`. `advisor_type` is the advisor for its objective."""
+    surveyed = sweep.explored or runs
+    advisor = advisor_type(sweep, runs)
+    summary = summarise(runs, sweep.metrics)
+    comparisons = compare(runs)
+    importance = variance_shares(surveyed)
     warnings = list(advisor.warnings(summary))
-    explorer = advisor_type(sweep, surveyed) if sweep.explored else None
-    causes = list(explorer.causes(2) if explorer else advisor.causes(CAUSES))
-    champions = set(comparisons["a_at"]) | set(comparisons["b_at"])
-    unfair = advisor.unfair([at for at in runs.ranking if runs.names[at] in champions][:RIVALS], CAUSES)
+    search_advisor = advisor_type(sweep, surveyed) if sweep.explored else None
+    causes = list(search_advisor.causes(2) if search_advisor else advisor.causes(MAX_CAUSES))
+    compared = set(comparisons["a_at"]) | set(comparisons["b_at"])
+    rivals = [index for index in runs.ranking if runs.names[index] in compared]
+    unfair = advisor.unfair(rivals[:MAX_RIVALS], MAX_CAUSES)
     if reason := _why_no_winner(runs):
-        found = [Finding("Result", reason), *(warning for warning in warnings if warning.topic == "Failed"), *causes]
+        failures = [warning for warning in warnings if warning.topic == "Failed"]
+        findings = [Finding("Result", reason), *failures, *causes]
     else:
-        found = [
+        findings = [
             *advisor.answers(),
             winner_finding(runs, summary),
             *warnings,
             *(() if sweep.explored else verdict_findings(runs, comparisons, unfair)),
             *race_findings(runs, comparisons),
-            *what_mattered(surveyed, split),
+            *what_mattered(surveyed, importance),
             *causes,
             *advisor.next_steps(comparisons),
             advisor.limits(),
         ]
     if not sweep.config["complete"]:
-        found.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
+        findings.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
     varied = ", ".join(runs.factors)
     title = sweep.config["options"]["question"] or (f"A sweep over {varied}" if varied else "One configuration")
-    report = Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, split, found, sweep)
-    return replace(report, diagnoses=advisor.diagnoses(), explored_diagnoses=explorer.diagnoses() if explorer else {})
+    report = Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, importance, findings, sweep)
+    return replace(
+        report, diagnoses=advisor.diagnoses(), explored_diagnoses=search_advisor.diagnoses() if search_advisor else {}
+    )
 
 
 def _why_no_winner(runs: Runs) -> str:
-    """Empty if there is one."""
+    """The sentence that says why there is no winner. Empty if there is one."""
     if runs.all_diverged.all():
         return "Every trial diverged, so there is no winner."
     if runs.all_diverged.any() and "chance" in runs.table:

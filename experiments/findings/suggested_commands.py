@@ -1,40 +1,55 @@
-"""What to try next, as commands that can be pasted."""
+"""Building a suggested command from a trial's settings, leaving out whatever the recipe or a default implies."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from experiments.core.options import OPTION_DEFAULTS, TABLE_KEYS
-from experiments.findings.command_syntax import Grid, as_list, spelt
+from experiments.findings.command_syntax import Grid, as_list, format_sweep
 from mlpcore.keys import as_text
 
+# The options that a suggestion carries over from the sweep that it follows.
 CARRIED = (*TABLE_KEYS, "metric", "results", "margin", "scheduler", "timeout")
-CARRIED_FOR_CODE = ("objective", "version", "minimize", "n_jobs")  # n_jobs may be all that a GPU holds
+CARRIED_FOR_CODE = ("objective", "version", "minimize", "n_jobs")  # more jobs might not fit on the user's GPU
 
 
 @dataclass(frozen=True)
 class Commands:
-    config: dict[str, Any]  # the sweep's config.yaml
-    defaults: dict[str, str]  # of the objective's keys
+    """Writes the commands that follow up one sweep.
+
+    Attributes:
+        config: the sweep's config.yaml.
+        defaults: the default of each of the objective's keys, as text.
+    """
+
+    config: dict[str, Any]
+    defaults: dict[str, str]
 
     def of(self, settings: dict[str, str], changes: Grid) -> str:
-        """Repeat a trial's `settings`, with `changes`. Only what differs from the recipe is written."""
-        recipe, options = self.config["recipe"], self.config["options"]
-        implied = self.defaults | {
-            name: as_text(value) for name, value in (recipe.get("sets", {}) | OPTION_DEFAULTS).items()
-        }
-        carried = {name: as_text(options[name]) for name in CARRIED} | {"drop": as_list(options["drop"])}
-        if self.config["objective"]["kind"] != "mlp":
-            carried = {name: as_text(options[name]) for name in CARRIED_FOR_CODE} | carried
-        if options["label"] == "null":  # a column of that name, which is not the default
-            implied["label"] = ""
-        if options["seeds"] != 1:
-            carried["seeds"] = str(options["seeds"])
-        if "recipe" in changes:  # each recipe must have its say, so only what was typed is repeated
+        """The command that repeats a trial's `settings` with `changes`. It omits values that would apply anyway."""
+        recipe = self.config["recipe"]
+        implied, carried = self._implied_values(), self._carried_options()
+        if "recipe" in changes:  # each recipe must set its own values, so only what the user typed is repeated
             settings = {name: value for name, value in settings.items() if name in self.config["overridden"]}
             implied |= dict.fromkeys(self.defaults, "")
         grid = {"recipe": [recipe["name"]]} if recipe else {"objective": [carried.get("objective", "null")]}
-        grid |= {
-            name: [value] for name, value in (settings | carried).items() if name in implied and name not in changes
-        }
+        for name, value in (settings | carried).items():
+            if name in implied and name not in changes:
+                grid[name] = [value]
         grid = {name: values for name, values in (grid | changes).items() if values != [implied.get(name)]}
-        return spelt(grid, self.config)
+        return format_sweep(grid, self.config)
+
+    def _implied_values(self) -> dict[str, str]:
+        """The value that each key takes if a command does not name it."""
+        presets = self.config["recipe"].get("sets", {}) | OPTION_DEFAULTS
+        implied = self.defaults | {name: as_text(value) for name, value in presets.items()}
+        if self.config["options"]["label"] == "null":  # a column named "null", which must not pass for the default
+            implied["label"] = ""
+        return implied
+
+    def _carried_options(self) -> dict[str, str]:
+        options = self.config["options"]
+        names = CARRIED if self.config["objective"]["kind"] == "mlp" else (*CARRIED_FOR_CODE, *CARRIED)
+        carried = {name: as_text(options[name]) for name in names} | {"drop": as_list(options["drop"])}
+        if options["seeds"] != 1:
+            carried["seeds"] = str(options["seeds"])
+        return carried

@@ -16,40 +16,55 @@ PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclea
 
 
 def verdict_findings(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> Iterator[Finding]:
-    """For each key, the winner's value against the others. `unfair` names the fault of configurations that have one."""
+    """A finding for each key, which compares its best value with its other values.
+
+    Args:
+        runs: what was compared.
+        comparisons: the result of `compare`.
+        unfair: the fault of each configuration whose training went wrong, by its name. See `Advisor.unfair`.
+    """
     if comparisons["low"].isna().all():
         return
-    view, unmentioned = runs.in_ranges() if runs.sampled else runs, dict(unfair)
-    stated: set[tuple[str, str]] = set()  # rivals whose distance from the winner has been given, with the verdict
-    single = {runs.names[at] for at in np.flatnonzero(runs.counts == 1)}
-    explained, flat = False, []
-    for factor in (factor for factor in view.varied if factor in set(comparisons["factor"])):
-        best = _best_value(runs, view, factor)
+    binned = runs.in_ranges() if runs.sampled else runs
+    compared_factors = set(comparisons["factor"])
+    ran_once = {runs.names[index] for index in np.flatnonzero(runs.counts == 1)}
+    # The method, each fault and each gap are stated only once.
+    method_stated = False
+    unstated_faults = dict(unfair)
+    stated: set[tuple[str, str]] = set()  # (rival, verdict), for each gap to the winner that has been given
+    without_effect = []
+    for factor in binned.varied:
+        if factor not in compared_factors:
+            continue
+        best = _best_value(runs, binned, factor)
         rivals = against_best(comparisons, factor, best)
-        beaten = rivals[rivals["verdict"] == "better"]
         if factor in runs.sampled and (rivals["verdict"] == "unclear").all():
-            flat.append(factor)
+            without_effect.append(factor)
             continue
         clauses = list(_clauses(runs, rivals, stated))
         if not clauses:
             continue
         text = f"{factor}={best} {'; it '.join(clauses)}."
-        if view.varied[1:] and not explained:
-            terms = "averaged over" if runs.sampled else "taken at its best setting of"
-            text, explained = f"{text} Each value is {terms} the other keys.", True
-        if faulty := [name for name in beaten["b_at"] if name in unmentioned][:3]:
-            text += f" But {listed(f'{name} {unmentioned.pop(name)}' for name in faulty)}: see below."
+        if len(binned.varied) > 1 and not method_stated:
+            method = "averaged over" if runs.sampled else "taken at its best setting of"
+            text += f" Each value is {method} the other keys."
+            method_stated = True
+        beaten = rivals["b_at"][rivals["verdict"] == "better"]
+        if faulty := [name for name in beaten if name in unstated_faults][:3]:
+            faults = [f"{name} {unstated_faults.pop(name)}" for name in faulty]
+            text += f" But {listed(faults)}: see below."
         if len(rivals) == 1:
             stated.add((rivals["b_at"].iloc[0], rivals["verdict"].iloc[0]))
-        if once := [name for name in beaten["b_at"] if name in single]:
+        if once := [name for name in beaten if name in ran_once]:
             text += f" {listed(once, 3)} ran only once."
         yield Finding("Verdict", text)
-    if flat:
-        yield Finding("Verdict", f"No range of {listed(flat, len(flat), 'or')} is clearly better than another.")
+    if without_effect:
+        names = listed(without_effect, len(without_effect), "or")
+        yield Finding("Verdict", f"No range of {names} is clearly better than another.")
 
 
 def race_findings(runs: Runs, comparisons: pd.DataFrame) -> Iterator[Finding]:
-    """What seeds=auto spent, and what it left open."""
+    """How many trials seeds=auto ran, and how many verdicts on the winner it left unclear."""
     own = involving_winner(runs, comparisons)
     if runs.raced and len(own):
         n_open = int((own["verdict"] == "unclear").sum())
@@ -59,34 +74,35 @@ def race_findings(runs: Runs, comparisons: pd.DataFrame) -> Iterator[Finding]:
         yield Finding("Seeds", f"{text} Verdicts on the winner: {len(own) - n_open:,} settled, {n_open:,} still open.")
 
 
-def _best_value(runs: Runs, view: Runs, factor: str) -> str:
+def _best_value(runs: Runs, binned: Runs, factor: str) -> str:
     if runs.sampled:
-        turned = view.sign * view.table[view.metric.name]
-        return str(turned.groupby(view.table[factor], observed=True).mean().idxmax())
+        signed_scores = binned.sign * binned.table[binned.metric.name]
+        return str(signed_scores.groupby(binned.table[factor], observed=True).mean().idxmax())
     return str(runs.configurations[factor][runs.ranking[0]])
 
 
 def _clauses(runs: Runs, rivals: pd.DataFrame, stated: set[tuple[str, str]]) -> Iterator[str]:
-    """One for each kind of verdict among `rivals`."""
+    """A clause for each kind of verdict among `rivals`, such as "is better than tanh (by 2.0 points)"."""
     if runs.sampled:
-        twins = lost = np.zeros(len(rivals), bool)
+        identical = diverged = np.zeros(len(rivals), bool)
     else:
-        number = {name: at for at, name in enumerate(runs.names)}
-        theirs = rivals["b_at"].map(number).to_numpy(int)
-        twins, lost = runs.matrix.are_identical(runs.ranking[:1], theirs), runs.all_diverged[theirs]
-    if twins.any():
-        yield f"gives the very same scores as {listed(rivals['b'][twins])} on every seed"
+        index_of = {name: index for index, name in enumerate(runs.names)}
+        rival_indexes = rivals["b_at"].map(index_of).to_numpy(int)
+        identical = runs.matrix.are_identical(runs.ranking[:1], rival_indexes)
+        diverged = runs.all_diverged[rival_indexes]
+    if identical.any():
+        yield f"gives the very same scores as {listed(rivals['b'][identical])} on every seed"
     for verdict, phrase in PHRASES.items():
-        rows = rivals[(rivals["verdict"] == verdict) & ~twins & ~lost]
+        rows = rivals[(rivals["verdict"] == verdict) & ~identical & ~diverged]
         if not rows.empty:
             names = listed(rows["b"], word="or" if verdict == "unclear" else "and")
-            yield f"{phrase} {names} ({_figures(runs, rows, stated)})"
-    if lost.any():
-        yield f"is better than {listed(rivals['b'][lost])}, where every trial diverged"
+            yield f"{phrase} {names} ({_gap_text(runs, rows, stated)})"
+    if diverged.any():
+        yield f"is better than {listed(rivals['b'][diverged])}, where every trial diverged"
 
 
-def _figures(runs: Runs, rows: pd.DataFrame, stated: set[tuple[str, str]]) -> str:
-    """`rows` share a verdict, and the nearest is first."""
+def _gap_text(runs: Runs, rows: pd.DataFrame, stated: set[tuple[str, str]]) -> str:
+    """The size of the lead over the rivals in `rows`, which share one verdict and are sorted nearest first."""
     nearest, verdict = rows.iloc[0], rows["verdict"].iloc[0]
     if verdict == "equivalent":
         return f"within {format_gap(runs, runs.metric.margin)}"
@@ -100,15 +116,18 @@ def _figures(runs: Runs, rows: pd.DataFrame, stated: set[tuple[str, str]]) -> st
     elif len(rows) > 1 or wide or low == high:
         figures = f"by {format_gap(runs, least)}"
     else:
-        figures = f"by {format_gap(runs, least)}, interval {format_gap(runs, low, unit=False)} to {format_gap(runs, high, unit=False)}"
+        interval = f"{format_gap(runs, low, unit=False)} to {format_gap(runs, high, unit=False)}"
+        figures = f"by {format_gap(runs, least)}, interval {interval}"
     if verdict == "better":
         return f"{figures}, and surely by {format_gap(runs, low)}" if wide and low > 0 else figures
-    return f"{f'ahead {figures}' if most else 'level so far'}; {_outlook(runs, rows, wide)}"
+    lead = f"ahead {figures}" if most else "level so far"
+    return f"{lead}; {_outlook(runs, rows, wide)}"
 
 
 def _outlook(runs: Runs, rows: pd.DataFrame, wide: bool) -> str:
-    """Why `rows` are unclear, or what would settle them."""
-    needed, unit = rows["seeds_needed"].dropna(), "seeds" if runs.replicate == "seed" and not runs.sampled else "runs"
+    """Say why the verdicts in `rows` are unclear, or how many seeds would settle them."""
+    needed = rows["seeds_needed"].dropna()
+    unit = "seeds" if runs.replicate == "seed" and not runs.sampled else "runs"
     if needed.empty and runs.few_rows and runs.validation_set:
         return f"on {runs.validation_set.n:,} {runs.validation_set.unit} that may be luck, whatever the seeds"
     if needed.empty and runs.folds:
@@ -117,5 +136,11 @@ def _outlook(runs: Runs, rows: pd.DataFrame, wide: bool) -> str:
         return f"the {unit} are too few or too erratic to tell"
     if needed.empty:
         return f"more {unit} may not settle it"
-    which = "it" if len(rows) == 1 else "them" if len(needed) == len(rows) else f"{len(needed)} of them"
-    return f"about {needed.max()} {unit}{' of each' if unit == 'runs' else ''} may settle {which}"
+    if len(rows) == 1:
+        which = "it"
+    elif len(needed) == len(rows):
+        which = "them"
+    else:
+        which = f"{len(needed)} of them"
+    of_each = " of each" if unit == "runs" else ""
+    return f"about {needed.max()} {unit}{of_each} may settle {which}"

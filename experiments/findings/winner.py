@@ -13,69 +13,81 @@ from mlpcore.arrays import Array
 
 
 def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
-    """The first row of `summary`, and how it stands to the other starred ones."""
-    first = summary.index[0]
-    name, result = runs.names[first], _result(runs, summary.iloc[0])
+    """Name the first configuration of `summary`, with its score and any others that could be the best."""
+    best = summary.index[0]
+    name = runs.names[best]
+    result = _result_text(runs, summary.iloc[0])
     if len(summary) == 1:
-        n = int(runs.counts[first])
-        how = f", over {counted(n, 'run')}." if n > 1 else ". With one seed nothing can be concluded."
-        return Finding("Result", f"{name if runs.factors else name.capitalize()} has {result}{how}")
+        n = int(runs.counts[best])
+        subject = name if runs.factors else name.capitalize()
+        ending = f", over {counted(n, 'run')}." if n > 1 else ". With one seed nothing can be concluded."
+        return Finding("Result", f"{subject} has {result}{ending}")
 
-    tied = [at for at in summary.index if math.isclose(runs.means[at], runs.means[first], rel_tol=1e-11)]
-    tied = [at for at in tied if not runs.all_diverged[at]]
-    opening = f"{listed((runs.names[at] for at in tied), 4)} tie" if tied[1:] else f"{name} leads"
-    if tied[1:]:
-        opening += f" at {_scored(runs, runs.sign * runs.means[first], runs.metric.title)}"
-        opening += f"; the first has {result.partition(', at ')[0]}" if ", at " in result else ""
-    else:
-        opening += f" with {result}"
+    tied = [index for index in summary.index if math.isclose(runs.means[index], runs.means[best], rel_tol=1e-11)]
+    tied = [index for index in tied if not runs.all_diverged[index]]
+    is_tie = len(tied) > 1
+    opening = _tie_text(runs, tied, best, result) if is_tie else f"{name} leads with {result}"
     if runs.counts.max() < 2:
         doubt = "Each ran once, so" if runs.sampled else "With one seed nothing can be concluded:"
         return Finding("Winner", f"{opening}. {doubt} another run could change the order.")
 
     rivals = summary.index[summary["could_be_best"] & ~summary.index.isin(tied)].to_numpy()
     if len(rivals):
-        return Finding("Winner", f"{opening}. {'They' if tied[1:] else 'It'} {_rivals(runs, rivals, len(tied))}.")
-    if tied[1:]:
+        pronoun = "They" if is_tie else "It"
+        return Finding("Winner", f"{opening}. {pronoun} {_rivals_text(runs, rivals, len(tied))}.")
+    if is_tie:
         return Finding("Winner", f"{opening}.")
-    ahead, text = runs.means[first] - runs.means[summary.index[1]], f"{name} wins with {result}."
-    if runs.all_diverged[summary.index[1]]:
+
+    runner_up = summary.index[1]
+    lead = runs.means[best] - runs.means[runner_up]
+    text = f"{name} wins with {result}."
+    if runs.all_diverged[runner_up]:
         text += " Every other configuration diverged."
-    elif ahead < runs.metric.margin:
+    elif lead < runs.metric.margin:
         text += f" Its lead is real, but less than the margin of {format_gap(runs, runs.metric.margin)}."
     elif runs.finalists or runs.sampled:  # in a grid, a verdict gives this figure
-        text += f" It is {format_gap(runs, ahead)} ahead of the next, {runs.names[summary.index[1]]}."
+        text += f" It is {format_gap(runs, lead)} ahead of the next, {runs.names[runner_up]}."
     return Finding("Winner", text)
 
 
-def _result(runs: Runs, best: pd.Series) -> str:
-    """The test score where there is one, since the ranking score flatters whatever it chose."""
+def _tie_text(runs: Runs, tied: list[int], best: int, result: str) -> str:
+    names = listed((runs.names[index] for index in tied), 4)
+    text = f"{names} tie at {_score_text(runs, runs.sign * runs.means[best], runs.metric.title)}"
+    test_result, has_test_score, _ = result.partition(", at ")  # as `_result_text` joins the two scores
+    return f"{text}; the first has {test_result}" if has_test_score else text
+
+
+def _result_text(runs: Runs, best: pd.Series) -> str:
+    """The winner's score and interval. A test score comes first, since the score that chose the winner flatters it."""
     metric = runs.metric
-    twin = metric.name.replace("val_", "test_", 1)
-    tested = twin != metric.name and pd.notna(best.get(f"{twin}_mean"))
-    column, title = (twin, metric.title.replace("validation", "test")) if tested else (metric.name, metric.title)
+    test_column = metric.name.replace("val_", "test_", 1)
+    tested = test_column != metric.name and pd.notna(best.get(f"{test_column}_mean"))
+    column, title = (test_column, metric.title.replace("validation", "test")) if tested else (metric.name, metric.title)
     mean, low, high = (best[f"{column}_{part}"] for part in ("mean", "low", "high"))
-    text = _scored(runs, mean, title)
+    text = _score_text(runs, mean, title)
     if too_wide(runs, low, high):
         text += " (its runs are too few or too erratic for an interval)"
     elif low < high and runs.metric.format(low) != runs.metric.format(high):
         text += f" (95% interval {runs.metric.format(low)} to {runs.metric.format(high)})"
-    return f"{text}, at {_scored(runs, best[f'{metric.name}_mean'], metric.title)}" if tested else text
+    return f"{text}, at {_score_text(runs, best[f'{metric.name}_mean'], metric.title)}" if tested else text
 
 
-def _scored(runs: Runs, value: float, title: str) -> str:
+def _score_text(runs: Runs, value: float, title: str) -> str:
     return f"{runs.metric.format(value)} {title}" if runs.metric.percent else f"{title} {runs.metric.format(value)}"
 
 
-def _rivals(runs: Runs, rivals: Array, n_leading: int) -> str:
-    """What the winner is to the other configurations that could be the best."""
+def _rivals_text(runs: Runs, rivals: Array, n_leading: int) -> str:
+    """Say which of `rivals` are equivalent to the winner, and which cannot be told from it."""
     comparator, margin = runs.comparator, runs.metric.margin
-    first = np.array(comparator.winner)
-    level = (comparator.lower_bound(first, rivals) >= -margin) & (comparator.lower_bound(rivals, first) >= -margin)
+    winner = np.array(comparator.winner)
+    not_behind = comparator.lower_bound(winner, rivals) >= -margin
+    not_ahead = comparator.lower_bound(rivals, winner) >= -margin
+    equivalent = not_behind & not_ahead
     clauses = []
-    if level.any():
-        names = listed((runs.names[at] for at in rivals[level]), 4)
-        clauses.append(f"{'is' if n_leading == 1 else 'are'} within {format_gap(runs, margin)} of {names}")
-    if not level.all():
-        clauses.append(f"cannot be told from {listed((runs.names[at] for at in rivals[~level]), 4, 'or')}")
+    if equivalent.any():
+        names = listed((runs.names[index] for index in rivals[equivalent]), 4)
+        verb = "is" if n_leading == 1 else "are"
+        clauses.append(f"{verb} within {format_gap(runs, margin)} of {names}")
+    if not equivalent.all():
+        clauses.append(f"cannot be told from {listed((runs.names[index] for index in rivals[~equivalent]), 4, 'or')}")
     return ", and ".join(clauses)

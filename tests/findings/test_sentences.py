@@ -96,4 +96,4 @@ def test_a_single_run_can_lose_but_cannot_win():
 )
 def test_values_beyond_an_edge(swept, best, expected):
     edge = range_extension.edge_of_grid(swept, best, pd.DataFrame(), 0)
-    assert ",".join(range_extension.beyond(edge, 2, lambda value: True)) == expected
+    assert ",".join(range_extension.extended_values(edge, 2, lambda value: True)) == expected

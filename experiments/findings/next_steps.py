@@ -1,0 +1,115 @@
+"""Advice on what to run next: extend a range whose best value is at its edge, and settle the unclear verdicts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from experiments.analysis.comparisons import against_best, involving_winner
+from experiments.analysis.runs import Runs
+from experiments.core.formatting import listed
+from experiments.core.limits import MAX_TRIALS
+from experiments.findings.command_syntax import Grid
+from experiments.findings.finding import Finding
+from experiments.findings.range_extension import Edge, edge_of_grid, edge_of_range, extended_values
+from experiments.findings.suggested_commands import Commands
+
+MAX_SEEDS_WITH_FOLDS = 50  # with folds the data limits what can be known, so more seeds than this are not suggested
+
+
+@dataclass(frozen=True)
+class NextSteps:
+    """Writes the "Next" findings that apply to any objective.
+
+    Attributes:
+        runs: what is ranked.
+        commands: writes the suggested commands.
+        winning: the winner's value of each of the objective's keys, as text.
+        searched: whether the sweep was a search rather than a grid.
+    """
+
+    runs: Runs
+    commands: Commands
+    winning: dict[str, str]
+    searched: bool
+
+    def extend_ranges(self, comparisons: pd.DataFrame, allows: Callable[..., bool]) -> Iterator[Finding]:
+        """Suggest values beyond each edge at which the winner lies. `allows` is `Advisor.allows`."""
+        edges = {}
+        for key in self.runs.factors:
+            if key in self.winning and (edge := self._edge(key, comparisons)):
+                edges[key] = edge
+        steps = 2 if len(edges) == 1 else 1  # with several keys the grid's size multiplies, so each takes one step
+        position = "near" if self.searched else "at"
+        extended, clauses = {}, []
+        for key, edge in edges.items():
+            if values := extended_values(edge, steps, partial(allows, key, edge=edge)):
+                extended[key] = values
+                side = "top" if edge.upward else "bottom"
+                clauses.append(f"{key}={self.winning[key]} is {position} the {side}")
+        if extended:
+            text = f"The winner lies at the edge of what was tried: {listed(clauses)}. Look beyond it:"
+            yield Finding("Next", text, self.commands.of(self.winning, extended))
+
+    def settle_unclear(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
+        """Suggest more seeds, or cross-validation, if that could settle an unclear verdict on the winner."""
+        runs, settings = self.runs, self.winning
+        unclear = involving_winner(runs, comparisons).query("verdict == 'unclear'")
+        if unclear.empty and runs.counts.max() > 1:
+            return
+        same_configurations = self._same_configurations()
+        if same_configurations is None:
+            return
+        changes = {"seeds": ["auto"]}
+        if runs.few_rows and runs.validation_set and runs.varied and "val" not in runs.varied:
+            size = f"{runs.validation_set.n:,} {runs.validation_set.unit}"
+            text = f"One split of {size} cannot settle what is unclear. Let every row take its turn:"
+            changes = {"folds": ["5"]} | changes
+            settings = {key: value for key, value in settings.items() if key != "val"}  # folds take its place
+        elif runs.counts.max() < 2:
+            text = "Add seeds:"
+        elif runs.matrix.ignores_seeds or (runs.folds and not (unclear["seeds_needed"] <= MAX_SEEDS_WITH_FOLDS).any()):
+            return
+        elif runs.raced:
+            text = "The race has spent its trials. To go on from there:"
+            tripled = round(3 * len(runs.table), -1)
+            changes["max_trials"] = [str(min(tripled, MAX_TRIALS))]
+        else:
+            text = "Settle what is unclear, with seeds added just where they are needed:"
+        yield Finding("Next", text, self.commands.of(settings, same_configurations | changes))
+
+    def _edge(self, key: str, comparisons: pd.DataFrame) -> Edge | None:
+        swept, best = self.commands.config["settings"][key], self.winning[key]
+        if isinstance(swept, dict):
+            return edge_of_range(swept, float(best))
+        if not all(type(value) in (int, float) for value in swept):
+            return None
+        return edge_of_grid(swept, float(best), against_best(comparisons, key, best), self.runs.metric.margin)
+
+    def _same_configurations(self) -> Grid | None:
+        """A grid of all the ranked configurations, or None if no command can express it.
+
+        Dropping the losers would shrink the correction for multiple comparisons, which would flatter the winner.
+        """
+        if not self.searched:
+            return swept_grid(self.runs, self.commands.config)
+        keys = [key for factor in self.runs.varied for key in factor.split("/")]
+        if not set(keys) <= set(self.winning):  # a recipe cannot be zipped with a key
+            return None
+        finalists: Grid = self.runs.table[keys].drop_duplicates().astype(str).to_dict("list")
+        return finalists | _zip_option(keys) if len(keys) > 1 else finalists
+
+
+def swept_grid(runs: Runs, config: dict[str, Any]) -> Grid:
+    """The grid that gave these runs. `config` is the sweep's config.yaml."""
+    grid = {factor: list(runs.table[factor].cat.categories) for factor in runs.factors}
+    if zipped := config["options"]["zip"]:
+        del grid["/".join(zipped)]  # zipped keys form one factor, but a command lists each key's values
+        grid |= runs.table[zipped].drop_duplicates().to_dict("list") | _zip_option(zipped)
+    return grid
+
+
+def _zip_option(keys: list[str]) -> Grid:
+    return {"zip": [f"[{','.join(keys)}]"]}
