@@ -1,23 +1,32 @@
-"""Findings as Markdown."""
+"""findings.md: a report's findings as Markdown."""
 
 import re
 
 from experiments.findings.report import Report
 
+# Markdown's punctuation, and any underscore that is not between two letters or digits. One inside a word is harmless.
+SPECIAL = r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])"
+
 
 def escaped(text: str) -> str:
-    """Whatever a name holds, it stays text. An underscore inside a word is harmless."""
-    return re.sub(r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    r"""Put text on one line, and escape whatever Markdown would treat as markup.
+
+    Example:
+        >>> print(escaped("val_acc of *_net"))
+        val_acc of \*\_net
+    """
+    return re.sub(SPECIAL, r"\\\g<0>", " ".join(text.split()))
 
 
-def code(text: str, indent: int = 0) -> str:
+def code_block(text: str, indent: int = 0) -> str:
     return "\n".join(" " * (indent + 4) + line for line in text.splitlines())
 
 
 def findings_markdown(report: Report) -> str:
+    """The text of findings.md: the title, a bullet for each finding, and the command that reruns the sweep."""
     blocks = [f"# {escaped(report.title)}"]
     for finding in report.findings:
         blocks.append(f"- **{finding.topic}.** {escaped(finding.text)}")
         if finding.command:
-            blocks.append(code(finding.command, indent=2))
-    return "\n\n".join([*blocks, "To rerun:", code(report.command)]) + "\n"
+            blocks.append(code_block(finding.command, indent=2))
+    return "\n\n".join([*blocks, "To rerun:", code_block(report.command)]) + "\n"

@@ -1,4 +1,4 @@
-"""The ranking's cells, for the terminal, the page and the notebook alike."""
+"""The table of the best configurations, as cells of text that the terminal, the page and the notebook share."""
 
 import math
 from typing import NamedTuple
@@ -10,12 +10,14 @@ from experiments.findings.report import Report
 
 
 class Cell(NamedTuple):
+    """A table's cell. `detail`, such as an interval, is shown more faintly after `text`."""
+
     text: str
     detail: str = ""
 
 
 class Table(NamedTuple):
-    """A small one that an objective adds to the page."""
+    """A small table that an objective adds to the page."""
 
     caption: str
     header: list[str]
@@ -23,7 +25,7 @@ class Table(NamedTuple):
 
 
 def score_names(report: Report) -> dict[str, str]:
-    """The heading of each score that the runs have."""
+    """The heading of each score column, by its name. A column without any value is left out."""
     columns = [metric.name for metric in report.metrics]
     names = zip(columns, ["validation", "test"] if len(columns) == 2 else columns, strict=True)
     return {column: name for column, name in names if report.summary[f"{column}_mean"].notna().any()}
@@ -39,10 +41,12 @@ def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
 
 
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
-    """The header, and the rows of the best configurations."""
+    """The header, and a row for each of the best `most` configurations."""
     runs, summary = report.runs, report.summary.head(most)
-    columns = {"#": [Cell(f"{at + 1}", "*" if tied else "") for at, tied in enumerate(summary["could_be_best"])]}
+    stars = ["*" if could_be_best else "" for could_be_best in summary["could_be_best"]]
+    columns = {"#": [Cell(str(rank), star) for rank, star in enumerate(stars, 1)]}
     for factor in runs.factors:
+        # The trailing space keeps a factor that is named "runs" or "test" apart from our own column of that name.
         columns[f"{factor} "] = [Cell(value) for value in summary[factor]]
     metrics = {metric.name: metric for metric in report.metrics}
     for column, name in score_names(report).items():
@@ -51,7 +55,7 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
         columns[name] = [Cell(metric.format(mean), interval_text(runs, metric, low, high)) for mean, low, high in ends]
     columns["runs"] = [Cell(str(n)) for n in summary["n"]]
     if report.sweep and "diagnosis" in runs.table:
-        causes = [report.diagnoses[at] for at in summary.index]
+        causes = [report.diagnoses[index] for index in summary.index]
         columns["diagnosis"] = [
             Cell(cause, f"{count}/{n}" if count < n else "")
             for (cause, count), n in zip(causes, summary["n"], strict=True)

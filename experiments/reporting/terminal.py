@@ -1,4 +1,4 @@
-"""The ranking and the findings, on standard output."""
+"""Printing a report's ranking and findings to standard output."""
 
 import textwrap
 from collections.abc import Iterable
@@ -13,17 +13,21 @@ from experiments.findings.report import Report
 from experiments.reporting.ranking_table import ranking
 
 ROWS = 12
-INDENT = 15
+INDENT = 15  # the width of the column of topics
+PIPE_WIDTH = 200
+MIN_TEXT_WIDTH = 30
+MAX_LINE_WIDTH = 110
 
 
 def console() -> Console:
-    """A pipe has no width, so nothing sent to one is squeezed."""
-    shown = Console(markup=False, highlight=False, emoji=False)
-    shown.width = shown.width if shown.is_terminal else 200
-    return shown
+    """A console that prints text as it is. A pipe has no width, so it gets a generous one."""
+    out = Console(markup=False, highlight=False, emoji=False)
+    out.width = out.width if out.is_terminal else PIPE_WIDTH
+    return out
 
 
 def show_table(header: list[str], rows: Iterable[Iterable[Text | str]]) -> None:
+    """Print a table. A long cell wraps, so nothing is cut off."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in header:
         table.add_column(Text(printable(name)), overflow="fold")
@@ -33,6 +37,7 @@ def show_table(header: list[str], rows: Iterable[Iterable[Text | str]]) -> None:
 
 
 def show_report(report: Report) -> None:
+    """Print the title, the best configurations and the findings."""
     out = console()
     header, rows = ranking(report, ROWS)
     out.print(f"\n{printable(report.title)}\n", style="bold")
@@ -44,8 +49,9 @@ def show_report(report: Report) -> None:
     legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
     more = f" summary.csv has {hidden:,} more." if hidden else ""
     out.print(f"{legend}{more}\n", style="dim")
+    text_width = max(MIN_TEXT_WIDTH, min(out.width, MAX_LINE_WIDTH) - INDENT)
     for finding in report.findings:
-        lines = textwrap.wrap(printable(finding.text), max(30, min(out.width, 110) - INDENT), break_long_words=False)
+        lines = textwrap.wrap(printable(finding.text), text_width, break_long_words=False)
         out.print(Text.assemble((finding.topic.ljust(INDENT), "bold"), f"\n{' ' * INDENT}".join(lines)), soft_wrap=True)
         if finding.command:  # on one line, to be pasted
             out.print(" " * (INDENT + 2) + printable(finding.command), style="cyan", soft_wrap=True)

@@ -1,38 +1,41 @@
-"""The data that the page's scripts draw. Tables go as columns, since rows would repeat every name."""
+"""The JSON data for the page's interactive charts. Tables are stored by column, as rows would repeat every name."""
 
 import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
 from experiments.core.metric import Metric
 from experiments.core.space import INACTIVE
 from experiments.findings.report import Report
-from experiments.reporting.axis_limits import edge_of
-from experiments.reporting.html.configuration_table import MEAN, catalogue
+from experiments.reporting.axis_limits import axis_limit
+from experiments.reporting.html.configuration_table import MEAN_SEED, configuration_tables
 from experiments.reporting.ranking_table import interval_text, score_names
 
-MOST_SPACED = 15  # a key with more numbers than this gets a true scale
+MAX_EVENLY_SPACED = 15  # a key with more numbers than this gets a continuous axis
 SPLITS = {"train": "training", "val": "validation", "test": "test"}
 NO_NUMBER = ("null", INACTIVE)  # values that a numeric key may also have
-ABSENT = -0.2  # where those stand on a true scale
+NO_NUMBER_PLACE = -0.2  # where those values are drawn on a continuous axis, which runs from 0 to 1
 
 
-def explorer_data(report: Report) -> dict[str, Any]:
-    """What scripts/data.js reads."""
-    runs, listed = report.runs, catalogue(report)
-    scores, names = listed.scores.copy(), score_names(report)
+def chart_data(report: Report) -> dict[str, Any]:
+    """The object that scripts/data.js reads. Its field names are shared with the scripts."""
+    runs = report.runs
+    tables = configuration_tables(report)
+    scores = tables.scores.copy()
+    names = score_names(report)
     for k, shown in enumerate(report.metrics):
         scores[f"text_{k}"] = [shown.format(mean) for mean in scores[f"mean_{k}"]]
         ends = zip(scores[f"low_{k}"], scores[f"high_{k}"], strict=True)
         scores[f"interval_{k}"] = [interval_text(runs, shown, low, high) for low, high in ends]
     by_importance = [term for term in report.importance.shares["term"] if term in runs.factors]
-    sampled = {*report.surveyed.sampled, *(key for part in report.conditional for key in part.runs.sampled)}
-    metric, edge = runs.metric, edge_of(report.surveyed)
+    sampled = {*report.surveyed.sampled, *(key for subset in report.conditional for key in subset.runs.sampled)}
+    metric = runs.metric
+    limit = axis_limit(report.surveyed)
     return {
-        "metric": {"title": metric.title, "percent": metric.percent, "sign": metric.sign, "edge": edge},
+        "metric": {"title": metric.title, "percent": metric.percent, "sign": metric.sign, "edge": limit},
         "scores": [
             {"k": k, "column": column, "name": names[column], "ranks": column == metric.name}
             for k, column in enumerate(shown.name for shown in report.metrics)
@@ -41,17 +44,17 @@ def explorer_data(report: Report) -> dict[str, Any]:
         "replicate": runs.replicate,
         "inactive": INACTIVE,
         "ranked": len(report.summary),
-        "keys": [_key(name, listed.keys[name], name in sampled) for name in runs.factors],
+        "keys": [_key_axis(name, tables.keys[name], name in sampled) for name in runs.factors],
         "byImportance": by_importance,
         "configurations": _columns(scores),
-        "runs": _columns(listed.runs),
+        "runs": _columns(tables.runs),
         "comparisons": _columns(report.comparisons),
-        "curves": _curves(report, listed.curves),
+        "curves": _curves(report, tables.curves),
     }
 
 
-def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
-    """`places` runs from 0 to 1, so that every chart puts a value at the same spot."""
+def _key_axis(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
+    """One key's values and axis. `places` runs from 0 to 1, so that every chart puts a value at the same spot."""
     values = cells.cat.categories
     numbers: Any = np.asarray(pd.to_numeric(values, errors="coerce"), float)
     if (np.isfinite(numbers) | values.isin(NO_NUMBER)).all():
@@ -59,17 +62,17 @@ def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
         values, numbers = values[order], numbers[order]
     else:
         numbers = None
-    continuous = numbers is not None and np.isfinite(numbers).sum() > 1 and (sampled or len(values) > MOST_SPACED)
+    continuous = numbers is not None and np.isfinite(numbers).sum() > 1 and (sampled or len(values) > MAX_EVENLY_SPACED)
     if numbers is not None and continuous:
-        places, ticks = _scale(numbers)
-        ticks = [(ABSENT, value) for value in values[values.isin(NO_NUMBER)][:1]] + ticks
+        places, ticks = _continuous_scale(numbers)
+        ticks = [(NO_NUMBER_PLACE, value) for value in values[values.isin(NO_NUMBER)][:1]] + ticks
     else:
         places = np.linspace(0, 1, len(values)) if len(values) > 1 else np.array([0.5])
-        ticks = list(zip(places, values, strict=True))[:: math.ceil(len(values) / MOST_SPACED)]
+        ticks = list(zip(places, values, strict=True))[:: math.ceil(len(values) / MAX_EVENLY_SPACED)]
     return {
         "name": name,
         "values": list(values),
-        "numbers": None if numbers is None else _plain(numbers.tolist()),
+        "numbers": None if numbers is None else _json_values(numbers.tolist()),
         "sampled": sampled,
         "continuous": bool(continuous),
         "places": places.round(4).tolist(),
@@ -78,42 +81,43 @@ def _key(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
     }
 
 
-def _scale(numbers: Any) -> tuple[Any, list[tuple[Any, str]]]:
+def _continuous_scale(numbers: Any) -> tuple[Any, list[tuple[Any, str]]]:
+    """Each number's place from 0 to 1, and the ticks as (place, label). A wide positive range is logarithmic."""
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     log = low > 0 and high >= 20 * low
-    locator = (
-        LogLocator(subs=(1, 3) if high < 500 * low else (1,), numticks=6)
-        if log
-        else MaxNLocator(6, steps=[1, 2, 5, 10])
-    )
+    locator: Locator
+    if log:
+        locator = LogLocator(subs=(1, 3) if high < 500 * low else (1,), numticks=6)
+    else:
+        locator = MaxNLocator(6, steps=[1, 2, 5, 10])
     marks = [mark for mark in locator.tick_values(low, high) if low <= mark <= high]
 
     def place(value: Any) -> Any:
         return np.log(value / low) / np.log(high / low) if log else (value - low) / (high - low or 1)
 
     ticks = [(place(mark), f"{mark:g}") for mark in marks]
-    return np.nan_to_num(place(numbers), nan=ABSENT), ticks
+    return np.nan_to_num(place(numbers), nan=NO_NUMBER_PLACE), ticks
 
 
 def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
-    """The points of all lines stand end to end, and `lines` says how long each is."""
+    """The learning curves. The points of all the lines are concatenated, and `lines` gives each line's length."""
     if points.empty or not report.sweep:
         return None
     metric, axis = report.runs.metric, report.sweep.config["axis"]
     lines = points.groupby(["row", "seed"]).size().rename("length").reset_index().astype(int)
-    shares = {metric.name} if metric.percent else set()
-    shares |= {name for name in points if name.endswith("_acc") and points[name].max() <= 1}
+    percentages = {metric.name} if metric.percent else set()
+    percentages |= {name for name in points if name.endswith("_acc") and points[name].max() <= 1}
     return {
         "axis": "examples seen" if axis == "examples" else axis,
-        "lines": _columns(lines.assign(seed=lines["seed"].astype(object).mask(lines["seed"] == MEAN, None))),
-        "steps": _plain(points.index.get_level_values("step").tolist()),
+        "lines": _columns(lines.assign(seed=lines["seed"].astype(object).mask(lines["seed"] == MEAN_SEED, None))),
+        "steps": _json_values(points.index.get_level_values("step").tolist()),
         "measures": [
             {
                 "name": name,
                 "title": _measure_title(name, metric),
                 "ranks": name == metric.name,
-                "percent": name in shares,
-                "values": _plain(points[name].tolist(), digits=5),
+                "percent": name in percentages,
+                "values": _json_values(points[name].tolist(), digits=5),
             }
             for name in points
         ],
@@ -121,26 +125,27 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
 
 
 def _measure_title(column: str, metric: Metric) -> str:
-    """In words, if the metric is. A user's code keeps the names that it gave."""
+    """A curve's title: in words if the metric has a title, and otherwise the name that the user's code gave it."""
     split, _, measure = column.partition("_")
     if column == metric.name:
         return metric.title
     if metric.title == metric.name or split not in SPLITS:
         return column
-    same = measure == metric.name.partition("_")[2]
-    return f"{SPLITS[split]} {metric.title.partition(' ')[2] if same else measure.replace('acc', 'accuracy')}"
+    is_ranking_measure = measure == metric.name.partition("_")[2]
+    words = metric.title.partition(" ")[2] if is_ranking_measure else measure.replace("acc", "accuracy")
+    return f"{SPLITS[split]} {words}"
 
 
 def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
-    return {name: _plain(table[name].tolist()) for name in table}
+    return {name: _json_values(table[name].tolist()) for name in table}
 
 
-def _plain(cells: list[Any], digits: int = 9) -> list[Any]:
-    """JSON has no NaN and no infinity."""
+def _json_values(cells: list[Any], digits: int = 9) -> list[Any]:
+    """Round floats to `digits` significant digits. NaN and infinity become None, since JSON has neither."""
 
-    def plain(cell: Any) -> Any:
+    def json_value(cell: Any) -> Any:
         if isinstance(cell, float):
             return float(f"{cell:.{digits}g}") if math.isfinite(cell) else None
         return None if cell is pd.NA else cell
 
-    return list(map(plain, cells))
+    return list(map(json_value, cells))

@@ -1,4 +1,4 @@
-"""Every configuration of a report with its runs and curves, numbered so that a page can link them."""
+"""Tables of every configuration, run and learning curve in a report, joined by the configuration's row number."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,40 +10,49 @@ from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.summary import summarise
 from experiments.findings.report import Report
 
-MOST_STEPS = 60  # of one curve
-MOST_VALUES = 500_000  # of all curves; past it, the worst configurations lose theirs
+MAX_STEPS = 60  # of one curve
+MAX_VALUES = 500_000  # of all curves; past it, the worst configurations lose theirs
+MEAN_SEED = -1  # the seed number of a curve that is the mean of several seeds
 
 
-class Catalogue(NamedTuple):
-    """A configuration's `row` is its place: best first, and a search's finalists before what it explored."""
+class ConfigurationTables(NamedTuple):
+    """The tables behind the page's charts.
 
-    keys: pd.DataFrame  # (row, factor), as `levels`
-    scores: pd.DataFrame  # by row: n, could_be_best, any stage, step and diagnosis, and mean_K, low_K, high_K
-    runs: pd.DataFrame  # row, score_K, and any seed, status, diagnosis and evidence. K counts `report.metrics`
-    curves: pd.DataFrame  # each measure, indexed by (row, seed, step). The mean of several seeds has the seed MEAN
+    A configuration's `row` is its position: best first, and a search's finalists before those that it explored.
+    In a column's name, K is the index of a metric in `report.metrics`.
+
+    Attributes:
+        keys: for each row, its value of each factor, as a categorical.
+        scores: for each row, n, could_be_best, mean_K, low_K and high_K, and any stage, step and diagnosis.
+        runs: for each run, its row and score_K, and any seed, status, diagnosis and evidence.
+        curves: a column for each measure, indexed by (row, seed, step).
+    """
+
+    keys: pd.DataFrame
+    scores: pd.DataFrame
+    runs: pd.DataFrame
+    curves: pd.DataFrame
 
 
-MEAN = -1
-
-
-def catalogue(report: Report) -> Catalogue:
-    """List what is ranked and, of a search, what was explored."""
+def configuration_tables(report: Report) -> ConfigurationTables:
+    """Tabulate the ranked configurations and, after a search, those that it explored."""
     parts = [report]
     if report.searched:
         explored = summarise(report.surveyed, report.metrics).assign(could_be_best=False)
         parts.append(replace(report, runs=report.surveyed, summary=explored, diagnoses=report.explored_diagnoses))
     starts = (0, len(report.summary))
     tables = [part.runs.table for part in parts]
+    # The argsort of a ranking gives each configuration's rank.
     rows = [start + np.argsort(part.runs.ranking)[part.runs.ids] for part, start in zip(parts, starts, strict=False)]
     trials = pd.concat(tables).set_axis(np.concatenate(rows))
-    firsts = trials[~trials.index.duplicated()].sort_index()
-    keys = pd.DataFrame(index=firsts.index)
+    first_trials = trials[~trials.index.duplicated()].sort_index()
+    keys = pd.DataFrame(index=first_trials.index)
     for factor in report.runs.factors:
-        keys[factor] = as_factor(firsts[factor].astype(str), tables[-1][factor].cat.categories)
+        keys[factor] = as_factor(first_trials[factor].astype(str), tables[-1][factor].cat.categories)
     scores = pd.concat(map(_scores, parts), ignore_index=True)
     if report.searched:
-        scores[["stage", "step"]] = firsts[["stage", "step"]]
-    return Catalogue(keys, scores, _runs(report, trials), _curves(report, trials))
+        scores[["stage", "step"]] = first_trials[["stage", "step"]]
+    return ConfigurationTables(keys, scores, _runs(report, trials), _curves(report, trials))
 
 
 def _scores(report: Report) -> pd.DataFrame:
@@ -53,7 +62,7 @@ def _scores(report: Report) -> pd.DataFrame:
         for part in ("mean", "low", "high"):
             scores[f"{part}_{k}"] = summary[f"{metric.name}_{part}"]
     if report.diagnoses:
-        scores[["diagnosis", "diagnosed"]] = [report.diagnoses[at] for at in summary.index]
+        scores[["diagnosis", "diagnosed"]] = [report.diagnoses[index] for index in summary.index]
         scores["diagnosed"] = scores["diagnosed"].astype(int)
     return scores
 
@@ -62,8 +71,8 @@ def _runs(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
     runs = pd.DataFrame({f"score_{k}": trials[metric.name] for k, metric in enumerate(report.metrics)})
     if report.runs.replicate:
         runs["seed"] = trials[report.runs.replicate]
-    for name in ("status", "diagnosis", "evidence") if report.sweep else ():
-        if name in trials:
+    for name in ("status", "diagnosis", "evidence"):
+        if report.sweep and name in trials:
             runs[name] = trials[name]
     return runs.rename_axis("row").reset_index()
 
@@ -73,18 +82,28 @@ def _curves(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame()
     recorded, axis = report.sweep.curves, report.sweep.config["axis"]
     labels = [*report.runs.factors, "seed", *(["stage"] if report.searched else [])]
+    # Find the row of the configuration that each recorded point belongs to.
     rows = pd.Series(trials.index, pd.MultiIndex.from_frame(trials[labels].astype(str)))
     rows = rows[~rows.index.duplicated()].reindex(pd.MultiIndex.from_frame(recorded[labels].astype(str)))
-    measures = recorded.loc[:, axis:].iloc[:, 1:].dropna(axis=1, how="all")
+    measures = recorded.loc[:, axis:].iloc[:, 1:].dropna(axis=1, how="all")  # the columns after the axis
     places = [rows.to_numpy(), recorded["seed"], recorded[axis]]
     points = measures.set_axis(pd.MultiIndex.from_arrays(places, names=["row", "seed", "step"]))
     points = _thinned(points[rows.notna().to_numpy() & ~points.index.duplicated()])
+    return _within_size_limit(_with_means(points))
+
+
+def _with_means(points: pd.DataFrame) -> pd.DataFrame:
+    """Add a mean curve for each configuration that has several seeds."""
     several = points.index.to_frame(index=False).groupby("row")["seed"].transform("nunique") > 1
     means = points[several.to_numpy()].groupby(["row", "step"]).mean()
-    means = pd.concat({MEAN: means}, names=["seed"]).reorder_levels(["row", "seed", "step"])
-    points = pd.concat([points, means]).sort_index()
+    means = pd.concat({MEAN_SEED: means}, names=["seed"]).reorder_levels(["row", "seed", "step"])
+    return pd.concat([points, means]).sort_index()
+
+
+def _within_size_limit(points: pd.DataFrame) -> pd.DataFrame:
+    """Keep the curves of as many of the best configurations as fit in `MAX_VALUES`, and at least one."""
     sizes = points.groupby("row").size().cumsum() * (points.shape[1] + 1)
-    fitting = sizes.index[: max(1, (sizes <= MOST_VALUES).sum())]
+    fitting = sizes.index[: max(1, (sizes <= MAX_VALUES).sum())]
     return points[points.index.get_level_values("row").isin(fitting)]
 
 
@@ -92,5 +111,5 @@ def _thinned(points: pd.DataFrame) -> pd.DataFrame:
     """Keep evenly spaced steps, counted back from the last, and the same ones for every seed."""
     places = points.index.to_frame(index=False)
     from_end = places.groupby("row")["step"].rank(method="dense", ascending=False)
-    stride = np.ceil(from_end.groupby(places["row"]).transform("max") / MOST_STEPS)
+    stride = np.ceil(from_end.groupby(places["row"]).transform("max") / MAX_STEPS)
     return points[((from_end - 1) % stride == 0).to_numpy()]

@@ -1,10 +1,10 @@
-"""The words of a report that a newcomer may not know. An objective adds its own keys and diagnoses."""
+"""The page's glossary: the terms that a newcomer may not know. An objective adds its own keys and diagnoses."""
 
 import re
 
 from experiments.findings.report import Report
 
-ALWAYS = "configuration interval seed"
+ALWAYS = "configuration interval seed"  # the terms that every page uses
 TERMS = {
     "configuration": "One value for each swept key.",
     "trial": "One configuration, run on one seed.",
@@ -34,12 +34,15 @@ TERMS = {
 
 
 def used_terms(report: Report, own: dict[str, str]) -> dict[str, str]:
-    """The terms that this report uses, from A to Z. `own` are its objective's keys and diagnoses."""
+    """The terms that this report uses, from A to Z, with their definitions. `own` holds the objective's terms."""
     verdicts = ["margin equivalent", *set(report.comparisons["verdict"])] if len(report.comparisons) else []
     sentences = " ".join(map(str, report.findings))
-    prose = " ".join([ALWAYS, sentences, *verdicts, "finalist" * report.searched])
+    prose = " ".join([ALWAYS, sentences, *verdicts])
+    if report.searched:
+        prose += " finalist"
     general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose, re.IGNORECASE)}
-    keys = {f"{key}=": own[key] for key in (*report.runs.factors, *re.findall(r"(\w+)=", sentences)) if key in own}
+    mentioned_keys = re.findall(r"(\w+)=", sentences)
+    keys = {f"{key}=": own[key] for key in (*report.runs.factors, *mentioned_keys) if key in own}
     causes = {*report.surveyed.table.get("diagnosis", ()), *(cause for cause, _ in report.diagnoses.values())}
     diagnoses = {cause: own[cause] for cause in causes if cause in own}
     return dict(sorted((general | keys | diagnoses).items(), key=lambda entry: entry[0].lower()))

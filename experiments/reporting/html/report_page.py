@@ -1,4 +1,4 @@
-"""HTML that needs no other file and no network."""
+"""report.html, and the summary that a notebook shows. Neither needs another file or the network."""
 
 from collections.abc import Iterable, Mapping
 from importlib.metadata import distribution
@@ -15,7 +15,8 @@ from experiments.reporting.ranking_table import Table, ranking
 if TYPE_CHECKING:
     from experiments.reporting.plots.style import Picture
 
-ROWS_WITHOUT_SCRIPTS = 50
+ROWS_WITHOUT_SCRIPTS = 50  # of the ranking, for a browser that runs no JavaScript
+NOTEBOOK_ROWS = 12
 
 
 def report_page(
@@ -24,16 +25,23 @@ def report_page(
     tables: Iterable[Table] = (),
     terms: Mapping[str, str] | None = None,
 ) -> str:
-    """The page of a finished sweep. `tables` and `terms` are its objective's own."""
-    from experiments.reporting.html.chart_data import (
-        explorer_data,  # these two need matplotlib, which a notebook may not
-    )
-    from experiments.reporting.plots.forest_plot import forest
+    """The HTML of a finished sweep's page.
+
+    Args:
+        report: what to show.
+        pictures: the figures from `draw_all`.
+        tables: further tables from the objective.
+        terms: the objective's definitions of its keys and diagnoses, for the glossary.
+    """
+    # These import matplotlib, which is slow to import and which `notebook_fragment` does not need.
+    from experiments.reporting.html.chart_data import chart_data
+    from experiments.reporting.plots.forest_plot import forest_data
 
     sections: dict[str, list[Picture]] = {}
     for picture in pictures:
         sections.setdefault(picture.section, []).append(picture)
-    terms, unit = dict(terms or {}), 100 if report.runs.metric.percent else 1
+    terms = dict(terms or {})
+    unit = 100 if report.runs.metric.percent else 1  # the forest plot gives a percentage's differences in points
     sweep = report.sweep
     return render(
         "report.html",
@@ -41,7 +49,7 @@ def report_page(
         title=report.title,
         ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
         shares_hold=report.runs.varied and not why_no_shares(report.surveyed, report.importance),
-        forest=forest(report),
+        forest=forest_data(report),
         gap=lambda value: format_gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
         general=sections.pop("", []),
@@ -52,16 +60,17 @@ def report_page(
         n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
         about_keys={key: terms[key] for factor in report.runs.factors for key in factor.split("/") if key in terms},
         terms=used_terms(report, terms),
-        data=explorer_data(report),
+        data=chart_data(report),
         plotly=_plotly_script(),
     )
 
 
 def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
-    return render("notebook.html", report=report, ranking=ranking(report, 12), plots=plots)
+    """The HTML that a notebook shows for a result. `plots` holds the PNG files to include."""
+    return render("notebook.html", report=report, ranking=ranking(report, NOTEBOOK_ROWS), plots=plots)
 
 
 def _plotly_script() -> str:
-    """Read from the wheel: importing plotly would cost more than drawing the page."""
+    """Read plotly.js from the installed package, since importing plotly takes longer than making the page."""
     script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
     return Path(str(script)).read_text("utf-8")

@@ -1,4 +1,4 @@
-"""The templates, with the styles and scripts that they carry inside them."""
+"""Rendering the Jinja templates, with their styles, scripts and images inlined."""
 
 import base64
 from functools import cache
@@ -12,7 +12,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 
 def render(template: str, **values: Any) -> str:
-    """Every value is escaped, unless a template says otherwise."""
+    """Fill in a file of templates/. Every value is HTML-escaped, unless the template says otherwise."""
     return _environment().get_template(template).render(**values)
 
 
@@ -26,14 +26,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters["inline"] = _inline
+    environment.filters["inline"] = _data_url
     environment.filters["thousands"] = "{:,}".format
     environment.globals["styles"] = lambda *names: _sources("styles/{}.css", names)
     environment.globals["scripts"] = lambda *names: _sources("scripts/{}.js", names)
     return environment
 
 
-def _inline(content: bytes, kind: str = "image/png") -> str:
+def _data_url(content: bytes, kind: str = "image/png") -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 

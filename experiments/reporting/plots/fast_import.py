@@ -9,7 +9,7 @@ UNUSED = ("scipy.stats", "scipy.cluster")  # seaborn imports these if it can, fo
 
 
 def import_seaborn() -> None:
-    """Hide `UNUSED` from it, but only in our own commands: a user's process may want those plots."""
+    """Import seaborn without `UNUSED`. Only our own commands hide those, as a user's process may want such plots."""
     hidden = [name for name in UNUSED if is_command() and name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None makes an import fail
     try:

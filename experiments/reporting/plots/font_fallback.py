@@ -1,4 +1,4 @@
-"""Letters that the figures' own font lacks, such as Japanese ones."""
+"""Font fallback, for letters that the figures' own font lacks, such as Japanese ones."""
 
 from functools import cache
 
@@ -9,12 +9,14 @@ from matplotlib.text import Text
 FAMILY = "DejaVu Sans"  # it comes with matplotlib, so figures look the same everywhere
 
 
-def borrow_letters(sheet: Figure) -> str:
-    """Let the figure's text fall back on installed fonts. Gives the letters that none of them has."""
-    texts = sheet.findobj(Text)
+def add_fallback_fonts(figure: Figure) -> str:
+    """Let the figure's text fall back on installed fonts, and return the letters that none of them has."""
+    texts = figure.findobj(Text)
     missing = {letter for text in texts for letter in text.get_text() if letter.isprintable() and not letter.isascii()}
+    if not missing:
+        return ""
     families = []
-    for family, path in _installed() if missing else ():
+    for family, path in _installed():
         if found := {letter for letter in missing if font_manager.get_font(path).get_char_index(ord(letter))}:
             families.append(family)
             missing -= found
@@ -28,7 +30,7 @@ def borrow_letters(sheet: Figure) -> str:
 
 @cache
 def _installed() -> list[tuple[str, str]]:
-    """Each family and its file, ours first and then those without serifs. Last Resort has only boxes."""
+    """Each font family and its file: ours first, then sans-serif ones. The font Last Resort has only boxes."""
     paths = {
         font.name: font.fname
         for font in font_manager.fontManager.ttflist

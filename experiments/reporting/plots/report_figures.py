@@ -1,4 +1,4 @@
-"""Which figures a report gets."""
+"""Choosing a report's figures, writing their captions, and rendering them as PNG files."""
 
 import re
 import sys
@@ -14,90 +14,100 @@ from experiments.analysis.runs import Runs
 from experiments.core.formatting import listed
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
-from experiments.reporting.axis_limits import edge_of
+from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.plots import forest_plot, key_effects, learning_curves, style
-from experiments.reporting.plots.font_fallback import borrow_letters
+from experiments.reporting.plots.font_fallback import add_fallback_fonts
+from experiments.reporting.plots.heat_map import heat_map
+from experiments.reporting.plots.importance_bars import importance_bars
+from experiments.reporting.plots.search_progress import search_progress
 from experiments.reporting.plots.style import Picture
 
-Drawing = tuple[str, str, str, Figure]  # name, section, caption
+Drawing = tuple[str, str, str, Figure]  # a `Picture` before it is rendered: name, section, caption and figure
 
 
 def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[Picture]:
-    """The figures that every report gets, and then `more`."""
-    pictures, boxed = [], []
+    """Render the figures that every report gets, and then the objective's own, which are in `more`."""
+    pictures, with_missing_letters = [], []
     with style.styled():
-        general = ((name, "", caption, sheet) for name, caption, sheet in _of_runs(report))
-        for name, section, caption, sheet in chain(general, more):
-            if missing := borrow_letters(sheet):
+        general = ((name, "", caption, figure) for name, caption, figure in _general_figures(report))
+        for name, section, caption, figure in chain(general, more):
+            if missing := add_fallback_fonts(figure):
                 caption += f" No installed font has {style.short(missing, 12)}, so boxes stand in."
-                boxed.append(f"plots/{name}.png")
-            pictures.append(Picture(name, section, caption, style.png(sheet)))
-    if boxed:
+                with_missing_letters.append(f"plots/{name}.png")
+            pictures.append(Picture(name, section, caption, style.png(figure)))
+    if with_missing_letters:
         print(
-            f"Some letters in {listed(boxed)} are drawn as boxes, since no installed font has them.\n"
+            f"Some letters in {listed(with_missing_letters)} are drawn as boxes, since no installed font has them.\n"
             f"Install one, such as Noto Sans CJK, delete {get_cachedir()}, and rebuild the report.",
             file=sys.stderr,
         )
     return pictures
 
 
-def _of_runs(report: Report) -> Iterator[tuple[str, str, Figure]]:
-    runs, sweep, split = report.surveyed, report.sweep, report.importance
-    keys = [term for term in split.shares["term"] if term in runs.varied]
-    hue, edge = key_effects.colour_key(runs, keys), edge_of(runs)
-    if forest := forest_plot.forest(report):
+def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
+    """The name, the caption and the figure of each plot that does not depend on the objective."""
+    runs, sweep, importance = report.surveyed, report.sweep, report.importance
+    keys = [term for term in importance.shares["term"] if term in runs.varied]
+    hue = key_effects.colour_key(runs, keys)
+    limit = axis_limit(runs)
+    if forest := forest_plot.forest_data(report):
         yield "verdicts", *forest_plot.forest_figure(forest)
     yield from _by_each_key(report, keys, hue)
     if len(keys) > 1:
-        pair = max(split.significant_pairs, key=split.significant_pairs.__getitem__, default=keys[:2])
-        cells = ", each cell at its best of the other settings" if keys[2:] or runs.sampled else ""
-        beyond = "" if edge is None else f" Scores worse than {runs.metric.format(edge)} share a colour."
+        pair = max(importance.significant_pairs, key=importance.significant_pairs.__getitem__, default=keys[:2])
+        cells = ", each cell at its best of the other settings" if len(keys) > 2 or runs.sampled else ""
+        limit_note = "" if limit is None else f" Scores worse than {runs.metric.format(limit)} share a colour."
         shown = runs.in_ranges() if runs.sampled else runs
         yield (
             "heatmap",
-            f"{pair[0]} against {pair[1]}{cells}.{beyond}",
-            key_effects.heat_map(shown, pair[0], pair[1], edge),
+            f"{pair[0]} against {pair[1]}{cells}.{limit_note}",
+            heat_map(shown, pair[0], pair[1], limit),
         )
-    if keys and not why_no_shares(runs, split):
-        yield "importance", f"What mattered, by {split.method}.", key_effects.importance_bars(split)
+    if keys and not why_no_shares(runs, importance):
+        yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance)
     if sweep and sweep.explored:
-        shown, beyond = _on_scale(runs)
-        caption = f"The best score so far, on the seeds used for exploring.{beyond}"
-        yield "search", caption, key_effects.search_progress(shown)
+        shown, limit_note = _clipped(runs)
+        caption = f"The best score so far, on the seeds used for exploring.{limit_note}"
+        yield "search", caption, search_progress(shown)
     if sweep and len(sweep.curves):
         caption = "The mean over seeds, in a band from the lowest to the highest."
-        if (drawn := len(learning_curves.chosen_for_curves(report.runs, hue))) < len(report.summary):
-            caption += f" {drawn} of {len(report.summary):,} configurations are drawn: the best, for each {hue}."
+        n_drawn = len(learning_curves.chosen_for_curves(report.runs, hue))
+        if n_drawn < len(report.summary):
+            caption += f" {n_drawn} of {len(report.summary):,} configurations are drawn: the best, for each {hue}."
         yield "curves", caption, learning_curves.learning_curves(report.runs, sweep.curves, hue)
 
 
 def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[tuple[str, str, Figure]]:
     if not keys:
-        runs, beyond = _on_scale(report.surveyed)
-        yield "by_seed", f"Each dot is a run, and the bar is their mean.{beyond}", key_effects.by_key(runs, None, None)
+        runs, limit_note = _clipped(report.surveyed)
+        yield (
+            "by_seed",
+            f"Each dot is a run, and the bar is their mean.{limit_note}",
+            key_effects.by_key(runs, None, None),
+        )
     views = [(report.surveyed, key, "") for key in keys]
-    views += [(part.runs, key, f", where {part.scope}") for part in report.conditional for key in part.own]
+    views += [(subset.runs, key, f", where {subset.scope}") for subset in report.conditional for key in subset.own]
     names = set()
-    for whole, key, scope in views:
+    for unclipped, key, scope in views:
         name = "by_" + re.sub(r"\W+", "_", key, flags=re.ASCII)[:60]
-        while name.lower() in names:
+        while name.lower() in names:  # some file systems ignore case
             name += "_"
         names.add(name.lower())
-        runs, beyond = _on_scale(whole)
+        runs, limit_note = _clipped(unclipped)
         caption = f"By {key}{scope}. Each dot is a run."
         if key not in runs.sampled:
-            caption += " Bars mark the mean" + (" at the best of any other settings." if runs.varied[1:] else ".")
+            caption += " Bars mark the mean" + (" at the best of any other settings." if len(runs.varied) > 1 else ".")
         shown = runs.in_ranges() if key in runs.sampled and numeric_values(runs.table[key]) is None else runs
-        sheet = key_effects.by_key(shown, key, hue if hue in runs.varied else key)
-        if beyond:  # the file is also seen without its caption
-            sheet.axes[0].set_title(beyond.strip(), fontsize=9)
-        yield name, caption + beyond, sheet
+        figure = key_effects.by_key(shown, key, hue if hue in runs.varied else key)
+        if limit_note:  # the file is also seen without its caption
+            figure.axes[0].set_title(limit_note.strip(), fontsize=9)
+        yield name, caption + limit_note, figure
 
 
-def _on_scale(runs: Runs) -> tuple[Runs, str]:
-    """The runs with any that blew up moved to the edge, and a sentence that says so."""
-    if (edge := edge_of(runs)) is None:
+def _clipped(runs: Runs) -> tuple[Runs, str]:
+    """The runs with any score that blew up moved to the axis limit, and a sentence for the caption that says so."""
+    if (limit := axis_limit(runs)) is None:
         return runs, ""
     scores = runs.table[runs.metric.name]
-    table = runs.table.assign(**{runs.metric.name: scores.mask(runs.sign * scores < runs.sign * edge, edge)})
-    return replace(runs, table=table), f" Scores worse than {runs.metric.format(edge)} are drawn there."
+    table = runs.table.assign(**{runs.metric.name: scores.mask(runs.sign * scores < runs.sign * limit, limit)})
+    return replace(runs, table=table), f" Scores worse than {runs.metric.format(limit)} are drawn there."

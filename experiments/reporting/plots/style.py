@@ -1,4 +1,4 @@
-"""How every figure looks."""
+"""The style that all figures share: colours, fonts, sizes and axis formats."""
 
 import io
 import warnings
@@ -26,15 +26,24 @@ NARROW = 4.6  # inches: the widest figure whose text can still be read on a phon
 
 
 class Picture(NamedTuple):
+    """A finished figure.
+
+    Attributes:
+        name: its file is plots/NAME.png.
+        section: its heading on the page. Empty if the page draws the same thing as an interactive chart.
+        caption: the text beneath it.
+        png: the image.
+    """
+
     name: str
-    section: str  # empty if the page draws the same thing as a chart
+    section: str
     caption: str
     png: bytes
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Nothing outlasts it, so a notebook's own plots are left alone."""
+    """Apply our style within a `with` block only, so that a notebook's own plots are left alone."""
     own = {
         "text.parse_math": False,  # a $ in a user's name is a dollar
         "text.usetex": False,
@@ -47,18 +56,20 @@ def styled() -> Iterator[None]:
     }
     settings: Any = sns.axes_style("whitegrid") | sns.plotting_context("paper", font_scale=1.15) | own
     with mpl.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # `borrow_letters` finds those, or names them
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `add_fallback_fonts` deals with those
         yield
 
 
 def figure(width: float = 6.4, height: float = 4.0, columns: int = 1) -> tuple[Figure, list[Axes]]:
-    sheet = Figure((width, height), DPI, layout="constrained")
-    return sheet, list(sheet.subplots(1, columns, squeeze=False)[0])
+    """A figure of this size in inches, and its row of axes. It is made without pyplot's global state."""
+    fig = Figure((width, height), DPI, layout="constrained")
+    return fig, list(fig.subplots(1, columns, squeeze=False)[0])
 
 
-def png(sheet: Figure) -> bytes:
+def png(fig: Figure) -> bytes:
+    """Render a figure as the bytes of a PNG file."""
     file = io.BytesIO()
-    canvas: Any = FigureCanvasAgg(sheet)  # `savefig` would go through the figure twice
+    canvas: Any = FigureCanvasAgg(fig)  # `savefig` would draw the figure twice
     canvas.print_png(file, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return file.getvalue()
 
@@ -70,20 +81,23 @@ def palette(factor: pd.Series) -> dict[str, Any]:
         return {value: COLOURS[ACTIVATIONS.index(value)] for value in values}
     if len(values) <= (3 if numeric_values(factor) is not None else len(COLOURS)):
         return dict(zip(values, COLOURS, strict=False))
-    return {value: mpl.colormaps["viridis"](0.88 * at / (len(values) - 1)) for at, value in enumerate(values)}
+    viridis = mpl.colormaps["viridis"]  # its last 12% is too pale on white
+    return {value: viridis(0.88 * index / (len(values) - 1)) for index, value in enumerate(values)}
 
 
 def short(text: str, most: int = 28) -> str:
+    """Put text on one line of at most `most` characters, by cutting out its middle."""
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 
 def as_percent(axis: Any) -> None:
+    """Label an axis that runs from 0 to 1 in percent."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))
 
 
 def as_plain_log(axis: Any) -> None:
-    """Matplotlib's own labels for a log axis are mathematical text, which is switched off."""
+    """Label a log axis with plain numbers. Matplotlib's own labels need mathtext, which `styled` turns off."""
     low, high = sorted(axis.get_view_interval())
     if high / low < 4:
         axis.set_major_locator(mpl.ticker.MaxNLocator(6))

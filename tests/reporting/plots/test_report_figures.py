@@ -6,10 +6,10 @@ from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.table_report import table_report
-from experiments.reporting.axis_limits import edge_of
-from experiments.reporting.html.configuration_table import catalogue
+from experiments.reporting.axis_limits import axis_limit
+from experiments.reporting.html.configuration_table import configuration_tables
 from experiments.reporting.plots import font_fallback, learning_curves, report_figures, style
-from experiments.reporting.plots.forest_plot import forest
+from experiments.reporting.plots.forest_plot import forest_data
 from experiments.sweeping.reports import report_on_folder
 
 LOSS = Metric("loss", "loss", minimize=True, margin=0.05)
@@ -34,7 +34,7 @@ def test_curves_of_twelve_rates_are_the_best_eight_in_eight_colours():
 
 
 def test_a_verdict_is_drawn_with_its_leading_side_first():
-    drawn = forest(table_report(runs_of({1: 3.0, 2: 1.0, 3: 1.01}), "", []))
+    drawn = forest_data(table_report(runs_of({1: 3.0, 2: 1.0, 3: 1.01}), "", []))
     assert [(pair.first, pair.second, pair.verdict) for pair in drawn.pairs] == [
         ("2", "3", "equivalent"),
         ("2", "1", "better"),
@@ -46,10 +46,10 @@ def test_a_verdict_is_drawn_with_its_leading_side_first():
 
 def test_a_loss_that_blew_up_does_not_set_the_scale():
     runs = runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 4e5, 5: 3e10})
-    assert edge_of(runs) == 2.8
+    assert axis_limit(runs) == 2.8
     assert learning_curves.chosen_for_curves(runs, "lr") == [0, 1, 2]
-    assert forest(table_report(runs, "", [])).whole.start > -3
-    assert edge_of(runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 20})) is None
+    assert forest_data(table_report(runs, "", [])).whole.start > -3
+    assert axis_limit(runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 20})) is None
 
 
 def test_missing_letters_are_borrowed_or_named(monkeypatch, capsys):
@@ -58,7 +58,7 @@ def test_missing_letters_are_borrowed_or_named(monkeypatch, capsys):
         axes.set_xticks([0.5], [text])
         yield "classes", "Classes", "Some classes.", sheet
 
-    monkeypatch.setattr(report_figures, "_of_runs", lambda report: [])
+    monkeypatch.setattr(report_figures, "_general_figures", lambda report: [])
     shipped = [font for font in font_fallback._installed() if font[0] in (font_fallback.FAMILY, "STIXGeneral")]
     monkeypatch.setattr(font_fallback, "_installed", lambda: shipped)
     first, second = (report_figures.draw_all(None, drawings(letter))[0] for letter in "𝒜𝒞")  # noqa: RUF001
@@ -73,7 +73,7 @@ def test_missing_letters_are_borrowed_or_named(monkeypatch, capsys):
 def test_each_row_of_a_search_has_its_own_diagnosis_and_curves(sweep):
     space = {"lr": "tag(log,interval(0.00001,1))"}
     report = report_on_folder(sweep(space, search="random", budget=8, epochs=3, seeds=2).folder, None)
-    listed = catalogue(report)
+    listed = configuration_tables(report)
     assert list(listed.scores["stage"] == "confirm") == [True] * 5 + [False] * 8
     assert listed.scores["diagnosis"].nunique() > 1
     for row, runs in listed.runs.groupby("row"):
