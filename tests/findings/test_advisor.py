@@ -10,7 +10,7 @@ import yaml
 
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
-from experiments.objectives.mlp.remedies import levers
+from experiments.objectives.mlp.remedies import remedies_for
 from experiments.objectives.mlp.study_answers import ANSWERS, answer
 from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS
@@ -45,7 +45,8 @@ def test_smaller_weights_are_advised_only_if_the_start_was_flat():
     def keys(start):
         settings = {name: as_text(value) for name, value in DEFAULTS.items()}
         return [
-            lever.key for lever in levers("saturated", "hidden layer", f"…, {start}% at the start", settings, False)
+            remedy.key
+            for remedy in remedies_for("saturated", "hidden layer", f"…, {start}% at the start", settings, False)
         ]
 
     assert keys(0) == ["lr"]

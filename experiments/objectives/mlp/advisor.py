@@ -1,4 +1,4 @@
-"""What the network's diagnoses add to the findings."""
+"""The advice for the built-in network: why configurations did poorly, and what to try next."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,7 +11,7 @@ from experiments.core.formatting import counted, listed
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.range_extension import Edge
-from experiments.objectives.mlp.remedies import Lever, levers
+from experiments.objectives.mlp.remedies import Remedy, remedies_for
 from experiments.objectives.mlp.study_answers import answer
 from experiments.objectives.supervised.advisor import SupervisedAdvisor
 from mlpcore.errors import InputError
@@ -28,13 +28,18 @@ SYMPTOMS = {
     "unstable": "was unstable",
     "overfit": "overfitted",
 }
+# The keys for which a value beyond the swept range may be suggested.
 EXTENDABLE = ("lr", "hidden", "init_scale", "epochs", "batch", "weight_decay", "dropout", "leak", "patience")
-ROOM_TO_GROW = {"hidden": 100, "epochs": 20}  # below which four times as much is worth a try
-CLOSE_FIT = 0.02  # by which training accuracy may lead, in a network that is too small rather than too large
+ROOM_TO_GROW = {"hidden": 100, "epochs": 20}  # below these values, four times as much is worth a try
+CLOSE_FIT = 0.02  # a network may be too small if its training accuracy leads its held-out accuracy by less than this
+PERFECT_FIT = 0.99  # a training accuracy that a larger network could hardly improve on
 
 
 class MlpAdvisor(SupervisedAdvisor):
-    """A configuration has one diagnosis, which the ranking shows, and the sentences count the same ones."""
+    """Turns the diagnoses of trials into findings.
+
+    Each configuration gets one diagnosis. The ranking shows it, and the sentences count the same diagnoses.
+    """
 
     def defaults(self) -> dict[str, str]:
         return {name: as_text(value) for name, value in DEFAULTS.items()}
@@ -48,42 +53,41 @@ class MlpAdvisor(SupervisedAdvisor):
 
     def diagnoses(self) -> dict[int, tuple[str, int]]:
         counts = self._cases.groupby("configuration").agg(cause=("cause", "first"), n=("cause", "size"))
-        return {at: (cause, n) for at, cause, n in counts.itertuples()}
+        return {index: (cause, n) for index, cause, n in counts.itertuples()}
 
     def unfair(self, rivals: list[int], most: int) -> dict[str, str]:
         found = {}
         for cause, cases in self._faults[:most]:
-            for at in set(rivals) & set(cases["configuration"]):
-                if not self._cure(at, self._levers(self._example(cases, at))):
-                    found[self.runs.names[at]] = _symptom(cause, cases[cases["configuration"] == at])
+            for index in set(rivals) & set(cases["configuration"]):
+                if not self._proven_cure(index, self._remedies(self._example(cases, index))):
+                    found[self.runs.names[index]] = _symptom(cause, cases[cases["configuration"] == index])
         return found
 
     def causes(self, most: int) -> Iterator[Finding]:
         offered: set[str | None] = set()
         for cause, cases in self._faults[:most]:
             among = set(cases["configuration"])
-            affected = [at for at in self.runs.ranking if at in among]
+            affected = [index for index in self.runs.ranking if index in among]
             example = self._example(cases, affected[0])
             if cause == "collapses":
                 text, which = self._collapse(affected), ""
             else:
-                text = self._tally(cause, cases, affected)
+                text = self._count_sentence(cause, cases, affected)
                 which = f" of the best of them, {self.runs.names[affected[0]]}" if affected[1:] else ""
             evidence = example["evidence"]
-            if example["layer"] and f"in {_named(example['layer'])}" not in text:
-                evidence = evidence.replace("of its", f"of {_named(example['layer'])}'s")
+            if example["layer"] and f"in {_with_article(example['layer'])}" not in text:
+                evidence = evidence.replace("of its", f"of {_with_article(example['layer'])}'s")
             if example["diagnosis"] != "healthy":
                 text += f" On seed {example['seed']}{which}, {evidence}."
-            remedy, command = self._remedy(example)
+            remedy, command = self._advice(example)
             if command and command in offered:
                 remedy, command = "The remedy is the one above.", None
             offered.add(command)
             yield Finding("Why", f"{text} {remedy}", command)
 
     def allows(self, key: str, value: float, edge: Edge) -> bool:
-        if key not in EXTENDABLE or (
-            key == "epochs" and self.winning["patience"] != "null"
-        ):  # patience sets the length
+        patience_sets_length = key == "epochs" and self.winning["patience"] != "null"
+        if key not in EXTENDABLE or patience_sets_length:
             return False
         try:
             Spec(**{key: value})  # type: ignore[arg-type]
@@ -95,10 +99,12 @@ class MlpAdvisor(SupervisedAdvisor):
         runs, best = self.runs, self.best
         if runs.few_rows or runs.folds or "train_acc" not in best or self.diagnoses()[runs.ranking[0]][0] != "healthy":
             return
-        trained, held_out = best["train_acc"].mean(), best[runs.metric.name.partition("_")[0] + "_acc"].mean()
+        split = runs.metric.name.partition("_")[0]
+        trained = best["train_acc"].mean()
+        held_out = best[f"{split}_acc"].mean()
         sizes = {key: self.winning[key] for key in ROOM_TO_GROW if key not in runs.varied}
         small = {key: int(size) for key, size in sizes.items() if size.isdigit() and int(size) < ROOM_TO_GROW[key]}
-        if small and trained < 0.99 and trained - held_out < CLOSE_FIT:
+        if small and trained < PERFECT_FIT and trained - held_out < CLOSE_FIT:
             more = listed({"hidden": "more nodes", "epochs": "more epochs"}[key] for key in small)
             text = f"The winner gets {trained:.1%} of its own training rows right, so {more} may help:"
             grid = {key: [str(size), str(4 * size)] for key, size in small.items()}
@@ -106,11 +112,11 @@ class MlpAdvisor(SupervisedAdvisor):
 
     @cached_property
     def _cases(self) -> pd.DataFrame:
-        """The trials that show their configuration's diagnosis, which is in `cause`."""
+        """The trials whose diagnosis is also their configuration's. Adds the columns `configuration` and `cause`."""
         table = self.runs.table.assign(configuration=self.runs.ids)
         cause = table["diagnosis"].mask(self.runs.collapsed, "collapses")
         votes = cause.groupby([table["configuration"], cause]).transform("size")
-        # One collapse outweighs all else. Otherwise it is the commonest, and in a tie a fault rather than none.
+        # One collapsed trial decides the diagnosis. Otherwise the commonest wins, and a fault wins a tie with healthy.
         weight = votes + len(table) * self.runs.collapsed - 0.5 * (cause == "healthy")
         chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
@@ -118,81 +124,86 @@ class MlpAdvisor(SupervisedAdvisor):
     @cached_property
     def _faults(self) -> list[tuple[str, pd.DataFrame]]:
         """Each cause with its trials, in the order of the best configuration that it affects."""
-        faults, place = self._cases[self._cases["cause"] != "healthy"], np.argsort(self.runs.ranking)
-        return sorted(faults.groupby("cause"), key=lambda fault: place[fault[1]["configuration"]].min())
+        faults = self._cases[self._cases["cause"] != "healthy"]
+        rank = np.argsort(self.runs.ranking)
+        return sorted(faults.groupby("cause"), key=lambda fault: rank[fault[1]["configuration"]].min())
 
-    def _tally(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
+    def _count_sentence(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
+        """A sentence on which configurations have this fault, and in how many of their trials."""
         trials = counted(int(self.runs.counts[affected].sum()), "exploring trial" if self._searched else "trial")
         layer, *others = set(cases["layer"])
-        where = f" in {_named(layer)}" if layer and not others else ""
+        where = f" in {_with_article(layer)}" if layer and not others else ""
         return f"{self._describe(affected)} {_symptom(cause, cases)}{where} ({len(cases):,} of {trials})."
 
-    def _example(self, cases: pd.DataFrame, at: int) -> pd.Series:
-        """A middling one of a configuration's `cases`."""
-        own = cases[cases["configuration"] == at].sort_values(self.runs.metric.name, kind="stable")
+    def _example(self, cases: pd.DataFrame, index: int) -> pd.Series:
+        """The trial with the median score among one configuration's `cases`."""
+        own = cases[cases["configuration"] == index].sort_values(self.runs.metric.name, kind="stable")
         return own.iloc[len(own) // 2]
 
-    def _levers(self, trial: pd.Series) -> list[Lever]:
-        cause, collapses = trial["diagnosis"], trial["cause"] == "collapses"
+    def _remedies(self, trial: pd.Series) -> list[Remedy]:
+        cause = trial["diagnosis"]
+        collapses = trial["cause"] == "collapses"
         if collapses and cause in ("healthy", "undertrained", "overfit"):
-            cause = "unstable"  # it fell, whatever it was doing at the end
-        found = levers(cause, trial["layer"], trial["evidence"], self._settings(trial), not self.facts["n_classes"])
+            cause = "unstable"  # a collapse is a sign of instability, whatever the end of the curve shows
+        regression = not self.facts["n_classes"]
+        found = remedies_for(cause, trial["layer"], trial["evidence"], self._settings(trial), regression)
         return found[:1] if collapses else found
 
-    def _cure(self, at: int, possible: list[Lever]) -> str:
-        """What one of these levers has done for this configuration, if the sweep tried it and it helped."""
+    def _proven_cure(self, index: int, remedies: list[Remedy]) -> str:
+        """A sentence on the best of these remedies that the sweep tried on this configuration. Empty if none helped."""
         runs = self.runs
-        cures = {other: lever.key for lever in possible for other in self._tried(at, lever)}
+        cures = {other: remedy.key for remedy in remedies for other in self._tried(index, remedy)}
         sound = [other for other in cures if not runs.all_diverged[other] and not self._collapses[other]]
-        best = max(sound, key=runs.means.__getitem__, default=at)
-        if runs.means[best] <= runs.means[at] + runs.metric.margin:
+        best = max(sound, key=runs.means.__getitem__, default=index)
+        if runs.means[best] <= runs.means[index] + runs.metric.margin:
             return ""
-        now, then = (runs.metric.format(runs.sign * runs.means[one]) for one in (at, best))
+        now, then = (runs.metric.format(runs.sign * runs.means[one]) for one in (index, best))
         return f"With {cures[best]}={runs.configurations[cures[best]][best]} it averages {then} in place of {now}."
 
-    def _remedy(self, example: pd.Series) -> tuple[str, str | None]:
-        """A sentence and its command. What the table has tried already is reported, and not advised."""
-        runs, at, possible = self.runs, example["configuration"], self._levers(example)
-        if cure := self._cure(at, possible):
+    def _advice(self, example: pd.Series) -> tuple[str, str | None]:
+        """A sentence of advice and its command. A remedy that the sweep has tried is reported instead of advised."""
+        runs = self.runs
+        index = example["configuration"]
+        remedies = self._remedies(example)
+        if cure := self._proven_cure(index, remedies):
             return cure, None
-        spent = [lever for lever in possible if self._is_spent(lever, self._tried(at, lever))]
-        left = [lever for lever in possible if lever not in spent]
-        text = f"In this sweep {listed(lever.name for lever in spent)} did not help." if spent else ""
-        if not left:
+        failed = [remedy for remedy in remedies if self._has_failed(remedy, self._tried(index, remedy))]
+        untried = [remedy for remedy in remedies if remedy not in failed]
+        text = f"In this sweep {listed(remedy.name for remedy in failed)} did not help." if failed else ""
+        if not untried:
             return text, None
-        changes = {key: values for lever in left for key, values in lever.changes.items()}
-        if left[0].key == "out_act" and "act" in runs.varied:
+        changes = {key: values for remedy in untried for key, values in remedy.changes.items()}
+        if untried[0].key == "out_act" and "act" in runs.varied:
             changes["act"] = list(runs.table["act"].cat.categories)
         if "init" in changes and not set(changes["init"]) & set(SCALED_INITS):
             changes["init_scale"] = [as_text((DEFAULTS | self.config["recipe"].get("sets", {}))["init_scale"])]
-        return f"{text} Try {listed(lever.name for lever in left)}:".lstrip(), self.commands.of(
-            self._settings(example), changes
-        )
+        advice = f"{text} Try {listed(remedy.name for remedy in untried)}:".lstrip()
+        return advice, self.commands.of(self._settings(example), changes)
 
-    def _tried(self, at: int, lever: Lever) -> list[int]:
-        """The configurations that differ from this one only in the lever's key, and in its direction."""
+    def _tried(self, index: int, remedy: Remedy) -> list[int]:
+        """The configurations that differ from this one only in the remedy's key, and in its direction."""
         configurations = self.runs.configurations
-        if lever.key not in self.runs.varied:
+        if remedy.key not in self.runs.varied:
             return []
-        differs = configurations != configurations.loc[at]
-        moved = differs[lever.key] & (differs.sum(axis=1) == 1)
-        if lever.direction:
-            values = numeric_values(configurations[lever.key])
-            moved &= values is not None and np.sign(values - values[at]) == lever.direction
-        return list(np.flatnonzero(moved))
+        differs = configurations != configurations.loc[index]
+        matches = differs[remedy.key] & (differs.sum(axis=1) == 1)
+        if remedy.direction:
+            values = numeric_values(configurations[remedy.key])
+            matches &= values is not None and np.sign(values - values[index]) == remedy.direction
+        return list(np.flatnonzero(matches))
 
-    def _is_spent(self, lever: Lever, tried: list[int]) -> bool:
-        """Whether these configurations, none of which did better, show that the lever does not work."""
-        if not lever.direction:
-            return any(self.runs.configurations[lever.key][other] in lever.changes[lever.key] for other in tried)
-        return any(not self.runs.all_diverged[other] or lever.direction > 0 for other in tried)
+    def _has_failed(self, remedy: Remedy, tried: list[int]) -> bool:
+        """Whether these configurations, none of which did better, show that the remedy does not work."""
+        if not remedy.direction:
+            return any(self.runs.configurations[remedy.key][other] in remedy.changes[remedy.key] for other in tried)
+        return any(not self.runs.all_diverged[other] or remedy.direction > 0 for other in tried)
 
 
 def _symptom(cause: str, cases: pd.DataFrame) -> str:
-    """An undertrained network may also have learnt nothing at all."""
+    """The words for a cause. An undertrained network was either still improving, or had learnt nothing at all."""
     improving = cause == "undertrained" and cases["evidence"].str.startswith("in the last stretch").all()
     return "was still improving" if improving else SYMPTOMS[cause]
 
 
-def _named(layer: str) -> str:
+def _with_article(layer: str) -> str:
     return f"the {layer}" if layer.endswith("layer") else layer

@@ -1,9 +1,10 @@
-"""What the network's keys and diagnoses mean, for the page."""
+"""The definitions of the network's keys and diagnoses, which the HTML report shows."""
 
 from experiments.objectives.mlp.parameters import NETWORK_KEYS
 
 KEYS = {declared.name: declared.metadata["about"] for declared in NETWORK_KEYS.values()}
-KEYS |= {  # these lean on their neighbours in --help, or are the first that a newcomer meets
+# In --help, these are either explained by the keys next to them, or too briefly for a newcomer.
+KEYS |= {
     "lr": "learning rate: how far each update moves the weights",
     "hidden": "the number of nodes in each hidden layer",
     "init": "how the starting weights are drawn",

@@ -1,4 +1,4 @@
-"""What to try for each diagnosis."""
+"""The changes of hyperparameters that may cure each diagnosis of the network."""
 
 import re
 from typing import NamedTuple
@@ -7,11 +7,19 @@ from experiments.findings.command_syntax import Grid
 from mlpcore.keys import as_text
 from mlpcore.spec import SCALED_INITS
 
-FLAT_AT_START = 5  # per cent; with less, the starting weights are not to blame
+FLAT_AT_START = 5  # if a smaller percentage was saturated before training, the starting weights are not to blame
+SATURATED_AT_START = re.compile(r"(\d+)% at the start")  # finds that percentage in a diagnosis's evidence
 
 
-class Lever(NamedTuple):
-    """One thing to try. It moves `key` up (+1) or down (-1), or to another word (0), by sweeping `changes`."""
+class Remedy(NamedTuple):
+    """One change that is worth trying.
+
+    Attributes:
+        name: what a sentence calls it, such as "a lower rate".
+        key: the main key that it changes.
+        direction: 1 if it raises that key, -1 if it lowers it, and 0 if the key's values are not numbers.
+        changes: the values to sweep in order to try it.
+    """
 
     name: str
     key: str
@@ -19,53 +27,64 @@ class Lever(NamedTuple):
     changes: Grid
 
 
-def levers(cause: str, layer: str, evidence: str, settings: dict[str, str], regression: bool) -> list[Lever]:
-    """What may cure a trial with these `settings` and this diagnosis."""
-    rate, epochs = float(settings["lr"]), int(settings["epochs"])
-    suited = "he" if "relu" in settings["act"] else "glorot"
-    scaled = [Lever("standardised inputs", "inputs", 0, {"inputs": ["standard"]})] * (settings["inputs"] == "raw")
-    smaller = [Lever("weights scaled to the layer", "init", 0, {"init": [suited]})] * (settings["init"] in SCALED_INITS)
+def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str], regression: bool) -> list[Remedy]:
+    """What may cure a trial, with the most promising remedy first.
 
-    def lower(*factors: float, start: float = rate) -> Lever:
-        return Lever("a lower rate", "lr", -1, {"lr": _times(start, *factors)})
+    Args:
+        cause, layer, evidence: the fields of the trial's `Diagnosis`.
+        settings: the trial's value for each of the network's keys, as text.
+        regression: whether the network predicts a number rather than a class.
+    """
+    rate, epochs = float(settings["lr"]), int(settings["epochs"])
+    suited_init = "he" if "relu" in settings["act"] else "glorot"
+    scale_inputs, scale_weights = [], []  # each stays empty if the trial does that already
+    if settings["inputs"] == "raw":
+        scale_inputs.append(Remedy("standardised inputs", "inputs", 0, {"inputs": ["standard"]}))
+    if settings["init"] in SCALED_INITS:
+        scale_weights.append(Remedy("weights scaled to the layer", "init", 0, {"init": [suited_init]}))
+
+    def lower(*factors: float, start: float = rate) -> Remedy:
+        return Remedy("a lower rate", "lr", -1, {"lr": _times(start, *factors)})
 
     match cause:
         case "dead_units" if layer == "output layer":
-            rates = (
-                ["0.001", "0.003", "0.01", "0.03", "0.1"]
-                if settings["optimizer"] == "sgd"
-                else _times(rate, 0.1, 0.3, 1)
-            )
+            is_sgd = settings["optimizer"] == "sgd"
+            rates = ["0.001", "0.003", "0.01", "0.03", "0.1"] if is_sgd else _times(rate, 0.1, 0.3, 1)
             fair = {"loss": ["cross_entropy"], "out_act": ["auto"], "target": ["onehot"], "init": ["he"], "lr": rates}
-            return [Lever("softmax outputs, which give ReLU a fair chance in the hidden layer", "out_act", 0, fair)]
+            return [Remedy("softmax outputs, which give ReLU a fair chance in the hidden layer", "out_act", 0, fair)]
         case "dead_units":
-            return [lower(0.03, 0.1, 0.3), Lever("a leak", "act", 0, {"act": ["relu", "leaky_relu"]}), *scaled]
+            return [lower(0.03, 0.1, 0.3), Remedy("a leak", "act", 0, {"act": ["relu", "leaky_relu"]}), *scale_inputs]
         case "diverged":
-            return [lower(0.01, 0.1, 0.3, start=min(rate, 0.1)), *smaller * (not regression), *scaled]
+            much_lower = lower(0.01, 0.1, 0.3, start=min(rate, 0.1))
+            return [much_lower, *scale_inputs] if regression else [much_lower, *scale_weights, *scale_inputs]
         case "saturated":
-            start = re.search(r"(\d+)% at the start", evidence)
-            if start and int(start[1]) >= FLAT_AT_START and (smaller or scaled):
-                return [*smaller, *scaled, lower(0.1, 0.3, 1)]
+            start = SATURATED_AT_START.search(evidence)
+            if start and int(start[1]) >= FLAT_AT_START and (scale_weights or scale_inputs):
+                return [*scale_weights, *scale_inputs, lower(0.1, 0.3, 1)]
             return [lower(0.03, 0.1, 0.3)]
         case "identical_units":
-            return [Lever("random starting weights", "init", 0, {"init": [suited]})]
+            return [Remedy("random starting weights", "init", 0, {"init": [suited_init]})]
         case "undertrained":
             longer = {"epochs": [str(epochs), str(4 * epochs)], "patience": ["null"]}
             return [
-                Lever("more epochs", "epochs", 1, longer),
-                Lever("a higher rate", "lr", 1, {"lr": _times(rate, 1, 5)}),
+                Remedy("more epochs", "epochs", 1, longer),
+                Remedy("a higher rate", "lr", 1, {"lr": _times(rate, 1, 5)}),
             ]
         case "overfit":
             decay, dropout = float(settings["weight_decay"]), float(settings["dropout"])
             decays = _times(decay, 1, 4) if decay else ["0", "0.1"]
-            dropouts = [settings["dropout"], f"{dropout + 0.3 * (1 - dropout):.2g}"]
-            return [
-                Lever("more weight decay", "weight_decay", 1, {"weight_decay": decays}),
-                *[Lever("more dropout", "dropout", 1, {"dropout": dropouts})] * (settings["hidden"] != "[]"),
-            ]
-    falling = [Lever("a falling rate", "schedule", 0, {"schedule": ["constant", "cosine"]})]
-    return [lower(0.1, 0.3), *falling * (settings["schedule"] == "constant")]
+            remedies = [Remedy("more weight decay", "weight_decay", 1, {"weight_decay": decays})]
+            if settings["hidden"] != "[]":
+                dropouts = [settings["dropout"], f"{dropout + 0.3 * (1 - dropout):.2g}"]
+                remedies.append(Remedy("more dropout", "dropout", 1, {"dropout": dropouts}))
+            return remedies
+        case _:  # unstable
+            remedies = [lower(0.1, 0.3)]
+            if settings["schedule"] == "constant":
+                remedies.append(Remedy("a falling rate", "schedule", 0, {"schedule": ["constant", "cosine"]}))
+            return remedies
 
 
 def _times(rate: float, *factors: float) -> list[str]:
+    """The multiples of a value as text, rounded to three digits. The value itself stays exact."""
     return [as_text(rate if factor == 1 else float(f"{rate * factor:.3g}")) for factor in factors]

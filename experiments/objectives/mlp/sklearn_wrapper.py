@@ -10,12 +10,13 @@ from mlpcore.model import Model
 
 
 def as_estimator(model: Model) -> Pipeline:
-    """A pipeline that takes rows as they were given to the sweep, and answers with labels of their own type.
+    """A fitted pipeline that takes rows in the form that the sweep got, and predicts labels of the original type.
 
     Its steps are `columns`, which learns nothing, and `network`. A clone trains one network with the same keys.
     """
-    keys = {name: value for name, value in vars(model.network.spec).items() if name != "data"}
-    network = (MLPClassifier if model.classes else MLPRegressor)(**keys, seed=model.origin["seed"])
+    settings = {key: value for key, value in vars(model.network.spec).items() if key != "data"}
+    estimator_class = MLPClassifier if model.classes else MLPRegressor
+    network = estimator_class(**settings, seed=model.origin["seed"])
     network.model_, network.n_features_in_ = model, model.n_features
     if model.classes:
         values = model.origin.get("class_values", model.classes)

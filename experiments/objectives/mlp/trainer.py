@@ -1,4 +1,4 @@
-"""The MLP's side of a worker."""
+"""Training the built-in network in a worker."""
 
 import math
 from contextlib import AbstractContextManager, nullcontext
@@ -19,42 +19,57 @@ from mlpcore.spec import Spec
 from mlpcore.training import train
 
 BLOWN_UP = 10  # a regression with this many times the error of guessing has diverged, though it is still finite
-CACHED_INPUTS = 2**23
-CACHED_FOLDS = 20
-PRELOADS = (__name__, "mlpcore.compiled.engine")  # what a worker imports while it waits
+CACHED_INPUTS = 2**23  # the most input values, over all folds, that a worker caches
+CACHED_FOLDS = 20  # the most folds that a worker caches
+PRELOADS = (__name__, "mlpcore.compiled.engine")  # what a worker imports while it waits for its first trial
 
 
 @dataclass(frozen=True)
 class Folds:
-    """Raw rows, which a worker scales anew for each fold, so that they are sent once however many folds there are."""
+    """Unscaled rows, which a worker splits and scales for each fold. So they are sent once for all the folds.
+
+    Attributes:
+        raw: (rows, features), with the test rows last.
+        labels: (rows,) class numbers, or a regression's values.
+        splitter: chooses each seed's validation rows.
+        prepare_arguments: the other arguments of `mlpcore.dataset.prepare`.
+        datasets: those that have been prepared and cached, by seed.
+    """
 
     raw: Array
     labels: Array
     splitter: Splitter
-    preparing: dict[str, Any]  # the other arguments of `prepare`
-    kept: dict[int, Dataset] = field(default_factory=dict)
+    prepare_arguments: dict[str, Any]
+    datasets: dict[int, Dataset] = field(default_factory=dict)
 
     def prepare(self, seed: int) -> Dataset:
-        """The splits of that seed, scaled as its training rows alone suggest."""
-        return prepare(self.raw, self.labels, held=self.splitter.held(seed), **self.preparing)
+        """The splits of that seed. The scaling is fitted to its training rows alone."""
+        return prepare(self.raw, self.labels, held=self.splitter.held(seed), **self.prepare_arguments)
 
     def cached(self, seed: int) -> Dataset:
-        """`prepare`, keeping the first few small ones: every configuration goes through the same seeds."""
-        dataset = self.kept.get(seed) or self.prepare(seed)
-        if len(self.kept) < min(CACHED_FOLDS, CACHED_INPUTS // (len(self.raw) * dataset.n_features)):
-            self.kept[seed] = dataset
+        """Like `prepare`, but caches the first few datasets if they are small. Every configuration uses them again."""
+        dataset = self.datasets.get(seed) or self.prepare(seed)
+        if len(self.datasets) < min(CACHED_FOLDS, CACHED_INPUTS // (len(self.raw) * dataset.n_features)):
+            self.datasets[seed] = dataset
         return dataset
 
 
 @dataclass(frozen=True)
 class MlpTrainer(Trainer):
+    """Trains a network for each trial.
+
+    Attributes:
+        data: one dataset for every seed, or the rows from which each seed's fold is made.
+        metric: the metric without its split, such as `auc`.
+    """
+
     libraries = ("mlpcore", "numba", "numpy", "scipy")
     data: Dataset | Folds
     metric: str | None = None
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         spec, dataset = Spec(**trial.parameters), self._dataset(trial)
-        # Workers fill the cores, and no result may depend on a thread count.
+        # BLAS gets one thread: the workers already fill the cores, and no result may depend on a thread count.
         with _blas().limit(limits=1), _announcing_compilation(spec.engine, context):
             network, history = train(spec, dataset, trial.seed, context.threads, self.metric)
         if not dataset.n_classes:
@@ -64,18 +79,20 @@ class MlpTrainer(Trainer):
         return FinishedTrial(trial, result, tuple(network.layers))
 
     def warm_up(self, trial: Trial, context: TrialContext) -> None:
-        """Compile the kernel, or load it."""
-        spec, dataset = replace(Spec(**trial.parameters), epochs=1, patience=None), self._dataset(trial)
+        """Compile the kernel or load it from the cache, by training for one epoch on a few rows."""
+        spec = replace(Spec(**trial.parameters), epochs=1, patience=None, keep_best=False)
+        dataset = self._dataset(trial)
         with _announcing_compilation(spec.engine, context):
-            train(replace(spec, keep_best=False), replace(dataset, splits={"train": dataset.probe}), 0, 1)
+            train(spec, replace(dataset, splits={"train": dataset.probe}), 0, 1)
         if self.metric not in ("acc", "rmse"):
-            import sklearn.metrics  # noqa: F401
+            import sklearn.metrics  # noqa: F401  (slow to import, and only the other metrics need it)
 
     def _dataset(self, trial: Trial) -> Dataset:
         return self.data.cached(trial.seed) if isinstance(self.data, Folds) else self.data
 
 
 def history_of(result: Result) -> History:
+    """Rebuild the `History` that `MlpTrainer.run` stored in a result."""
     before, after = (
         [LayerHealth(*layer) for layer in result.details[name]] for name in ("health_before", "health_after")
     )
@@ -84,20 +101,20 @@ def history_of(result: Result) -> History:
 
 
 def _unless_blown_up(history: History, limit: float) -> History:
-    """If the error ends above `limit`, the history of a run that diverged when it first passed it."""
+    """If the training error ends above `limit`, mark the run as diverged, and cut its curve where it passed `limit`."""
     if history.scores.get("train_rmse", math.inf) <= limit:
         return history
     errors = history.curve.get("val_rmse") or history.curve.get("test_rmse", [])
-    n_sane = next((at for at, error in enumerate(errors) if error > limit), len(errors))
-    examples = int([*history.curve.get("examples", []), history.examples][n_sane])
-    curve = {name: values[:n_sane] for name, values in history.curve.items()}
+    n_points = next((index for index, error in enumerate(errors) if error > limit), len(errors))
+    examples = int([*history.curve.get("examples", []), history.examples][n_points])
+    curve = {name: values[:n_points] for name, values in history.curve.items()}
     return replace(history, scores={}, curve=curve, examples=examples, diverged=True)
 
 
 def _announcing_compilation(engine: str, context: TrialContext) -> AbstractContextManager[object]:
     if engine != "compiled":
         return nullcontext()
-    from mlpcore.compiled.cache import on_compile
+    from mlpcore.compiled.cache import on_compile  # numba is slow to import
 
     return on_compile(lambda: context.notify("Compiling the kernel for this processor. It is cached for later runs."))
 

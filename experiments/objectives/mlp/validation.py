@@ -1,4 +1,4 @@
-"""Refuse before training a network that does not go with its data, or with the machine."""
+"""Checks before training: that each network suits its data, and fits in memory."""
 
 from collections.abc import Iterable
 
@@ -15,15 +15,18 @@ COPIES_OF_WEIGHTS = 12  # gradients, Adam's moments, float64 starting weights, a
 
 
 def checked_data(plan: Plan) -> SupervisedData:
-    """The plan's data, if every network of the plan can learn from it."""
-    options, specs = plan.options, [Spec(**settings) for settings in plan.configurations]
+    """Read the plan's data. Raises InputError if a network of the plan cannot be trained on it."""
+    options = plan.options
+    specs = [Spec(**settings) for settings in plan.configurations]
+    # A network that is too large even for the smallest data is refused before any file is read.
     largest = max(specs, key=lambda spec: spec.n_parameters(1, 2))
-    _check_network(largest, 1, 2, 1, 1)  # the absurd is refused before any file is read
+    _check_network_memory(largest, n_features=1, n_classes=2, n_rows=1, workers=1)
     data = SupervisedData(plan)
-    for spec in specs if data.regression else ():
-        spec.for_regression()
-    workers = min(len(specs) * len(plan.seeds), n_workers(options.n_jobs))
-    workers = 1 if options.scheduler else workers
+    if data.regression:
+        for spec in specs:
+            spec.for_regression()  # raises if a key has a value that is only for classification
+    local_workers = min(len(specs) * len(plan.seeds), n_workers(options.n_jobs))
+    workers = 1 if options.scheduler else local_workers
     for spec in _one_of_each_size(specs):
         source = data.sources[spec.data]
         if spec.augment != "none" and source.image_shape is None:
@@ -35,9 +38,9 @@ def checked_data(plan: Plan) -> SupervisedData:
             )
         n_inputs = most_inputs(spec.inputs, source.raw.shape[1])
         copies = 1 + (workers if options.folds else 1)  # each worker prepares its own folds
-        n_bytes = copies * len(source.raw) * n_inputs * (4 if spec.dtype == "float32" else 8)
+        n_bytes = copies * len(source.raw) * n_inputs * _bytes_per_number(spec)
         check_memory(n_bytes, spec.data, "Use fewer rows.")
-        _check_network(spec, n_inputs, len(source.classes), len(source.raw), workers)
+        _check_network_memory(spec, n_inputs, len(source.classes), len(source.raw), workers)
     return data
 
 
@@ -47,9 +50,13 @@ def _one_of_each_size(specs: list[Spec]) -> Iterable[Spec]:
     }.values()
 
 
-def _check_network(spec: Spec, n_features: int, n_classes: int, n_rows: int, workers: int) -> None:
+def _check_network_memory(spec: Spec, n_features: int, n_classes: int, n_rows: int, workers: int) -> None:
     activations = 4 * max(min(spec.batch, n_rows), 400) * sum(spec.sizes(n_features, n_classes))
     numbers = COPIES_OF_WEIGHTS * spec.n_parameters(n_features, n_classes) + activations
     what = f"hidden={as_text(spec.hidden)}" + (f" on {workers} workers" if workers > 1 else "")
-    n_bytes = numbers * workers * (4 if spec.dtype == "float32" else 8)
+    n_bytes = numbers * workers * _bytes_per_number(spec)
     check_memory(n_bytes, what, "Use narrower layers, a smaller batch, or a lower n_jobs.")
+
+
+def _bytes_per_number(spec: Spec) -> int:
+    return 4 if spec.dtype == "float32" else 8
