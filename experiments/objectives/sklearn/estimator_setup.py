@@ -1,4 +1,7 @@
-"""What there is to know about a user's estimator: how to set it up, and what it can be given."""
+"""Cloning, checking and refitting a user's scikit-learn estimator.
+
+Every sweep imports this module. scikit-learn and pandas are slow to import, so the functions import them.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -10,19 +13,22 @@ from experiments.data.raw_data import RawData
 from experiments.objectives.sklearn.trainer import EstimatorTrainer
 from mlpcore.errors import InputError
 
-FOR_COLUMNS = ("ColumnTransformer", "FunctionTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
+# A pipeline with one of these steps picks or encodes a table's columns itself.
+COLUMN_STEPS = ("ColumnTransformer", "FunctionTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 
 
 def is_estimator(target: Any) -> bool:
+    """Whether an object or a class has scikit-learn's estimator interface."""
     return hasattr(target, "get_params") and hasattr(target, "fit")
 
 
 def instantiate(target: Any) -> Any:
+    """An estimator as it is, or an instance of a class with its default parameters."""
     return target() if isinstance(target, type) else target
 
 
 def configured_clone(target: Any, parameters: dict[str, Any], seed: int) -> Any:
-    """A fresh copy. Each `random_state` in it is the seed, unless `parameters` sets it."""
+    """An unfitted copy with these parameters. Each `random_state` in it is the seed, unless `parameters` sets it."""
     from sklearn.base import clone
 
     estimator = clone(instantiate(target)).set_params(**clone(parameters, safe=False))
@@ -31,18 +37,21 @@ def configured_clone(target: Any, parameters: dict[str, Any], seed: int) -> Any:
 
 
 def takes_raw_columns(estimator: Any) -> bool:
-    """Whether some step picks or encodes columns, or the first is one that scikit-learn did not write."""
+    """Whether the estimator should get a table's columns as they are, instead of encoded as numbers.
+
+    It should if some step picks or encodes columns, or if the first step of a pipeline is a custom transformer.
+    """
     first = estimator.steps[0][1] if len(getattr(estimator, "steps", ())) > 1 else None
-    foreign = is_estimator(first) and not type(first).__module__.startswith(("sklearn.", "imblearn."))
-    return foreign or any(type(part).__name__ in FOR_COLUMNS for part in _parts(estimator))
+    is_custom = is_estimator(first) and not type(first).__module__.startswith(("sklearn.", "imblearn."))
+    return is_custom or any(type(part).__name__ in COLUMN_STEPS for part in _nested_estimators(estimator))
 
 
 def with_imputer(estimator: Any) -> Any:
-    """With medians in place of missing numbers, unless it deals with those itself."""
+    """Put a median imputer before the estimator, unless it handles missing values itself."""
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import Pipeline
 
-    parts = _parts(estimator)
+    parts = _nested_estimators(estimator)
     steps = [part for part in parts if not hasattr(part, "steps")]
     if any(type(part).__name__.endswith("Imputer") for part in parts) or all(map(_allows_missing, steps)):
         return estimator
@@ -50,27 +59,30 @@ def with_imputer(estimator: Any) -> Any:
 
 
 def check_suits_task(estimator: Any, name: str, regression: bool, measure: str) -> None:
+    """Raise InputError if the estimator is for the other task, or cannot give what the metric `measure` needs."""
     from sklearn.base import is_classifier, is_regressor
 
     if not hasattr(estimator, "predict"):
         raise InputError(f"{name} has no predict, so it cannot be scored. End it with a classifier or a regressor.")
-    if hasattr(estimator, "__sklearn_tags__") and (is_classifier if regression else is_regressor)(estimator):
+    is_for_other_task = is_classifier if regression else is_regressor
+    if hasattr(estimator, "__sklearn_tags__") and is_for_other_task(estimator):
         found, wanted = ("a regression", "classification") if regression else ("classes", "regression")
         raise InputError(f"{name} is for {wanted}, and the label was read as {found}. Use another, or task={wanted}.")
-    ranks = measure == "auc" and hasattr(estimator, "decision_function")
-    if measure in ("auc", "log_loss") and not (hasattr(estimator, "predict_proba") or ranks):
+    can_rank = measure == "auc" and hasattr(estimator, "decision_function")
+    if measure in ("auc", "log_loss") and not (hasattr(estimator, "predict_proba") or can_rank):
         raise InputError(f"metric={measure} needs probabilities, and {name} gives none. Use another metric.")
 
 
 def fit_for_user(estimator: Any, trainer: EstimatorTrainer, source: RawData) -> Any:
-    """Fitted on every row but the test rows, and taking new rows in the form in which the data came."""
+    """Fit the estimator on all but the test rows. The result takes new rows in the form in which the data came."""
     import pandas as pd
     from sklearn.pipeline import Pipeline
     from sklearn.preprocessing import FunctionTransformer
 
     from experiments.data.new_rows import features_of
 
-    rows, columns = np.arange(source.n_fit), source.table.get("columns")
+    rows = np.arange(source.n_fit)
+    columns = source.table.get("columns")
     if source.frame is not None or not columns:
         return trainer.fit(estimator, rows)
     if all(column.categories is None for column in columns):
@@ -80,7 +92,7 @@ def fit_for_user(estimator: Any, trainer: EstimatorTrainer, source: RawData) -> 
     return Pipeline([("encode", encoder), ("model", trainer.fit(estimator, rows))])
 
 
-def _parts(estimator: Any) -> list[Any]:
+def _nested_estimators(estimator: Any) -> list[Any]:
     return [estimator, *filter(is_estimator, estimator.get_params().values())]
 
 

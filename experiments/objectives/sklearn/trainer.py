@@ -1,4 +1,4 @@
-"""A scikit-learn estimator's side of a worker: fit it on a seed's rows, and score it as the network is scored."""
+"""Fitting a scikit-learn estimator in a worker, and scoring it as the network is scored."""
 
 import time
 from collections.abc import Callable
@@ -17,21 +17,34 @@ from mlpcore.arrays import Array
 
 @dataclass(frozen=True)
 class EstimatorTrainer(Trainer):
-    make: Callable[[Trial], Any]  # gives the estimator, not yet fitted
-    features: Any  # (rows, features), an array or a DataFrame, with the test rows last
-    labels: Array  # (rows,) class numbers, or a regression's values
-    classes: Array  # what an estimator is told that each class number is; empty for a regression
+    """Fits an estimator on each seed's training rows, and scores it on the validation and test rows.
+
+    Attributes:
+        make: builds a trial's unfitted estimator.
+        features: (rows, features) an array or a DataFrame, with the test rows last.
+        labels: (rows,) class numbers, or a regression's values.
+        classes: (classes,) the label that the estimator sees for each class number. Empty for a regression.
+        splitter: chooses each seed's validation rows.
+        measure: the metric without its split, such as `auc`.
+    """
+
+    make: Callable[[Trial], Any]
+    features: Any
+    labels: Array
+    classes: Array
     splitter: Splitter
     measure: str
 
     @classmethod
     def on(cls, source: RawData, make: Callable[[Trial], Any], splitter: Splitter, measure: str) -> "EstimatorTrainer":
+        """A trainer for the rows of `source`. It uses the original DataFrame if the source kept one."""
         features = source.raw if source.frame is None else source.frame
         return cls(make, features, source.labels, np.array(source.class_values or source.classes), splitter, measure)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         held = self.splitter.held(trial.seed)
-        estimator, began = self.make(trial), time.perf_counter()
+        estimator = self.make(trial)
+        began = time.perf_counter()
         self.fit(estimator, np.flatnonzero(~held))
         seconds = time.perf_counter() - began
         splits = {"val": np.flatnonzero(held), "test": np.arange(len(held), len(self.labels))}
@@ -40,11 +53,12 @@ class EstimatorTrainer(Trainer):
         return FinishedTrial(trial, Result(scores if finite else {}, seconds=seconds))
 
     def warm_up(self, trial: Trial, context: TrialContext) -> None:
-        import sklearn.metrics  # noqa: F401
+        import sklearn.metrics  # noqa: F401  (slow to import)
 
         self.make(trial)
 
     def fit(self, estimator: Any, rows: Array) -> Any:
+        """Fit the estimator on the rows with these indices, and return it."""
         labels = self.labels[rows]
         return estimator.fit(self._features(rows), self.classes[labels] if len(self.classes) else labels)
 
@@ -53,25 +67,25 @@ class EstimatorTrainer(Trainer):
 
     def _score(self, estimator: Any, rows: Array) -> float:
         features, labels = self._features(rows), self.labels[rows]
-        leanings = np.zeros((len(rows), len(self.classes)))
+        class_scores = np.zeros((len(rows), len(self.classes)))
         if not len(self.classes):
             predictions = np.ravel(estimator.predict(features))
         elif self.measure in metrics.NEED_PROBABILITIES:
-            leanings[:, self._numbers(estimator.classes_)] = _leanings(estimator, features)
-            predictions = leanings.argmax(axis=1)
+            class_scores[:, self._class_numbers(estimator.classes_)] = _class_scores(estimator, features)
+            predictions = class_scores.argmax(axis=1)
         else:
-            predictions = self._numbers(estimator.predict(features))
-        if not (np.isfinite(predictions).all() and np.isfinite(leanings).all()):
+            predictions = self._class_numbers(estimator.predict(features))
+        if not (np.isfinite(predictions).all() and np.isfinite(class_scores).all()):
             return np.nan
-        return metrics.score(self.measure, labels, predictions, leanings, metrics.positive_class(self.labels))
+        return metrics.score(self.measure, labels, predictions, class_scores, metrics.positive_class(self.labels))
 
-    def _numbers(self, classes: Array) -> Array:
-        number = {name: at for at, name in enumerate(self.classes.tolist())}
+    def _class_numbers(self, classes: Array) -> Array:
+        number = {name: index for index, name in enumerate(self.classes.tolist())}
         return np.array([number[name] for name in np.ravel(classes).tolist()])
 
 
-def _leanings(estimator: Any, features: Any) -> Any:
-    """(rows, classes): probabilities or, which is enough for AUC, distances from the boundary."""
+def _class_scores(estimator: Any, features: Any) -> Any:
+    """(rows, classes) probabilities, or else the decision function, which is enough for AUC."""
     if hasattr(estimator, "predict_proba"):
         return estimator.predict_proba(features)
     distances = estimator.decision_function(features)

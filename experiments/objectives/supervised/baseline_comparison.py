@@ -1,4 +1,4 @@
-"""How a winner stands against the baselines, by the rule that judges everything else."""
+"""Comparing the winner with the baseline models, by the same test that compares configurations."""
 
 import io
 from collections.abc import Iterator
@@ -13,46 +13,52 @@ from experiments.analysis.sweep_record import SweepRecord
 from experiments.findings.finding import Finding
 
 TITLES = {"boosting": "boosted trees", "linear": "a linear model"}
-CLASSES = {  # scikit-learn's, for classes and for a regression
+CLASSES = {  # scikit-learn's classifier and regressor for each baseline
     "boosting": ("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"),
     "linear": ("LogisticRegression", "Ridge"),
 }
 
 
 def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
-    """One verdict, against the stronger baseline."""
+    """A verdict on the winner against the stronger baseline, and a note if a baseline could not be fitted."""
     if "baselines.csv" not in sweep.files:
         return
-    table, metric = pd.read_csv(io.BytesIO(sweep.files["baselines.csv"])), runs.metric
-    if (unfinished := table[table["status"] != "ok"]).size:
-        name, cause = unfinished[["baseline", "evidence"]].fillna("its scores were not finite").iloc[0]
+    metric = runs.metric
+    table = pd.read_csv(io.BytesIO(sweep.files["baselines.csv"]))
+    is_ok = table["status"] == "ok"
+    if not is_ok.all():
+        name, cause = table[~is_ok][["baseline", "evidence"]].fillna("its scores were not finite").iloc[0]
         yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted: {cause}.")
-    if (table := table[table["status"] == "ok"]).empty:
+    if not is_ok.any():
         return
-    both = pd.concat([runs.winner_runs.assign(baseline="winner"), table], ignore_index=True)
+    both = pd.concat([runs.winner_runs.assign(baseline="winner"), table[is_ok]], ignore_index=True)
     columns = [one.name for one in sweep.metrics]
     means = both.groupby("baseline")[columns].mean()
     rival, *others = (metric.sign * means[metric.name]).drop("winner").sort_values(ascending=False).index
     pair = both[both["baseline"].isin(["winner", rival])]
-    duel = replace(runs, table=pair.assign(baseline=as_factor(pair["baseline"])), factors=["baseline"], raced=False)
-    verdict = against_best(compare(duel), "baseline", "winner")["verdict"].iloc[0]
+    pair = pair.assign(baseline=as_factor(pair["baseline"]))
+    pair_runs = replace(runs, table=pair, factors=["baseline"], raced=False)
+    verdict = against_best(compare(pair_runs), "baseline", "winner")["verdict"].iloc[0]
 
-    def figures(column: str) -> str:
+    def both_scores(column: str) -> str:
         return f"{runs.metric.format(means[column]['winner'])} against {runs.metric.format(means[column][rival])}"
 
-    evidence, test = f"{figures(metric.name)} {metric.title}", columns[-1]
+    evidence = f"{both_scores(metric.name)} {metric.title}"
+    test = columns[-1]
     if test != metric.name and means[test].notna().all():
-        evidence += f", and {figures(test)} on the test rows"
+        evidence += f", and {both_scores(test)} on the test rows"
         # The winner was chosen on the validation rows, so a lead there must show on the test rows too.
         if verdict == "better" and metric.sign * (means[test]["winner"] - means[test][rival]) <= 0:
             verdict = "unclear"
     who = "The network" if sweep.config["objective"]["kind"] == "mlp" else "The winner"
-    stands = {"better": "better than", "worse": "worse than"}.get(verdict, "as good as")
+    relation = {"better": "better than", "worse": "worse than"}.get(verdict, "as good as")
     doubt = ", as far as these rows can tell" if verdict == "unclear" else ""
-    text = f"{who} is {stands} {TITLES[rival]}{doubt}: {evidence}."
+    text = f"{who} is {relation} {TITLES[rival]}{doubt}: {evidence}."
     for other in others:
         text += f" With {TITLES[other]} it is {runs.metric.format(means[metric.name][other])}."
     if verdict == "worse":
         which = "trees" if rival == "boosting" else "linear model"
-        text += f" Use the {which}: scikit-learn's {CLASSES[rival][not sweep.config['data']['n_classes']]}."
+        classifier, regressor = CLASSES[rival]
+        class_name = classifier if sweep.config["data"]["n_classes"] else regressor
+        text += f" Use the {which}: scikit-learn's {class_name}."
     yield Finding("Baselines", text)

@@ -1,4 +1,7 @@
-"""What each metric of `mlpcore.metrics` means to a sweep: its words, its margin, and what guessing scores."""
+"""The title, default margin and chance level of each metric in `mlpcore.metrics`.
+
+A "measure" is a metric without its split: `auc` is the measure of `val_auc`.
+"""
 
 import math
 
@@ -20,14 +23,14 @@ TITLES = {
     "mae": "MAE",
     "r2": "R²",
 }
-SHARES = ("acc", "balanced_acc", "auc", "f1")
+SHARES = ("acc", "balanced_acc", "auc", "f1")  # these run from 0 to 1, and are written as percentages
 IN_TARGET_UNITS = ("rmse", "mae")
 SPLITS = {"val": "validation", "test": "test"}
-MARGIN = 0.005  # for an error in the target's units, this share of the error of guessing
+MARGIN = 0.005  # the default. For an error in the target's units, it is multiplied by the error of guessing
 
 
 def metric_of(measure: str, split: str, sources: list[RawData], margin: float | None) -> Metric:
-    """`measure` on the rows of `split`. Without a `margin` it gets its usual one."""
+    """The `Metric` for `measure` on the rows of `split`, "val" or "test". A `margin` of None asks for the default."""
     if margin is None:
         unit = min(chance(measure, source) for source in sources) if measure in IN_TARGET_UNITS else 1
         margin = float(f"{MARGIN * unit:.2g}")
@@ -42,22 +45,26 @@ def metric_of(measure: str, split: str, sources: list[RawData], margin: float | 
 
 
 def chance(measure: str, source: RawData) -> float:
-    """The most that a diverged trial is given: the score of a class drawn at random, or of a regression's mean."""
+    """The score of a class drawn at random, or of a constant for a regression. No diverged trial counts as better."""
     if measure == "acc":
         return 1 / len(source.classes)
     if measure == "log_loss":
         return math.log(len(source.classes))
-    return 0.0 if measure == "f1" else guess(measure, source, source.labels[: source.n_fit])[1]
+    if measure == "f1":
+        return 0.0
+    return guess(measure, source, source.labels[: source.n_fit])[1]
 
 
 def guess(measure: str, source: RawData, labels: Array) -> tuple[str, float]:
-    """The best that can be done without the features: what is guessed, and its score on `labels`."""
-    known = source.labels[: source.n_fit]
+    """The best prediction that ignores the features, in words, and its score on `labels`, which is (rows,)."""
+    training_labels = source.labels[: source.n_fit]
     if measure == "mae":
-        return f"the median, {format_number(np.median(known))}", float(np.abs(labels - np.median(known)).mean())
+        return f"the median, {format_number(np.median(training_labels))}", float(
+            np.abs(labels - np.median(training_labels)).mean()
+        )
     if not source.classes:
-        rmse = math.sqrt(np.square(labels - known.mean()).mean())
-        return f"the mean, {format_number(known.mean())}", rmse if measure == "rmse" else 0.0
+        rmse = math.sqrt(np.square(labels - training_labels.mean()).mean())
+        return f"the mean, {format_number(training_labels.mean())}", rmse if measure == "rmse" else 0.0
     if measure == "log_loss":
         shares = source.counts.clip(1) / source.n_fit
         return "each class's share of the rows", float(-np.log(shares[labels]).mean())
@@ -66,6 +73,7 @@ def guess(measure: str, source: RawData, labels: Array) -> tuple[str, float]:
         share = float(np.mean(labels == positive))
         return source.classes[positive], 2 * share / (1 + share)
     commonest = int(source.counts.argmax())
-    share, n_present = float(np.mean(labels == commonest)), len(np.unique(labels))
+    share = float(np.mean(labels == commonest))
+    n_present = len(np.unique(labels))
     scores = {"acc": share, "balanced_acc": 1 / n_present, "auc": 0.5, "f1": 2 * share / (1 + share) / n_present}
     return f"the commonest class, {source.classes[commonest]}", scores[measure]
