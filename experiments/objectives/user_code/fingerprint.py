@@ -17,20 +17,36 @@ import numpy as np
 from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_users, users_file
 
 ATOMS = (str, bytes, int, float, complex, bool, type(None), type(...))
+# Python adds these attributes to a class. They say nothing of what the class does.
 BOOKKEEPING = ("__dict__", "__weakref__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl")
 
 
 def fingerprint(value: Any, snapshot: ModuleSnapshot) -> str:
-    """The user's modules that it meets are added to `snapshot`, whose own digest covers them."""
-    walk = _Walk(snapshot)
-    walk.feed(value)
-    return walk.hash.hexdigest()[:32]
+    """32 hex digits that change whenever the object's code or data does.
+
+    Args:
+        value: any object, such as a function or an estimator.
+        snapshot: gains each module of the user's that the object uses. `snapshot.digest` covers their source.
+
+    Example:
+        >>> fingerprint({1, 2}, ModuleSnapshot()) == fingerprint({2, 1}, ModuleSnapshot())
+        True
+        >>> fingerprint([1, 2], ModuleSnapshot()) == fingerprint([2, 1], ModuleSnapshot())
+        False
+    """
+    hasher = _Hasher(snapshot)
+    hasher.feed(value)
+    return hasher.hash.hexdigest()[:32]
 
 
-class _Walk:
+class _Hasher:
+    """Hashes an object and all that it refers to. Stored trials are found by the hash, so its input must not change."""
+
     def __init__(self, snapshot: ModuleSnapshot) -> None:
-        self.snapshot, self.hash = snapshot, hashlib.sha256()
-        self.seen: dict[int, tuple[int, Any]] = {}  # the object is kept, so that its id is not used again
+        self.snapshot = snapshot
+        self.hash = hashlib.sha256()
+        # By id, each object's number in the order of visits. The object is kept too, so that its id is not reused.
+        self.visited: dict[int, tuple[int, Any]] = {}
 
     def feed(self, value: Any) -> None:
         if type(value) in ATOMS:
@@ -38,17 +54,18 @@ class _Walk:
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self.hash.update(f"{value.dtype}{value.shape}".encode())
             self.hash.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
-        elif id(value) in self.seen:
-            self.feed(self.seen[id(value)][0])
+        elif id(value) in self.visited:
+            self.feed(self.visited[id(value)][0])
         else:
-            if type(value) is not tuple:  # Python shares equal tuples as it pleases
-                self.seen[id(value)] = len(self.seen), value
+            if type(value) is not tuple:  # two equal tuples may or may not be one object, which must not matter
+                self.visited[id(value)] = len(self.visited), value
             self.hash.update(f"{type(value).__name__}(".encode())
             for part in self._parts(value):
                 self.feed(part)
             self.hash.update(b")")
 
     def _parts(self, value: Any) -> Iterator[Any]:
+        """The objects that determine what `value` is or does."""
         if type(value) in (list, tuple):
             yield from value
         elif type(value) is dict:
@@ -72,60 +89,66 @@ class _Walk:
         elif (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
             yield from (str(value.dtype), value.detach().cpu().to_dense().double().numpy())
         elif not isinstance(value, logging.Logger):
-            yield from _state(value)
+            yield from _pickled_state(value)
 
     def _of_module(self, module: ModuleType) -> Iterator[Any]:
         yield module.__name__
-        if self._take(module):
+        if self._add_to_snapshot(module):
             yield {name: value for name, value in vars(module).items() if not name.startswith("__")}
 
-    def _of_class(self, kind: type) -> Iterator[Any]:
-        yield kind.__qualname__
-        if self._is_own(kind):
-            yield kind.__bases__
-            yield {name: value for name, value in vars(kind).items() if name not in BOOKKEEPING}
+    def _of_class(self, cls: type) -> Iterator[Any]:
+        yield cls.__qualname__
+        if self._is_user_defined(cls):
+            yield cls.__bases__
+            yield {name: value for name, value in vars(cls).items() if name not in BOOKKEEPING}
         else:
-            yield kind.__module__
+            yield cls.__module__
 
     def _of_function(self, function: FunctionType) -> Iterator[Any]:
         yield function.__qualname__
-        own = self._is_own(function) and is_users(function.__code__.co_filename)
-        if own or "<locals>" in function.__code__.co_qualname:  # a library's decorator holds the user's function
-            yield from (_content(cell) for cell in function.__closure__ or ())
+        own = self._is_user_defined(function) and is_users(function.__code__.co_filename)
+        # The closure of a library's decorator counts too, since it holds the user's function.
+        if own or "<locals>" in function.__code__.co_qualname:
+            yield from (_cell_contents(cell) for cell in function.__closure__ or ())
         if not own:
             yield function.__module__
             return
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-        for step in _instructions(function.__code__):
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
-                yield function.__globals__[step.argval]
-            elif step.opname == "IMPORT_NAME":
-                self.snapshot.follow(imported := step.argval)
-            elif step.opname == "IMPORT_FROM":
-                self.snapshot.follow(f"{imported}.{step.argval}")
+        for instruction in _instructions(function.__code__):
+            if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and instruction.argval in function.__globals__:
+                yield function.__globals__[instruction.argval]
+            elif instruction.opname == "IMPORT_NAME":
+                imported = instruction.argval
+                self.snapshot.follow(imported)
+            elif instruction.opname == "IMPORT_FROM":
+                self.snapshot.follow(f"{imported}.{instruction.argval}")
 
-    def _is_own(self, defined: Any) -> bool:
-        """Whether the user wrote this function or class. One that travels by name takes its module along."""
-        if (module := sys.modules.get(defined.__module__)) is None or module.__name__ == "__main__":
+    def _is_user_defined(self, defined: Any) -> bool:
+        """Whether the user wrote this function or class. If it is pickled by name, its module joins the snapshot."""
+        module = sys.modules.get(defined.__module__)
+        if module is None or module.__name__ == "__main__":
             return True
-        return bool(users_file(module)) if "<" in defined.__qualname__ else self._take(module)
+        is_pickled_by_value = "<" in defined.__qualname__  # it is a <lambda>, or one of a function's <locals>
+        return bool(users_file(module)) if is_pickled_by_value else self._add_to_snapshot(module)
 
-    def _take(self, module: ModuleType) -> bool:
+    def _add_to_snapshot(self, module: ModuleType) -> bool:
+        """Add a module and its parent packages to the snapshot, if it is the user's. Returns whether it is."""
         if module.__name__ == "__main__" or not (file := users_file(module)):
             return False
         if package := sys.modules.get(module.__name__.rpartition(".")[0]):
-            self._take(package)
+            self._add_to_snapshot(package)
         self.snapshot.add(module.__name__, file)
         return True
 
 
-def _state(value: Any) -> Iterator[Any]:
+def _pickled_state(value: Any) -> Iterator[Any]:
     """What a pickle would hold. An object that has none, such as an open file, counts by its type alone."""
     try:
         reduced = value.__reduce_ex__(4)
     except Exception:
         return
-    for part in [reduced] if isinstance(reduced, str) else reduced:
+    parts = [reduced] if isinstance(reduced, str) else reduced
+    for part in parts:
         yield list(part) if isinstance(part, Iterator) else part
 
 
@@ -136,7 +159,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-def _content(cell: Any) -> Any:
+def _cell_contents(cell: Any) -> Any:
     try:
         return cell.cell_contents
     except ValueError:  # not yet assigned

@@ -1,4 +1,4 @@
-"""A user's modules, read once. The copy is both what a trial's key stands for and what the workers run.
+"""A copy of the source of a user's modules, read once. A trial's digest covers this copy, and the workers run it.
 
 So an edit during a sweep changes nothing until the next one, and a cluster needs no shared disk.
 """
@@ -23,6 +23,8 @@ NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), *OURS.values())
 
 
 class Module(NamedTuple):
+    """The source of one module."""
+
     path: Path  # a file, or the folder of a package that has no __init__.py
     text: bytes
     is_package: bool
@@ -30,42 +32,51 @@ class Module(NamedTuple):
 
 def is_users(path: str | Path | None) -> bool:
     """Whether a file is neither Python's, nor an installed library's, nor ours."""
-    if not path or {"site-packages", "dist-packages"} & set((place := Path(path).resolve()).parts):
+    if not path:
         return False
-    return not any(place.is_relative_to(folder) for folder in NOT_THE_USERS)
+    place = Path(path).resolve()
+    is_installed = "site-packages" in place.parts or "dist-packages" in place.parts
+    return not is_installed and not any(place.is_relative_to(folder) for folder in NOT_THE_USERS)
 
 
 def users_file(module: object) -> Path | None:
-    """None unless it is one of the user's. Some libraries make modules with a `__file__` that is no file."""
+    """A module's source file, or None if the user did not write it. Some libraries set a `__file__` that is no file."""
     file = Path(str(inspect.getattr_static(module, "__file__", "")))
     return file if file.suffix == ".py" and file.is_file() and is_users(file) else None
 
 
 class ModuleSnapshot:
-    """`roots` are the folders that come first on the import path, as a script's own does."""
+    """The source of the user's modules. It is also an import finder, which imports those modules from the copy.
+
+    Attributes:
+        roots: the folders that come first on the import path, as a script's own folder does.
+        modules: the user's modules, by their full names.
+        imports: every name in their import statements, including those of libraries.
+    """
 
     def __init__(self, roots: tuple[Path, ...] = ()) -> None:
         self.roots = [str(root) for root in roots]
         self.modules: dict[str, Module] = {}
-        self.imports: set[str] = set()  # every name in an import statement, a library's too
+        self.imports: set[str] = set()
 
     @property
     def digest(self) -> str:
-        """Of what the modules do. Comments, layout and the folder's place do not count."""
-        meanings = sorted((name, _meaning(module.text)) for name, module in self.modules.items())
-        return hashlib.sha256(repr(meanings).encode()).hexdigest()[:32]
+        """A hash of the modules' names and syntax trees. Comments, layout and the folder's location do not count."""
+        trees = sorted((name, _syntax_tree(module.text)) for name, module in self.modules.items())
+        return hashlib.sha256(repr(trees).encode()).hexdigest()[:32]
 
     def add(self, name: str, path: Path) -> None:
-        """Read a module, and every one of the user's that it imports, inside a function or not."""
+        """Read a module, and every module of the user's that it imports, even inside a function."""
         if name in self.modules:
             return
         is_package = path.is_dir() or path.name == "__init__.py"
         self.modules[name] = Module(path, b"" if path.is_dir() else path.read_bytes(), is_package)
-        for imported in _imports(self.modules[name].text, name if is_package else name.rpartition(".")[0]):
+        package = name if is_package else name.rpartition(".")[0]
+        for imported in _imports(self.modules[name].text, package):
             self.follow(imported)
 
     def follow(self, name: str) -> None:
-        """Add what `import name` would load, as far as it is the user's."""
+        """Add those of the user's modules that `import name` would load."""
         self.imports.add(name)
         top, *parts = name.split(".")
         path = self._locate(top)
@@ -74,7 +85,7 @@ class ModuleSnapshot:
             if not parts or not self.modules[top].is_package:
                 return
             top = f"{top}.{parts[0]}"
-            path = _inside(path if path.is_dir() else path.parent, parts.pop(0))
+            path = _find_in_folder(path if path.is_dir() else path.parent, parts.pop(0))
 
     def install(self) -> None:
         """From now on, this process imports these modules from the copy."""
@@ -84,9 +95,10 @@ class ModuleSnapshot:
             sys.modules.pop(name, None)
 
     @contextmanager
-    def borrowed(self) -> Iterator[None]:
-        """Install it for a while, and take in whatever else of the user's gets imported meanwhile."""
-        path, before = sys.path.copy(), sys.modules.copy()
+    def temporarily_installed(self) -> Iterator[None]:
+        """Install the snapshot for the length of a `with` block. Any module of the user's that it imports is added."""
+        path = sys.path.copy()
+        before = sys.modules.copy()
         self.install()
         try:
             yield
@@ -106,13 +118,14 @@ class ModuleSnapshot:
             return None
         file = module.path / "__init__.py" if module.path.suffix != ".py" else module.path
         folders = [str(file.parent)] if module.is_package else None
-        loader = _FromText(name, str(file), module.text)
+        loader = _SnapshotLoader(name, str(file), module.text)
         return importlib.util.spec_from_file_location(name, file, loader=loader, submodule_search_locations=folders)
 
     def _locate(self, top: str) -> Path | None:
-        nearby = [found for root in self.roots if (found := _inside(Path(root), top))]
+        """The file or folder of a top-level module. None if it is ours, has no Python source, or is not found."""
+        nearby = [found for root in self.roots if (found := _find_in_folder(Path(root), top))]
         if top in OURS:
-            _refuse_namesake(top, nearby)
+            _refuse_name_clash(top, nearby)
             return None
         if top == "__main__" or top in sys.builtin_module_names:
             return None
@@ -126,7 +139,7 @@ class ModuleSnapshot:
         return nearby[0] if nearby else None
 
 
-class _FromText(SourceFileLoader):
+class _SnapshotLoader(SourceFileLoader):
     def __init__(self, name: str, path: str, text: bytes) -> None:
         super().__init__(name, path)
         self.text = text
@@ -135,12 +148,15 @@ class _FromText(SourceFileLoader):
         return self.source_to_code(self.text, self.path)
 
 
-def _inside(folder: Path, name: str) -> Path | None:
-    places = (folder / name / "__init__.py", folder / f"{name}.py")
-    return next((place for place in places if place.is_file()), folder / name if (folder / name).is_dir() else None)
+def _find_in_folder(folder: Path, name: str) -> Path | None:
+    """The module `name` in a folder, in Python's order: a package, a file, then a package without __init__.py."""
+    for file in (folder / name / "__init__.py", folder / f"{name}.py"):
+        if file.is_file():
+            return file
+    return folder / name if (folder / name).is_dir() else None
 
 
-def _refuse_namesake(name: str, nearby: list[Path]) -> None:
+def _refuse_name_clash(name: str, nearby: list[Path]) -> None:
     for found in nearby:
         if is_users(found) and (found.is_file() or any(found.glob("*.py"))):
             place = found.parent if found.name == "__init__.py" else found
@@ -151,7 +167,8 @@ def _refuse_namesake(name: str, nearby: list[Path]) -> None:
 
 
 def _imports(text: bytes, package: str) -> Iterator[str]:
-    with suppress(SyntaxError, ImportError):  # importing it will say so, if it ever is imported
+    """The absolute names in the source's import statements. `package` is where its relative imports start."""
+    with suppress(SyntaxError, ImportError):  # Python reports these errors itself, if the module is ever imported
         for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
@@ -160,7 +177,7 @@ def _imports(text: bytes, package: str) -> Iterator[str]:
                 yield from (f"{parent}.{alias.name}" for alias in node.names)  # each may be a module
 
 
-def _meaning(text: bytes) -> str:
+def _syntax_tree(text: bytes) -> str:
     try:
         return ast.dump(ast.parse(text))
     except SyntaxError:

@@ -1,4 +1,4 @@
-"""What `objective=` names or is, and how it gets to a worker."""
+"""Loading the function or estimator that `objective=` gives, and pickling it for the workers."""
 
 import copy
 import importlib
@@ -20,14 +20,25 @@ from mlpcore.errors import InputError, did_you_mean
 
 
 class UserCode:
-    """A function or an estimator, and any objects that it is given as parameters."""
+    """A function or an estimator, and any objects that it is given as parameters. It unpickles as `UnpickledCode`.
+
+    Args:
+        given: the object itself, or text that names it: `FILE.py:NAME` or `MODULE:NAME`.
+
+    Attributes:
+        name: what messages call it.
+        target: the function or the estimator.
+        import_path: its module and its name there, if it was given as text.
+        snapshot: the source of the user's modules that it needs.
+        objects: the parameter values that JSON cannot hold, by the placeholder that stands for each in a trial.
+    """
 
     def __init__(self, given: Any) -> None:
-        self.objects: dict[str, Any] = {}  # by the text that stands for each in a trial
-        self._given: dict[str, Any] = {}
-        self._placeholders: dict[int, str] = {}
+        self.objects: dict[str, Any] = {}
+        self._given: dict[str, Any] = {}  # the objects that were given to keys, by key
+        self._placeholders: dict[int, str] = {}  # by the id of each object
         self.snapshot = ModuleSnapshot()
-        self.import_path: tuple[str, str] | None = None  # its module and its name, if it was given by those
+        self.import_path: tuple[str, str] | None = None
         if isinstance(given, str):
             self.name = given
             self.snapshot, self.import_path = _locate(given)
@@ -43,11 +54,13 @@ class UserCode:
         for value in [*self._given.values(), *(value for value in swept if not is_plain(value))]:
             self._placeholders[id(value)] = f"(object {fingerprint(value, self.snapshot)})"
             self.objects[self._placeholders[id(value)]] = value
-        own = fingerprint(self.import_path or self.target, self.snapshot)
-        return {"(code)": [own, self.snapshot.digest, plan.options.version]}  # no parameter can have that name
+        code_fingerprint = fingerprint(self.import_path or self.target, self.snapshot)
+        return {
+            "(code)": [code_fingerprint, self.snapshot.digest, plan.options.version]
+        }  # no parameter can have that name
 
     def to_json(self, settings: Settings) -> Settings:
-        """With text in place of each object, which changes whenever the object does."""
+        """The settings with a placeholder for each object. The placeholder holds the object's fingerprint."""
         values = {key: self._given.get(key, value) for key, value in settings.items()}
         return {key: self._placeholders.get(id(value), value) for key, value in values.items()}
 
@@ -62,16 +75,19 @@ class UserCode:
         return _unpickle, (self.snapshot, self.import_path, content)
 
     def _import(self, module_name: str, name: str) -> Any:
-        ours, sys.argv = sys.argv, [module_name]  # a script that parses its arguments must not get ours
+        our_argv = sys.argv
+        sys.argv = [module_name]  # a script that parses its arguments must not get ours
         try:
-            with self.snapshot.borrowed():
+            with self.snapshot.temporarily_installed():
                 module = importlib.import_module(module_name)
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise InputError(f"Importing {self.name} failed{_where(error, self.snapshot)}.\n{_cause(error)}") from None
+            raise InputError(
+                f"Importing {self.name} failed{_error_location(error, self.snapshot)}.\n{_error_cause(error)}"
+            ) from None
         finally:
-            sys.argv = ours
+            sys.argv = our_argv
         if not hasattr(module, name):
             known = [known for known in vars(module) if not known.startswith("_")]
             raise InputError(f"objective={self.name}: it defines no {name}.{did_you_mean(name, known)}")
@@ -96,15 +112,18 @@ def call_arguments(code: UserCode | UnpickledCode, parameters: Settings) -> dict
 
 
 def _unpickle(snapshot: ModuleSnapshot, import_path: tuple[str, str] | None, content: bytes) -> UnpickledCode:
-    if not any(isinstance(finder, ModuleSnapshot) for finder in sys.meta_path):  # each fold's trainer brings one
+    # A worker may unpickle several trainers, each with a copy of the snapshot. One copy is enough.
+    if not any(isinstance(finder, ModuleSnapshot) for finder in sys.meta_path):
         snapshot.install()
     target, objects = pickle.loads(content)
-    return UnpickledCode(
-        getattr(importlib.import_module(import_path[0]), import_path[1]) if import_path else target, objects, snapshot
-    )
+    if import_path:
+        module_name, name = import_path
+        target = getattr(importlib.import_module(module_name), name)
+    return UnpickledCode(target, objects, snapshot)
 
 
 def _locate(given: str) -> tuple[ModuleSnapshot, tuple[str, str]]:
+    """Read the source that `FILE.py:NAME` or `MODULE:NAME` refers to. Returns it with the module's name and NAME."""
     where, _, name = given.rpartition(":")
     if not where or not name.isidentifier():
         raise InputError(f"objective={given} does not say which function. Write FILE.py:NAME or MODULE:NAME.")
@@ -119,20 +138,21 @@ def _locate(given: str) -> tuple[ModuleSnapshot, tuple[str, str]]:
     root, module = path.parent, path.stem.replace(".", "_")
     while (root / "__init__.py").is_file() and root.name not in OURS:  # so that relative imports work
         root, module = root.parent, f"{root.name}.{module}"
-    module = f"{module}_" if module in OURS or module in sys.stdlib_module_names else module
+    if module in OURS or module in sys.stdlib_module_names:
+        module += "_"  # so that the file does not hide the module of that name
     snapshot = ModuleSnapshot(tuple(dict.fromkeys((root, path.parent, Path.cwd()))))
     snapshot.add(module, path)
     snapshot.follow(module)  # the packages above it
     return snapshot, (module, name)
 
 
-def _where(error: BaseException, snapshot: ModuleSnapshot) -> str:
+def _error_location(error: BaseException, snapshot: ModuleSnapshot) -> str:
     files = {str(module.path) for module in snapshot.modules.values()}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
     return f" at line {frames[-1].lineno} of {Path(frames[-1].filename).name}" if frames else ""
 
 
-def _cause(error: BaseException) -> str:
+def _error_cause(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return 'It ran as a script, and exited. Put that part under if __name__ == "__main__".'
     return f"{type(error).__name__}: {error}".splitlines()[0]
