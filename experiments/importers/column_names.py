@@ -1,28 +1,46 @@
-"""What a column's name says about it."""
+"""Guessing from a column's name whether it holds a score, a seed, a fold or a step, and which direction is better."""
 
 import re
 
+# The words for scores where lower is better. `r?ms[l]?e` covers MSE and RMSLE, and `[msw]*ap?e` covers MAE and SMAPE.
 LOWER = re.compile(r"loss|err(or)?s?|r?ms[l]?e|[msw]*ap?e|nll|ppl|perplexity|[wc]er|fid|brier|regret|cost|logloss|bpc")
+# The words for scores where higher is better.
 HIGHER = re.compile(
     r"acc\d*|accuracy|(roc|pr)?auc|auroc|auprc|f1|f1score|precision|recall|r2|m?iou|dice|map\d*|bleu|rouge\w*|mcc|kappa"
     r"|ndcg|mrr|psnr|ssim|top\d|reward|return|score|correlation|pearson|spearman|likelihood"
 )
-UNDIRECTED = {"value", "metric", "objective", "result", "fitness"}
+UNDIRECTED = {"value", "metric", "objective", "result", "fitness"}  # scores that could go either way
+# These words mark a hyperparameter, even beside the word for a score, as in loss_weight.
 SETTING = {"lr", "learning", "dropout", "momentum", "decay", "weight", "coef", "lambda", "alpha", "gamma", "scale",
            "smoothing", "threshold", "every", "steps", "size", "type"}  # fmt: skip
-STAGES = [{"val", "valid", "validation", "dev", "eval", "cv"}, {"test"}, set(), {"train", "training"}]
+# The words for each split, from the best one to rank on to the worst. The empty set is for a name without any.
+SPLIT_WORDS = [{"val", "valid", "validation", "dev", "eval", "cv"}, {"test"}, set(), {"train", "training"}]
+# Such as seed, params_seed, random_state or dataSeed.
 SEED = re.compile(r"(?i:(.*[\W_])?((random|rng)?seed|random[_ ]state))|.*[a-z]Seed")
+# Such as fold, cv_fold or fold_idx.
 FOLD = re.compile(r"(.*[\W_])?fold([_ ](id|idx|index))?", re.IGNORECASE)
+# Such as epoch, _step, trainer/global_step or training_iteration, but not max_iter.
 STEP = re.compile(r"(.*/|_|summary\._?|global[_ ]|training_)?(step|epoch|iter|iteration)", re.IGNORECASE)
 
 
 def words(name: str) -> list[str]:
-    """The words of val/top1Acc are val, top1 and acc."""
-    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", " ", name).casefold())
+    """Split a name at punctuation and at camel case, into lower-case words.
+
+    Example:
+        >>> words("val/top1Acc")
+        ['val', 'top1', 'acc']
+    """
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", " ", name)
+    return re.findall(r"[a-z0-9]+", spaced.casefold())
 
 
 def lower_is_better(name: str) -> bool | None:
-    """None if the name does not say."""
+    """Whether a score of this name should be minimised. None if the name does not say.
+
+    Example:
+        >>> [lower_is_better(name) for name in ("val_loss", "neg_log_loss", "accuracy", "value")]
+        [True, False, False, None]
+    """
     parts = words(name)
     if any(map(LOWER.fullmatch, parts)):
         return not {"neg", "negative"} & set(parts)
@@ -36,7 +54,17 @@ def is_score(name: str) -> bool:
 
 
 def preference(name: str) -> tuple[bool, int, bool, bool]:
-    """Sorts scores: those of a known direction; validation, test, unmarked, training; then accuracy before loss."""
-    parts, lower = set(words(name)), lower_is_better(name)
-    stage = next((at for at, marks in enumerate(STAGES) if parts & marks), STAGES.index(set()))
-    return lower is None or bool(parts & {"std", "step"}), stage, not parts & {"acc", "accuracy"}, bool(lower)
+    """For `sorted`, to put first the score that a user most likely wants to rank on.
+
+    Scores with a known direction come first. Ties are broken by the split, and then accuracy comes before loss.
+
+    Example:
+        >>> sorted(["train_acc", "value", "val_loss", "val_acc"], key=preference)
+        ['val_acc', 'val_loss', 'train_acc', 'value']
+    """
+    parts = set(words(name))
+    lower = lower_is_better(name)
+    is_doubtful = lower is None or bool(parts & {"std", "step"})
+    split = next((index for index, marks in enumerate(SPLIT_WORDS) if parts & marks), SPLIT_WORDS.index(set()))
+    is_accuracy = bool(parts & {"acc", "accuracy"})
+    return is_doubtful, split, not is_accuracy, bool(lower)

@@ -1,4 +1,4 @@
-"""The factors, metric, direction and replicates of an export, where the user has not named them."""
+"""Inferring a table's factors, metric, direction and replicates, where the user has not named them."""
 
 import shlex
 from dataclasses import replace
@@ -17,38 +17,40 @@ from experiments.importers.export_formats import Export
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
-MOST_DECIDERS = 12
-SURE = 2.0  # standard errors, for a direction to be read from the runs
+MOST_PARENTS = 12  # the most settings among which pairs are tried as the condition of a factor
+MIN_Z_SCORE = 2.0  # a trend in the runs must be this many standard errors to show the metric's direction
+MOST_LISTED_COLUMNS = 15
 
 
 class Direction(NamedTuple):
-    """`reason` is a clause such as ", by its name", and is empty for a guess."""
+    """Whether a metric is minimised. `reason` is a clause such as ", by its name", and is empty for a guess."""
 
     minimize: bool
     reason: str
 
 
-def ask(sheet: Sheet, export: Export, factors: list[str], metric: str | None) -> InputError:
-    """The question about a table from no known tool, with the likeliest answer."""
+def unknown_columns_error(sheet: Sheet, export: Export, factors: list[str], metric: str | None) -> InputError:
+    """The error for a table from no known tool. It asks for --factors and --metric, and suggests likely values."""
     metric = metric or next(iter(export.scores), None)
-    others = (metric, *replicates_of(sheet, True))
+    others = (metric, *replicates_of(sheet, folds=True))
     factors = factors or [name for name in export.settings if name not in others and sheet.cells[name].nunique() > 1]
     flags = ["--factors", ",".join(factors[:8]) or "a,b", "--metric", metric or "COLUMN"]
-    flags += ["--minimize"] if metric and column_names.lower_is_better(metric) else []
+    if metric and column_names.lower_is_better(metric):
+        flags.append("--minimize")
     return InputError(
         f"Say which columns of {sheet.name} were varied, and which to compare, such as: {shlex.join(flags)}\n"
-        f"Its columns are {_some(list(sheet.cells))}."
+        f"Its columns are {_short_list(list(sheet.cells))}."
     )
 
 
 def metric_of(sheet: Sheet, export: Export) -> str:
-    """The likeliest score. Several objectives, or several scores with names that say nothing, are asked about."""
+    """The likeliest score. Raises InputError if there are several objectives, or several scores with unclear names."""
     scores = export.scores
     if len(scores) == 1 or (scores and export.tool != "Optuna" and column_names.is_score(scores[0])):
         return scores[0]
     raise InputError(
         f"{sheet.name} is from {export.tool}. Say which column to compare, with --metric.\n"
-        f"The candidates are {_some(scores or export.settings or list(sheet.cells))}."
+        f"The candidates are {_short_list(scores or export.settings or list(sheet.cells))}."
     )
 
 
@@ -58,26 +60,29 @@ def factors_of(sheet: Sheet, export: Export, taken: list[str]) -> list[str]:
     if not varied:
         raise InputError(
             f"No setting varies among the finished runs of {sheet.name}. Name a column with --factors.\n"
-            f"Its columns are {_some(list(sheet.cells))}."
+            f"Its columns are {_short_list(list(sheet.cells))}."
         )
-    return _without_riders(sheet, varied) if export.tool in ("W&B", "MLflow") else varied
+    return _without_run_metadata(sheet, varied) if export.tool in ("W&B", "MLflow") else varied
 
 
-def _without_riders(sheet: Sheet, varied: list[str]) -> list[str]:
-    """Trackers also keep paths, names and timings, which differ in every run and decide nothing."""
+def _without_run_metadata(sheet: Sheet, varied: list[str]) -> list[str]:
+    """Drop the paths, names and timings that a tracker logs as settings. They differ in every run.
+
+    A number that differs in every run may have been sampled. It stays, unless the other settings fill a grid.
+    """
     cells = sheet.cells
     unique = [name for name in varied if cells[name].nunique() == len(cells)]
     others = [name for name in varied if name not in unique]
-    design = cells[[*others, *(name for name in replicates_of(sheet, True) if name not in others)]]
-    fills_a_grid = (
-        bool(others) and not design.duplicated().any() and design.nunique().astype(float).prod() <= 2 * len(cells)
-    )
-    riders = [name for name in unique if fills_a_grid or not is_number(str(cells[name].iloc[0]))]
-    return [name for name in varied if name not in riders] or varied
+    replicates = [name for name in replicates_of(sheet, folds=True) if name not in others]
+    design = cells[[*others, *replicates]]
+    grid_size = design.nunique().astype(float).prod()
+    fills_a_grid = bool(others) and not design.duplicated().any() and grid_size <= 2 * len(cells)
+    metadata = [name for name in unique if fills_a_grid or not is_number(str(cells[name].iloc[0]))]
+    return [name for name in varied if name not in metadata] or varied
 
 
 def replicates_of(sheet: Sheet, folds: bool) -> list[str]:
-    """The columns of seeds, and of `folds`, under any prefix. One that never repeats gives way to those that do."""
+    """The columns of seeds, and if `folds` is true, of folds. If some both vary and repeat, only those are given."""
     found = [
         name
         for name in sheet.cells
@@ -95,15 +100,26 @@ def is_conditional(sheet: Sheet, export: Export, factors: list[str], unset: Arra
         return True
     settings = [as_categories(sheet.cells[name]) for name in dict.fromkeys([*factors, *export.settings])]
     others = [cells.cat.codes.to_numpy() for cells in settings if not all(map(is_missing, cells[unset].unique()))]
-    for deciders in (*combinations(others, 1), *combinations(others[:MOST_DECIDERS], 2)):
-        kinds = pd.Series(unset).groupby(list(deciders)).nunique()
-        if kinds.max() == 1 and len(kinds) <= max(2, 0.75 * len(unset)):
+    for parents in (*combinations(others, 1), *combinations(others[:MOST_PARENTS], 2)):
+        # For each combination of the parents' values, 1 if the factor is always set or always unset, and otherwise 2.
+        n_states = pd.Series(unset).groupby(list(parents)).nunique()
+        values_repeat = len(n_states) <= max(2, 0.75 * len(unset))  # parents that differ in every row prove nothing
+        if n_states.max() == 1 and values_repeat:
             return True
     return False
 
 
 def direction_of(sheet: Sheet, every_row: pd.DataFrame, export: Export, metric: str) -> Direction:
-    """Optuna's table does not hold its direction, but a pruner stops bad trials, and a sampler moves to good ones."""
+    """Whether the metric is minimised, judged by the tool, by the metric's name, or else by the runs.
+
+    Optuna's table does not hold its direction. But a pruner stops bad trials, and a sampler moves towards good ones.
+
+    Args:
+        sheet: the finished runs.
+        every_row: the cells before the unfinished runs were removed.
+        export: the tool, with its settings and scores.
+        metric: the column to compare.
+    """
     if export.tool == "scikit-learn" and metric in export.scores:
         return Direction(False, ", as with all its scorers")
     if (lower := column_names.lower_is_better(metric)) is not None:
@@ -112,12 +128,14 @@ def direction_of(sheet: Sheet, every_row: pd.DataFrame, export: Export, metric: 
     finished = scores.index.isin(sheet.cells.index)
     if export.tool == "Optuna" and (state := sheet.find("state")):
         pruned = every_row[state].astype(str).str.endswith("PRUNED")[scores.index].to_numpy()
-        if abs(lead := _trend(scores[finished | pruned], finished[finished | pruned])) > SURE:
-            return Direction(lead < 0, ", as the trials that were pruned show")
+        z_score = _trend(scores[finished | pruned], finished[finished | pruned])
+        if abs(z_score) > MIN_Z_SCORE:
+            return Direction(z_score < 0, ", as the trials that were pruned show")
     if export.tool == "Optuna" and (number := sheet.find("number")) and _is_sampled(sheet, export):
         order = pd.Series(to_numbers(sheet, number), sheet.cells.index)[scores.index[finished]]
-        if abs(lead := _trend(scores[finished], order)) > 1.5 * SURE:
-            return Direction(lead < 0, ", as the search moved that way")
+        z_score = _trend(scores[finished], order)
+        if abs(z_score) > 1.5 * MIN_Z_SCORE:
+            return Direction(z_score < 0, ", as the search moved that way")
     like_accuracy = scores[finished].between(0, 1).all() and scores[finished].max() > 0.6
     return Direction(export.tool == "Optuna" and not like_accuracy, "")
 
@@ -133,5 +151,5 @@ def _trend(scores: pd.Series, along: object) -> float:
     return float(np.nan_to_num(ranks.corr().iloc[0, 1]) * np.sqrt(max(0, len(ranks) - 1)))
 
 
-def _some(columns: list[str]) -> str:
-    return ", ".join(columns[:15]) + (", ..." if len(columns) > 15 else "")
+def _short_list(columns: list[str]) -> str:
+    return ", ".join(columns[:MOST_LISTED_COLUMNS]) + (", ..." if len(columns) > MOST_LISTED_COLUMNS else "")

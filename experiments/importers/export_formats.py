@@ -1,4 +1,4 @@
-"""Which tool wrote a table of runs, and so which of its columns are settings and which are scores."""
+"""Recognising which tool wrote a table of runs, and so which of its columns are settings and which are scores."""
 
 import ast
 import re
@@ -12,11 +12,20 @@ from experiments.data.tables.reader import Sheet
 from experiments.importers import column_names
 from mlpcore.errors import InputError
 
-RAY_OWN = re.compile(
+CONFIG_COLUMN = r"config[/.][^_].*"  # a setting in W&B or Ray Tune
+# For the tools that mark their columns by a prefix, the pattern of a setting's name and that of a score's.
+PREFIXED_COLUMNS = {
+    "Optuna": ("params_.+|Param .+", r"value|values?_.+|Objective \d+"),
+    "MLflow": (r"params\..+", r"metrics\..+"),
+    "W&B": (CONFIG_COLUMN, r"summary[/.][^_].*"),
+}
+# The columns that Ray Tune adds to every result.
+RAY_BOOKKEEPING = re.compile(
     r"done|training_iteration|trial_id|date|timestamp|pid|hostname|node_ip|logdir|experiment_(id|tag)|\w+_since_restore"
     r"|time_\w+_s|warmup_time|(timesteps|episodes)_(total|this_iter)|should_checkpoint|checkpoint_dir_name|perf/.*",
     re.IGNORECASE,
 )
+# The columns of MLflow's and W&B's exports that are neither settings nor scores.
 BOOKKEEPING = re.compile(
     r"Start Time|End Time|Duration|Run ID|(Run )?Name|Source (Type|Name)|User|Status|State|Notes|Tags|Created|Updated"
     r"|Runtime|Sweep|Agent|ID|Group|Job Type|Hostname|Description|Commit|GitHub|GPU (Count|Type)"
@@ -26,50 +35,56 @@ BOOKKEEPING = re.compile(
 
 
 class Export(NamedTuple):
-    """`tool` is None for any other table, whose `settings` and `scores` are only a guess."""
+    """What kind of table this is.
+
+    Attributes:
+        tool: the one that wrote it, such as "Optuna". If it is None, `settings` and `scores` are only a guess.
+        settings: the columns of hyperparameters.
+        scores: the columns of results. The one that a user most likely wants to rank on is first.
+    """
 
     tool: str | None
     settings: list[str]
-    scores: list[str]  # the likeliest to be wanted first
+    scores: list[str]
 
 
 def recognise(sheet: Sheet) -> Export:
-    """Tell the tool by its columns. What a tool packs into cells is unpacked in `sheet`."""
+    """Identify the tool by the names of the columns. This also changes `sheet`, to undo the tool's cell encodings."""
     _undo_apostrophes(sheet)
     if {"config", "summary"} <= set(sheet.cells) and str(sheet.cells["config"].iloc[0]).startswith("{"):
-        _unfold(sheet, "config")
-        _unfold(sheet, "summary")
+        _expand_dictionaries(sheet, "config")
+        _expand_dictionaries(sheet, "summary")
     columns = [name for name in sheet.cells if not name.startswith("Unnamed: ")]
 
-    def like(pattern: str) -> list[str]:
+    def matching(pattern: str) -> list[str]:
         return [name for name in columns if re.fullmatch(pattern, name, re.IGNORECASE)]
 
     def export(tool: str | None, settings: list[str], scores: list[str]) -> Export:
         scores = [name for name in scores if _is_numeric(sheet, name)]
         return Export(tool, settings, sorted(scores, key=column_names.preference))
 
-    if like("mean_test_.+") and (settings := like("param_.+")):
-        _spell_none(sheet, settings)
-        return export("scikit-learn", settings, like("mean_(test|train)_.+"))
-    if (settings := like("params_.+|Param .+")) and (scores := like(r"value|values?_.+|Objective \d+")):
-        return export("Optuna", settings, scores)
-    if (settings := like(r"params\..+")) and (scores := like(r"metrics\..+")):
-        return export("MLflow", settings, scores)
-    if (settings := like(r"config[/.][^_].*")) and (scores := like(r"summary[/.][^_].*")):
-        return export("W&B", settings, scores)
-    if like("trial_id|training_iteration") and (settings or like("time_total_s")):
-        return export("Ray Tune", settings, [name for name in like(r"(?!config[/.]).+") if not RAY_OWN.fullmatch(name)])
+    if matching("mean_test_.+") and (settings := matching("param_.+")):
+        _restore_none(sheet, settings)
+        return export("scikit-learn", settings, matching("mean_(test|train)_.+"))
+    for tool, (setting_pattern, score_pattern) in PREFIXED_COLUMNS.items():
+        settings, scores = matching(setting_pattern), matching(score_pattern)
+        if settings and scores:
+            return export(tool, settings, scores)
+    settings = matching(CONFIG_COLUMN)
+    if matching("trial_id|training_iteration") and (settings or matching("time_total_s")):
+        outside_config = matching(r"(?!config[/.]).+")
+        return export("Ray Tune", settings, [name for name in outside_config if not RAY_BOOKKEEPING.fullmatch(name)])
     flat = [name for name in columns if not BOOKKEEPING.fullmatch(name)]
-    if like("Run ID") and like("Status"):  # from its web page: parameters, then metrics, then tags
-        last = max((at for at, name in enumerate(flat) if _is_result(sheet, name)), default=len(flat))
-        untagged = [name for at, name in enumerate(flat) if at <= last or _is_numeric(sheet, name)]
-        return export("MLflow", *_sorted_out(sheet, untagged))
-    is_wandb = like("_wandb.*|_runtime") or (like("Name") and like("State|Created|Runtime|Sweep"))
-    return export("W&B" if is_wandb else None, *_sorted_out(sheet, flat))
+    if matching("Run ID") and matching("Status"):  # MLflow's web page exports parameters, then metrics, then tags
+        last_score = max((index for index, name in enumerate(flat) if _is_result(sheet, name)), default=len(flat))
+        untagged = [name for index, name in enumerate(flat) if index <= last_score or _is_numeric(sheet, name)]
+        return export("MLflow", *_settings_and_scores(sheet, untagged))
+    is_wandb = matching("_wandb.*|_runtime") or (matching("Name") and matching("State|Created|Runtime|Sweep"))
+    return export("W&B" if is_wandb else None, *_settings_and_scores(sheet, flat))
 
 
-def _sorted_out(sheet: Sheet, columns: list[str]) -> tuple[list[str], list[str]]:
-    """Settings and scores, where no prefix tells them apart. From the first score on, numbers that vary are logged."""
+def _settings_and_scores(sheet: Sheet, columns: list[str]) -> tuple[list[str], list[str]]:
+    """Divide columns without prefixes into settings and scores. After the first score, numbers that vary are scores."""
     settings: list[str] = []
     scores: list[str] = []
     for name in columns:
@@ -85,10 +100,12 @@ def _sorted_out(sheet: Sheet, columns: list[str]) -> tuple[list[str], list[str]]
 def _is_result(sheet: Sheet, name: str) -> bool:
     if not column_names.is_score(name) or not _is_numeric(sheet, name):
         return False
-    return name != "precision" or not set(sheet.cells[name].astype(str)) & {"16", "32", "16.0", "32.0"}
+    is_float_width = name == "precision" and set(sheet.cells[name].astype(str)) & {"16", "32", "16.0", "32.0"}
+    return not is_float_width
 
 
 def _is_numeric(sheet: Sheet, name: str) -> bool:
+    """Whether most of the column's values are numbers. Of a text column, only the first 200 values are examined."""
     cells = sheet.cells[name]
     if not is_text(cells):
         return bool(cells.notna().any())
@@ -103,8 +120,11 @@ def _undo_apostrophes(sheet: Sheet) -> None:
             sheet.cells[name] = as_categories(cells.astype(str).str.replace(r"^'(?=[-+=@])", "", regex=True))
 
 
-def _spell_none(sheet: Sheet, settings: list[str]) -> None:
-    """scikit-learn leaves a cell empty both for None and for a parameter that is not in use. `params` tells."""
+def _restore_none(sheet: Sheet, settings: list[str]) -> None:
+    """Write "None" where a parameter was None.
+
+    scikit-learn leaves a cell empty both for None and for an unused parameter. Its column `params` tells them apart.
+    """
     if "params" not in sheet.cells:
         return
     for name in settings:
@@ -113,26 +133,26 @@ def _spell_none(sheet: Sheet, settings: list[str]) -> None:
             sheet.cells[name] = as_categories(sheet.cells[name].astype(object).mask(is_none, "None"))
 
 
-def _unfold(sheet: Sheet, name: str) -> None:
-    """W&B's API gives a run's config and its summary as a dictionary each. They are parsed, and never run."""
+def _expand_dictionaries(sheet: Sheet, name: str) -> None:
+    """Replace a column of dictionaries, as W&B's API gives, by a column for each entry. Cells are parsed, never run."""
     records = []
     for line, cell in sheet.cells[name].items():
         try:
             records.append(_flattened(ast.parse(cell or "{}", mode="eval").body, name))
         except (SyntaxError, ValueError, RecursionError):
             raise InputError(f"{sheet.name}, line {line}: {name} is not a dictionary. Export the runs again.") from None
-    unfolded = pd.DataFrame(records, sheet.cells.index)
-    sheet.cells = sheet.cells.drop(columns=name).assign(**{key: as_categories(unfolded[key]) for key in unfolded})
+    expanded = pd.DataFrame(records, sheet.cells.index)
+    sheet.cells = sheet.cells.drop(columns=name).assign(**{key: as_categories(expanded[key]) for key in expanded})
 
 
 def _flattened(node: ast.expr, name: str) -> dict[str, str]:
     if not isinstance(node, ast.Dict):
-        return {name: _spelt(node)}
+        return {name: _node_text(node)}
     flat: dict[str, str] = {}
     for key, value in zip(node.keys, node.values, strict=True):
-        flat |= _flattened(value, f"{name}.{_spelt(key)}") if key else {}
+        flat |= _flattened(value, f"{name}.{_node_text(key)}") if key else {}
     return flat
 
 
-def _spelt(node: ast.expr) -> str:
+def _node_text(node: ast.expr) -> str:
     return str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)

@@ -1,4 +1,4 @@
-"""Any table of runs, such as an export from another tool, as a clean table of its finished runs."""
+"""Importing a table of runs, such as another tool's export, as a clean table of its finished runs."""
 
 import re
 from dataclasses import dataclass, replace
@@ -22,9 +22,10 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 
-RESERVED = ("n", "n_diverged", "could_be_best", "noise")
-NOT_SET = number_parsing.MISSING - {"none", "null", "unknown", "missing"}  # which are values
-FOLD = "(fold)"
+RESERVED = ("n", "n_diverged", "could_be_best", "noise")  # the report uses these names, so no factor may
+NOT_SET = number_parsing.MISSING - {"none", "null", "unknown", "missing"}  # these four can be a setting's value
+FOLD = "(fold)"  # the column that numbers scikit-learn's splits, once each has a row
+WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")  # such as 32.0, which is the same value as 32
 
 
 @dataclass(frozen=True)
@@ -77,47 +78,57 @@ def import_table(
         margin: a difference below this, in the metric's units, counts as none.
         encoding, decimal: as for `read_sheet`.
     """
-    factors, told = factors or [], bool(factors and metric)
+    factors = factors or []
+    columns_given = bool(factors and metric)
     sheet = read_sheet(path, [*factors, *filter(None, [metric, replicate]), "seed"], (), encoding, decimal)
-    export, every_row = recognise(sheet), sheet.cells
+    export = recognise(sheet)
+    every_row = sheet.cells
     factors = list(dict.fromkeys(sheet.column(factor, "--factors") for factor in factors))
     metric = sheet.column(metric, "--metric") if metric else None
-    if not told and not export.tool:
-        raise column_roles.ask(sheet, export, factors, metric)
+    if not columns_given and not export.tool:
+        raise column_roles.unknown_columns_error(sheet, export, factors, metric)
     notes = [f"{note[0].upper()}{note[1:]}.".replace("encoding=.", "--encoding.") for note in sheet.notes]
     notes += keep_finished(sheet, export, factors)
     if sheet.cells.empty:
-        raise InputError(f"{path} has no finished run. {notes[-1].partition('. ')[0].rstrip('.')}.")
-    rivals = [] if metric else export.scores[1:]
+        first_sentence = notes[-1].partition(". ")[0].rstrip(".")
+        raise InputError(f"{path} has no finished run. {first_sentence}.")
+
+    other_metrics = [] if metric else export.scores[1:]
     metric = metric or column_roles.metric_of(sheet, export)
-    pairing = (
-        [sheet.column(replicate, "--replicate")] if replicate else column_roles.replicates_of(sheet, bool(export.tool))
-    )
-    pairing = [name for name in pairing if name not in (*factors, metric) and sheet.cells[name].nunique() > 1]
-    factors = factors or column_roles.factors_of(sheet, export, [metric, *pairing])
+    if replicate:
+        replicate_columns = [sheet.column(replicate, "--replicate")]
+    else:
+        replicate_columns = column_roles.replicates_of(sheet, folds=bool(export.tool))
+    replicate_columns = [
+        name for name in replicate_columns if name not in (*factors, metric) and sheet.cells[name].nunique() > 1
+    ]
+    factors = factors or column_roles.factors_of(sheet, export, [metric, *replicate_columns])
     if clashes := [factor for factor in factors if factor in (metric, *RESERVED)]:
         raise InputError(f"{clashes[0]} cannot be a factor: the report uses that name. Rename the column, or drop it.")
+
     direction = column_roles.direction_of(sheet, every_row, export, metric)
-    if minimize is not None or told:
+    if minimize is not None or columns_given:
         if direction.minimize and direction.reason and minimize is None:
             notes.append(f"A higher {metric} was taken as better. If it is not, add --minimize.")
         direction = column_roles.Direction(bool(minimize), "")
     elif not direction.reason:
         word, flag = ("lower", "--maximize") if direction.minimize else ("higher", "--minimize")
         notes.append(f"The file does not say which way is better. A {word} {metric} is a guess: if not, add {flag}.")
+
     splits = [] if replicate else _split_columns(sheet, export, metric)
     if len(splits) > 1:
-        _one_row_a_fold(sheet, metric, splits)
-        pairing = [FOLD]
+        _melt_folds(sheet, metric, splits)
+        replicate_columns = [FOLD]
     ranked = Metric(metric, metric, direction.minimize, margin=margin)
-    table, replicate = _clean_table(sheet, export, factors, ranked, pairing, notes)
+    table, replicate = _clean_table(sheet, export, factors, ranked, replicate_columns, notes)
     is_share = "acc" in metric.lower() and not ranked.minimize and bool(table[metric].between(0, 1).all())
-    folds, has_split_columns = _folds(sheet, pairing), pairing == [FOLD]
+    folds = _folds(sheet, replicate_columns)
+    has_split_columns = replicate_columns == [FOLD]
     if has_split_columns and folds and folds < table[replicate].nunique():
         notes.append(f"The file does not say how its splits were made. They were taken as repeats of {folds} folds.")
     ranked = replace(ranked, percent=is_share)
     return ImportedTable(
-        table, factors, ranked, replicate, folds, has_split_columns, export.tool, direction.reason, rivals, notes
+        table, factors, ranked, replicate, folds, has_split_columns, export.tool, direction.reason, other_metrics, notes
     )
 
 
@@ -127,7 +138,8 @@ def _split_columns(sheet: Sheet, export: Export, metric: str) -> list[str]:
     return [name for name in sheet.cells if own.fullmatch(name)] if export.tool == "scikit-learn" else []
 
 
-def _one_row_a_fold(sheet: Sheet, metric: str, splits: list[str]) -> None:
+def _melt_folds(sheet: Sheet, metric: str, splits: list[str]) -> None:
+    """Reshape `sheet` from a column for each fold's score to a row for each fold."""
     scores = np.column_stack([to_numbers(sheet, name, finite=False) for name in splits])
     scores[np.isnan(scores).any(axis=1)] = np.nan  # a setting that failed on a fold has no fair mean
     repeated = sheet.cells.drop(columns=splits).iloc[np.arange(len(scores)).repeat(len(splits))]
@@ -135,38 +147,44 @@ def _one_row_a_fold(sheet: Sheet, metric: str, splits: list[str]) -> None:
 
 
 def _clean_table(
-    sheet: Sheet, export: Export, factors: list[str], metric: Metric, pairing: list[str], notes: list[str]
+    sheet: Sheet, export: Export, factors: list[str], metric: Metric, replicate_columns: list[str], notes: list[str]
 ) -> tuple[pd.DataFrame, str | None]:
-    """The runs that have a score, and the name of the column that joins those in `pairing`."""
+    """The runs that have a score, and the name of the one column that combines the `replicate_columns`."""
     if len(sheet.cells) > MAX_TRIALS:
         raise InputError(
             f"{sheet.name} has {len(sheet.cells):,} runs, and the limit is {MAX_TRIALS:,}. Report on a part."
         )
     scores = _scores(sheet, metric, notes)
     sheet.cells, scores = sheet.cells[~np.isnan(scores)], scores[~np.isnan(scores)]
-    table = pd.DataFrame({factor: _spelt_alike(sheet, factor) for factor in factors})
+    table = pd.DataFrame({factor: _canonical_values(sheet, factor) for factor in factors})
     for factor in factors:
         if (table[factor] == "").any():
             is_inactive = column_roles.is_conditional(sheet, export, factors, (table[factor] == "").to_numpy())
             table[factor] = table[factor].replace("", INACTIVE if is_inactive else "null")
-    replicate = " and ".join(pairing).replace(FOLD, "fold") or None
-    if pairing:
-        marks = pd.DataFrame({name: _spelt_alike(sheet, name) for name in pairing}).replace(["", "null"], None)
-        table[replicate] = marks.iloc[:, 0].str.cat(marks.iloc[:, 1:], sep=" ") if pairing[1:] else marks.iloc[:, 0]
+    replicate = " and ".join(replicate_columns).replace(FOLD, "fold") or None
+    if replicate_columns:
+        replicates = pd.DataFrame({name: _canonical_values(sheet, name) for name in replicate_columns}).replace(
+            ["", "null"], None
+        )
+        first, others = replicates.iloc[:, 0], replicates.iloc[:, 1:]
+        table[replicate] = first.str.cat(others, sep=" ") if len(replicate_columns) > 1 else first
     table[metric.name] = scores
     return table, replicate
 
 
-def _folds(sheet: Sheet, pairing: list[str]) -> int | None:
-    """K, if the replicates are K folds. Over ten splits are most often five folds, repeated."""
-    counts = [sheet.cells[name].nunique() for name in pairing if name == FOLD or column_names.FOLD.fullmatch(name)]
+def _folds(sheet: Sheet, replicate_columns: list[str]) -> int | None:
+    """K, if the replicates are K folds. More than ten splits from scikit-learn are usually five folds, repeated."""
+    counts = [
+        sheet.cells[name].nunique() for name in replicate_columns if name == FOLD or column_names.FOLD.fullmatch(name)
+    ]
     if not counts:
         return None
-    return 5 if pairing == [FOLD] and counts[0] > 10 and counts[0] % 5 == 0 else int(counts[0])
+    is_repeated = replicate_columns == [FOLD] and counts[0] > 10 and counts[0] % 5 == 0
+    return 5 if is_repeated else int(counts[0])
 
 
 def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
-    """(rows,), with diverged runs at the worst score, and NaN for runs that have none."""
+    """(rows,) the metric. A diverged run gets an imputed score, and any other run without a score gets NaN."""
     values = to_numbers(sheet, metric.name, finite=False)
     if not np.isfinite(values).any():
         raise InputError(f"{sheet.name} has no numbers in its column {metric.name}. Give --metric a column of scores.")
@@ -174,24 +192,25 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
     if status := sheet.find("status"):
         diverged |= (sheet.cells[status] == "diverged").to_numpy() & np.isnan(values)
     if diverged.any():
-        guessing = "chance" in sheet.cells and metric.name.endswith("_acc")  # one of our own trials.csv
-        chance = to_numbers(sheet, "chance") if guessing else None
-        values = replace(metric, percent=guessing).impute(np.where(diverged, np.nan, values), diverged, chance)
-        level = "chance level" if guessing else "the worst score in the table"
+        knows_chance = "chance" in sheet.cells and metric.name.endswith("_acc")  # one of our own trials.csv
+        chance = to_numbers(sheet, "chance") if knows_chance else None
+        values = replace(metric, percent=knows_chance).impute(np.where(diverged, np.nan, values), diverged, chance)
+        level = "chance level" if knows_chance else "the worst score in the table"
         notes.append(f"Diverged runs ({diverged.sum():,}) count at {level}.")
-    if empty := sheet.cells.index[np.isnan(values)].nunique():
-        notes.append(f"Runs with no {metric.name} ({empty:,}) are left out, which flatters settings that crash.")
+    if n_unscored := sheet.cells.index[np.isnan(values)].nunique():
+        notes.append(f"Runs with no {metric.name} ({n_unscored:,}) are left out, which flatters settings that crash.")
     return values
 
 
-def _spelt_alike(sheet: Sheet, name: str) -> pd.Series:
-    """0.1, 0.10 and 1e-1 are one value, and so are ReLU and relu. A cell such as n/a is empty."""
+def _canonical_values(sheet: Sheet, name: str) -> pd.Series:
+    """A column as text, with one spelling for each value: 0.10 and 1e-1 agree, as do ReLU and relu. n/a is empty."""
     cells = as_categories(sheet.cells[name]).astype(str).reset_index(drop=True)
     cells = cells.mask(cells.str.casefold().isin(NOT_SET), "")
     spellings = [cell for cell in cells.value_counts().index if cell]
     if all(number_parsing.is_number(cell) for cell in spellings):
         values = to_numbers(sheet, name, finite=False)
         return pd.Series(["" if np.isnan(value) else as_text(float(value)) for value in values])
-    keys = {cell: re.sub(r"^(-?\d+)\.0$", r"\1", plain_name(cell)) for cell in spellings}
-    commonest = {keys[cell]: re.sub(r"^(-?\d+)\.0$", r"\1", cell) for cell in reversed(spellings)}
-    return cells.map({cell: commonest[key] for cell, key in keys.items()} | {"": ""})
+    normalised = {cell: WHOLE_FLOAT.sub(r"\1", plain_name(cell)) for cell in spellings}
+    # The spellings are in order of frequency, so in reverse the commonest overwrites the others.
+    commonest = {normalised[cell]: WHOLE_FLOAT.sub(r"\1", cell) for cell in reversed(spellings)}
+    return cells.map({cell: commonest[form] for cell, form in normalised.items()} | {"": ""})
