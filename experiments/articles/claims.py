@@ -1,4 +1,4 @@
-"""Each claim, with the rule that decides it. No verdict is written here."""
+"""The claims of the two articles, each with the checks that decide it. The verdicts are computed from the runs."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,9 +13,18 @@ Test = Callable[[Evidence], Outcome]
 
 
 class Claim(NamedTuple):
+    """One thing that an article says.
+
+    Attributes:
+        id: the article's number and a letter, such as "1a".
+        claim: the claim in words.
+        article: the figure that the article reports, if any.
+        test: checks the claim against the runs.
+    """
+
     id: str
     claim: str
-    article: str  # the figure that it reports, if any
+    article: str
     test: Test
 
 
@@ -23,6 +32,7 @@ CLAIMS: list[Claim] = []
 
 
 def claim(id: str, words: str, article: str = "") -> Callable[[Test], None]:
+    """A decorator that adds a test to `CLAIMS`."""
     return lambda test: CLAIMS.append(Claim(id, words, article, test))
 
 
@@ -47,10 +57,9 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("1c", "Sigmoid does better than tanh", "91.5 against 78.0")
 def _(scores: Evidence) -> Outcome:
-    sigmoid, tanh = (
-        {init: scores("activation", act=act, lr=rate, init=init) for init in ("alternating", "glorot")}
-        for act, rate in (("sigmoid", 0.2), ("tanh", 0.004))
-    )
+    inits = ("alternating", "glorot")
+    sigmoid = {init: scores("activation", act="sigmoid", lr=0.2, init=init) for init in inits}
+    tanh = {init: scores("activation", act="tanh", lr=0.004, init=init) for init in inits}
     checks = [beats(f"with init={init}, sigmoid beats tanh", sigmoid[init], tanh[init]) for init in sigmoid]
     remark = "The author suspected his own design. The two gaps show how much the starting weights account for."
     return Outcome(sigmoid["alternating"] - tanh["alternating"], LEAD, checks, remark)
@@ -58,16 +67,17 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("1d", "The best rate and the best starting weights depend on the activation")
 def _(scores: Evidence) -> Outcome:
-    def at(act: str, rate: float, init: str = "alternating") -> Array:
+    def runs(act: str, rate: float, init: str = "alternating") -> Array:
         return scores("activation", act=act, lr=rate, init=init)
 
-    gains = at("tanh", 0.004, "glorot") - at("tanh", 0.004), at("sigmoid", 0.2, "glorot") - at("sigmoid", 0.2)
+    tanh_gain = runs("tanh", 0.004, "glorot") - runs("tanh", 0.004)
+    sigmoid_gain = runs("sigmoid", 0.2, "glorot") - runs("sigmoid", 0.2)
     checks = [
-        beats("for sigmoid, 0.2 beats 0.004", at("sigmoid", 0.2), at("sigmoid", 0.004)),
-        beats("for tanh, 0.004 beats 0.2", at("tanh", 0.004), at("tanh", 0.2)),
-        beats("tanh's gain from glorot beats sigmoid's", *gains),
+        beats("for sigmoid, 0.2 beats 0.004", runs("sigmoid", 0.2), runs("sigmoid", 0.004)),
+        beats("for tanh, 0.004 beats 0.2", runs("tanh", 0.004), runs("tanh", 0.2)),
+        beats("tanh's gain from glorot beats sigmoid's", tanh_gain, sigmoid_gain),
     ]
-    return Outcome(at("tanh", 0.004) - at("tanh", 0.2), LEAD, checks)
+    return Outcome(runs("tanh", 0.004) - runs("tanh", 0.2), LEAD, checks)
 
 
 @claim("1e", "Starting weights from U(0, 1) fail")
@@ -84,10 +94,8 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("1g", "Alternating signs beat U(-1, 1)")
 def _(scores: Evidence) -> Outcome:
-    signs, uniform = (
-        {scale: scores("init", init=init, init_scale=scale) for scale in (1, 0.5)}
-        for init in ("alternating", "uniform")
-    )
+    signs = {scale: scores("init", init="alternating", init_scale=scale) for scale in (1, 0.5)}
+    uniform = {scale: scores("init", init="uniform", init_scale=scale) for scale in (1, 0.5)}
     checks = [beats(f"at scale {scale}, alternating beats uniform", signs[scale], uniform[scale]) for scale in signs]
     remark = (
         f"The article halved the scale in the same change, which together moves the score by "
@@ -98,10 +106,8 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("1h", "20 hidden nodes is best, and more overfit")
 def _(scores: Evidence) -> Outcome:
-    test, train = (
-        {n: scores("width", column, hidden=n, init="alternating") for n in (20, 80, 320)}
-        for column in ("test_acc", "train_acc")
-    )
+    test = {n: scores("width", "test_acc", hidden=n, init="alternating") for n in (20, 80, 320)}
+    train = {n: scores("width", "train_acc", hidden=n, init="alternating") for n in (20, 80, 320)}
     checks = [
         beats("20 nodes beats 80", test[20], test[80]),
         above("at 320 nodes, training minus test accuracy", train[320] - test[320], 1),
@@ -114,19 +120,22 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("1i", "Too high or too low a rate hurts")
 def _(scores: Evidence) -> Outcome:
-    at = {rate: scores("rate", lr=rate, schedule="constant") for rate in (0.004, 0.2, 1)}
-    return Outcome(at[0.2] - at[1], LEAD, [beats(f"0.2 beats {rate}", at[0.2], at[rate]) for rate in (0.004, 1)])
+    by_rate = {rate: scores("rate", lr=rate, schedule="constant") for rate in (0.004, 0.2, 1)}
+    checks = [beats(f"0.2 beats {rate}", by_rate[0.2], by_rate[rate]) for rate in (0.004, 1)]
+    return Outcome(by_rate[0.2] - by_rate[1], LEAD, checks)
 
 
 @claim("1j", "A hidden layer improves on none", "91.5 against 85")
 def _(scores: Evidence) -> Outcome:
-    at = {n: [scores("depth", hidden=n, lr=rate) for rate in (0.02, 0.05, 0.1, 0.2)] for n in ("[]", 20, 80)}
-    best = {n: max(runs, key=np.mean) for n, runs in at.items()}
+    by_width = {n: [scores("depth", hidden=n, lr=rate) for rate in (0.02, 0.05, 0.1, 0.2)] for n in ("[]", 20, 80)}
+    best = {n: max(runs, key=np.mean) for n, runs in by_width.items()}
     checks = [
-        beats("at rate 0.2, 20 nodes beats none", at[20][-1], at["[]"][-1]),
+        beats("at rate 0.2, 20 nodes beats none", by_width[20][-1], by_width["[]"][-1]),
         *(beats(f"each at its best rate, {n} nodes beats none", best[n], best["[]"]) for n in (20, 80)),
     ]
-    return Outcome(at[20][-1] - at["[]"][-1], LEAD, checks, "The article's 85 came from a different program.")
+    return Outcome(
+        by_width[20][-1] - by_width["[]"][-1], LEAD, checks, "The article's 85 came from a different program."
+    )
 
 
 @claim("1k", "A rate that changes during training would help (a suggestion)")
@@ -149,10 +158,8 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("2b", "Leaky ReLU learns, slowly, to 87.66%", "87.66")
 def _(scores: Evidence) -> Outcome:
-    runs, early = (
-        scores("relu", act="leaky_relu", target="onehot"),
-        scores.after("relu", 3, act="leaky_relu", target="onehot"),
-    )
+    runs = scores("relu", act="leaky_relu", target="onehot")
+    early = scores.after_epochs("relu", 3, act="leaky_relu", target="onehot")
     checks = [above("its gain after the third epoch", runs - early, 5), like("leaky ReLU", runs, 87.66)]
     return Outcome(runs, ACCURACY, checks)
 
@@ -162,7 +169,7 @@ def _(scores: Evidence) -> Outcome:
     runs = scores("sigmoid")
     checks = [
         above("final accuracy", runs, 90.42),
-        above("accuracy after 5 epochs", scores.after("sigmoid", 5), 80),
+        above("accuracy after 5 epochs", scores.after_epochs("sigmoid", 5), 80),
         *(
             beats(f"sigmoid beats {act}", runs, scores("relu", act=act, target="onehot"))
             for act in ("relu", "leaky_relu")
@@ -180,7 +187,8 @@ def _(scores: Evidence) -> Outcome:
 
 @claim("2e", "A higher rate makes the ReLU-type networks overflow to NaN")
 def _(scores: Evidence) -> Outcome:
-    leaky, plain = scores.diverged("high_rates", act="leaky_relu", lr=0.01), scores.diverged("high_rates", act="relu")
+    leaky = scores.diverged("high_rates", act="leaky_relu", lr=0.01)
+    plain = scores.diverged("high_rates", act="relu")
     checks = [
         Check(
             f"most runs of {what} diverge",
@@ -197,7 +205,7 @@ def _(scores: Evidence) -> Outcome:
 @claim("2f", "With one scalar output, ReLU stays near 10% and leaky ReLU near 20%, rising slowly", "10 and 20")
 def _(scores: Evidence) -> Outcome:
     plain, leaky = (scores("relu", act=act, target="scalar") for act in ("relu", "leaky_relu"))
-    early = scores.after("relu", 3, act="leaky_relu", target="scalar")
+    early = scores.after_epochs("relu", 3, act="leaky_relu", target="scalar")
     checks = [
         below("ReLU's final accuracy", plain, 15),
         below("leaky ReLU's accuracy after 3 epochs", early, 30),

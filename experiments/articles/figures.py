@@ -14,50 +14,70 @@ from experiments.reporting.plots.style import Picture
 
 
 class Group(NamedTuple):
+    """A picture, and the ids of the claims that it illustrates."""
+
     picture: Picture
     ids: list[str]
 
 
+class Panel(NamedTuple):
+    """A plot of one design's test accuracy against `key`, coloured by `hue`. The query `where` selects the trials."""
+
+    title: str
+    design: str
+    key: str
+    hue: str
+    where: str = "seed >= 0"  # every trial
+
+
 def draw_groups(sweeps: dict[str, SweepRecord]) -> list[Group]:
-    def dots(*panels: tuple[str, str, str, str, str]) -> Figure:
-        sheet, row = style.figure(11, 3.8, len(panels))
-        for axes, (title, design, where, key, hue) in zip(row, panels, strict=True):
-            runs = _runs(sweeps[design].trials.query(where), sweeps[design].config["factors"])
-            key_effects.draw_by_key(axes, runs, key, hue)
-            axes.set_title(title)
-        return sheet
+    """Draw every figure. `sweeps` has a sweep for each name in `grids.DESIGNS`."""
 
-    def course(designs: list[str], target: str) -> Figure:
-        trials, points = (
-            pd.concat(getattr(sweeps[name], part).assign(**_fixed(sweeps[name])) for name in designs).query(
-                "target == @target", local_dict={"target": target}
-            )
-            for part in ("trials", "curves")
-        )
-        return learning_curves.learning_curves(_runs(trials, ["act", "lr"]), points, "act")
+    def dots(*panels: Panel) -> Figure:
+        figure, row = style.figure(11, 3.8, len(panels))
+        for axes, panel in zip(row, panels, strict=True):
+            sweep = sweeps[panel.design]
+            runs = _runs(sweep.trials.query(panel.where), sweep.config["factors"])
+            key_effects.draw_by_key(axes, runs, panel.key, panel.hue)
+            axes.set_title(panel.title)
+        return figure
 
-    every = "seed >= 0"
+    def curves(designs: list[str], target: str) -> Figure:
+        chosen = [sweeps[name] for name in designs]
+        trials = pd.concat(sweep.trials.assign(**_fixed_settings(sweep)) for sweep in chosen)
+        points = pd.concat(sweep.curves.assign(**_fixed_settings(sweep)) for sweep in chosen)
+        runs = _runs(trials[trials["target"] == target], ["act", "lr"])
+        return learning_curves.learning_curves(runs, points[points["target"] == target], "act")
+
     with style.styled():
+        activation = dots(
+            Panel("The program's tanh", "program_tanh", "tanh_grad", "tanh_grad"),
+            Panel("init=alternating", "activation", "lr", "act", where="init == 'alternating'"),
+            Panel("init=glorot", "activation", "lr", "act", where="init == 'glorot'"),
+        )
+        init = dots(
+            Panel("All three schemes", "init", "init", "init_scale"),
+            Panel("The two that work", "init", "init", "init_scale", where="init != 'positive'"),
+        )
+        width = dots(
+            Panel("Width", "width", "hidden", "init"),
+            Panel("With and without a hidden layer", "depth", "lr", "hidden"),
+        )
+        rate = dots(
+            Panel("All rates", "rate", "lr", "schedule"),
+            Panel("From 0.1 up", "rate", "lr", "schedule", where="lr not in ('0.004', '0.02')"),
+        )
         drawn = [
-            ("activation", "Sigmoid and tanh", "1a 1b 1c 1d", dots(
-                ("The program's tanh", "program_tanh", every, "tanh_grad", "tanh_grad"),
-                ("init=alternating", "activation", "init == 'alternating'", "lr", "act"),
-                ("init=glorot", "activation", "init == 'glorot'", "lr", "act"))),
-            ("init", "Starting weights", "1e 1f 1g", dots(
-                ("All three schemes", "init", every, "init", "init_scale"),
-                ("The two that work", "init", "init != 'positive'", "init", "init_scale"))),
-            ("width", "Hidden nodes", "1h 1j", dots(
-                ("Width", "width", every, "hidden", "init"),
-                ("With and without a hidden layer", "depth", every, "lr", "hidden"))),
-            ("rate", "The learning rate", "1i 1k", dots(
-                ("All rates", "rate", every, "lr", "schedule"),
-                ("From 0.1 up", "rate", "lr not in ('0.004', '0.02')", "lr", "schedule"))),
-            ("onehot", "Ten outputs", "2a 2b 2c 2d 2e", course(["relu", "sigmoid", "slow_sigmoid"], "onehot")),
-            ("scalar", "One output", "2f 2g", course(["relu"], "scalar")),
-        ]  # fmt: skip
+            ("activation", "Sigmoid and tanh", "1a 1b 1c 1d", activation),
+            ("init", "Starting weights", "1e 1f 1g", init),
+            ("width", "Hidden nodes", "1h 1j", width),
+            ("rate", "The learning rate", "1i 1k", rate),
+            ("onehot", "Ten outputs", "2a 2b 2c 2d 2e", curves(["relu", "sigmoid", "slow_sigmoid"], "onehot")),
+            ("scalar", "One output", "2f 2g", curves(["relu"], "scalar")),
+        ]
         return [
-            Group(Picture(f"claims_{name}", title, _caption(ids), style.png(sheet)), ids.split())
-            for name, title, ids, sheet in drawn
+            Group(Picture(f"claims_{name}", title, _caption(ids), style.png(figure)), ids.split())
+            for name, title, ids, figure in drawn
         ]
 
 
@@ -67,8 +87,8 @@ def _runs(trials: pd.DataFrame, factors: list[str]) -> Runs:
     return Runs(table.assign(**{factor: as_factor(table[factor]) for factor in factors}), factors, metric)
 
 
-def _fixed(sweep: SweepRecord) -> dict[str, str]:
-    """The keys that tell the second article's designs apart, where this one does not sweep them."""
+def _fixed_settings(sweep: SweepRecord) -> dict[str, str]:
+    """The values of act, lr and target that this sweep holds fixed. They tell the second article's designs apart."""
     return {key: sweep.trials[key].iloc[0] for key in ("act", "lr", "target") if key not in sweep.config["factors"]}
 
 

@@ -1,4 +1,4 @@
-"""The grids that the claims need."""
+"""The grid sweeps that test the articles' claims, and the function that runs them."""
 
 import shlex
 from pathlib import Path
@@ -16,7 +16,7 @@ from experiments.strategies.grid import GridSearch
 # Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.
 FIRST = "val=0 shuffle=false"
 SECOND = "val=0 recipe=dense100"
-PROGRAM = f"{FIRST} init=minstd update=output_first"
+PROGRAM = f"{FIRST} init=minstd update=output_first"  # as the first article's own program trains
 
 DESIGNS = {  # name: overrides, seeds
     "replay": (f"{PROGRAM} act=tanh lr=0.004 tanh_grad=twice dtype=float64", 1),
@@ -36,9 +36,20 @@ SHORTENED = "This run is shortened, to 2 or 3 seeds and at most 5 epochs. Its ve
 
 
 def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> dict[str, SweepRecord]:
-    loader, plans = new_loader(), {}
+    """Run every sweep in `DESIGNS` on one pool of workers, and return each by its name.
+
+    Args:
+        results: the folder whose store keeps the trials.
+        quick: whether to use fewer seeds and epochs.
+        n_jobs: the number of workers.
+        progress: is told of the trials as they finish.
+    """
+    loader = new_loader()
+    plans = {}
     for name, (overrides, seeds) in DESIGNS.items():
-        arguments = [*overrides.split(), f"seeds={seeds}", *(_shortened(overrides, seeds) if quick else [])]
+        arguments = [*overrides.split(), f"seeds={seeds}"]
+        if quick:
+            arguments += _shortened(overrides, seeds)
         plans[name] = plan_sweep(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}").plan
     # All the grids rank on MNIST's test set, so one objective serves them.
     mlp = MlpObjective()

@@ -1,4 +1,4 @@
-"""The verdicts as files."""
+"""Testing every claim, and writing the verdicts as a table, a README and an HTML page."""
 
 import pandas as pd
 
@@ -18,15 +18,20 @@ OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 
 
 def judge(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
+    """Test every claim. Returns claims.csv: a row for each claim, with its measurement, verdict and reason."""
     rows = []
     for claim in CLAIMS:
         result = claim.test(Evidence(sweeps))
         found = "; ".join(check.found for check in result.checks)
-        figures = (round(float(value), 4) for value in t_interval(result.measured))
+        measured, low, high = (round(float(value), 4) for value in t_interval(result.measured))
         rows.append(
-            {"id": claim.id, "claim": claim.claim, "article": claim.article}
-            | dict(zip(("measured", "low", "high"), figures, strict=True))
-            | {
+            {
+                "id": claim.id,
+                "claim": claim.claim,
+                "article": claim.article,
+                "measured": measured,
+                "low": low,
+                "high": high,
                 "verdict": result.verdict,
                 "reason": f"{found[0].upper()}{found[1:]}. {result.remark}".strip(),
                 "unit": result.unit,
@@ -38,6 +43,7 @@ def judge(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
 
 
 def files(claims: pd.DataFrame, sweeps: dict[str, SweepRecord], quick: bool) -> Files:
+    """The files of the output folder. `claims` comes from `judge`. If `quick`, they say that the run was shortened."""
     groups = draw_groups(sweeps)
     values = {
         "title": "Two articles on MNIST, claim by claim",

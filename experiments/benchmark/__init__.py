@@ -1,1 +1,1 @@
-"""Measurements for `experiments.bench`. Each part gives `Measurement`s, and each work's first row is its yardstick."""
+"""The benchmarks of `experiments.bench`. Each returns `Measurement`s, which are compared with their work's first."""

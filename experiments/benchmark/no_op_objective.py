@@ -1,4 +1,4 @@
-"""A function that does nothing, and Optuna's way to sweep it: what is left is each harness's own cost."""
+"""An objective that does no work, to measure the overhead of a trial. Run as a script, it is swept by Optuna."""
 
 import sys
 
@@ -8,7 +8,7 @@ def nothing(x: int, seed: int = 0) -> float:
 
 
 def with_optuna(n_trials: int) -> None:
-    import optuna
+    import optuna  # an optional extra, and its import must not count towards our own overhead
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(storage="sqlite:///optuna.db", sampler=optuna.samplers.RandomSampler(0))

@@ -21,19 +21,22 @@ from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 LABEL = "target"
-MOST_NUMBERED_CLASSES = 20
+MOST_NUMBERED_CLASSES = 20  # a numeric label with more values than this is taken as a regression's
 
 
 def measure(folder: Path) -> list[Measurement]:
     """Every contender learns from each NAME.train.csv in `folder`, on one thread, and predicts its NAME.test.csv."""
     training: list[float] = []
-    tables, contenders = _read(folder), _contenders(training)
+    tables = _read_tables(folder)
+    contenders = _contenders(training)
+    # Fit a tiny problem first, so that importing and compiling do not count towards any table's time.
     amounts = pd.Series(np.sin(np.arange(40)))
-    for fit in contenders.values():  # imports and compiling are no table's cost
+    for fit in contenders.values():
         with threadpool_limits(1):
             fit(Problem(amounts.to_frame("x"), amounts**2, amounts.to_frame("x"), regression=True))
     training.clear()
-    rows, seconds = [], dict.fromkeys(contenders, 0.0)
+    rows = []
+    seconds = dict.fromkeys(contenders, 0.0)
     for table, (problem, truth) in tables.items():
         for name, fit in contenders.items():
             print(f"Fitting {name} to {table}", file=sys.stderr)
@@ -62,20 +65,20 @@ def _contenders(training: list[float]) -> dict[str, Callable[[Problem], Array]]:
 
 
 def _ours(training: list[float], problem: Problem) -> Array:
-    """The whole sweep, but for its baselines and plots. Adds its trials' own seconds to `training`."""
+    """Run the whole sweep, without baselines and plots, and predict. Appends each trial's seconds to `training`."""
     data = problem.features.assign(**{LABEL: problem.labels})
     task = "regression" if problem.regression else "classification"
-    keys = {"label": LABEL, "task": task, "test": 0, "baselines": False, "report": False, "n_jobs": 1}
+    options = {"label": LABEL, "task": task, "test": 0, "baselines": False, "report": False, "n_jobs": 1}
     with tempfile.TemporaryDirectory() as results:
-        sweep = run_sweep({}, study="tabular", data=data, results=results, **keys)
+        sweep = run_sweep({}, study="tabular", data=data, results=results, **options)
         training.extend(sweep.trials["seconds"])
-        return np.asarray(sweep.estimator.predict(problem.unseen))
+        return np.asarray(sweep.estimator.predict(problem.test_features))
 
 
-def _read(folder: Path) -> dict[str, tuple[Problem, Array]]:
+def _read_tables(folder: Path) -> dict[str, tuple[Problem, Array]]:
     """Each table, with the true labels of its test rows. A references.csv may give each `table` its `task`."""
-    listed = folder / "references.csv"
-    tasks = pd.read_csv(listed, index_col="table")["task"] if listed.is_file() else {}
+    references = folder / "references.csv"
+    tasks = pd.read_csv(references, index_col="table")["task"] if references.is_file() else {}
     tables = {}
     for path in sorted(folder.glob("*.train.csv*")):
         name, _, suffix = path.name.rpartition(".train.")
@@ -92,7 +95,7 @@ def _read(folder: Path) -> dict[str, tuple[Problem, Array]]:
 
 
 def _cpu_seconds() -> float:
-    """Of this process and its workers, whether they have ended or not."""
+    """The CPU time of this process and its workers, whether they have ended or not."""
     process = psutil.Process()
     return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
 
@@ -100,5 +103,6 @@ def _cpu_seconds() -> float:
 def _error(predictions: Array, truth: Array, regression: bool) -> tuple[float, str]:
     if regression:
         return float(np.sqrt(np.mean((predictions - truth) ** 2))), "RMSE"
-    wrong = max(int(np.count_nonzero(predictions != truth)), 0.5)  # a 0 would be all that a geometric mean saw
+    # No mistakes count as half of one, since a single 0 would make the geometric mean 0.
+    wrong = max(int(np.count_nonzero(predictions != truth)), 0.5)
     return 100 * wrong / len(truth), "% wrong"

@@ -1,4 +1,4 @@
-"""What else a practitioner would fit to a table, each with its default settings."""
+"""The models that `study=tabular` is compared with, each with its default settings."""
 
 import warnings
 from typing import Any, NamedTuple
@@ -15,11 +15,11 @@ from mlpcore.arrays import Array
 
 
 class Problem(NamedTuple):
-    """What a contender may see. It answers with a prediction for each row of `unseen`."""
+    """The training rows and the test features. A contender returns a prediction for each row of `test_features`."""
 
     features: pd.DataFrame
     labels: pd.Series
-    unseen: pd.DataFrame
+    test_features: pd.DataFrame
     regression: bool
 
 
@@ -29,26 +29,28 @@ def linear(problem: Problem) -> Array:
 
 
 def boosting(problem: Problem) -> Array:
-    kind = HistGradientBoostingRegressor if problem.regression else HistGradientBoostingClassifier
-    return _predictions(problem, kind(random_state=0))
+    model_class = HistGradientBoostingRegressor if problem.regression else HistGradientBoostingClassifier
+    return _predictions(problem, model_class(random_state=0))
 
 
 def realmlp(problem: Problem) -> Array:
     """RealMLP-TD, one network. It encodes text itself, and takes no missing numbers."""
-    from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
+    from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor  # an optional extra
 
-    kind = RealMLP_TD_Regressor if problem.regression else RealMLP_TD_Classifier
+    model_class = RealMLP_TD_Regressor if problem.regression else RealMLP_TD_Classifier
     medians = problem.features.median(numeric_only=True)
-    texts = list(problem.features.select_dtypes(exclude="number"))
+    text_columns = list(problem.features.select_dtypes(exclude="number"))
     with warnings.catch_warnings(action="ignore"):
-        model = kind(device="cpu", n_threads=1, random_state=0, verbosity=0)
-        model.fit(problem.features.fillna(medians), problem.labels, cat_col_names=texts)
-        predictions: Array = model.predict(problem.unseen.fillna(medians))
+        model = model_class(device="cpu", n_threads=1, random_state=0, verbosity=0)
+        model.fit(problem.features.fillna(medians), problem.labels, cat_col_names=text_columns)
+        predictions: Array = model.predict(problem.test_features.fillna(medians))
     return predictions
 
 
 def _predictions(problem: Problem, *steps: Any) -> Array:
     one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     encoder = make_column_transformer((one_hot, make_column_selector(dtype_exclude="number")), remainder="passthrough")
-    predictions: Array = make_pipeline(encoder, *steps).fit(problem.features, problem.labels).predict(problem.unseen)
+    predictions: Array = (
+        make_pipeline(encoder, *steps).fit(problem.features, problem.labels).predict(problem.test_features)
+    )
     return predictions

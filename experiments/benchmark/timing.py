@@ -1,4 +1,4 @@
-"""Timing that is fair on a noisy machine."""
+"""Timing several contenders in turn, so that the comparison is fair on a noisy machine."""
 
 import statistics
 import sys
@@ -7,6 +7,16 @@ from typing import NamedTuple
 
 
 class Measurement(NamedTuple):
+    """One row of bench.csv.
+
+    Attributes:
+        work: the task that was measured.
+        contender: the program or the variant that did it.
+        value: the time, memory or score, in `unit`.
+        unit: such as "s" or "MB".
+        accuracy: the test accuracy that a timed training reached, if there is one.
+    """
+
     work: str
     contender: str
     value: float
@@ -17,7 +27,17 @@ class Measurement(NamedTuple):
 def interleaved(
     work: str, contenders: dict[str, Callable[[], tuple[float, float | None]]], repeats: int
 ) -> list[Measurement]:
-    """Each contender gives its seconds and its accuracy. They take turns, so that a slow spell hits them all."""
+    """Each contender's median time. The contenders take turns, so that a slow spell of the machine hits them all.
+
+    Args:
+        work: the name of the task.
+        contenders: by name, a function that does the task once, and returns its seconds and its accuracy or None.
+        repeats: how often each contender runs.
+
+    Example:
+        >>> interleaved("an epoch", {"ours": lambda: (0.5, 0.9)}, repeats=3)
+        [Measurement(work='an epoch', contender='ours', value=0.5, unit='s', accuracy=0.9)]
+    """
     print(f"Timing {work}", file=sys.stderr)
     rounds = [{name: run() for name, run in contenders.items()} for _ in range(repeats)]
     return [

@@ -2,6 +2,8 @@
 
 All take the same rows in the same order, from the same starting weights, to the same loss: softmax
 cross-entropy. Each factory does its set-up, and gives a function that trains and returns the seconds and layers.
+A factory takes the `spec`, the starting layers as (inputs + 1, outputs) arrays with the biases last, the features `x`
+as (rows, features), and the class numbers `y` as (rows,).
 """
 
 import time
@@ -39,7 +41,7 @@ def numpy_loop(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
 
 
 def scikit_learn(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
-    from sklearn.neural_network import MLPClassifier
+    from sklearn.neural_network import MLPClassifier  # slow to import
 
     def epoch() -> tuple[float, list[Array]]:
         model = MLPClassifier(
@@ -50,7 +52,7 @@ def scikit_learn(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
             model.partial_fit(x[:1], y[:1], classes=np.arange(10))  # makes the arrays that are then overwritten
         for weights, biases, layer in zip(model.coefs_, model.intercepts_, start, strict=True):
             weights[...], biases[...] = layer[:-1], layer[-1]
-        del model._optimizer
+        del model._optimizer  # or it would keep the state of that first step
         began = time.perf_counter()
         model.partial_fit(x, y)
         return time.perf_counter() - began, list(map(np.vstack, zip(model.coefs_, model.intercepts_, strict=True)))
@@ -59,7 +61,7 @@ def scikit_learn(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
 
 
 def pytorch(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
-    import torch
+    import torch  # an optional extra
 
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -68,8 +70,8 @@ def pytorch(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
 
     def epoch() -> tuple[float, list[Array]]:
         layers = [[torch.tensor(part.copy(), requires_grad=True) for part in (w[:-1].T, w[-1])] for w in start]
-        rule = torch.optim.Adam if spec.optimizer == "adam" else torch.optim.SGD
-        optimizer = rule([part for layer in layers for part in layer], lr=spec.lr, fused=True)
+        optimizer_class = torch.optim.Adam if spec.optimizer == "adam" else torch.optim.SGD
+        optimizer = optimizer_class([part for layer in layers for part in layer], lr=spec.lr, fused=True)
         began = time.perf_counter()
         for rows, labels in batches:
             for layer in layers[:-1]:
@@ -83,7 +85,7 @@ def pytorch(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
 
 
 def jax_scan(spec: Spec, start: list[Array], x: Array, y: Array) -> Epoch:
-    import jax
+    import jax  # an optional extra
 
     def loss(layers: Any, row: Any, label: Any) -> Any:
         for weights, biases in layers[:-1]:

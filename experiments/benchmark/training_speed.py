@@ -1,4 +1,4 @@
-"""One epoch on MNIST, on one thread, beside whichever peers are installed."""
+"""The time of one epoch on MNIST, on one thread, for our network and for the other libraries that are installed."""
 
 import os
 from collections.abc import Iterator
@@ -40,8 +40,10 @@ WARM_UP_ROWS = 256
 
 
 def measure(n_rows: int, repeats: int) -> list[Measurement]:
-    source, rows = load("mnist"), []
-    chosen = np.r_[:n_rows, -source.n_test : 0]
+    """Time an epoch of `n_rows` training rows for each of `WORKS`, `repeats` times."""
+    source = load("mnist")
+    rows = []
+    chosen = np.r_[:n_rows, -source.n_test : 0]  # the first training rows, and all the test rows
     pixels, labels = source.raw[chosen], source.labels[chosen]
     with _one_core():
         for work, spec in WORKS.items():
@@ -59,7 +61,7 @@ def measure(n_rows: int, repeats: int) -> list[Measurement]:
             contenders = {"mlp-sweep": partial(_ours, spec, data)}
             if spec.batch == 1:
                 contenders["mlp-sweep, shuffled"] = partial(_ours, replace(spec, shuffle=True), data)
-            contenders["mlp-sweep"]()
+            contenders["mlp-sweep"]()  # compiles the kernel before it is timed
             for name, (module, factory, batched) in PEERS.items():
                 if find_spec(module) and (batched or spec.batch == 1):
                     factory(spec, start, x[:WARM_UP_ROWS], y[:WARM_UP_ROWS])()
@@ -82,7 +84,7 @@ def _scored(epoch: training_peers.Epoch, spec: Spec, x: Array, y: Array) -> tupl
 
 @contextmanager
 def _one_core() -> Iterator[None]:
-    """JAX sizes its thread pool by the cores that it may use."""
+    """Pin this process to one core, since JAX sizes its thread pool by the cores that it may use."""
     os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1")
     if not hasattr(os, "sched_setaffinity"):
         yield

@@ -1,4 +1,4 @@
-"""Whole commands, each in a process of its own with an empty store: time, memory, and how they grow."""
+"""The time and memory of whole commands, and how they grow. Each runs in a new process, with an empty store."""
 
 import contextlib
 import os
@@ -22,56 +22,74 @@ DEFAULT = "experiments.sweep -m lr=0.2,0.004 act=sigmoid,tanh"
 STOCK = "experiments.hydra.benchmark_app -m hydra/launcher=joblib lr=0.2,0.004 act=sigmoid,tanh seed=range(10)"
 
 
-def run(words: str, cold: bool = False, watch: bool = False, until: str = "") -> tuple[float, float]:
-    """Seconds to its end, or `until` it prints that, and if `watch`, the peak megabytes of all its processes."""
+def run(arguments: str, cold: bool = False, measure_memory: bool = False, until: str = "") -> tuple[float, float]:
+    """Run a command in a temporary folder.
+
+    Args:
+        arguments: what follows `python -m`.
+        cold: whether to start with an empty cache of compiled kernels.
+        measure_memory: whether to measure memory.
+        until: if given, the time is taken at the first line of output that starts with this.
+
+    Returns:
+        The seconds, and the peak megabytes of all its processes, which is 0 if memory was not measured.
+    """
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
         environment["PYTHONPATH"] = str(Path(experiments.__file__).parents[1])
-        environment |= {"NUMBA_CACHE_DIR": folder} if cold else {}
-        began, peak = time.perf_counter(), 0
-        command, output = [sys.executable, "-m", *words.split()], subprocess.PIPE if until else subprocess.DEVNULL
+        if cold:
+            environment["NUMBA_CACHE_DIR"] = folder
+        command = [sys.executable, "-m", *arguments.split()]
+        output = subprocess.PIPE if until else subprocess.DEVNULL
+        peak = 0
+        began = time.perf_counter()
         process = psutil.Popen(command, cwd=folder, env=environment, stdout=output, stderr=errors, text=True)
-        seen = [time.perf_counter() for line in process.stdout or () if line.startswith(until)]
-        while watch and process.poll() is None:
+        printed_at = [time.perf_counter() for line in process.stdout or () if line.startswith(until)]
+        while measure_memory and process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 uses = [member.memory_full_info() for member in (process, *process.children(recursive=True))]
-                peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))  # shared pages once
+                peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))  # PSS counts shared pages once
             time.sleep(0.05)
         if process.wait():
             errors.seek(0)
-            raise SystemExit(f"Error: {words} failed:\n{errors.read().decode()}")
-        return (seen[0] if until else time.perf_counter()) - began, peak / 1e6
+            raise SystemExit(f"Error: {arguments} failed:\n{errors.read().decode()}")
+        ended = printed_at[0] if until else time.perf_counter()
+        return ended - began, peak / 1e6
 
 
-def seconds(words: str, cold: bool = False, until: str = "") -> tuple[float, None]:
-    return run(words, cold, until=until)[0], None
+def seconds(arguments: str, cold: bool = False, until: str = "") -> tuple[float, None]:
+    """Time a command, as a contender for `interleaved`."""
+    return run(arguments, cold, until=until)[0], None
 
 
 def sweeps(repeats: int) -> list[Measurement]:
-    whole = {}
+    """The default sweep's time and memory, and what a second worker gains on a long sweep."""
+    contenders = {}
     if find_spec("hydra_plugins") and find_spec("hydra_plugins.hydra_joblib_launcher"):
-        whole["stock Hydra and numpy"] = partial(seconds, STOCK)
+        contenders["stock Hydra and numpy"] = partial(seconds, STOCK)
     with tempfile.TemporaryDirectory() as kept:
         run(f"{DEFAULT} results={kept}")
-        whole |= {
+        contenders |= {
             "mlp-sweep": partial(seconds, DEFAULT),
             "until its findings": partial(seconds, DEFAULT, until="Limits"),
             "with report=false": partial(seconds, f"{DEFAULT} report=false"),
             "compiling": partial(seconds, DEFAULT, cold=True),
             "repeated": partial(seconds, f"{DEFAULT} results={kept}"),
         }
-        rows = interleaved("the default sweep", dict(whole), repeats)
+        rows = interleaved("the default sweep", dict(contenders), repeats)
     long = "experiments.sweep hidden=100 epochs=5 seeds=80 report=false"
     workers = {"2 workers": partial(seconds, f"{long} n_jobs=2"), "1 worker": partial(seconds, f"{long} n_jobs=1")}
     rows += interleaved("a long sweep", dict(workers), repeats)
     sizes = {"the default sweep": "", "10 x the trials": "seeds=100", "10 x the epochs": "epochs=10"}
     rows += [
-        Measurement("peak memory", name, run(f"{DEFAULT} {more}", watch=True)[1], "MB") for name, more in sizes.items()
+        Measurement("peak memory", name, run(f"{DEFAULT} {more}", measure_memory=True)[1], "MB")
+        for name, more in sizes.items()
     ]
     return rows
 
 
 def overheads(repeats: int) -> list[Measurement]:
+    """The overhead of a trial on this machine, beside Optuna's if it is installed."""
     idle = "experiments.sweep -m objective=experiments.benchmark.no_op_objective:nothing report=false x=range(1,%d)"
     commands = {"mlp-sweep": (idle % 2, idle % 102)}
     if find_spec("optuna"):
@@ -83,46 +101,53 @@ def overheads(repeats: int) -> list[Measurement]:
 
 
 def cluster(repeats: int) -> list[Measurement]:
+    """The overhead of a trial on a local Dask cluster."""
     require_extra("distributed", "cluster", "This benchmark")
-    from distributed import LocalCluster
+    from distributed import LocalCluster  # an optional extra
 
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
         return [_overhead("on a Dask cluster", f"scheduler={local.scheduler_address}", repeats)]
 
 
 def growth(_: int) -> list[Measurement]:
+    """How time and memory grow with the rows of a table, and with the trials in a report."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for n in (100_000, 1_000_000):
-            table = _table(Path(folder), n, 50)
-            rows += _both(
+            table = _write_random_table(Path(folder), n, 50)
+            rows += _time_and_memory(
                 "a table of 50 columns", f"{n:,} rows", f"experiments.sweep data={table} seeds=2 report=false"
             )
-        table = _table(Path(folder), 100, 4)
+        table = _write_random_table(Path(folder), 100, 4)
         for n in (10, 100):
             run(f"experiments.sweep -m data={table} hidden=range(1,11) lr=range(1,{n + 1}) results={folder} name=n{n}")
-            rows += _both("a report", f"{100 * n:,} trials", f"experiments.report {folder}/n{n}")
+            rows += _time_and_memory("a report", f"{100 * n:,} trials", f"experiments.report {folder}/n{n}")
     return sorted(rows, key=lambda row: row.work)
 
 
-def _both(work: str, size: str, words: str) -> list[Measurement]:
+def _time_and_memory(work: str, size: str, arguments: str) -> list[Measurement]:
     return [
-        Measurement(f"{work}, time", size, run(words)[0]),
-        Measurement(f"{work}, memory", size, run(words, watch=True)[1], "MB"),
+        Measurement(f"{work}, time", size, run(arguments)[0]),
+        Measurement(f"{work}, memory", size, run(arguments, measure_memory=True)[1], "MB"),
     ]
 
 
 def _overhead(where: str, more: str, repeats: int) -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
-        sweep = f"experiments.sweep -m data={_table(Path(folder), 30, 2)} report=false {more} lr=range(1,%d)"
+        sweep = (
+            f"experiments.sweep -m data={_write_random_table(Path(folder), 30, 2)} report=false {more} lr=range(1,%d)"
+        )
         return _per_trial(f"the network {where}", {"mlp-sweep": (sweep % 2, sweep % 102)}, repeats)[0]
 
 
 def _per_trial(work: str, commands: dict[str, tuple[str, str]], repeats: int) -> list[Measurement]:
-    """All that a trial costs when it has next to nothing to do. Each second command runs 1,000 more than its first."""
+    """The overhead of one trial, from the difference in time between each contender's two commands.
+
+    The second command runs 1,000 more trials than the first, so the difference in seconds is milliseconds a trial.
+    """
     for few, _ in commands.values():
         run(few)
-    contenders = {words: partial(seconds, words) for pair in commands.values() for words in pair}
+    contenders = {arguments: partial(seconds, arguments) for pair in commands.values() for arguments in pair}
     took = {row.contender: row.value for row in interleaved(work, dict(contenders), repeats)}
     return [
         Measurement(f"overhead a trial, {work}", name, took[many] - took[few], "ms")
@@ -130,7 +155,7 @@ def _per_trial(work: str, commands: dict[str, tuple[str, str]], repeats: int) ->
     ]
 
 
-def _table(folder: Path, n_rows: int, n_columns: int) -> Path:
+def _write_random_table(folder: Path, n_rows: int, n_columns: int) -> Path:
     features = np.random.default_rng(0).normal(size=(n_rows, n_columns)).round(4)
     path = folder / f"{n_rows}.csv"
     pd.DataFrame(features).add_prefix("x").assign(label=(features[:, 0] > 0).astype(int)).to_csv(path, index=False)
