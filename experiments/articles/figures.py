@@ -9,14 +9,14 @@ from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.metric import Metric
-from experiments.reporting.plots import key_effects, learning_curves, style
-from experiments.reporting.plots.style import Picture
+from experiments.reporting.plots import learning_curves, strip_plot, style
+from experiments.reporting.plots.style import RenderedFigure
 
 
 class Group(NamedTuple):
     """A picture, and the ids of the claims that it illustrates."""
 
-    picture: Picture
+    picture: RenderedFigure
     ids: list[str]
 
 
@@ -38,7 +38,7 @@ def draw_groups(sweeps: dict[str, SweepRecord]) -> list[Group]:
         for axes, panel in zip(row, panels, strict=True):
             sweep = sweeps[panel.design]
             runs = _runs(sweep.trials.query(panel.where), sweep.config["factors"])
-            key_effects.draw_by_key(axes, runs, panel.key, panel.hue)
+            strip_plot.draw_by_key(axes, runs, panel.key, panel.hue)
             axes.set_title(panel.title)
         return figure
 
@@ -76,7 +76,7 @@ def draw_groups(sweeps: dict[str, SweepRecord]) -> list[Group]:
             ("scalar", "One output", "2f 2g", curves(["relu"], "scalar")),
         ]
         return [
-            Group(Picture(f"claims_{name}", title, _caption(ids), style.png(figure)), ids.split())
+            Group(RenderedFigure(f"claims_{name}", title, _caption(ids), style.png(figure)), ids.split())
             for name, title, ids, figure in drawn
         ]
 

@@ -17,7 +17,7 @@ from experiments.storage.sweep_folder import Files
 OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 
 
-def judge(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
+def evaluate_claims(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
     """Test every claim. Returns claims.csv: a row for each claim, with its measurement, verdict and reason."""
     rows = []
     for claim in CLAIMS:
@@ -42,7 +42,7 @@ def judge(sweeps: dict[str, SweepRecord]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def files(claims: pd.DataFrame, sweeps: dict[str, SweepRecord], quick: bool) -> Files:
+def output_files(claims: pd.DataFrame, sweeps: dict[str, SweepRecord], quick: bool) -> Files:
     """The files of the output folder. `claims` comes from `judge`. If `quick`, they say that the run was shortened."""
     groups = draw_groups(sweeps)
     values = {

@@ -7,7 +7,7 @@ from experiments.reporting.plots import style
 MARKERS = "osD^v<>Ph"
 
 
-def ratios(table: pd.DataFrame) -> bytes:
+def plot_ratios(table: pd.DataFrame) -> bytes:
     """A PNG of each contender's cost relative to the first. `table` has the columns `work`, `contender` and `ratio`."""
     works = list(table["work"].unique())
     with style.styled():

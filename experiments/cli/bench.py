@@ -44,7 +44,7 @@ def main() -> None:
     }
     table = pd.DataFrame(parts[arguments.part](arguments.repeats))
     table["ratio"] = table["value"] / table.groupby("work")["value"].transform("first")
-    sweep_folder.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.ratios(table)})
+    sweep_folder.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.plot_ratios(table)})
     shown = table.assign(
         work=table["work"].mask(table["work"].duplicated(), ""),
         median=table["value"].map("{:.4g} ".format) + table["unit"],

@@ -10,7 +10,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, nargs="?", default=Path("results"), help="the root (default: results)")
     root = parser.parse_args().results.expanduser()
     # --help should not wait for these.
-    from experiments.reporting.live.pages import show_list
+    from experiments.reporting.live.terminal_list import show_list
     from experiments.storage.sweep_list import check_root, list_sweeps
 
     check_root(root)

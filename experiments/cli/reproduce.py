@@ -31,8 +31,8 @@ def main() -> None:
     for sweep in sweeps.values():
         if causes := sweep.trials.query("status == 'failed'")["evidence"].tolist():
             raise SystemExit(f"Error: a trial failed: {causes[0]}\nThe same command tries it again.")
-    claims = write_up.judge(sweeps)
-    sweep_folder.publish(out, write_up.files(claims, sweeps, arguments.quick))
+    claims = write_up.evaluate_claims(sweeps)
+    sweep_folder.publish(out, write_up.output_files(claims, sweeps, arguments.quick))
     rows = [
         [row.id, row.claim, row.article, f"{row.measured:.1f} {row.unit}", row.verdict] for row in claims.itertuples()
     ]

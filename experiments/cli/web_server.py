@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from experiments.core.status import ListedSweep
 from experiments.reporting.html.templating import render
-from experiments.reporting.live.pages import list_page, standing_page
+from experiments.reporting.live.pages import list_page, status_page
 from experiments.storage import sweep_folder
 from experiments.storage.status_file import command_digest, read_statuses
 from experiments.storage.sweep_list import file_inside, list_sweeps
@@ -49,7 +49,7 @@ def make_app(root: Path) -> Flask:
         command = run_id.partition("-")[0]
         runs = {record.run_id: record for record in read_statuses(root) if record.run_id.startswith(f"{command}-")}
         if record := runs.get(run_id) or next(iter(runs.values()), None):  # a killed sweep may have been resumed
-            return standing_page(record.status, "running" if record.alive else "stopped")
+            return status_page(record.status, "running" if record.alive else "stopped")
         return redirect(link(newest_folder(lambda entry: command_digest(entry.command) == command)))
 
     @app.errorhandler(404)
@@ -88,5 +88,5 @@ def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
             raise InputError(f"{place / links[0]} is a link that leads out of {root}, so it is not served.")
         sweep = read_sweep(place)
         if entry.state != "finished" or sweep.runs is None:
-            return standing_page(sweep.status(entry.name, entry.date), entry.state)
+            return status_page(sweep.status(entry.name, entry.date), entry.state)
         return report_files(report_on_sweep(sweep, sweep.runs))["report.html"]

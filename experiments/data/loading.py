@@ -55,7 +55,7 @@ def load(
     data, test_data = _resolve_path(data, "data"), _resolve_path(test_data, "test_data")
     pairs = _read_arrays(data)
     if pairs is None:
-        from experiments.data.tables.to_examples import read_table  # imported here to save pandas's start-up time
+        from experiments.data.tables.to_raw_data import read_table  # imported here to save pandas's start-up time
 
         return read_table(data, test_data, reading)
     for key in ("label", "group", "drop"):
@@ -80,7 +80,7 @@ def _load_sklearn_table(name: str, test_data: Any, reading: ReadOptions) -> RawD
     # Both are imported here to save start-up time.
     from sklearn import datasets
 
-    from experiments.data.tables.to_examples import read_table
+    from experiments.data.tables.to_raw_data import read_table
 
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
     source = read_table(bunch.frame, test_data, reading, name)

@@ -13,7 +13,7 @@ from experiments.data.tables.column_types import ID_NAME, encode
 from experiments.data.tables.csv_layout import plain_name
 from experiments.data.tables.label_column import DEFAULT_LABEL_NAMES
 from experiments.data.tables.reader import Sheet, read_sheet
-from experiments.data.tables.to_examples import note_percent_mismatch, transposed_pixel_order
+from experiments.data.tables.to_raw_data import note_percent_mismatch, transposed_pixel_order
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 

@@ -14,7 +14,7 @@ from experiments.findings.differences import format_gap
 from experiments.findings.finding import Finding
 from experiments.findings.mixed_versions import mixed_versions
 from experiments.findings.next_steps import NextSteps, swept_grid
-from experiments.findings.range_extension import Edge
+from experiments.findings.range_extension import RangeEdge
 from experiments.findings.suggested_commands import Commands
 from experiments.stats.seed_allocation import WINNER_SEEDS
 from mlpcore.arrays import Array
@@ -29,7 +29,7 @@ class Advisor:
 
     Attributes:
         commands: writes the commands that the findings suggest.
-        winning: the winner's value of each of the objective's keys, as text.
+        winner_settings: the winner's value of each of the objective's keys, as text.
     """
 
     def __init__(self, sweep: SweepRecord, runs: Runs) -> None:
@@ -37,7 +37,7 @@ class Advisor:
         self.trials = sweep.trials
         self.runs = runs
         self.commands = Commands(sweep.config, self.defaults())
-        self.winning = self._settings(runs.winner_runs.iloc[0])
+        self.winner_settings = self.settings_of(runs.winner_runs.iloc[0])
 
     def defaults(self) -> dict[str, str]:
         """Each of the objective's keys, with its default as text."""
@@ -51,7 +51,7 @@ class Advisor:
         """Each configuration's diagnosis, and how many of its trials have it. Empty if the objective makes none."""
         return {}
 
-    def unfair(self, rivals: list[int], most: int) -> dict[str, str]:
+    def faults_of(self, rivals: list[int], most: int) -> dict[str, str]:
         """The configurations among `rivals` that may have lost only because their training went wrong.
 
         Returns:
@@ -69,24 +69,24 @@ class Advisor:
 
     def causes(self, most: int) -> Iterator[Finding]:
         """Explain why some configurations did poorly, giving at most `most` causes."""
-        if affected := [index for index in self.runs.ranking if self._collapses[index]]:
-            yield Finding("Why", self._collapse(affected))
+        if affected := [index for index in self.runs.ranking if self.n_collapsed[index]]:
+            yield Finding("Why", self.collapse_text(affected))
 
-    def allows(self, key: str, value: float, edge: Edge) -> bool:
+    def can_extend_to(self, key: str, value: float, edge: RangeEdge) -> bool:
         """Whether `value` is worth suggesting for a key whose best value lies at `edge`.
 
         If no negative value was tried, the key may not accept one, so any new value must be positive.
         """
         return value > 0 or min(edge.value, *edge.tried) < 0 or value in (edge.value, *edge.tried)
 
-    def growth(self) -> Iterator[Finding]:
+    def other_keys_to_sweep(self) -> Iterator[Finding]:
         """Suggest other keys to sweep. This is asked only if no swept range is worth extending."""
         return iter(())
 
     def next_steps(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
         """Suggest where a better configuration may lie, and then how to settle the unclear verdicts."""
-        steps = NextSteps(self.runs, self.commands, self.winning, self._searched)
-        yield from list(steps.extend_ranges(comparisons, self.allows)) or self.growth()
+        steps = NextSteps(self.runs, self.commands, self.winner_settings, self.searched)
+        yield from list(steps.extend_ranges(comparisons, self.can_extend_to)) or self.other_keys_to_sweep()
         yield from steps.settle_unclear(comparisons)
 
     def limits(self) -> Finding:
@@ -99,9 +99,11 @@ class Advisor:
             return Finding("Limits", f"{text}.")
         if (self.runs.table["status"] == "diverged").any():
             text += ". Diverged trials count as the worst score in the table"
-        return Finding("Limits", f"{text}. Intervals cover the luck of seeds, not of the data.{self._unseen()}")
+        return Finding(
+            "Limits", f"{text}. Intervals cover the luck of seeds, not of the data.{self.few_seeds_caveat()}"
+        )
 
-    def _unseen(self) -> str:
+    def few_seeds_caveat(self) -> str:
         """A caveat with a leading space, if the winner has too few seeds to reveal a rare collapse. Else empty."""
         n = int(self.runs.counts[self.runs.ranking[0]])
         if not 1 < n < WINNER_SEEDS or self.runs.folds or self.runs.matrix.ignores_seeds:
@@ -109,34 +111,35 @@ class Advisor:
         return f" On {n} seeds, a winner that collapses now and then may not have shown it yet."
 
     @property
-    def _searched(self) -> bool:
+    def searched(self) -> bool:
         return "stage" in self.trials
 
     @cached_property
-    def _collapses(self) -> Array:
+    def n_collapsed(self) -> Array:
         """(configurations,) how many runs of each collapsed."""
         return np.bincount(self.runs.ids, self.runs.collapsed).astype(int)
 
-    def _collapse(self, affected: list[int]) -> str:
+    def collapse_text(self, affected: list[int]) -> str:
         """The sentence on configurations that collapse on some seeds. `affected` lists them, best first."""
         runs, best = self.runs, affected[0]
         scores = runs.table[runs.metric.name]
         of_best = runs.ids == best
         low = runs.metric.format(scores[of_best & runs.collapsed].mean())
         high = runs.metric.format(scores[of_best & ~runs.collapsed].mean())
-        figures = f"{low} on {self._collapses[best]} of its {runs.counts[best]}, against {high} on the rest"
+        figures = f"{low} on {self.n_collapsed[best]} of its {runs.counts[best]}, against {high} on the rest"
+        subject = self.name_configurations(affected)
         if len(affected) == 1:
-            return f"{self._describe(affected)} collapses on some seeds: it averages {figures}."
-        return f"{self._describe(affected)} collapses on some seeds. The best, {runs.names[best]}, averages {figures}."
+            return f"{subject} collapses on some seeds: it averages {figures}."
+        return f"{subject} collapses on some seeds. The best, {runs.names[best]}, averages {figures}."
 
-    def _settings(self, trial: pd.Series) -> dict[str, str]:
+    def settings_of(self, trial: pd.Series) -> dict[str, str]:
         """A trial's value of each of the objective's keys, as text."""
         return {name: str(trial.get(name, default)) for name, default in self.defaults().items()}
 
-    def _grid(self) -> Grid:
+    def swept_grid(self) -> Grid:
         return swept_grid(self.runs, self.config)
 
-    def _describe(self, affected: list[int]) -> str:
+    def name_configurations(self, affected: list[int]) -> str:
         """Name these configurations as a sentence's subject: by the values they share, if no other has those."""
         configurations = self.runs.configurations
         if len(affected) == len(configurations):

@@ -13,7 +13,7 @@ from experiments.core.formatting import listed
 from experiments.core.limits import MAX_TRIALS
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
-from experiments.findings.range_extension import Edge, edge_of_grid, edge_of_range, extended_values
+from experiments.findings.range_extension import RangeEdge, edge_of_grid, edge_of_range, extended_values
 from experiments.findings.suggested_commands import Commands
 
 MAX_SEEDS_WITH_FOLDS = 50  # with folds the data limits what can be known, so more seeds than this are not suggested
@@ -26,20 +26,20 @@ class NextSteps:
     Attributes:
         runs: what is ranked.
         commands: writes the suggested commands.
-        winning: the winner's value of each of the objective's keys, as text.
+        winner_settings: the winner's value of each of the objective's keys, as text.
         searched: whether the sweep was a search rather than a grid.
     """
 
     runs: Runs
     commands: Commands
-    winning: dict[str, str]
+    winner_settings: dict[str, str]
     searched: bool
 
     def extend_ranges(self, comparisons: pd.DataFrame, allows: Callable[..., bool]) -> Iterator[Finding]:
-        """Suggest values beyond each edge at which the winner lies. `allows` is `Advisor.allows`."""
+        """Suggest values beyond each edge at which the winner lies. `allows` is `Advisor.can_extend_to`."""
         edges = {}
         for key in self.runs.factors:
-            if key in self.winning and (edge := self._edge(key, comparisons)):
+            if key in self.winner_settings and (edge := self._edge(key, comparisons)):
                 edges[key] = edge
         steps = 2 if len(edges) == 1 else 1  # with several keys the grid's size multiplies, so each takes one step
         position = "near" if self.searched else "at"
@@ -48,14 +48,14 @@ class NextSteps:
             if values := extended_values(edge, steps, partial(allows, key, edge=edge)):
                 extended[key] = values
                 side = "top" if edge.upward else "bottom"
-                clauses.append(f"{key}={self.winning[key]} is {position} the {side}")
+                clauses.append(f"{key}={self.winner_settings[key]} is {position} the {side}")
         if extended:
             text = f"The winner lies at the edge of what was tried: {listed(clauses)}. Look beyond it:"
-            yield Finding("Next", text, self.commands.of(self.winning, extended))
+            yield Finding("Next", text, self.commands.repeat(self.winner_settings, extended))
 
     def settle_unclear(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
         """Suggest more seeds, or cross-validation, if that could settle an unclear verdict on the winner."""
-        runs, settings = self.runs, self.winning
+        runs, settings = self.runs, self.winner_settings
         unclear = involving_winner(runs, comparisons).query("verdict == 'unclear'")
         if unclear.empty and runs.counts.max() > 1:
             return
@@ -78,10 +78,10 @@ class NextSteps:
             changes["max_trials"] = [str(min(tripled, MAX_TRIALS))]
         else:
             text = "Settle what is unclear, with seeds added just where they are needed:"
-        yield Finding("Next", text, self.commands.of(settings, same_configurations | changes))
+        yield Finding("Next", text, self.commands.repeat(settings, same_configurations | changes))
 
-    def _edge(self, key: str, comparisons: pd.DataFrame) -> Edge | None:
-        swept, best = self.commands.config["settings"][key], self.winning[key]
+    def _edge(self, key: str, comparisons: pd.DataFrame) -> RangeEdge | None:
+        swept, best = self.commands.config["settings"][key], self.winner_settings[key]
         if isinstance(swept, dict):
             return edge_of_range(swept, float(best))
         if not all(type(value) in (int, float) for value in swept):
@@ -96,7 +96,7 @@ class NextSteps:
         if not self.searched:
             return swept_grid(self.runs, self.commands.config)
         keys = [key for factor in self.runs.varied for key in factor.split("/")]
-        if not set(keys) <= set(self.winning):  # a recipe cannot be zipped with a key
+        if not set(keys) <= set(self.winner_settings):  # a recipe cannot be zipped with a key
             return None
         finalists: Grid = self.runs.table[keys].drop_duplicates().astype(str).to_dict("list")
         return finalists | _zip_option(keys) if len(keys) > 1 else finalists

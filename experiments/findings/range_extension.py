@@ -13,7 +13,7 @@ UNPROVEN_LEAD = 10  # a value that beats no other must lead its neighbour by thi
 NEIGHBOUR_RATIO = 4  # the best value's neighbour is tried again if it lies within this factor of it
 
 
-class Edge(NamedTuple):
+class RangeEdge(NamedTuple):
     """A key's best value, where that is the highest or the lowest that was tried.
 
     Attributes:
@@ -31,7 +31,7 @@ class Edge(NamedTuple):
     searched: bool = False
 
 
-def edge_of_range(swept: dict[str, Any], value: float) -> Edge | None:
+def edge_of_range(swept: dict[str, Any], value: float) -> RangeEdge | None:
     """The edge that `value` is near, if any. `swept` is a searched range, as config.yaml records it."""
     scale = math.log if swept["log"] else float
     place = (scale(value) - scale(swept["low"])) / (scale(swept["high"]) - scale(swept["low"]))
@@ -39,10 +39,10 @@ def edge_of_range(swept: dict[str, Any], value: float) -> Edge | None:
         return None
     upward = place > 0.5
     far_end = swept["low" if upward else "high"]
-    return Edge(value, upward, [far_end], swept["whole"], searched=True)
+    return RangeEdge(value, upward, [far_end], swept["whole"], searched=True)
 
 
-def edge_of_grid(swept: list[Any], value: float, rivals: pd.DataFrame, margin: float) -> Edge | None:
+def edge_of_grid(swept: list[Any], value: float, rivals: pd.DataFrame, margin: float) -> RangeEdge | None:
     """The edge at which `value` lies. None if it is inside the grid, or if the score has levelled off there.
 
     Args:
@@ -59,16 +59,16 @@ def edge_of_grid(swept: list[Any], value: float, rivals: pd.DataFrame, margin: f
         unproven = rivals["low"].notna().any() and not (rivals["verdict"] == "better").any()
         if lead <= margin * (UNPROVEN_LEAD if unproven else 1):
             return None
-    return Edge(value, value > others[0], others, all(isinstance(number, int) for number in swept))
+    return RangeEdge(value, value > others[0], others, all(isinstance(number, int) for number in swept))
 
 
-def extended_values(edge: Edge, steps: int, allowed: Callable[[float], bool]) -> list[str]:
+def extended_values(edge: RangeEdge, steps: int, allowed: Callable[[float], bool]) -> list[str]:
     """The next grid: one value inside the edge, the edge, and `steps` values past it. Empty if none past it is allowed.
 
     The winner then has a value on each side. If it wins again it is not at an edge, so the advice cannot go in circles.
 
     Example:
-        >>> edge = Edge(0.2, upward=True, tried=[0.1, 0.05], whole=False)
+        >>> edge = RangeEdge(0.2, upward=True, tried=[0.1, 0.05], whole=False)
         >>> extended_values(edge, 2, allowed=lambda value: True)
         ['0.1', '0.2', '0.4', '0.8']
     """
@@ -87,7 +87,7 @@ def extended_values(edge: Edge, steps: int, allowed: Callable[[float], bool]) ->
     return [as_text(value) for value in sorted(values)]
 
 
-def _step_function(edge: Edge) -> Callable[[int], float]:
+def _step_function(edge: RangeEdge) -> Callable[[int], float]:
     """A function from n to the value that lies n steps past the edge.
 
     Sizes and rates double or halve. What looks like a share approaches 1 without reaching it. Where zero or negative

@@ -82,7 +82,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     causes = list(search_advisor.causes(2) if search_advisor else advisor.causes(MAX_CAUSES))
     compared = set(comparisons["a_at"]) | set(comparisons["b_at"])
     rivals = [index for index in runs.ranking if runs.names[index] in compared]
-    unfair = advisor.unfair(rivals[:MAX_RIVALS], MAX_CAUSES)
+    unfair = advisor.faults_of(rivals[:MAX_RIVALS], MAX_CAUSES)
     if reason := _why_no_winner(runs):
         failures = [warning for warning in warnings if warning.topic == "Failed"]
         findings = [Finding("Result", reason), *failures, *causes]

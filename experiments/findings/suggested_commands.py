@@ -24,7 +24,7 @@ class Commands:
     config: dict[str, Any]
     defaults: dict[str, str]
 
-    def of(self, settings: dict[str, str], changes: Grid) -> str:
+    def repeat(self, settings: dict[str, str], changes: Grid) -> str:
         """The command that repeats a trial's `settings` with `changes`. It omits values that would apply anyway."""
         recipe = self.config["recipe"]
         implied, carried = self._implied_values(), self._carried_options()

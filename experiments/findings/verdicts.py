@@ -21,7 +21,7 @@ def verdict_findings(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, st
     Args:
         runs: what was compared.
         comparisons: the result of `compare`.
-        unfair: the fault of each configuration whose training went wrong, by its name. See `Advisor.unfair`.
+        unfair: the fault of each configuration whose training went wrong, by its name. See `Advisor.faults_of`.
     """
     if comparisons["low"].isna().all():
         return

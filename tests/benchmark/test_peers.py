@@ -15,7 +15,7 @@ def test_the_peers_do_the_same_work(monkeypatch):
     assert {"mlp-sweep", "numpy loop", "scikit-learn"} <= set(table["contender"])
     for _, rows in table.groupby("work"):
         assert rows["accuracy"].tolist() == pytest.approx([rows["accuracy"].iloc[0]] * len(rows), abs=0.005)
-    assert plot.ratios(table.assign(ratio=table["value"])).startswith(b"\x89PNG")
+    assert plot.plot_ratios(table.assign(ratio=table["value"])).startswith(b"\x89PNG")
 
 
 def test_every_contender_is_scored_on_a_tables_test_rows(tmp_path, monkeypatch):

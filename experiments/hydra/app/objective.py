@@ -22,7 +22,7 @@ from experiments.core.values import as_typed
 from experiments.hydra.app.job_config import JobConfig, JobConfigComposer
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX, AppParameters
 from experiments.objectives.user_code.global_seed import GENERATORS, seed_globally
-from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, users_file
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, user_source_file
 from experiments.objectives.user_code.objective import SelfScoringObjective
 from experiments.objectives.user_code.returned_scores import scores_and_curve
 from mlpcore.errors import InputError
@@ -126,7 +126,7 @@ class AppTrainer(Trainer):
 def _scripts(task: Callable[[Any], Any]) -> dict[str, Path]:
     """By module name, the file of the task function and the file that Python was started with."""
     own, started = inspect.getmodule(inspect.unwrap(task)), sys.modules["__main__"]
-    modules = [module for module in (own, started if users_file(started) else None) if module]
+    modules = [module for module in (own, started if user_source_file(started) else None) if module]
     scripts = {getattr(module.__spec__, "name", module.__name__): Path(inspect.getfile(module)) for module in modules}
     return {name: path.resolve() for name, path in scripts.items()}
 

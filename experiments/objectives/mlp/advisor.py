@@ -10,7 +10,7 @@ from experiments.analysis.factor_levels import numeric_values
 from experiments.core.formatting import counted, listed
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
-from experiments.findings.range_extension import Edge
+from experiments.findings.range_extension import RangeEdge
 from experiments.objectives.mlp.remedies import Remedy, remedies_for
 from experiments.objectives.mlp.study_answers import answer
 from experiments.objectives.supervised.advisor import SupervisedAdvisor
@@ -55,7 +55,7 @@ class MlpAdvisor(SupervisedAdvisor):
         counts = self._cases.groupby("configuration").agg(cause=("cause", "first"), n=("cause", "size"))
         return {index: (cause, n) for index, cause, n in counts.itertuples()}
 
-    def unfair(self, rivals: list[int], most: int) -> dict[str, str]:
+    def faults_of(self, rivals: list[int], most: int) -> dict[str, str]:
         found = {}
         for cause, cases in self._faults[:most]:
             for index in set(rivals) & set(cases["configuration"]):
@@ -70,7 +70,7 @@ class MlpAdvisor(SupervisedAdvisor):
             affected = [index for index in self.runs.ranking if index in among]
             example = self._example(cases, affected[0])
             if cause == "collapses":
-                text, which = self._collapse(affected), ""
+                text, which = self.collapse_text(affected), ""
             else:
                 text = self._count_sentence(cause, cases, affected)
                 which = f" of the best of them, {self.runs.names[affected[0]]}" if affected[1:] else ""
@@ -85,8 +85,8 @@ class MlpAdvisor(SupervisedAdvisor):
             offered.add(command)
             yield Finding("Why", f"{text} {remedy}", command)
 
-    def allows(self, key: str, value: float, edge: Edge) -> bool:
-        patience_sets_length = key == "epochs" and self.winning["patience"] != "null"
+    def can_extend_to(self, key: str, value: float, edge: RangeEdge) -> bool:
+        patience_sets_length = key == "epochs" and self.winner_settings["patience"] != "null"
         if key not in EXTENDABLE or patience_sets_length:
             return False
         try:
@@ -95,20 +95,20 @@ class MlpAdvisor(SupervisedAdvisor):
             return False
         return True
 
-    def growth(self) -> Iterator[Finding]:
+    def other_keys_to_sweep(self) -> Iterator[Finding]:
         runs, best = self.runs, self.best
         if runs.few_rows or runs.folds or "train_acc" not in best or self.diagnoses()[runs.ranking[0]][0] != "healthy":
             return
         split = runs.metric.name.partition("_")[0]
         trained = best["train_acc"].mean()
         held_out = best[f"{split}_acc"].mean()
-        sizes = {key: self.winning[key] for key in ROOM_TO_GROW if key not in runs.varied}
+        sizes = {key: self.winner_settings[key] for key in ROOM_TO_GROW if key not in runs.varied}
         small = {key: int(size) for key, size in sizes.items() if size.isdigit() and int(size) < ROOM_TO_GROW[key]}
         if small and trained < PERFECT_FIT and trained - held_out < CLOSE_FIT:
             more = listed({"hidden": "more nodes", "epochs": "more epochs"}[key] for key in small)
             text = f"The winner gets {trained:.1%} of its own training rows right, so {more} may help:"
             grid = {key: [str(size), str(4 * size)] for key, size in small.items()}
-            yield Finding("Next", text, self.commands.of(self.winning, grid))
+            yield Finding("Next", text, self.commands.repeat(self.winner_settings, grid))
 
     @cached_property
     def _cases(self) -> pd.DataFrame:
@@ -130,10 +130,10 @@ class MlpAdvisor(SupervisedAdvisor):
 
     def _count_sentence(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
         """A sentence on which configurations have this fault, and in how many of their trials."""
-        trials = counted(int(self.runs.counts[affected].sum()), "exploring trial" if self._searched else "trial")
+        trials = counted(int(self.runs.counts[affected].sum()), "exploring trial" if self.searched else "trial")
         layer, *others = set(cases["layer"])
         where = f" in {_with_article(layer)}" if layer and not others else ""
-        return f"{self._describe(affected)} {_symptom(cause, cases)}{where} ({len(cases):,} of {trials})."
+        return f"{self.name_configurations(affected)} {_symptom(cause, cases)}{where} ({len(cases):,} of {trials})."
 
     def _example(self, cases: pd.DataFrame, index: int) -> pd.Series:
         """The trial with the median score among one configuration's `cases`."""
@@ -146,14 +146,14 @@ class MlpAdvisor(SupervisedAdvisor):
         if collapses and cause in ("healthy", "undertrained", "overfit"):
             cause = "unstable"  # a collapse is a sign of instability, whatever the end of the curve shows
         regression = not self.facts["n_classes"]
-        found = remedies_for(cause, trial["layer"], trial["evidence"], self._settings(trial), regression)
+        found = remedies_for(cause, trial["layer"], trial["evidence"], self.settings_of(trial), regression)
         return found[:1] if collapses else found
 
     def _proven_cure(self, index: int, remedies: list[Remedy]) -> str:
         """A sentence on the best of these remedies that the sweep tried on this configuration. Empty if none helped."""
         runs = self.runs
         cures = {other: remedy.key for remedy in remedies for other in self._tried(index, remedy)}
-        sound = [other for other in cures if not runs.all_diverged[other] and not self._collapses[other]]
+        sound = [other for other in cures if not runs.all_diverged[other] and not self.n_collapsed[other]]
         best = max(sound, key=runs.means.__getitem__, default=index)
         if runs.means[best] <= runs.means[index] + runs.metric.margin:
             return ""
@@ -178,7 +178,7 @@ class MlpAdvisor(SupervisedAdvisor):
         if "init" in changes and not set(changes["init"]) & set(SCALED_INITS):
             changes["init_scale"] = [as_text((DEFAULTS | self.config["recipe"].get("sets", {}))["init_scale"])]
         advice = f"{text} Try {listed(remedy.name for remedy in untried)}:".lstrip()
-        return advice, self.commands.of(self._settings(example), changes)
+        return advice, self.commands.repeat(self.settings_of(example), changes)
 
     def _tried(self, index: int, remedy: Remedy) -> list[int]:
         """The configurations that differ from this one only in the remedy's key, and in its direction."""

@@ -91,7 +91,7 @@ def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:
     across = 6 if max(map(len, model.classes)) <= 3 else 4  # words need wider tiles than digits
     figure, axes, corners = _tiles(images, across, gap=0.5, cmap="gray_r", vmin=0, vmax=1)
     for case, (x, y) in zip(cases, corners, strict=True):
-        label, guess = (style.short(model.classes[case[name]], 6) for name in ("label", "guess"))
+        label, guess = (style.shorten(model.classes[case[name]], 6) for name in ("label", "guess"))
         axes.text(x + images.shape[2] / 2, y - 1, f"{label} → {guess}", ha="center", va="bottom", fontsize=10)
     return figure
 
@@ -112,7 +112,7 @@ def first_layer(model: Model) -> Figure:
     largest = np.abs(weights).max()
     image = axes.imshow(weights[strongest], cmap="RdBu_r", vmin=-largest, vmax=largest, aspect="auto")
     figure.colorbar(image, label="weight")
-    axes.set_yticks(range(len(strongest)), [style.short(names[index]) for index in strongest])
+    axes.set_yticks(range(len(strongest)), [style.shorten(names[index]) for index in strongest])
     axes.set(xlabel="nodes", xticks=[])
     axes.grid(False)
     return figure

@@ -78,9 +78,9 @@ class SupervisedAdvisor(Advisor):
         if not diverged.empty:
             level = "at chance level" if runs.metric.percent else "as the worse of guessing and the worst trial"
             text += f" Diverged trials count {level}, {runs.metric.format(diverged[runs.metric.name].iloc[0])}."
-        if self._searched:
+        if self.searched:
             text += " These figures are the finalists', on seeds that had no part in the search."
-        return Finding("Limits", text + self._unseen())
+        return Finding("Limits", text + self.few_seeds_caveat())
 
     def balancing(self) -> Grid:
         """Values of the objective's own keys that would help it to find a rare class."""
@@ -150,7 +150,7 @@ class SupervisedAdvisor(Advisor):
 
     def _rerun_command(self, changes: Grid) -> str:
         """The command that repeats this sweep with `changes`. After a search, it repeats only the winner."""
-        return self.commands.of(self.winning, ({} if self._searched else self._grid()) | changes)
+        return self.commands.repeat(self.winner_settings, ({} if self.searched else self.swept_grid()) | changes)
 
     def _split_size(self, split: str) -> tuple[int, str]:
         """The number of independent units in a split, and their name: "row" or "group"."""

@@ -69,7 +69,7 @@ def confusion(evaluation: dict[str, Any]) -> Figure:
     wrong = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = np.sort(np.argsort(-wrong, kind="stable")[:MOST_CLASSES])
     counts = counts[np.ix_(shown, shown)]
-    names = [style.short(evaluation["classes"][index], 16) for index in shown]
+    names = [style.shorten(evaluation["classes"][index], 16) for index in shown]
     if n > MOST_ANNOTATED:
         figure, (axes,) = style.figure(6.4, 5.4)
     else:
@@ -124,7 +124,7 @@ def precision_recall(evaluation: dict[str, Any]) -> Figure:
 def predicted(evaluation: dict[str, Any]) -> Figure:
     """A regression's predictions against the true values."""
     true, predictions = evaluation["points"]["true"], evaluation["points"]["predicted"]
-    target = style.short(evaluation["target"])
+    target = style.shorten(evaluation["target"])
     figure, (axes,) = style.figure(style.NARROW, 3.9)
     ends = [min(true), max(true)]
     axes.plot(ends, ends, "--", color=style.GREY)
@@ -139,7 +139,7 @@ def residuals(evaluation: dict[str, Any]) -> Figure:
     figure, (axes,) = style.figure(style.NARROW, 3.9)
     axes.axhline(0, linestyle="--", color=style.GREY)
     axes.scatter(predictions, true - predictions, **_scatter_style(len(true)))
-    axes.set(xlabel=f"predicted {style.short(evaluation['target'])}", ylabel="true − predicted")
+    axes.set(xlabel=f"predicted {style.shorten(evaluation['target'])}", ylabel="true − predicted")
     axes.locator_params(nbins=5)
     return figure
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_users, users_file
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_users, user_source_file
 
 ATOMS = (str, bytes, int, float, complex, bool, type(None), type(...))
 # Python adds these attributes to a class. They say nothing of what the class does.
@@ -129,11 +129,11 @@ class _Hasher:
         if module is None or module.__name__ == "__main__":
             return True
         is_pickled_by_value = "<" in defined.__qualname__  # it is a <lambda>, or one of a function's <locals>
-        return bool(users_file(module)) if is_pickled_by_value else self._add_to_snapshot(module)
+        return bool(user_source_file(module)) if is_pickled_by_value else self._add_to_snapshot(module)
 
     def _add_to_snapshot(self, module: ModuleType) -> bool:
         """Add a module and its parent packages to the snapshot, if it is the user's. Returns whether it is."""
-        if module.__name__ == "__main__" or not (file := users_file(module)):
+        if module.__name__ == "__main__" or not (file := user_source_file(module)):
             return False
         if package := sys.modules.get(module.__name__.rpartition(".")[0]):
             self._add_to_snapshot(package)

@@ -39,7 +39,7 @@ def is_users(path: str | Path | None) -> bool:
     return not is_installed and not any(place.is_relative_to(folder) for folder in NOT_THE_USERS)
 
 
-def users_file(module: object) -> Path | None:
+def user_source_file(module: object) -> Path | None:
     """A module's source file, or None if the user did not write it. Some libraries set a `__file__` that is no file."""
     file = Path(str(inspect.getattr_static(module, "__file__", "")))
     return file if file.suffix == ".py" and file.is_file() and is_users(file) else None
@@ -103,7 +103,7 @@ class ModuleSnapshot:
         try:
             yield
             for name in sys.modules.keys() - before.keys():
-                if file := users_file(sys.modules[name]):
+                if file := user_source_file(sys.modules[name]):
                     self.add(name, file)
         finally:
             sys.path[:] = path

@@ -20,7 +20,9 @@ class UserCodeAdvisor(Advisor):
         runs, metric = self.runs, self.runs.metric
         if self.config["options"]["minimize"] is None and not metric.minimize and LOSS_NAME.search(metric.name):
             text = f"A higher {metric.title} was taken as better. If it is not, rank the stored trials again:"
-            yield Finding("Warning", text, self.commands.of(self.winning, self._grid() | {"minimize": ["true"]}))
+            yield Finding(
+                "Warning", text, self.commands.repeat(self.winner_settings, self.swept_grid() | {"minimize": ["true"]})
+            )
         if runs.matrix.ignores_seeds and (runs.table["status"] == "ok").any():
             text = f"The {metric.title} never varies with the seed, so more seeds add nothing."
             yield Finding("Warning", f"{text} {self.how_to_vary}")

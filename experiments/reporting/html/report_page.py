@@ -13,7 +13,7 @@ from experiments.reporting.html.templating import render
 from experiments.reporting.ranking_table import Table, ranking
 
 if TYPE_CHECKING:
-    from experiments.reporting.plots.style import Picture
+    from experiments.reporting.plots.style import RenderedFigure
 
 ROWS_WITHOUT_SCRIPTS = 50  # of the ranking, for a browser that runs no JavaScript
 NOTEBOOK_ROWS = 12
@@ -21,7 +21,7 @@ NOTEBOOK_ROWS = 12
 
 def report_page(
     report: Report,
-    pictures: "list[Picture]",
+    pictures: "list[RenderedFigure]",
     tables: Iterable[Table] = (),
     terms: Mapping[str, str] | None = None,
 ) -> str:
@@ -37,7 +37,7 @@ def report_page(
     from experiments.reporting.html.chart_data import chart_data
     from experiments.reporting.plots.forest_plot import forest_data
 
-    sections: dict[str, list[Picture]] = {}
+    sections: dict[str, list[RenderedFigure]] = {}
     for picture in pictures:
         sections.setdefault(picture.section, []).append(picture)
     terms = dict(terms or {})

@@ -7,7 +7,6 @@ from experiments.core.status import ListedSweep, SweepStatus
 from experiments.reporting.axis_limits import axis_limit_of_scores
 from experiments.reporting.html.templating import render
 from experiments.reporting.live.terminal_list import date_text
-from experiments.reporting.live.terminal_list import show_list as show_list
 
 
 def duration_text(seconds: float) -> str:
@@ -29,7 +28,7 @@ def list_page(root: str, entries: list[ListedSweep], link: Callable[[ListedSweep
     )
 
 
-def standing_page(status: SweepStatus, state: str) -> str:
+def status_page(status: SweepStatus, state: str) -> str:
     """The page of an unfinished sweep, with its progress and leaders. `state` is "running", "stopped" or "failed"."""
     scores = [score for leader in status.leaders for score in (leader.mean, *leader.scores)]
     metric = status.metric

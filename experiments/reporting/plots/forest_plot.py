@@ -127,7 +127,7 @@ def forest_figure(forest: Forest) -> tuple[str, Figure]:
         axes.plot(place, row, marker, color=colour, clip_on=False)
         axes.text(1.02, row, pair.verdict, color=colour, va="center", transform=axes.get_yaxis_transform())
     axes.set_yticks(range(len(pairs)), [_label(pair) for pair in pairs], fontsize=9)
-    axes.set(xlim=forest.whole[:2], ylim=(len(pairs) - 0.5, -0.5), xlabel=style.short(forest.label, 45))
+    axes.set(xlim=forest.whole[:2], ylim=(len(pairs) - 0.5, -0.5), xlabel=style.shorten(forest.label, 45))
     axes.yaxis.grid(False)
     shown = "Each verdict" if len(pairs) == len(forest.pairs) else f"{len(pairs)} of the verdicts, each"
     return f"{shown} as a difference with its interval. The band is the margin.", figure
@@ -135,4 +135,4 @@ def forest_figure(forest: Forest) -> tuple[str, Figure]:
 
 def _label(pair: Pair) -> str:
     first = pair.first if "=" in pair.first else f"{pair.factor}={pair.first}"
-    return f"{style.short(first, 34)}\nagainst {style.short(pair.second, 30)}"
+    return f"{style.shorten(first, 34)}\nagainst {style.shorten(pair.second, 30)}"

@@ -34,15 +34,15 @@ def heat_map(runs: Runs, first: str, second: str, limit: float | None = None) ->
         linewidths=0.5,
         xticklabels=False,
         yticklabels=False,
-        cbar_kws={"label": style.short(runs.metric.title, 36)},
+        cbar_kws={"label": style.shorten(runs.metric.title, 36)},
         ax=axes,
     )
-    names = [style.short(value, 20).replace(" to ", " to\n") for value in grid.columns]
+    names = [style.shorten(value, 20).replace(" to ", " to\n") for value in grid.columns]
     widest = max(len(line) for name in names for line in name.split("\n"))
     upright = len(names) * (widest + 1) > 48  # more characters than fit side by side
     axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90 if upright else 0)
-    axes.set_yticks(np.arange(len(grid)) + 0.5, [style.short(value, 20) for value in grid.index])
-    axes.set(xlabel=style.short(columns, 50), ylabel=style.short(rows))
+    axes.set_yticks(np.arange(len(grid)) + 0.5, [style.shorten(value, 20) for value in grid.index])
+    axes.set(xlabel=style.shorten(columns, 50), ylabel=style.shorten(rows))
     axes.grid(False)
     if runs.metric.percent:
         style.as_percent(figure.axes[-1].yaxis)

@@ -20,7 +20,7 @@ def importance_bars(importance: VarianceShares) -> Figure:
     colours = [style.INK if term in terms else style.GREY for term in shown]
     bars = axes.barh(range(len(shown)), list(shown.values()), 0.65, color=colours)
     axes.bar_label(bars, [f"{share:.1%}" for share in shown.values()], padding=4)
-    axes.set_yticks(range(len(shown)), [style.short(term, 32) for term in shown])
+    axes.set_yticks(range(len(shown)), [style.shorten(term, 32) for term in shown])
     axes.set(xlabel="share of the variance", xlim=(0, 1.15 * max(shown.values())), ylim=(len(shown) - 0.4, -0.6))
     axes.yaxis.grid(False)
     style.as_percent(axes.xaxis)

@@ -60,7 +60,7 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         value = chosen[hue] if hue else ""
         colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
         used[value] += 1
-        label = f" {style.short(runs.names[index], 70)}"
+        label = f" {style.shorten(runs.names[index], 70)}"
         axes.plot(
             band.index, band["mean"], linestyle=dash, color=colour, label=label, marker="o" if len(band) == 1 else ""
         )

@@ -15,26 +15,26 @@ from experiments.core.formatting import listed
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
-from experiments.reporting.plots import forest_plot, key_effects, learning_curves, style
+from experiments.reporting.plots import forest_plot, learning_curves, strip_plot, style
 from experiments.reporting.plots.font_fallback import add_fallback_fonts
 from experiments.reporting.plots.heat_map import heat_map
 from experiments.reporting.plots.importance_bars import importance_bars
 from experiments.reporting.plots.search_progress import search_progress
-from experiments.reporting.plots.style import Picture
+from experiments.reporting.plots.style import RenderedFigure
 
-Drawing = tuple[str, str, str, Figure]  # a `Picture` before it is rendered: name, section, caption and figure
+Drawing = tuple[str, str, str, Figure]  # a `RenderedFigure` before it is rendered: name, section, caption and figure
 
 
-def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[Picture]:
+def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigure]:
     """Render the figures that every report gets, and then the objective's own, which are in `more`."""
     pictures, with_missing_letters = [], []
     with style.styled():
         general = ((name, "", caption, figure) for name, caption, figure in _general_figures(report))
         for name, section, caption, figure in chain(general, more):
             if missing := add_fallback_fonts(figure):
-                caption += f" No installed font has {style.short(missing, 12)}, so boxes stand in."
+                caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
                 with_missing_letters.append(f"plots/{name}.png")
-            pictures.append(Picture(name, section, caption, style.png(figure)))
+            pictures.append(RenderedFigure(name, section, caption, style.png(figure)))
     if with_missing_letters:
         print(
             f"Some letters in {listed(with_missing_letters)} are drawn as boxes, since no installed font has them.\n"
@@ -48,7 +48,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     """The name, the caption and the figure of each plot that does not depend on the objective."""
     runs, sweep, importance = report.surveyed, report.sweep, report.importance
     keys = [term for term in importance.shares["term"] if term in runs.varied]
-    hue = key_effects.colour_key(runs, keys)
+    hue = strip_plot.colour_key(runs, keys)
     limit = axis_limit(runs)
     if forest := forest_plot.forest_data(report):
         yield "verdicts", *forest_plot.forest_figure(forest)
@@ -83,7 +83,7 @@ def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[t
         yield (
             "by_seed",
             f"Each dot is a run, and the bar is their mean.{limit_note}",
-            key_effects.by_key(runs, None, None),
+            strip_plot.by_key(runs, None, None),
         )
     views = [(report.surveyed, key, "") for key in keys]
     views += [(subset.runs, key, f", where {subset.scope}") for subset in report.conditional for key in subset.own]
@@ -98,7 +98,7 @@ def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[t
         if key not in runs.sampled:
             caption += " Bars mark the mean" + (" at the best of any other settings." if len(runs.varied) > 1 else ".")
         shown = runs.in_ranges() if key in runs.sampled and numeric_values(runs.table[key]) is None else runs
-        figure = key_effects.by_key(shown, key, hue if hue in runs.varied else key)
+        figure = strip_plot.by_key(shown, key, hue if hue in runs.varied else key)
         if limit_note:  # the file is also seen without its caption
             figure.axes[0].set_title(limit_note.strip(), fontsize=9)
         yield name, caption + limit_note, figure

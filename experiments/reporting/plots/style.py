@@ -25,7 +25,7 @@ DPI = 150
 NARROW = 4.6  # inches: the widest figure whose text can still be read on a phone
 
 
-class Picture(NamedTuple):
+class RenderedFigure(NamedTuple):
     """A finished figure.
 
     Attributes:
@@ -85,7 +85,7 @@ def palette(factor: pd.Series) -> dict[str, Any]:
     return {value: viridis(0.88 * index / (len(values) - 1)) for index, value in enumerate(values)}
 
 
-def short(text: str, most: int = 28) -> str:
+def shorten(text: str, most: int = 28) -> str:
     """Put text on one line of at most `most` characters, by cutting out its middle."""
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"

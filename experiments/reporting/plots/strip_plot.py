@@ -83,7 +83,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
             axes.plot(xs, ys, "_", color=style.INK, markersize=bar_size, markeredgewidth=1.5)
 
     _label_x(axes, values, place, log, is_sampled)
-    axes.set(xlabel=style.short(factor or "every seed", 60), ylabel=style.short(runs.metric.title, 45))
+    axes.set(xlabel=style.shorten(factor or "every seed", 60), ylabel=style.shorten(runs.metric.title, 45))
     if n_strips == 1:
         axes.set_xlim(place[0] - 0.6, place[0] + 0.6)
     if runs.metric.percent:
@@ -104,8 +104,8 @@ def _strip_width(place: Array, is_numeric: bool) -> float:
 def _add_legend(axes: Axes, hue: str, colours: dict[str, Any]) -> None:
     shown = list(colours)[:: math.ceil(len(colours) / MAX_LEGEND_ENTRIES)]
     handles = [Line2D([], [], marker="o", linestyle="", color=colours[value]) for value in shown]
-    labels = [f" {style.short(value, 18)}" for value in shown]  # matplotlib hides a label that starts with "_"
-    axes.legend(handles, labels, title=style.short(hue, 18), loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+    labels = [f" {style.shorten(value, 18)}" for value in shown]  # matplotlib hides a label that starts with "_"
+    axes.legend(handles, labels, title=style.shorten(hue, 18), loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
 
 
 def _positions(values: pd.Series) -> tuple[Array, bool]:
@@ -128,7 +128,7 @@ def _label_x(axes: Axes, values: pd.Series, place: Array, log: bool, sampled: bo
     if numeric_values(values) is not None and len(spots) > 1 and (sampled or np.diff(spots).min() < np.ptp(spots) / 14):
         return  # a tick at each value would be too crowded, so matplotlib's own ticks stay
     step = math.ceil(len(spots) / MAX_TICKS)
-    labels = [style.short(label, 22) for label in values.iloc[first[::step]]]
+    labels = [style.shorten(label, 22) for label in values.iloc[first[::step]]]
     slanted = len(labels) * (max(map(len, labels)) + 1) > 56  # more characters than fit side by side
     axes.set_xticks(
         10 ** spots[::step] if log else spots[::step],
