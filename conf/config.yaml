@@ -1,4 +1,4 @@
-# The keys and their defaults are declared in mlpcore/spec.py and experiments/core/options.py.
+# The keys and their defaults are declared in mlpcore/spec.py and experiments/core/run_keys.py.
 # `mlp-sweep --help` lists them, and `--cfg job` shows their values.
 defaults:
   - optional mlp_sweep_keys: all

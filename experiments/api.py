@@ -11,7 +11,7 @@ import pandas as pd
 from experiments.data.new_rows import features_of
 from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
-from experiments.hydra.python_arguments import as_call, as_overrides
+from experiments.hydra.run_sweep_arguments import as_call, as_overrides
 from experiments.objectives.sklearn.objective import EstimatorObjective
 from experiments.storage.safe_csv import from_csv
 from experiments.sweeping.run import FinishedSweep, run_plan

@@ -1,3 +1,4 @@
+import gc
 import signal
 from functools import cache, partial
 
@@ -6,15 +7,17 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 from experiments import run_sweep
+from experiments.core.process_tuning import collect_garbage_less_often
 from experiments.data.loading import load
 from mlpcore.dataset import prepare
-from tests.gate import Gate
+from tests.gated_objective import Gate
 from tests.helpers import STARTED, customers, write_idx_folder
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+collect_garbage_less_often()
 threadpool_limits(1)  # the tests already run on every core
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
 
@@ -76,6 +79,10 @@ def read(tmp_path):
 def gate(tmp_path):
     yield (gate := Gate(tmp_path / "gate"))
     gate.open()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # every library is loaded by now, and need not be scanned again
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -4,13 +4,13 @@ import shlex
 from pathlib import Path
 
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.core.options import Options
+from experiments.core.run_keys import Options
 from experiments.executors.runner import Progress, Runner
 from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
 from experiments.objectives.mlp.objective import MlpObjective
+from experiments.storage.folder_contents import sweep_files
 from experiments.storage.folder_reader import parse_sweep
-from experiments.storage.sweep_files import sweep_files
 from experiments.strategies.grid import GridSearch
 
 # Both articles train on all 60,000 rows and report on the test set. The first keeps the file's order.

@@ -11,8 +11,8 @@ from experiments.articles.grids import SHORTENED
 from experiments.core.metric import Metric
 from experiments.reporting.html.templating import render
 from experiments.stats.t_intervals import t_interval
+from experiments.storage.folder_publishing import Files
 from experiments.storage.safe_csv import to_csv
-from experiments.storage.sweep_folder import Files
 
 OUTCOMES = {True: "passed", False: "failed", None: "undecided"}
 

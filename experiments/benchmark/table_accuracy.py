@@ -14,8 +14,8 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from experiments.api import run_sweep
-from experiments.benchmark import table_peers
-from experiments.benchmark.table_peers import Problem
+from experiments.benchmark import rival_table_models
+from experiments.benchmark.rival_table_models import Problem
 from experiments.benchmark.timing import Measurement
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
@@ -55,11 +55,11 @@ def _contenders(training: list[float]) -> dict[str, Callable[[Problem], Array]]:
     contenders: dict[str, Callable[[Problem], Array]]
     contenders = {
         "study=tabular": partial(_ours, training),
-        "linear": table_peers.linear,
-        "boosting": table_peers.boosting,
+        "linear": rival_table_models.linear,
+        "boosting": rival_table_models.boosting,
     }
     if find_spec("pytabkit"):
-        return contenders | {"RealMLP": table_peers.realmlp}
+        return contenders | {"RealMLP": rival_table_models.realmlp}
     print("RealMLP is left out. It comes with the extra mlp-sweep[bench].", file=sys.stderr)
     return contenders
 

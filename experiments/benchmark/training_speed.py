@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from experiments.benchmark import training_peers
+from experiments.benchmark import rival_trainers
 from experiments.benchmark.timing import Measurement, interleaved
 from experiments.data.loading import load
 from mlpcore.arrays import Array
@@ -21,10 +21,10 @@ from mlpcore.spec import Spec
 from mlpcore.training import train
 
 PEERS = {  # name: module, factory, whether it is timed in batches too
-    "numpy loop": ("numpy", training_peers.numpy_loop, False),
-    "JAX": ("jax", training_peers.jax_scan, False),
-    "scikit-learn": ("sklearn", training_peers.scikit_learn, True),
-    "PyTorch": ("torch", training_peers.pytorch, True),
+    "numpy loop": ("numpy", rival_trainers.numpy_loop, False),
+    "JAX": ("jax", rival_trainers.jax_scan, False),
+    "scikit-learn": ("sklearn", rival_trainers.scikit_learn, True),
+    "PyTorch": ("torch", rival_trainers.pytorch, True),
 }
 SGD = Spec(loss="cross_entropy", init="glorot", lr=0.05, shuffle=False, inputs="unit")
 ADAM = replace(SGD, act="relu", optimizer="adam", lr=0.001, batch=128)
@@ -77,7 +77,7 @@ def _ours(spec: Spec, data: Dataset) -> tuple[float, float]:
     return history.seconds, history.scores["test_acc"]
 
 
-def _scored(epoch: training_peers.Epoch, spec: Spec, x: Array, y: Array) -> tuple[float, float]:
+def _scored(epoch: rival_trainers.Epoch, spec: Spec, x: Array, y: Array) -> tuple[float, float]:
     seconds, layers = epoch()
     return seconds, float(np.mean(Network(spec, 10, layers).forward(x)[-1].outputs.argmax(axis=1) == y))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from experiments.benchmark.timing import Measurement
 from experiments.cli.command_names import new_parser
-from experiments.storage import sweep_folder
+from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
 
 PARTS = ("training", "sweep", "overhead", "growth", "cluster", "search", "tables")
@@ -24,8 +24,8 @@ def main() -> None:
     if (arguments.part == "tables") != (arguments.tables is not None):
         raise InputError(f"The part tables, and no other, takes a folder: {parser.prog} tables DIR")
     out = arguments.out or Path("results", f"bench-{arguments.part}")
-    sweep_folder.check_writable(out, ("bench.csv", "bench.png"))
-    sweep_folder.check_no_sweep(out)
+    folder_publishing.check_writable(out, ("bench.csv", "bench.png"))
+    folder_publishing.check_no_sweep(out)
     # These are slow to import, so --help and bad flags are dealt with first.
     import pandas as pd
 
@@ -44,7 +44,7 @@ def main() -> None:
     }
     table = pd.DataFrame(parts[arguments.part](arguments.repeats))
     table["ratio"] = table["value"] / table.groupby("work")["value"].transform("first")
-    sweep_folder.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.plot_ratios(table)})
+    folder_publishing.publish(out, {"bench.csv": to_csv(table), "bench.png": plot.plot_ratios(table)})
     shown = table.assign(
         work=table["work"].mask(table["work"].duplicated(), ""),
         median=table["value"].map("{:.4g} ".format) + table["unit"],

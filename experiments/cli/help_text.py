@@ -6,7 +6,7 @@ from dataclasses import Field
 import yaml
 
 from experiments.cli.command_names import COMMANDS, usage
-from experiments.core.options import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS
 from experiments.hydra.composition import CONF
 from experiments.objectives.mlp.parameters import NETWORK_KEYS
 from mlpcore.keys import as_text

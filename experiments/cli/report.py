@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.cli.command_names import new_parser, program
-from experiments.storage import sweep_folder
+from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,18 +25,18 @@ def main() -> None:
     names_columns = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
     is_rebuild = path.is_dir() and not names_columns and not others
     out = arguments.out or (path if is_rebuild else _default_folder(paths))
-    sweep_folder.check_writable(out, sweep_folder.REPORT)
+    folder_publishing.check_writable(out, folder_publishing.REPORT)
     if not (is_rebuild and out.resolve() == path.resolve()):
-        sweep_folder.check_no_sweep(out)
+        folder_publishing.check_no_sweep(out)
     if others:
         _check_mergeable(paths, arguments)
 
     # These are slow to import, so --help and bad flags are dealt with first.
     from experiments.reporting.terminal import show_report
-    from experiments.sweeping.report_files import report_files
+    from experiments.sweeping.render_report import report_files
 
     report = _report(paths, arguments, is_rebuild)
-    sweep_folder.publish(out, report_files(report), keep=sweep_folder.RECORD)
+    folder_publishing.publish(out, report_files(report), keep=folder_publishing.RECORD)
     show_report(report)
     print(f"Results: {out / 'report.html'}")
 
@@ -94,10 +94,10 @@ def _check_mergeable(paths: list[Path], arguments: argparse.Namespace) -> None:
 
 def _report(paths: list[Path], arguments: argparse.Namespace, is_rebuild: bool) -> "Report":
     # These are slow to import.
-    from experiments.findings.imported_runs import read_runs
-    from experiments.findings.table_report import table_report
+    from experiments.findings.import_notes import read_runs
+    from experiments.findings.imported_report import table_report
     from experiments.storage.folder_reader import read_sweep
-    from experiments.sweeping.reports import report_on_folder, report_on_folders
+    from experiments.sweeping.build_report import report_on_folder, report_on_folders
 
     path, *others = paths
     factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]

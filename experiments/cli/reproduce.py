@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from experiments.cli.command_names import new_parser
-from experiments.storage import sweep_folder
+from experiments.storage import folder_publishing
 
 
 def main() -> None:
@@ -15,8 +15,8 @@ def main() -> None:
     parser.add_argument("--n-jobs", type=int, default=-1, metavar="N", help="worker processes; default: every core")
     arguments = parser.parse_args()
     out = arguments.out or Path("results", "articles-quick" if arguments.quick else "articles")
-    sweep_folder.check_writable(out, ("claims.csv", "README.md", "report.html", "summaries/*.csv"))
-    sweep_folder.check_no_sweep(out)
+    folder_publishing.check_writable(out, ("claims.csv", "README.md", "report.html", "summaries/*.csv"))
+    folder_publishing.check_no_sweep(out)
     # These are slow to import, so --help and bad flags are dealt with first.
     from experiments.articles import grids, write_up
     from experiments.reporting.progress_bar import ProgressBar
@@ -32,7 +32,7 @@ def main() -> None:
         if causes := sweep.trials.query("status == 'failed'")["evidence"].tolist():
             raise SystemExit(f"Error: a trial failed: {causes[0]}\nThe same command tries it again.")
     claims = write_up.evaluate_claims(sweeps)
-    sweep_folder.publish(out, write_up.output_files(claims, sweeps, arguments.quick))
+    folder_publishing.publish(out, write_up.output_files(claims, sweeps, arguments.quick))
     rows = [
         [row.id, row.claim, row.article, f"{row.measured:.1f} {row.unit}", row.verdict] for row in claims.itertuples()
     ]

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 
 from experiments.cli.command_names import COMMANDS
-from experiments.core.options import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS
 from experiments.hydra.composition import CONF
 from experiments.objectives.mlp.parameters import NETWORK_KEYS
 

@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from experiments.core.status import ListedSweep
 from experiments.reporting.html.templating import render
 from experiments.reporting.live.pages import list_page, status_page
-from experiments.storage import sweep_folder
+from experiments.storage import folder_publishing
 from experiments.storage.status_file import command_digest, read_statuses
 from experiments.storage.sweep_list import file_inside, list_sweeps
 from mlpcore.errors import InputError
@@ -76,15 +76,14 @@ def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
     with _drawing:
         # These import pandas, which the list of sweeps does not need.
         from experiments.storage.folder_reader import read_sweep
-        from experiments.sweeping.report_files import report_files
-        from experiments.sweeping.reports import report_on_sweep
+        from experiments.sweeping.build_report import report_on_sweep
+        from experiments.sweeping.render_report import report_files
 
         place = root / entry.name
-        if (place / sweep_folder.READY).exists():  # reading it would finish the move, and that is writing
+        if (place / folder_publishing.READY).exists():  # reading it would finish the move, and that is writing
             raise InputError(f"{place} is being written. If its sweep was killed, `mlp-sweep report` mends it.")
-        if links := [
-            name for name in sweep_folder.RECORD if (place / name).is_file() and not file_inside(root, place / name)
-        ]:
+        present = [name for name in folder_publishing.RECORD if (place / name).is_file()]
+        if links := [name for name in present if not file_inside(root, place / name)]:
             raise InputError(f"{place / links[0]} is a link that leads out of {root}, so it is not served.")
         sweep = read_sweep(place)
         if entry.state != "finished" or sweep.runs is None:

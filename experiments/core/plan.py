@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from experiments.core.options import Options
 from experiments.core.parameters import Parameters
+from experiments.core.run_keys import Options
 from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.core.options import Options
+from experiments.core.run_keys import Options
 from experiments.data.splits import Splitter, strata_of
 from experiments.data.targets import Target
 from mlpcore.arrays import Array

@@ -3,7 +3,7 @@
 import joblib
 
 from experiments.core.objective import Objective
-from experiments.core.options import Options
+from experiments.core.run_keys import Options
 from experiments.executors.base import Executor
 from experiments.executors.in_process import InProcessExecutor
 from experiments.executors.local import prestart

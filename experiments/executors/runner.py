@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from experiments.core import interrupts
 from experiments.core.objective import Objective
-from experiments.core.options import Options
+from experiments.core.run_keys import Options
 from experiments.core.stderr import print_note
 from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task

@@ -10,8 +10,8 @@ from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted, listed
 from experiments.findings.command_syntax import Grid
-from experiments.findings.differences import format_gap
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap
 from experiments.findings.mixed_versions import mixed_versions
 from experiments.findings.next_steps import NextSteps, swept_grid
 from experiments.findings.range_extension import RangeEdge

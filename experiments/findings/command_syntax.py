@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import Any
 
-from experiments.core.options import OPTION_DEFAULTS
+from experiments.core.run_keys import OPTION_DEFAULTS
 
 Grid = dict[str, list[str]]  # each key's values, as they stand in the tables
 TEXT_KEYS = ("data", "label", "test_data", "results", "scheduler", "objective", "version", "metric", "group")

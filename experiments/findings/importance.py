@@ -9,8 +9,8 @@ from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.runs import Runs
 from experiments.analysis.variance_shares import OTHER_INTERACTIONS, VarianceShares, variance_shares
 from experiments.core.formatting import listed
-from experiments.findings.differences import format_gap
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap
 from experiments.findings.interactions import interaction_finding
 
 STRONG_INTERACTION = 0.05  # an interaction is described if it has at least this share of the variance

@@ -7,8 +7,8 @@ import numpy as np
 
 from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.runs import Runs
-from experiments.findings.differences import format_gap
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap
 from experiments.stats.multiple_comparisons import Group
 
 # cells[value of the given key][value of the tuned key] holds the configurations with both. Each level is best first.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.core.options import OPTION_DEFAULTS, TABLE_KEYS
+from experiments.core.run_keys import OPTION_DEFAULTS, TABLE_KEYS
 from experiments.findings.command_syntax import Grid, as_list, format_sweep
 from mlpcore.keys import as_text
 

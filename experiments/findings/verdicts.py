@@ -9,8 +9,8 @@ import pandas as pd
 from experiments.analysis.comparisons import against_best, involving_winner
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted, listed
-from experiments.findings.differences import format_gap, too_wide
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap, too_wide
 
 PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted, listed
-from experiments.findings.differences import format_gap, too_wide
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap, too_wide
 from mlpcore.arrays import Array
 
 

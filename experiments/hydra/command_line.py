@@ -8,8 +8,8 @@ from pathlib import Path
 from hydra._internal.utils import get_args_parser
 from hydra.core.config_store import ConfigStore
 
-from experiments.core.options import OPTION_DEFAULTS
-from experiments.core.values import is_plain
+from experiments.core.plain_values import is_plain
+from experiments.core.run_keys import OPTION_DEFAULTS
 from experiments.hydra.composition import (
     CONF,
     DEFAULTS_GROUP,

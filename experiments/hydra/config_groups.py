@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from experiments.core.options import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS
 from experiments.hydra.composition import OWN_STUDY, Composed, Composer, read_study
 from experiments.hydra.overrides import DELETED, Assignment, is_hydra_setting, quoted, to_assignment
 from experiments.objectives.mlp.parameters import NETWORK_KEYS

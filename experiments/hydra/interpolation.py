@@ -5,7 +5,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from experiments.core.options import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS
 from experiments.core.trial import Settings
 from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from mlpcore.errors import InputError

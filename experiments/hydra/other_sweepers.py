@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from experiments.core.options import OPTION_DEFAULTS
+from experiments.core.run_keys import OPTION_DEFAULTS
 from experiments.executors.runner import Runner
 from experiments.hydra.composition import flatten_params
 from experiments.hydra.overrides import Assignment

@@ -11,9 +11,9 @@ from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from experiments.core.limits import check_trials
-from experiments.core.options import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS
 from experiments.core.space import Interval
-from experiments.hydra.optimized_python import repair_parser
+from experiments.hydra.parser_workaround import repair_parser
 from experiments.objectives.mlp.parameters import NETWORK_KEYS
 from mlpcore.errors import InputError
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from hydra.core.config_loader import ConfigLoader
 
 from experiments.core.objective import Objective
-from experiments.core.options import OPTION_DEFAULTS, RUN_KEYS, Options
 from experiments.core.parameters import Parameters
+from experiments.core.plain_values import is_plain
 from experiments.core.plan import IN_MEMORY, PROGRAM, Plan
+from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, Options
 from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
-from experiments.core.values import is_plain
 from experiments.hydra.composition import Composed, Composer
 from experiments.hydra.config_groups import GroupSelection
 from experiments.hydra.interpolation import SharedValues, resolve
-from experiments.hydra.job_settings import refuse_job_settings
+from experiments.hydra.launcher_detection import refuse_job_settings
 from experiments.hydra.overrides import DELETED, Assignment
 from experiments.hydra.swept_values import check_size, checked_values, seeds_of, without_duplicates
 from experiments.objectives.registry import objective_for

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from experiments.core.limits import check_trials
-from experiments.core.options import RUN_KEYS, Options
 from experiments.core.parameters import Parameters
 from experiments.core.plan import Plan
+from experiments.core.run_keys import RUN_KEYS, Options
 from experiments.core.space import Interval
 from experiments.core.strategy import EXPLORING_SEEDS, FINALISTS
 from mlpcore.errors import InputError

@@ -18,9 +18,9 @@ from experiments.core.stderr import exit_on_error
 from experiments.hydra.command_line import CommandLine, read_command_line
 from experiments.hydra.composition import CONF
 from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
-from experiments.hydra.job_settings import job_settings, multirun_settings
 from experiments.hydra.launcher.configuration_jobs import ConfigurationJobs
 from experiments.hydra.launcher.hydra_launcher import Sweeper
+from experiments.hydra.launcher_detection import job_settings, multirun_settings
 from experiments.hydra.other_sweepers import run_single_job
 from experiments.hydra.planning import PlannedSweep, plan_sweep
 from experiments.sweeping.from_terminal import run_and_print

@@ -16,8 +16,8 @@ from experiments.data.tables.column_types import to_numbers
 from experiments.data.tables.csv_layout import plain_name
 from experiments.data.tables.reader import Sheet, read_sheet
 from experiments.importers import column_names, column_roles
+from experiments.importers.drop_unfinished import keep_finished
 from experiments.importers.export_formats import Export, recognise
-from experiments.importers.finished_runs import keep_finished
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text

@@ -10,7 +10,7 @@ from experiments.executors.runner import Runner
 from experiments.findings.advisor import Advisor
 from experiments.findings.report import Report
 from experiments.reporting.ranking_table import Table
-from experiments.storage.sweep_folder import Files
+from experiments.storage.folder_publishing import Files
 
 if TYPE_CHECKING:
     from experiments.reporting.plots.report_figures import Drawing

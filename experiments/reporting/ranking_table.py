@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
-from experiments.findings.differences import too_wide
+from experiments.findings.gap_formatting import too_wide
 from experiments.findings.report import Report
 
 

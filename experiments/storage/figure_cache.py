@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from experiments.storage.sweep_folder import MANIFEST, Files
+from experiments.storage.folder_publishing import MANIFEST, Files
 
 PACKAGE = Path(__file__).parents[1]
 

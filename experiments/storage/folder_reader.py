@@ -9,9 +9,9 @@ import yaml
 
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.status import MAX_FAILURES
+from experiments.storage.folder_publishing import Files, read_logs, read_record
 from experiments.storage.migrations import FOLDER_FORMAT, format1_shapes, upgraded_config
 from experiments.storage.safe_csv import from_csv
-from experiments.storage.sweep_folder import Files, read_logs, read_record
 from mlpcore.errors import InputError
 
 TEXT_COLUMNS = ("diagnosis", "layer", "evidence", "log", "versions")  # columns that are text, besides the settings

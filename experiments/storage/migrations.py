@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.core.options import OPTION_DEFAULTS
 from experiments.core.plan import PROGRAM
+from experiments.core.run_keys import OPTION_DEFAULTS
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -19,8 +19,8 @@ from experiments.core.trial import TrialRow
 from experiments.executors.base import Executor
 from experiments.executors.runner import Runner
 from experiments.reporting.progress_bar import ProgressBar
-from experiments.storage import sweep_folder
-from experiments.storage.sweep_folder import Files
+from experiments.storage import folder_publishing
+from experiments.storage.folder_publishing import Files
 from experiments.strategies.registry import strategy_for
 from experiments.sweeping.heartbeat import heartbeat
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from experiments.findings.report import Report
 
 # What a report needs is slow to import, so it is imported while the workers train.
-REPORT_MODULES = ("pandas", "scipy.special", "experiments.sweeping.write_up")
+REPORT_MODULES = ("pandas", "scipy.special", "experiments.sweeping.after_training")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def run_plan(
     """
     options = plan.options
     if options.name:
-        sweep_folder.check_writable(options.root / options.name)
+        folder_publishing.check_writable(options.root / options.name)
     strategy = strategy_for(objective, plan)
     for note in objective.prepare(plan):
         print(note, file=sys.stderr)
@@ -101,13 +101,13 @@ def _train_and_report(
         _train(strategy, runner, progress)
         runner.stop_workers()  # the report needs their memory
         with interrupts.deferred():  # a library that is half imported stays broken, and Ctrl-C needs this one
-            from experiments.sweeping import write_up
-        files, report = write_up.tables_and_findings(strategy, runner)
+            from experiments.sweeping import after_training
+        files, report = after_training.tables_and_findings(strategy, runner)
     runner.stop_workers()  # saving the winner or fitting baselines may have started them again
     if report:
         show(report)
         if runner.options.report:
-            files |= write_up.figures_and_page(report, files, runner.options.root)
+            files |= after_training.figures_and_page(report, files, runner.options.root)
     return files, report
 
 
@@ -128,9 +128,9 @@ def _save_unfinished(strategy: Strategy, runner: Runner) -> str:
     rows = [row for row in strategy.rows if row.trial.digest in runner.results]
     if not rows:
         return f"Stopped before any trial had finished. {resume}"
-    from experiments.sweeping import write_up  # slow to import
+    from experiments.sweeping import after_training  # slow to import
 
-    folder = _publish(runner, write_up.unfinished_tables(strategy, rows, runner.results))
+    folder = _publish(runner, after_training.unfinished_tables(strategy, rows, runner.results))
     return f"Stopped. Finished trials ({len(rows):,}) are stored, with their tables in {folder}\n{resume}"
 
 
@@ -138,11 +138,11 @@ def _publish(runner: Runner, files: Files) -> Path:
     options = runner.options
     with runner.store.locked():  # two sweeps with one name must not mix their files
         folder = options.root / options.name if options.name else None
-        if folder and "findings.md" not in files and sweep_folder.has_findings(folder):
+        if folder and "findings.md" not in files and folder_publishing.has_findings(folder):
             print(f"{folder} keeps the earlier sweep, since this one has no findings.", file=sys.stderr)
             folder = None
-        folder = folder or sweep_folder.create_dated(options.root)
-        sweep_folder.publish(folder, files)
+        folder = folder or folder_publishing.create_dated(options.root)
+        folder_publishing.publish(folder, files)
     return folder
 
 

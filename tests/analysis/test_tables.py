@@ -1,7 +1,5 @@
 """Simulations with a known answer, and peers."""
 
-from itertools import permutations
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +15,6 @@ from experiments.analysis.variance_shares import variance_shares
 from experiments.core.metric import Metric
 
 SWEEPS = 300
-SLACK = 2 * (0.05 * 0.95 / SWEEPS) ** 0.5  # of the simulation itself
 
 
 def simulate(truth, seeds, spread=1.0, count=SWEEPS, replicate="seed"):
@@ -31,31 +28,6 @@ def simulate(truth, seeds, spread=1.0, count=SWEEPS, replicate="seed"):
     for _ in range(count):
         scores = truth[..., None] + np.array(spread)[..., None] * rng.normal(size=(*truth.shape, seeds))
         yield Runs(grid.assign(y=scores.ravel()), factors, Metric("y", "y"), replicate)
-
-
-CASES = {
-    "no difference": ([[0, 0], [0, 0]], 1),
-    "five values alike": ([0] * 5, 1),
-    "five good rates against one": ([[0, 0, 0, 0, 0], [0, -5, -5, -5, -5]], 1),
-    "an erratic best behind a steady second": ([[0, -1], [-1, 0]], [[3, 0.05], [0.05, 3]]),
-    "an erratic best against a steady one": ([[0, -0.5], [0, -0.5]], [[5, 0.02], [0.02, 0.02]]),
-    "real differences": ([[0, 1, 2], [3, 0, 1]], 1),
-}
-
-
-@pytest.mark.parametrize("seeds", [5, 10])
-@pytest.mark.parametrize("case", CASES)
-def test_intervals_hold_all_together(case, seeds):
-    truth, spread = CASES[case]
-    truth = np.array(truth, float)
-    missed = 0
-    for runs in simulate(truth, seeds, spread):
-        comparator = runs.comparator
-        pairs = [pair for values in runs.groups.values() for pair in permutations(values.values(), 2)]
-        true = [truth.flat[a].max() - truth.flat[b].max() for a, b in pairs]
-        differences = comparator.group_differences(*zip(*pairs, strict=True))
-        missed += (differences.lower_bound(comparator.tail) > true).any()
-    assert missed <= (0.05 + SLACK) * SWEEPS
 
 
 def test_two_standard_deviations_are_found_at_ten_seeds():

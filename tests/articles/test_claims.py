@@ -7,7 +7,7 @@ from tests.helpers import run
 
 
 def test_the_quick_form_judges_every_claim_and_says_that_it_is_short(tmp_path):
-    assert "shortened" in run("reproduce", "--quick", "--out", "out", cwd=tmp_path)
+    assert "shortened" in run("reproduce", "--quick", "--out", "out", "--n-jobs", "1", cwd=tmp_path)
     claims = pd.read_csv(tmp_path / "out/claims.csv", index_col="id")
     assert list(claims.index) == [f"1{letter}" for letter in "abcdefghijk"] + [f"2{letter}" for letter in "abcdefg"]
     assert claims.loc[["1e", "1h", "2a", "2e"], "verdict"].tolist() == ["holds", "refuted", "holds", "partly"]

@@ -51,7 +51,7 @@ KILLS_A_SWEEP = 10
 SAME = ("curves.csv", "summary.csv", "comparisons.csv", "importance.csv", "best.npz")
 # Commands are forked from a process that has done their imports, so that the time goes to their work.
 IMPORTED = """distributed hydra optuna scipy.stats tests.helpers mlpcore.compiled.engine
-    experiments.hydra.task_function experiments.sweeping.write_up"""
+    experiments.hydra.task_function experiments.sweeping.after_training"""
 forks = multiprocessing.get_context("forkserver")
 
 

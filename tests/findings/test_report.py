@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.findings.imported_runs import read_runs
-from experiments.findings.table_report import table_report
+from experiments.findings.import_notes import read_runs
+from experiments.findings.imported_report import table_report
 from experiments.hydra.composition import new_loader
 from experiments.hydra.overrides import quote_text_values
 from experiments.hydra.planning import plan_sweep

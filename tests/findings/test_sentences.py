@@ -6,7 +6,7 @@ import pytest
 
 from experiments.core.metric import Metric
 from experiments.findings import range_extension
-from experiments.findings.table_report import table_report
+from experiments.findings.imported_report import table_report
 from tests.stats.simulation import ACCURACY, pool, world
 
 

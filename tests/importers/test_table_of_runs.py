@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.findings.imported_runs import read_runs
-from experiments.findings.table_report import table_report
+from experiments.findings.import_notes import read_runs
+from experiments.findings.imported_report import table_report
 from experiments.reporting.plots.report_figures import draw_all
 from mlpcore.errors import InputError
 from tests.helpers import ROOT

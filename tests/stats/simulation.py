@@ -15,7 +15,7 @@ from experiments.analysis.comparisons import compare
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
-from experiments.core.options import FIRST_SEEDS
+from experiments.core.run_keys import FIRST_SEEDS
 from experiments.stats.seed_allocation import allocate_seeds
 
 ACCURACY = Metric("val_acc", "validation accuracy", percent=True, margin=0.005)

@@ -91,7 +91,7 @@ def test_folds_get_nadeau_and_bengios_variance():
     reach = stats.t.ppf(0.975, 9) * leads.std(ddof=1) * (1 / 10 + 1 / 4) ** 0.5
     row = compare(two(base + leads, base, folds=5)).iloc[0]
     assert [row["low"], row["high"]] == pytest.approx([0.015 - reach, 0.015 + reach])
-    assert t_interval(leads, overlap=1 / 4)[2] == pytest.approx(0.015 + reach)
+    assert t_interval(leads, fold_overlap=1 / 4)[2] == pytest.approx(0.015 + reach)
     assert pd.isna(row["seeds_needed"])
     assert compare(two(base + leads, base))["verdict"][0] == "better"
 

@@ -12,7 +12,7 @@ from experiments import run_sweep
 from experiments.core.trial import Trial
 from experiments.storage.folder_reader import read_sweep
 from experiments.storage.trial_store import TrialStore
-from experiments.sweeping.reports import report_on_sweep
+from experiments.sweeping.build_report import report_on_sweep
 from mlpcore.model import Model
 from tests.helpers import ROOT, sql, trials_of
 

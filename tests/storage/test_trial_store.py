@@ -17,7 +17,7 @@ from experiments.objectives.mlp import trainer
 from experiments.storage import migrations
 from experiments.storage.folder_reader import read_sweep
 from experiments.storage.trial_store import LOCK_SECONDS, TrialStore
-from experiments.sweeping.reports import report_on_sweep
+from experiments.sweeping.build_report import report_on_sweep
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 from tests.helpers import ROOT, sql, trials_of

@@ -1,6 +1,6 @@
 """Removal of the lines of a CSV that are not data: comments, repeated headers, rows of types or units, and totals.
 
-Only totals with too few cells to be parsed are removed here. `total_rows.py` finds the others after parsing.
+Only totals with too few cells to be parsed are removed here. `summary_rows.py` finds the others after parsing.
 """
 
 import re
@@ -11,7 +11,7 @@ from dataclasses import replace
 from experiments.data.tables import csv_layout
 from experiments.data.tables.csv_layout import COMMENT, CsvRow, Layout, plain_name, start_of_line, strip_comment_mark
 from experiments.data.tables.number_parsing import is_missing, is_number
-from experiments.data.tables.total_rows import TOTAL_WORD
+from experiments.data.tables.summary_rows import TOTAL_WORD
 from mlpcore.errors import InputError
 
 MAX_EXTRA_HEADERS = 3  # rows of types or units below the column names

@@ -15,8 +15,8 @@ from experiments.data.tables import csv_parser, excel_parquet_arff, number_parsi
 from experiments.data.tables.categorical import as_categories
 from experiments.data.tables.csv_layout import collapse_alignment_tabs, find_layout, plain_name
 from experiments.data.tables.non_data_lines import blank_non_data_lines, format_line_numbers
+from experiments.data.tables.summary_rows import find_total_rows
 from experiments.data.tables.text_decoding import decode
-from experiments.data.tables.total_rows import find_total_rows
 from mlpcore.errors import InputError, did_you_mean
 
 # The part of a text from which its layout is detected: any opening comments or blank lines, then 300 lines.

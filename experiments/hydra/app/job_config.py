@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from hydra.core.object_type import ObjectType
 from omegaconf import OmegaConf
 
+from experiments.core.plain_values import as_typed
 from experiments.core.trial import Settings
-from experiments.core.values import as_typed
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX
 from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from experiments.hydra.launcher.hydra_launcher import Sweeper

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from experiments.core.options import RUN_KEYS
+from experiments.core.plain_values import as_typed
 from experiments.core.plan import Plan
+from experiments.core.run_keys import RUN_KEYS
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Settings, Trial, TrialRow
-from experiments.core.values import as_typed
 from experiments.hydra.app.job_config import JobConfig, JobConfigComposer
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX, AppParameters
 from experiments.objectives.user_code.global_seed import GENERATORS, seed_globally

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from experiments.core.options import TABLE_KEYS
-from experiments.core.values import as_typed, is_plain
+from experiments.core.plain_values import as_typed, is_plain
+from experiments.core.run_keys import TABLE_KEYS
 from experiments.objectives.user_code.parameters import REQUIRED, UserParameters, key_of
 
 RUN_KEY_PREFIX = "hydra.sweeper."  # an app's run keys are typed as hydra.sweeper.seeds=5

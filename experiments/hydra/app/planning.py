@@ -7,13 +7,13 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from experiments.core.options import RUN_KEYS
 from experiments.core.plan import Plan
+from experiments.core.run_keys import RUN_KEYS
 from experiments.core.stderr import exit_on_error
 from experiments.hydra.app.job_config import JobConfigComposer
-from experiments.hydra.app.jobs import AppJobs
 from experiments.hydra.app.objective import AppObjective
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX, AppParameters
+from experiments.hydra.app.trial_jobs import AppJobs
 from experiments.hydra.command_line import hydra_setup_overrides, split_flags
 from experiments.hydra.config_groups import sweeper_params_as_overrides
 from experiments.hydra.errors import CONFIG_ERRORS, as_input_error

@@ -11,9 +11,9 @@ from typing import Any
 import joblib
 from omegaconf import DictConfig, OmegaConf
 
+from experiments.core.plain_values import as_typed
 from experiments.core.plan import Plan
 from experiments.core.trainer import Trainer
-from experiments.core.values import as_typed
 from experiments.executors.base import Task
 from experiments.executors.local.pool import ProcessPool, n_workers
 from experiments.hydra.config_groups import sweeper_params_as_overrides

@@ -1,7 +1,7 @@
 """A user's function as an objective."""
 
-from experiments.core.options import RUN_KEYS
 from experiments.core.plan import Plan
+from experiments.core.run_keys import RUN_KEYS
 from experiments.core.trainer import Trainer
 from experiments.core.trial import Settings, Trial
 from experiments.objectives.function.parameters import FunctionParameters

@@ -2,7 +2,7 @@
 
 import inspect
 
-from experiments.core.options import TABLE_KEYS
+from experiments.core.run_keys import TABLE_KEYS
 from experiments.objectives.user_code.parameters import UserParameters, parameter_of
 from experiments.objectives.user_code.serialization import UserCode
 from mlpcore.errors import InputError

@@ -17,7 +17,7 @@ from experiments.executors.runner import Runner
 from experiments.objectives.mlp.objective import MlpObjective
 from experiments.objectives.supervised.data import READ_KEYS
 from experiments.objectives.supervised.evaluation import Predictions, evaluate
-from experiments.storage.sweep_folder import Files
+from experiments.storage.folder_publishing import Files
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.model import Model

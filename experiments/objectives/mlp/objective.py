@@ -8,7 +8,7 @@ from typing import Any
 from experiments.core.plan import Plan
 from experiments.core.trainer import Trainer
 from experiments.core.trial import Result, Settings, Trial, TrialRow
-from experiments.objectives.mlp.diagnosis import Diagnosis, diagnose, guessing_loss
+from experiments.objectives.mlp.classification_diagnosis import Diagnosis, diagnose, guessing_loss
 from experiments.objectives.mlp.parameters import MlpParameters
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
 from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, history_of

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from experiments.core.formatting import format_number
-from experiments.objectives.mlp.diagnosis import Diagnosis, from_layers
+from experiments.objectives.mlp.classification_diagnosis import Diagnosis, from_layers
 from experiments.objectives.mlp.trainer import BLOWN_UP
 from mlpcore.history import History
 

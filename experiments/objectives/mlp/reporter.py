@@ -14,7 +14,7 @@ from experiments.objectives.mlp.glossary import TERMS
 from experiments.objectives.mlp.objective import MlpObjective
 from experiments.objectives.reporter import Reporter
 from experiments.reporting.ranking_table import Table
-from experiments.storage.sweep_folder import Files
+from experiments.storage.folder_publishing import Files
 
 if TYPE_CHECKING:
     from experiments.reporting.plots.report_figures import Drawing

@@ -7,7 +7,7 @@ import numpy as np
 from experiments.analysis.runs import Runs
 from experiments.analysis.variance_shares import variance_shares
 from experiments.core.formatting import listed
-from experiments.findings.differences import format_gap
+from experiments.findings.gap_formatting import format_gap
 from mlpcore.arrays import Array
 
 FAILS = 0.1  # a value has failed outright if its best accuracy trails the winner's by this much

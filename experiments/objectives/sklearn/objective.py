@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, Settings, Trial, TrialRow
-from experiments.core.values import is_plain
 from experiments.objectives.sklearn import estimator_setup
 from experiments.objectives.sklearn.parameters import DATA_KEYS, EstimatorParameters
 from experiments.objectives.sklearn.trainer import EstimatorTrainer
 from experiments.objectives.supervised.data import SupervisedData
 from experiments.objectives.supervised.objective import SupervisedObjective
-from experiments.objectives.user_code.config_entry import objective_entry
+from experiments.objectives.user_code.config_yaml_entry import objective_entry
 from experiments.objectives.user_code.serialization import UserCode, call_arguments
 from mlpcore.errors import InputError
 

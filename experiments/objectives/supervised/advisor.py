@@ -13,8 +13,8 @@ from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted
 from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import Grid, as_list
-from experiments.findings.differences import format_gap
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap
 from experiments.objectives.supervised.baseline_comparison import against_baselines
 from experiments.objectives.supervised.evaluation import confusion_of
 from experiments.objectives.supervised.metric_definitions import SPLITS, TITLES

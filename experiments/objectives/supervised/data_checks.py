@@ -3,7 +3,7 @@
 import numpy as np
 
 from experiments.core.metric import Metric
-from experiments.core.options import Options
+from experiments.core.run_keys import Options
 from experiments.data.raw_data import RawData
 from experiments.objectives.supervised.metric_definitions import TITLES
 from mlpcore.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 
 from experiments.core.formatting import format_number, printable
 from experiments.core.limits import MAX_CLASSES
-from experiments.core.options import Options
+from experiments.core.run_keys import Options
 from experiments.data.leakage import find_leaks
 from experiments.data.loading import IMAGES
 from experiments.data.raw_data import RawData

@@ -8,7 +8,7 @@ from experiments.core.metric import Metric
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, TrialRow
-from experiments.objectives.user_code.config_entry import objective_entry
+from experiments.objectives.user_code.config_yaml_entry import objective_entry
 from experiments.objectives.user_code.parameters import UserParameters
 from experiments.objectives.user_code.returned_scores import RENAMED
 from mlpcore.errors import InputError, did_you_mean

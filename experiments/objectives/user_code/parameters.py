@@ -4,10 +4,10 @@ import inspect
 import re
 from typing import Any
 
-from experiments.core.options import RUN_KEYS
 from experiments.core.parameters import Parameters
+from experiments.core.plain_values import READS_AS_OTHER_TYPE, as_typed, is_plain
+from experiments.core.run_keys import RUN_KEYS
 from experiments.core.trial import Settings
-from experiments.core.values import READS_AS_OTHER_TYPE, as_typed, is_plain
 from mlpcore.errors import InputError
 
 REQUIRED = inspect.Parameter.empty  # stands for the default of a key that has none

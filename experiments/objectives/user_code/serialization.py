@@ -11,9 +11,9 @@ from typing import Any
 
 import cloudpickle
 
+from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
 from experiments.core.trial import Settings
-from experiments.core.values import is_plain
 from experiments.objectives.user_code.fingerprint import fingerprint
 from experiments.objectives.user_code.module_snapshot import OURS, ModuleSnapshot
 from mlpcore.errors import InputError, did_you_mean

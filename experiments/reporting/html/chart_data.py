@@ -11,7 +11,7 @@ from experiments.core.metric import Metric
 from experiments.core.space import INACTIVE
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
-from experiments.reporting.html.configuration_table import MEAN_SEED, configuration_tables
+from experiments.reporting.html.page_tables import MEAN_SEED, configuration_tables
 from experiments.reporting.ranking_table import interval_text, score_names
 
 MAX_EVENLY_SPACED = 15  # a key with more numbers than this gets a continuous axis

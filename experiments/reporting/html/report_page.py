@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments.findings.differences import format_gap, too_wide
+from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
 from experiments.reporting.html.glossary import used_terms

@@ -13,14 +13,14 @@ from experiments.executors.local import worker_handle
 from experiments.executors.local.pool import ProcessPool
 from experiments.executors.local.scratch_folder import ScratchFolder, clear_abandoned
 from mlpcore.errors import InputError
-from tests.executors.local.acting import Acting
+from tests.executors.local.misbehaving_trainer import MisbehavingTrainer
 from tests.helpers import gone, wait_for
 
 
 @pytest.fixture
 def act():
     with closing(ProcessPool(1, None, is_users_code=False)) as pool:
-        pool.add_trainer(None, Acting())
+        pool.add_trainer(None, MisbehavingTrainer())
         yield lambda does="": next(pool.run([Task(None, Trial({}, {"does": does}, 0))]))[0].result
 
 
@@ -46,7 +46,7 @@ def test_a_pool_makes_no_semaphore_that_a_kill_would_leave_behind(monkeypatch):
     monkeypatch.delattr(multiprocessing.synchronize, "SemLock")
     monkeypatch.setattr(ProcessPool, "run_one", lambda _, file, trial, threads: trial)
     with closing(ProcessPool(3, None, is_users_code=False)) as pool:
-        pool.add_trainer(None, Acting())
+        pool.add_trainer(None, MisbehavingTrainer())
         assert sorted(n for batch in pool.run([Task(None, n) for n in range(500)]) for n in batch) == list(range(500))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hydra_plugins.mlp_sweep import sweepers
 
-from experiments.core.options import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS
 from experiments.hydra.app.parameters import AppParameters
 from tests.helpers import ROOT, environment
 
@@ -181,6 +181,7 @@ def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tm
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
 def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     write("experiments/__init__.py", "")
+    write("parts.py", "import submitit\nsubmitit.Job._results_timeout_s = 1  # for a dead job's result\nBONUS = 0")
     done = python(f"train.py {OURS} name=dies,plain seed=0 hydra/launcher={launcher}", tmp_path)
     assert done.returncode == 1, done.stderr
     assert pd.read_csv(tmp_path / "results/a/trials.csv")["status"].tolist() == ["failed", "ok"]

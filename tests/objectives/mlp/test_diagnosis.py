@@ -1,6 +1,6 @@
 import pytest
 
-from experiments.objectives.mlp.diagnosis import diagnose
+from experiments.objectives.mlp.classification_diagnosis import diagnose
 from mlpcore.spec import Spec
 from mlpcore.training import train
 

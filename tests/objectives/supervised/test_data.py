@@ -17,7 +17,7 @@ from experiments.data.loading import load
 from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
 from experiments.objectives.supervised import metric_definitions
-from experiments.storage.sweep_folder import PLOTS
+from experiments.storage.folder_publishing import PLOTS
 from mlpcore.errors import InputError
 from mlpcore.metrics import FOR_CLASSES, FOR_REGRESSION, score
 from tests.helpers import customers

@@ -10,8 +10,8 @@ import pytest
 from pypdf import PdfReader
 
 from experiments import run_sweep
-from experiments.findings.imported_runs import read_runs
-from experiments.findings.table_report import table_report
+from experiments.findings.import_notes import read_runs
+from experiments.findings.imported_report import table_report
 from experiments.reporting.html.report_page import report_page
 
 HOSTILE = ["</script><img src=x onerror=\"document.title='owned'\">", "<b>b</b> %{x} &lt;", "=1+1", r"$\oops{$"]

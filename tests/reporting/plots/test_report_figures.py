@@ -5,12 +5,12 @@ from matplotlib.colors import to_hex
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
-from experiments.findings.table_report import table_report
+from experiments.findings.imported_report import table_report
 from experiments.reporting.axis_limits import axis_limit
-from experiments.reporting.html.configuration_table import configuration_tables
+from experiments.reporting.html.page_tables import configuration_tables
 from experiments.reporting.plots import font_fallback, learning_curves, report_figures, style
 from experiments.reporting.plots.forest_plot import forest_data
-from experiments.sweeping.reports import report_on_folder
+from experiments.sweeping.build_report import report_on_folder
 
 LOSS = Metric("loss", "loss", minimize=True, margin=0.05)
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from experiments import run_sweep
-from experiments.storage import sweep_folder
+from experiments.storage import folder_publishing
 from experiments.storage.folder_reader import read_sweep
 from mlpcore.errors import InputError
 from tests.helpers import ROOT, room_for, trials_of
@@ -19,7 +19,7 @@ NEW = {"config.yaml": b"new", "trials.csv": b"new", "curves.csv": b"new", "plots
 
 
 def content(place):
-    files = [path for path in place.rglob("*") if path.is_file() and path.name != sweep_folder.MANIFEST]
+    files = [path for path in place.rglob("*") if path.is_file() and path.name != folder_publishing.MANIFEST]
     return {path.relative_to(place).as_posix(): path.read_bytes() for path in files}
 
 
@@ -50,7 +50,7 @@ def test_logs_are_replaced_with_their_sweep_and_outlive_a_new_report(named):
     place = named(1, 2).folder
     (place / "logs/mine.log").write_text("mine")
     named(4, 0)
-    sweep_folder.publish(place, {"findings.md": b""}, keep=sweep_folder.RECORD)
+    folder_publishing.publish(place, {"findings.md": b""}, keep=folder_publishing.RECORD)
     assert sorted(log.read_text()[:6] for log in (place / "logs").iterdir()) == [
         "mine",
         *["x is 0"] * 2,
@@ -62,20 +62,20 @@ def test_logs_are_replaced_with_their_sweep_and_outlive_a_new_report(named):
 
 
 def test_a_full_disk_leaves_the_old_files(tmp_path):
-    sweep_folder.publish(tmp_path, OLD)
+    folder_publishing.publish(tmp_path, OLD)
     with room_for(100), pytest.raises(InputError, match=f"Cannot write to {tmp_path}"):
-        sweep_folder.publish(tmp_path, NEW)
+        folder_publishing.publish(tmp_path, NEW)
     assert content(tmp_path) == OLD
 
 
 @pytest.mark.parametrize("moves", range(len(NEW) + 1))
 def test_a_replacement_that_is_cut_off_is_finished_by_the_next_reader(tmp_path, monkeypatch, moves):
-    sweep_folder.publish(tmp_path, OLD)
+    folder_publishing.publish(tmp_path, OLD)
     allowed, replace = iter(range(moves)), Path.replace
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(Path, "replace", lambda *paths: sys.exit() if next(allowed, None) is None else replace(*paths))
-        sweep_folder.publish(tmp_path, NEW)
-    assert set(sweep_folder.read_record(tmp_path).values()) == {b"new"}
+        folder_publishing.publish(tmp_path, NEW)
+    assert set(folder_publishing.read_record(tmp_path).values()) == {b"new"}
     assert content(tmp_path) == NEW
     assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"plots"}
 
@@ -112,6 +112,6 @@ def test_every_other_file_of_the_record_is_refused_when_cut(tmp_path):
 
 @pytest.mark.parametrize("damage", [b"\xff\xfe", b"trials.csv\0\0"])
 def test_a_damaged_list_of_own_files_is_named_before_training(named, damage):
-    (named(1).folder / sweep_folder.MANIFEST).write_bytes(damage)
+    (named(1).folder / folder_publishing.MANIFEST).write_bytes(damage)
     with pytest.raises(InputError, match=r"\.mlp-sweep is damaged"):
         named(9)

@@ -4,9 +4,9 @@ from experiments.findings.report import Report
 from experiments.objectives.registry import reporter_for
 from experiments.objectives.reporter import Reporter
 from experiments.reporting.markdown import findings_markdown
-from experiments.reporting.plots.fast_import import import_seaborn
+from experiments.reporting.plots.seaborn_import import import_seaborn
+from experiments.storage.folder_publishing import Files
 from experiments.storage.safe_csv import to_csv
-from experiments.storage.sweep_folder import Files
 
 
 def report_files(report: Report) -> Files:

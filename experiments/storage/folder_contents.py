@@ -10,9 +10,9 @@ from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, Trial, TrialRow
 from experiments.findings.mixed_versions import AS_IN_CONFIG, NOT_RECORDED
+from experiments.storage.folder_publishing import LOG_NAME_LENGTH, Files
 from experiments.storage.safe_csv import from_csv, to_csv
 from experiments.storage.sweep_config import sweep_config
-from experiments.storage.sweep_folder import LOG_NAME_LENGTH, Files
 from experiments.storage.trial_tables import curves_table, trials_table
 
 

@@ -8,7 +8,7 @@ from experiments.core.trainer import Trainer
 from experiments.core.trial import FinishedTrial, Result
 
 
-class Acting(Trainer):
+class MisbehavingTrainer(Trainer):
     def run(self, trial, context):
         if trial.parameters["does"] == "close its pipes":
             os.closerange(3, 100)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from experiments.core.plain_values import as_typed, is_plain
 from experiments.core.plan import Plan
-from experiments.core.values import as_typed, is_plain
 from experiments.objectives.user_code.parameters import REQUIRED, UserParameters
 
 

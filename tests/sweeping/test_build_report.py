@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from experiments import report, run_sweep
-from experiments.sweeping.reports import report_on_folders
+from experiments.sweeping.build_report import report_on_folders
 from mlpcore.errors import InputError
 from tests.helpers import ROOT, customers
 

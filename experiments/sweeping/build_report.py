@@ -6,9 +6,9 @@ from pathlib import Path
 from experiments.analysis.merging import merge_sweeps
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
+from experiments.findings.imported_report import table_report
 from experiments.findings.merged_sweeps import merge_findings
 from experiments.findings.report import Report, sweep_report
-from experiments.findings.table_report import table_report
 from experiments.objectives.registry import reporter_for
 from experiments.storage.folder_reader import read_sweep
 from mlpcore.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from experiments.core.limits import MAX_TRIALS, check_trials
-from experiments.core.values import is_plain
+from experiments.core.plain_values import is_plain
 from experiments.hydra.overrides import Assignment, escape_unknown_references, quote_text_values
 from mlpcore.errors import InputError
 

@@ -10,13 +10,13 @@ from experiments.executors.runner import Runner
 from experiments.findings.report import Report
 from experiments.objectives.registry import reporter_for
 from experiments.storage.figure_cache import cached_figures
+from experiments.storage.folder_contents import add_table, sweep_files
+from experiments.storage.folder_publishing import Files
 from experiments.storage.folder_reader import parse_sweep
 from experiments.storage.safe_csv import to_csv
-from experiments.storage.sweep_files import add_table, sweep_files
-from experiments.storage.sweep_folder import Files
 from experiments.sweeping.baselines import run_baselines
-from experiments.sweeping.report_files import figure_files, table_files
-from experiments.sweeping.reports import report_on_sweep
+from experiments.sweeping.build_report import report_on_sweep
+from experiments.sweeping.render_report import figure_files, table_files
 
 
 def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Report | None]:
