@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from experiments.benchmark.timing import Measurement
-from experiments.cli.command_names import new_parser
+from experiments.cli.argument_parser import new_parser
 from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
 

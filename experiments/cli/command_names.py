@@ -1,7 +1,5 @@
 """The list of commands, and the words by which the user starts each."""
 
-import argparse
-
 SCRIPT = "mlp-sweep"
 COMMANDS = {  # each is a module of this folder, with a function `main`
     "bench": "Time training beside the installed peers, or measure whole sweeps.",
@@ -33,8 +31,3 @@ def program(command: str) -> tuple[str, ...]:
 def usage(command: str) -> str:
     """The same words as one text."""
     return " ".join(program(command))
-
-
-def new_parser(command: str) -> argparse.ArgumentParser:
-    """A parser with the command's name and description."""
-    return argparse.ArgumentParser(prog=usage(command), description=COMMANDS[command])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.cli.command_names import new_parser
+from experiments.cli.argument_parser import new_parser
 from experiments.core.formatting import printable
 from experiments.storage.atomic_write import write_atomically
 from mlpcore.errors import InputError, require_extra

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from experiments.cli.command_names import new_parser
+from experiments.cli.argument_parser import new_parser
 
 
 def main() -> None:

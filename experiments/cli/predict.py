@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.cli import ascii_art
-from experiments.cli.command_names import new_parser
+from experiments.cli.argument_parser import new_parser
 from experiments.core.formatting import printable
 from experiments.core.plan import IN_MEMORY
 from experiments.data.images import photo_preprocessing

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments.cli.command_names import new_parser, program
+from experiments.cli.argument_parser import new_parser
+from experiments.cli.command_names import program
 from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
 

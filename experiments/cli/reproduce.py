@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from experiments.cli.command_names import new_parser
+from experiments.cli.argument_parser import new_parser
 from experiments.storage import folder_publishing
 
 

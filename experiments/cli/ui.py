@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from experiments.cli.command_names import new_parser
+from experiments.cli.argument_parser import new_parser
 from mlpcore.errors import InputError
 
 HOST, PORT = "127.0.0.1", 8642

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
@@ -11,21 +12,10 @@ from experiments.importers.table_of_runs import ImportedTable, import_table
 
 
 def read_runs(
-    path: Path,
-    factors: list[str] | None = None,
-    metric: str | None = None,
-    replicate: str | None = None,
-    minimize: bool | None = None,
-    margin: float = 0.005,
-    encoding: str | None = None,
-    decimal: str | None = None,
+    path: Path, factors: list[str] | None = None, metric: str | None = None, *more: Any, **options: Any
 ) -> tuple[Runs, list[Finding]]:
-    """Read a table of runs that another tool exported. The arguments are those of `import_table`.
-
-    Returns:
-        The finished runs, and findings for the user to check: how the columns were interpreted, and any warnings.
-    """
-    imported = import_table(path, factors, metric, replicate, minimize, margin, encoding, decimal)
+    """The finished runs of a table, and what the user should check. The arguments are those of `import_table`."""
+    imported = import_table(path, factors, metric, *more, **options)
     table = imported.table.assign(**{factor: as_factor(imported.table[factor]) for factor in imported.factors})
     runs = Runs(table, imported.factors, imported.metric, imported.replicate, imported.folds)
     warnings = list(imported.warnings)

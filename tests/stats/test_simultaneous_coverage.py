@@ -30,7 +30,8 @@ def test_intervals_hold_all_together(case, seeds):
     for _ in range(SWEEPS):
         scores = truth[..., None] + spread[..., None] * rng.normal(size=(*truth.shape, seeds))
         matrix = ScoreMatrix(scores.reshape(-1, seeds))
-        factors = [[matrix.ranking[axis[matrix.ranking] == level] for level in np.unique(of_key)] for of_key in levels]
+        ranking = matrix.ranking
+        factors = [[ranking[axis[ranking] == level] for level in np.unique(axis)] for axis in levels]
         comparator = Comparator(matrix, factors)
         pairs = [pair for groups in factors for pair in permutations(groups, 2)]
         true = [truth.flat[a].max() - truth.flat[b].max() for a, b in pairs]
