@@ -18,4 +18,4 @@ hydra:
     dir: .
   sweep:
     dir: ${results}/.hydra/${now:%Y-%m-%d_%H-%M-%S}
-    subdir: ${hydra.job.num}
+    subdir: ${oc.select:hydra.job.num,0}  # a job's number is not set until it runs

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from experiments.cli.command_names import COMMANDS, mark_started_by_script
 from experiments.core import interrupts
+from experiments.core.closed_pipes import ignore_closed_pipes
 from experiments.core.process_tuning import mark_as_command
 from experiments.core.stderr import exit_on_error
 from mlpcore.errors import InputError, did_you_mean
@@ -16,6 +17,7 @@ from mlpcore.errors import InputError, did_you_mean
 def run(main: Callable[[], None]) -> None:
     """Run a command's `main` as the whole of this process."""
     mark_as_command()
+    ignore_closed_pipes()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a class name that the terminal cannot show must not end the command
     with exit_on_error(), interrupts.reraised():

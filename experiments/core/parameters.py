@@ -15,6 +15,7 @@ class Parameters(ABC):
         epochs_key: the key that sets the length of training. A search lowers it to try a configuration cheaply.
         takes_objects: whether a value may be any Python object.
         keeps_interpolations: whether a value such as ${lr} is passed on unresolved, as a Hydra app needs it.
+        run_key_prefix: what is typed before the name of a run key.
     """
 
     defaults: Settings
@@ -22,6 +23,7 @@ class Parameters(ABC):
     epochs_key: ClassVar[str | None] = None
     takes_objects: ClassVar[bool] = False
     keeps_interpolations: ClassVar[bool] = False
+    run_key_prefix: ClassVar[str] = ""
 
     def key_for(self, typed: str) -> str | None:
         """The key that a typed name stands for, as the tables spell it. None if there is no such key."""

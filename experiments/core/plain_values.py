@@ -37,3 +37,16 @@ def as_typed(value: Any) -> str:
     # Backslashes need doubling only where a quote follows them, the closing one included.
     escaped = re.sub(r'(\\*)("|\Z)', lambda end: end[1] * 2 + (end[2] and '\\"'), value)
     return f'"{escaped}"'
+
+
+def escape_interpolations(value: Any) -> Any:
+    r"""Mark each ${ in a plain value as text, so that resolving the result gives the value back.
+
+    >>> print(escape_interpolations("Hello ${name}"))
+    Hello \${name}
+    """
+    if type(value) is dict:
+        return {name: escape_interpolations(item) for name, item in value.items()}
+    if type(value) is list:
+        return list(map(escape_interpolations, value))
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

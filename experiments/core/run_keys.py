@@ -83,6 +83,7 @@ class Options:
     parallel: int = key(4, keys.COUNT, "configurations that search=tpe asks for at once")
     zip: tuple[str, ...] | None = key(None, optional(NAMES), "swept keys whose values go in step, as one factor")
     timeout: float | None = key(None, optional(keys.POSITIVE), "seconds after which a trial has failed")
+    keep_going: bool = key(False, keys.SWITCH, "run every trial, even if the first ones all fail in the same way")
     scheduler: str | None = key(None, optional(text("an address such as tcp://HOST:8786")), "a Dask scheduler")
     question: str | None = key(None, optional(text("a sentence")), "stands at the top of the report")
 
@@ -113,5 +114,10 @@ class Options:
 
 # The run keys about `data`. A function reads its own data, so it refuses them.
 TABLE_KEYS = ("label", "task", "drop", "group", "folds", "test", "test_data", "encoding", "decimal", "baselines")
-RUN_KEYS = {declared.name: declared for declared in fields(Options)}
+# These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
+YIELDING_KEYS = ("keep_going",)
+RUN_PREFIX = "run."
+RUN_KEYS = {
+    (RUN_PREFIX if declared.name in YIELDING_KEYS else "") + declared.name: declared for declared in fields(Options)
+}
 OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

@@ -1,7 +1,7 @@
 """What every executor offers to the runner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Hashable, Mapping
+from collections.abc import Collection, Generator, Hashable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -36,7 +36,7 @@ class Executor(ABC):
         """Make a trainer available to the workers."""
 
     @abstractmethod
-    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
         """Yield trials as they finish, in batches of those that are ready together. A crash fails only its trial."""
 
     def not_yet_yielded(self) -> list[FinishedTrial]:

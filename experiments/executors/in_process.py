@@ -1,7 +1,7 @@
 """The executor for n_jobs=1, which runs trials one after another in the sweep's own process."""
 
 import io
-from collections.abc import Generator, Hashable
+from collections.abc import Collection, Generator, Hashable
 from contextlib import redirect_stderr, redirect_stdout
 
 from experiments.core import interrupts
@@ -23,7 +23,7 @@ class InProcessExecutor(Executor):
     def add_trainer(self, trainer_id: Hashable, trainer: Trainer) -> None:
         self.trainers[trainer_id] = trainer
 
-    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
         for task in tasks:
             with interrupts.reraised():
                 finished = self._run_one(task)

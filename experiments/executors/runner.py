@@ -12,6 +12,7 @@ from experiments.core.run_keys import Options
 from experiments.core.stderr import print_note
 from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
+from experiments.executors.fail_fast import FailFast, TaskQueue
 from experiments.executors.local.scratch_folder import clear_abandoned
 from experiments.executors.registry import executor_for
 from experiments.storage.trial_store import TrialStore
@@ -40,6 +41,7 @@ class Runner:
     Attributes:
         results: of every trial that was asked for, by its digest.
         n_trained: how many of them were not in the store.
+        n_skipped: how many were not run, because the first ones all failed in the same way.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class Runner:
         self.store = TrialStore(options.root)
         self.results: dict[str, Result] = {}
         self.n_trained = 0
+        self.n_skipped = 0
         self._executor: Executor | None = None
         self._trainer_ids: set[Hashable] = set()  # those that the executor has been given
         self._kept: dict[str, _KeptNetwork] = {}
@@ -79,7 +82,9 @@ class Runner:
         if not pending:
             return
         self.progress(len(pending), 0)
-        with closing(self._train(pending)) as batches, meanwhile():
+        queue = self._queue(pending)
+        fail_fast = None if self.options.keep_going or self.launcher else FailFast(queue)
+        with closing(self._train(queue)) as batches, meanwhile():
             for batch in batches:
                 with interrupts.deferred():
                     # A batch is one commit, so that a slow disk does not fall behind many workers.
@@ -88,13 +93,17 @@ class Runner:
                         self._record(finished)
                     self.n_trained += len(batch)
                     self.progress(0, len(batch))
+                if fail_fast and fail_fast.is_hopeless(self.results):
+                    self.n_skipped = sum(row.trial.digest not in self.results for row in pending)
+                    if self.n_skipped:
+                        return
 
     def weights(self, row: TrialRow) -> tuple[Array, ...]:
         """The weights of a finished trial, which is retrained if they were not kept. Empty if that fails."""
         digest = row.trial.digest
         if digest in self._kept:
             return self._kept[digest].weights
-        ((retrained,),) = self._train([row])
+        ((retrained,),) = self._train(self._queue([row]))
         metric = self.objective.metric(self.results.values())
         before, now = metric.score_of(self.results[digest]), metric.score_of(retrained.result)
         if math.isnan(now):
@@ -136,18 +145,19 @@ class Runner:
             print_note(f"Damaged trials in {self.store.path} ({n_damaged:,}) are trained again.")
         return list(pending.values()), stored_under
 
-    def _train(self, rows: list[TrialRow]) -> Generator[list[FinishedTrial]]:
+    def _queue(self, rows: list[TrialRow]) -> TaskQueue:
+        trainer_id = self.objective.trainer_id
+        return TaskQueue([Task(trainer_id(row.trial), row.trial, ChainMap(row.tags, row.settings)) for row in rows])
+
+    def _train(self, queue: TaskQueue) -> Generator[list[FinishedTrial]]:
         # The executor comes first, so that a missing cluster is reported before any data is prepared.
         self._executor = executor = self._executor or executor_for(self.objective, self.options, self.launcher)
-        executor.start(len(rows), self.objective.preloads(rows[0].trial))
-        tasks = [
-            Task(self.objective.trainer_id(row.trial), row.trial, ChainMap(row.tags, row.settings)) for row in rows
-        ]
-        for task in tasks:
+        executor.start(len(queue), self.objective.preloads(queue.tasks[0].trial))
+        for task in queue.tasks:
             if task.trainer_id not in self._trainer_ids:
                 executor.add_trainer(task.trainer_id, self.objective.trainer(task.trial))
                 self._trainer_ids.add(task.trainer_id)
-        return executor.run(tasks)
+        return executor.run(queue)
 
     def _record(self, finished: FinishedTrial) -> None:
         trial, result, weights = finished

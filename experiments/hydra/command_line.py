@@ -21,7 +21,7 @@ from experiments.hydra.composition import (
     store_study,
 )
 from experiments.hydra.config_groups import GroupSelection
-from experiments.hydra.overrides import is_hydra_setting, parse, quote_text_values
+from experiments.hydra.overrides import is_hydra_setting, parse, quote_text_values, quoted
 from experiments.hydra.planning import named_objective
 from experiments.objectives.registry import objective_for
 from mlpcore.errors import InputError
@@ -66,6 +66,7 @@ def read_command_line(arguments: list[str]) -> CommandLine:
         store_study(selection.composer.study_file)
 
     for_hydra = [_for_hydra(override, selection) for override in overrides]
+    for_hydra += _expanded_results(selection)
     if not any(_modes(given)) and any(map(_needs_multirun, overrides)):
         flags.append("--multirun")
     hydra_arguments = [f"--config-dir={own_folder}"] if own_folder else []
@@ -134,15 +135,28 @@ def _main_config(name: str, folders: list[Path]) -> str:
 
 def _store_defaults(selection: GroupSelection, is_shown: bool) -> None:
     """Give Hydra every key's default. A user's code is imported for its defaults only if --cfg or --info shows them."""
-    may_name_one = selection.composer.main != "config" or selection.assignments.keys() & {
-        "objective",
-        *selection.groups,
-    } - {"recipe"}
+    may_name_one = "objective" in selection.assignments or _uses_own_files(selection)
     named = named_objective(selection, selection.compose({})) if may_name_one else None
     defaults = objective_for(named).parameters.defaults if is_shown or not named else {}
     plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
     plain = json.loads(json.dumps(plain))  # tuples become lists, since OmegaConf 2.4 lets only a tuple replace a tuple
     ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
+
+
+def _expanded_results(selection: GroupSelection) -> list[str]:
+    """An override with the ~ in `results` expanded, if it has one. Hydra would make a folder named ~ for its jobs."""
+    results = selection.assignments["results"].value if "results" in selection.assignments else None
+    if results is None and _uses_own_files(selection):
+        results = selection.compose({}).values.get("results")
+    is_in_home = isinstance(results, str) and results.startswith("~")
+    return [f"++results={quoted(str(Path(str(results)).expanduser()))}"] if is_in_home else []
+
+
+def _uses_own_files(selection: GroupSelection) -> bool:
+    """Whether a config file of the user's may set keys."""
+    return selection.composer.main != "config" or bool(
+        selection.assignments.keys() & set(selection.groups) - {"recipe"}
+    )
 
 
 def _for_hydra(override: str, selection: GroupSelection) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 
 from experiments.core.run_keys import RUN_KEYS
 from experiments.core.trial import Settings
@@ -11,26 +11,50 @@ from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from mlpcore.errors import InputError
 
 REFERENCE = re.compile(r"(?<!\\)\$\{([\w.]+)\}")  # ${key}, unless a backslash escapes it
+INNERMOST = re.compile(r"(?<!\\)\$\{(?!\.)[^${}]*\}")  # also a resolver's, but not a relative one such as ${.lr}
+AS_TEXT = r"If ${...} is meant as text, put a backslash before it: \${...}"
+
+
+def has_interpolation(value: Any) -> bool:
+    return isinstance(value, str | list | dict) and "${" in str(value)
 
 
 def resolve(values: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
     """Fill in each ${key} in `values`. It may name another of them, or one of the `others`.
 
+    Raises InputError for one that resolves to nothing.
+
     >>> resolve({"name": "lr_${lr}"}, {"lr": 0.2})
     {'name': 'lr_0.2'}
     """
-    unresolved = [name for name, value in values.items() if isinstance(value, str | list | dict) and "${" in str(value)]
+    unresolved = [name for name, value in values.items() if has_interpolation(value)]
     if not unresolved:
         return values  # making an OmegaConf config takes longer than some trials
     try:
         config = OmegaConf.create(others | values, flags={"allow_objects": True})
+        for name in unresolved:
+            _refuse_empty(name, values[name], config)
         filled = {name: config[name] for name in unresolved}
         return values | {
             name: OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
             for name, value in filled.items()
         }
     except CONFIG_ERRORS as error:
-        raise as_input_error(error) from None
+        raise InputError(f"{str(as_input_error(error)).splitlines()[0]}\n{AS_TEXT}") from None
+
+
+def _refuse_empty(name: str, value: Any, config: DictConfig) -> None:
+    """Inside a text, a null would be written as None. By itself it is a value, unless it is an unset run key's."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            _refuse_empty(name, item, config)
+    elif isinstance(value, str):
+        for interpolation in INNERMOST.findall(value):
+            if interpolation == value and interpolation[2:-1] not in RUN_KEYS:
+                continue
+            config["(probe)"] = interpolation
+            if config["(probe)"] is None:
+                raise InputError(f"{name} contains {interpolation}, which has no value.\n{AS_TEXT}")
 
 
 class SharedValues:

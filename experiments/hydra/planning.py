@@ -9,14 +9,14 @@ from hydra.core.config_loader import ConfigLoader
 
 from experiments.core.objective import Objective
 from experiments.core.parameters import Parameters
-from experiments.core.plain_values import is_plain
+from experiments.core.plain_values import escape_interpolations, is_plain
 from experiments.core.plan import IN_MEMORY, PROGRAM, Plan
-from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, Options
+from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, RUN_PREFIX, Options
 from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 from experiments.hydra.composition import Composed, Composer
 from experiments.hydra.config_groups import GroupSelection
-from experiments.hydra.interpolation import SharedValues, resolve
+from experiments.hydra.interpolation import SharedValues, has_interpolation, resolve
 from experiments.hydra.launcher_detection import refuse_job_settings
 from experiments.hydra.overrides import DELETED, Assignment
 from experiments.hydra.swept_values import check_size, checked_values, seeds_of, without_duplicates
@@ -113,7 +113,7 @@ def build_plan(
     unswept = {choices: with_fixed(values) for choices, values in (file_values or {(): {}}).items()}
     defaults = OPTION_DEFAULTS | parameters.defaults
     shared = SharedValues(list(unswept.values()), defaults, list(swept))
-    options = Options(**shared.run_keys())
+    options = Options(**{name.removeprefix(RUN_PREFIX): value for name, value in shared.run_keys().items()})
     if options.zip:
         options = replace(options, zip=tuple(dict.fromkeys(map(key, options.zip))))
 
@@ -126,6 +126,8 @@ def build_plan(
 
     def settings_at(point: Point) -> Settings:
         values = unswept[tuple(point[group] for group in swept_groups)] | point
+        if not parameters.keeps_interpolations:  # swept values are resolved already, and must not be again
+            values |= {name: escape_interpolations(value) for name, value in point.items() if has_interpolation(value)}
         own = {name: value for name, value in values.items() if name not in RUN_KEYS and name not in groups}
         return parameters.complete(own if parameters.keeps_interpolations else resolve(own, defaults | values))
 
@@ -157,6 +159,8 @@ def _key_named(typed: str, objective: Objective, groups: Sequence[str]) -> str:
         return typed
     if key := parameters.key_for(typed):
         return key
+    if RUN_PREFIX + typed in RUN_KEYS.keys() - parameters.refused:
+        return RUN_PREFIX + typed
     if typed in RUN_KEYS:
         raise InputError(f"{typed} means nothing to objective={objective.name}. Leave it out.")
     known = [name for name in (*parameters.defaults, *RUN_KEYS, *groups) if name not in parameters.refused]

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.core import interrupts
+from experiments.core.formatting import counted
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
+from experiments.core.stderr import print_note
 from experiments.core.strategy import Strategy
 from experiments.core.threads import background_thread
 from experiments.core.trial import TrialRow
@@ -100,6 +102,8 @@ def _train_and_report(
     with closing(progress):
         _train(strategy, runner, progress)
         runner.stop_workers()  # the report needs their memory
+        for note in _notes_on_training(strategy, runner):
+            print_note(note)
         with interrupts.deferred():  # a library that is half imported stays broken, and Ctrl-C needs this one
             from experiments.sweeping import after_training
         files, report = after_training.tables_and_findings(strategy, runner)
@@ -119,7 +123,27 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     while rows := strategy.ask(runner.results):
         progress.note(strategy.note)
         runner.run(rows, meanwhile=partial(_importing_in_background, REPORT_MODULES if only_waits else ()))
+        if runner.n_skipped:
+            strategy.rows = [row for row in strategy.rows if row.trial.digest in runner.results]
+            break
     progress.note(strategy.note)
+
+
+def _notes_on_training(strategy: Strategy, runner: Runner) -> Iterator[str]:
+    """Say which trials were not run, and how to have them run."""
+    objective, parameters = strategy.objective, strategy.plan.parameters
+    if runner.n_skipped:
+        key = "run.keep_going" if parameters.key_for("keep_going") else "keep_going"
+        yield (
+            f"Stopped, because the first {len(runner.results):,} trials all failed in the same way. "
+            f"To run the other {runner.n_skipped:,} anyway, add {key}=true."
+        )
+    n_stored = len(runner.results) - runner.n_trained
+    if n_stored and objective.is_users_code:
+        yield (
+            f"{objective.name} was not run for {counted(n_stored, 'stored trial')}. "
+            f"To run it anyway, give {parameters.run_key_prefix}version= a new value, such as today's date."
+        )
 
 
 def _save_unfinished(strategy: Strategy, runner: Runner) -> str:

@@ -104,3 +104,13 @@ def test_a_full_disk_and_a_read_only_folder_leave_the_store_whole(sweep, table, 
     assert store.read_bytes() == before
     store.parent.chmod(0o755)
     assert len(sweep(seeds=12).trials) == 12
+
+
+def test_a_reader_that_leaves_early_costs_nothing(table, tmp_path):
+    process = start(
+        "sweep", f"data={table}", "seeds=2", "n_jobs=1", "engine=numpy", "report=false", "name=a", cwd=tmp_path
+    )
+    process.stdout.close()
+    process.stderr.close()
+    assert process.wait(60) == 0
+    assert (tmp_path / "results/a/findings.md").exists()

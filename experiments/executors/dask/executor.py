@@ -5,7 +5,7 @@ import pickle
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Generator, Hashable
+from collections.abc import Collection, Generator, Hashable
 from concurrent.futures import CancelledError
 from typing import Any
 
@@ -36,8 +36,8 @@ class DaskExecutor(Executor):
         joblib.dump(trainer, file)
         self.trainer_files[trainer_id] = str(len(self.trainer_files)), file.getvalue()
 
-    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
-        yield from _Round(self, tasks).batches()
+    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
+        yield from _Round(self, list(tasks)).batches()
 
     def close(self) -> None:
         self.connection.close()

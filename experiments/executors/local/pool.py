@@ -4,7 +4,7 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Generator, Hashable
+from collections.abc import Collection, Generator, Hashable
 from contextlib import closing
 
 import joblib
@@ -67,7 +67,7 @@ class ProcessPool(Executor):
                 "Make room on that disk, or set TMPDIR to another folder."
             ) from None
 
-    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
         threads = max(1, self.size // len(tasks))  # fewer trials than workers can each use several cores
         ready: deque[FinishedTrial] = deque()
 

@@ -32,6 +32,7 @@ class JobConfigComposer:
     """Composes a job's config as the launcher will.
 
     Attributes:
+        hydra_overrides: those of Hydra's own settings, with any ${...} as it was typed.
         spellings: each key as it was typed, such as `+optim.lr`, by its name in the tables.
         deletions: the overrides such as `~key`.
         seed_key: the app's key for the seed, or None if it has none. `find_seed_key` sets it.
@@ -40,6 +41,7 @@ class JobConfigComposer:
     def __init__(self, sweeper: Sweeper) -> None:
         self.loader = sweeper.hydra_context.config_loader
         self.config = sweeper.config
+        self.hydra_overrides: Any = OmegaConf.to_container(sweeper.config.hydra.overrides.hydra)
         self.spellings: dict[str, str] = {}
         self.deletions: list[str] = []
         self.seed_key: str | None = None
@@ -47,8 +49,8 @@ class JobConfigComposer:
 
     def group_options(self, group: str) -> list[str]:
         """The files of a config group. Empty if there is no such group."""
-        hydra = self.config.hydra
-        return self.loader.get_group_options(group, ObjectType.CONFIG, hydra.job.config_name, [*hydra.overrides.hydra])
+        main = self.config.hydra.job.config_name
+        return self.loader.get_group_options(group, ObjectType.CONFIG, main, list(self.hydra_overrides))
 
     def compose(self, settings: Settings) -> JobConfig:
         """Compose with the seed 0. The values are sorted, so that the order of typing cannot change a digest."""

@@ -7,7 +7,6 @@ import os
 import re
 import sys
 import textwrap
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from experiments.hydra.app.parameters import RUN_KEY_PREFIX, AppParameters
 from experiments.objectives.user_code.global_seed import GENERATORS, seed_globally
 from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, user_source_file
 from experiments.objectives.user_code.objective import SelfScoringObjective
-from experiments.objectives.user_code.returned_scores import scores_and_curve
+from experiments.objectives.user_code.returned_scores import result_of
 from mlpcore.errors import InputError
 
 
@@ -118,9 +117,7 @@ class AppTrainer(Trainer):
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         if self.imports_to_seed is not None:
             seed_globally(trial.seed, self.imports_to_seed)
-        began = time.perf_counter()
-        scores, curve = scores_and_curve(self.task(self.config), self.keys | {"job_dir"})
-        return FinishedTrial(trial, Result(scores, curve, seconds=time.perf_counter() - began))
+        return FinishedTrial(trial, result_of(lambda: self.task(self.config), self.keys | {"job_dir"}))
 
 
 def _scripts(task: Callable[[Any], Any]) -> dict[str, Path]:

@@ -13,7 +13,8 @@ RUN_KEY_PREFIX = "hydra.sweeper."  # an app's run keys are typed as hydra.sweepe
 class AppParameters(UserParameters):
     """Hydra checks the values when it composes a job's config."""
 
-    refused = (*TABLE_KEYS, "objective", "n_jobs", "scheduler", "timeout")
+    refused = (*TABLE_KEYS, "objective", "n_jobs", "scheduler", "timeout", "run.keep_going")
+    run_key_prefix = RUN_KEY_PREFIX
     keeps_interpolations = True
 
     def __init__(self, script: str, keys: Iterable[str]) -> None:

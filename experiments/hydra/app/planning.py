@@ -7,6 +7,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
+from experiments.core.closed_pipes import ignore_closed_pipes
 from experiments.core.plan import Plan
 from experiments.core.run_keys import RUN_KEYS
 from experiments.core.stderr import exit_on_error
@@ -34,6 +35,7 @@ INSTEAD = {
 
 def sweep_app(sweeper: Sweeper, arguments: list[str]) -> None:
     """Run the whole sweep. `arguments` are the overrides of the app's own keys."""
+    ignore_closed_pipes()
     with exit_on_error():
         app, plan = _plan(sweeper, arguments)
         run_and_print(app, plan, AppJobs(sweeper, app, plan.options.root))
@@ -59,7 +61,7 @@ def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
     app_keys = [one._replace(name=key_of(name)) for name, one in given.items() if one.value is not DELETED]
     composer.spellings = {one.name: one.spelling for one in app_keys}
 
-    hydra_overrides = [line for line in sweeper.config.hydra.overrides.hydra if not line.startswith("hydra.mode=")]
+    hydra_overrides = [line for line in composer.hydra_overrides if not line.startswith("hydra.mode=")]
     typed = {parse(line).key_or_group for line in hydra_overrides}
     in_config = [key for key, value in sweeper_config.items() if value is not None and key in RUN_KEYS]
     app = AppObjective(sweeper.task_function, composer, [key for key in in_config if RUN_KEY_PREFIX + key not in typed])

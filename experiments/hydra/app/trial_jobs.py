@@ -89,7 +89,7 @@ class _RunApp:
         else:
             with interrupts.reraised():  # an app that catches Ctrl-C has not finished
                 result = try_trial(replace(self.trainer, task=task, config=config), self.trial, TrialContext()).result
-        details = {"job_dir": HydraConfig.get().runtime.output_dir}
+        details = result.details | {"job_dir": HydraConfig.get().runtime.output_dir}
         self.job_results.post(FinishedTrial(self.trial, replace(result, details=details)))
         if result.error:
             raise RuntimeError(result.error)

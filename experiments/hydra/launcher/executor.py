@@ -2,7 +2,7 @@
 
 import threading
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -36,10 +36,10 @@ class LauncherExecutor(Executor):
     def hydra_jobs(self, tasks: list[Task]) -> list[HydraJob]:
         """Jobs that between them run each task once."""
 
-    def run(self, tasks: list[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
         self._awaited = {task.trial.digest: task.trial for task in tasks}
         self._n_due += len(tasks)
-        jobs = self.hydra_jobs(tasks)
+        jobs = self.hydra_jobs(list(tasks))
         for start in range(0, len(jobs), MAX_JOBS):
             try:
                 with self._collecting_in_background():

@@ -1,12 +1,11 @@
 """Calling a user's function in a worker."""
 
-import time
 from dataclasses import dataclass
 
 from experiments.core.trainer import Trainer, TrialContext
-from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.core.trial import FinishedTrial, Trial
 from experiments.objectives.user_code.global_seed import seed_globally
-from experiments.objectives.user_code.returned_scores import scores_and_curve
+from experiments.objectives.user_code.returned_scores import result_of
 from experiments.objectives.user_code.serialization import UserCode, call_arguments
 
 
@@ -22,6 +21,4 @@ class FunctionTrainer(Trainer):
             arguments["seed"] = trial.seed
         else:
             seed_globally(trial.seed, self.code.snapshot.imports)
-        began = time.perf_counter()
-        scores, curve = scores_and_curve(self.code.target(**arguments), self.keys | set(trial.parameters))
-        return FinishedTrial(trial, Result(scores, curve, seconds=time.perf_counter() - began))
+        return FinishedTrial(trial, result_of(lambda: self.code.target(**arguments), self.keys | set(trial.parameters)))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from experiments.core.plain_values import as_typed, is_plain
+from experiments.core.plain_values import as_typed, escape_interpolations, is_plain
 from experiments.core.plan import Plan
 from experiments.objectives.user_code.parameters import REQUIRED, UserParameters
 
@@ -16,6 +16,7 @@ def objective_entry(kind: str, parameters: UserParameters, plan: Plan, notes: li
     def literal(value: Any) -> str:
         if not is_plain(value):
             return parameters.format(value)
+        value = value if parameters.keeps_interpolations else escape_interpolations(value)
         return repr(value) if needs_python else as_typed(value)
 
     defaults = dict.fromkeys(used, REQUIRED) | parameters.defaults

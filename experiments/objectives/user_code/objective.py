@@ -8,6 +8,7 @@ from experiments.core.metric import Metric
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, TrialRow
+from experiments.importers.column_names import is_score, lower_is_better
 from experiments.objectives.user_code.config_yaml_entry import objective_entry
 from experiments.objectives.user_code.parameters import UserParameters
 from experiments.objectives.user_code.returned_scores import RENAMED
@@ -32,24 +33,30 @@ class SelfScoringObjective(Objective):
         return []
 
     def metric(self, results: Collection[Result]) -> Metric:
-        all_scores = [result.scores for result in results if result.scores]
-        for scores in all_scores:
+        scored = [result for result in results if result.scores]
+        for result in scored:
+            scores = result.scores
             self._ranked_score = self._ranked_score or self._choose_score(scores)
-            if self._ranked_score not in scores:
+            is_none = result.details.get("texts", {}).get(self._ranked_score) == ""  # which counts as NaN
+            if self._ranked_score not in scores and not is_none:
                 raise InputError(
                     f"{self.name} returned no {self._ranked_score}.{did_you_mean(self._ranked_score, scores)}\n"
                     f"metric takes a name that it always returns: {', '.join(scores)}. Finished trials are stored."
                 )
         name = self._ranked_score or self.options.metric or "score"
-        minimize, margin = bool(self.options.minimize), self.options.margin
+        minimize, margin = self.options.minimize, self.options.margin
+        if minimize is None:
+            minimize = is_score(name) and bool(lower_is_better(name))
         if margin is None:
-            finite = [scores[name] for scores in all_scores if math.isfinite(scores[name])]
+            finite = [one.scores[name] for one in scored if math.isfinite(one.scores.get(name, math.nan))]
             best = min(finite, default=0) if minimize else max(finite, default=0)
             margin = float(f"{DEFAULT_MARGIN * abs(best):.1g}")
         return Metric(name, name.removesuffix(RENAMED), minimize, margin=margin)
 
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
-        return {**result.scores, "seconds": round(result.seconds, 5), "evidence": result.error or ""}
+        texts = result.details.get("texts", {})
+        texts = {name: text for name, text in texts.items() if name not in result.scores and name != self._ranked_score}
+        return {**result.scores, **texts, "seconds": round(result.seconds, 5), "evidence": result.error or ""}
 
     def config_entries(self, plan: Plan) -> dict[str, Any]:
         return {"objective": objective_entry(self.kind, self.parameters, plan, self.notes), "axis": "epoch"}

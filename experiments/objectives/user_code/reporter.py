@@ -7,9 +7,10 @@ import pandas as pd
 
 from experiments.findings.advisor import Advisor
 from experiments.findings.finding import Finding
+from experiments.importers.column_names import lower_is_better
 from experiments.objectives.reporter import Reporter
 
-LOSS_NAME = re.compile(r"loss|err|mse|mae|perplex|cost|regret", re.IGNORECASE)
+LOSS_NAME = re.compile(r"loss|err|mse|mae|perplex|cost|regret", re.IGNORECASE)  # a name that may be a loss
 
 
 class UserCodeAdvisor(Advisor):
@@ -18,15 +19,23 @@ class UserCodeAdvisor(Advisor):
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
         yield from super().warnings(summary)
         runs, metric = self.runs, self.runs.metric
-        if self.config["options"]["minimize"] is None and not metric.minimize and LOSS_NAME.search(metric.name):
-            text = f"A higher {metric.title} was taken as better. If it is not, rank the stored trials again:"
+        direction_was_guessed = self.config["options"]["minimize"] is None and "data" not in self.config
+        if direction_was_guessed and metric.minimize:
             yield Finding(
-                "Warning", text, self.commands.repeat(self.winner_settings, self.swept_grid() | {"minimize": ["true"]})
+                "Note", f"A lower {metric.title} was taken as better, because of its name. {self._to_maximize()}"
             )
+        elif direction_was_guessed and lower_is_better(metric.name) is not False and LOSS_NAME.search(metric.name):
+            text = f"A higher {metric.title} was taken as better. If it is not, rank the stored trials again:"
+            minimizing = self.swept_grid() | {"minimize": ["true"]}
+            yield Finding("Warning", text, self.commands.repeat(self.winner_settings, minimizing))
         if runs.matrix.ignores_seeds and (runs.table["status"] == "ok").any():
             text = f"The {metric.title} never varies with the seed, so more seeds add nothing."
             yield Finding("Warning", f"{text} {self.how_to_vary}")
         yield from (Finding("Note", note) for note in self.config["objective"]["notes"])
+
+    def _to_maximize(self) -> str:
+        key = self.config["objective"].get("spelling", {}).get("minimize", "minimize")
+        return f"If higher is better, add {key}=false."
 
 
 class UserCodeReporter(Reporter):

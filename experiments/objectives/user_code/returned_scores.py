@@ -1,61 +1,90 @@
-"""Turning what a user's code returns or yields into scores and a learning curve."""
+"""Turning what a user's code returns or yields into a result: scores, a learning curve and short texts."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
+from experiments.core.trial import Result
 from experiments.objectives.user_code.parameters import OUR_COLUMNS
 
-RENAMED = "_returned"  # is added to the name of a score that would clash with another column
+RENAMED = "_returned"  # is added to a name that would clash with another column
+MAX_TEXT = 200  # characters; a longer text is left out
 
 Scores = dict[str, float]
 
 
-def scores_and_curve(returned: Any, keys: Collection[str]) -> tuple[Scores, dict[str, list[float]]]:
-    """Read a number, a dict of numbers, or a generator of either. A generator is run to its end.
+def result_of(call: Callable[[], Any], keys: Collection[str]) -> Result:
+    """Time a call that gives a number, a dict, or a generator of either. A generator is run to its end.
 
     Args:
-        returned: what the code gave.
-        keys: the other columns of the trial, which a score's name must not clash with.
+        call: runs the user's code.
+        keys: the other columns of the trial, which a returned name must not clash with.
 
     Returns:
-        The last value under each name, which is empty if the trial diverged, and the curve of a generator.
+        The last number under each name as its scores, and the last short text under each in `details["texts"]`.
 
     Example:
-        >>> scores_and_curve(iter([{"loss": 0.9}, {"loss": 0.4}]), keys=["lr"])
-        ({'loss': 0.4}, {'epoch': [1, 2], 'loss': [0.9, 0.4]})
+        >>> result = result_of(lambda: iter([{"eval": {"loss": 0.9}}, {"eval": {"loss": 0.4}, "note": "ok"}]), [])
+        >>> result.scores, result.curve, result.details
+        ({'eval.loss': 0.4}, {'epoch': [1, 2], 'eval.loss': [0.9, 0.4]}, {'texts': {'note': 'ok'}})
     """
-    if not isinstance(returned, Iterator):
-        scores = _as_scores(returned, keys)
-        return ({} if _diverged(scores) else scores), {}
-    steps = []
-    try:
-        while True:
-            steps.append(_as_scores(next(returned), keys))
-    except StopIteration as stop:  # it holds what the generator returned
-        final = _as_scores(stop.value, keys) if stop.value is not None or not steps else {}
+    began = time.perf_counter()
+    returned = call()
+    texts: dict[str, str] = {}
+    steps: list[Scores] = []
+    if isinstance(returned, Iterator):
+        generator = returned
+        try:
+            while True:
+                if step := _scores(next(generator), keys, texts):
+                    steps.append(step)
+        except StopIteration as stop:
+            returned = stop.value
+    final = {} if steps and returned is None else _scores(returned, keys, texts)
+    if not final and not steps:
+        raise TypeError(f"an objective must give a number or a dict with numbers, and it gave {returned!r:.60}")
     latest = {name: value for step in steps for name, value in step.items()}
     curve: dict[str, list[float]] = {}
     if steps:
         curve = {"epoch": list(range(1, len(steps) + 1))}
         curve |= {name: [step.get(name, math.nan) for step in steps] for name in latest}
-    return ({} if _diverged(final or steps[-1]) else latest | final), curve
+    diverged = not any(map(math.isfinite, (final or steps[-1]).values()))
+    details = {"texts": texts} if texts else {}
+    return Result({} if diverged else latest | final, curve, details, seconds=time.perf_counter() - began)
 
 
-def _as_scores(returned: Any, keys: Collection[str]) -> Scores:
-    named = returned if isinstance(returned, Mapping) and returned else {"score": returned}
+def _scores(returned: Any, keys: Collection[str], texts: dict[str, str]) -> Scores:
+    """The numbers in one returned value. Short text goes to `texts`, None as empty text. All else is left out."""
+    if not isinstance(returned, Mapping):
+        if (number := _as_number(returned)) is None:
+            raise TypeError(f"an objective must give a number or a dict with numbers, and it gave {returned!r:.60}")
+        returned = {"score": number}
     scores = {}
-    for name, value in named.items():
-        try:
-            number = float(value.item() if hasattr(value, "item") else value)
-        except (TypeError, ValueError, RuntimeError):
-            number = None
-        if number is None or isinstance(value, str):
-            what = f"its {name} is {value!r:.60}" if named is returned else f"it gave {value!r:.60}"
-            raise TypeError(f"an objective must give a number or a dict of numbers, and {what}")
-        scores[f"{name}{RENAMED}" if name in OUR_COLUMNS or name in keys else str(name)] = number
+    for name, value in _flattened(returned):
+        column = f"{name}{RENAMED}" if name in OUR_COLUMNS or name in keys else name
+        if value is None:
+            texts[column] = ""
+        elif isinstance(value, str):
+            if len(value) <= MAX_TEXT:
+                texts[column] = str(value)
+        elif (number := _as_number(value)) is not None:
+            scores[column] = number
     return scores
 
 
-def _diverged(scores: Scores) -> bool:
-    return not any(map(math.isfinite, scores.values()))
+def _flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _as_number(value: Any) -> float | None:
+    if isinstance(value, str | bytes):
+        return None
+    try:
+        return float(value.item() if hasattr(value, "item") else value)
+    except (TypeError, ValueError, RuntimeError):
+        return None

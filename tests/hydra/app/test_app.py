@@ -208,3 +208,9 @@ def test_the_example_in_the_docs(write, tmp_path):
     assert "Joblib" in done.stdout
     assert "optim.lr=0.02 is better than 0.003" in " ".join(done.stdout.split())
     assert len(list(tmp_path.glob("results/*/report.html"))) == 1
+
+
+def test_jobs_folders_can_be_named_after_their_overrides(app):
+    trials, _ = app("optim.lr=1,2 'hydra.sweep.subdir=${hydra.job.override_dirname}'")
+    names = [Path(folder).name for folder in trials["job_dir"]]
+    assert names == [f"optim.lr={lr},seed={seed}" for lr in (1, 2) for seed in (0, 1)]

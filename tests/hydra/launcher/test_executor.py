@@ -103,3 +103,12 @@ def test_a_launcher_that_stops_waiting_fails_no_job_that_may_still_run(tmp_path)
 def test_a_result_that_another_sweep_collected_is_not_lost(tmp_path):
     pool = Scripted(tmp_path, lambda pool: pool.finish(0, 1) or JobResults(tmp_path).collect())
     assert pool.statuses({}) == {0: "ok", 1: "ok", 2: "failed"}
+
+
+@pytest.mark.parametrize("where", ["results=~/runs", "study=home.yaml"])
+def test_a_results_folder_under_home_makes_no_folder_named_tilde(command, write, table, tmp_path, monkeypatch, where):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    write("home.yaml", "results: ~/runs")
+    command(f"-m data={table} seeds=1 n_jobs=1 engine=numpy report=false hydra.output_subdir=.hydra {where}")
+    assert not (tmp_path / "~").exists()
+    assert len(list(tmp_path.glob("home/runs/.hydra/*/0"))) == 1

@@ -195,11 +195,14 @@ def test_suggested_commands_run_in_the_form_that_the_sweep_had(sweep, tmp_path):
     assert further.report.summary["score_mean"].max() == pytest.approx(8 + 8 + 0.5 + 4 + 1 / 99)
     assert further.n_trials - further.n_trained == 6
 
-    found = sweep({"lr": [0.1, 1], "depth": [1, 2]}, objective=bowl, zip=["lr", "depth"])
+    def unclearly_named(lr, depth, seed):
+        return {"myloss": bowl(lr, depth=depth, seed=seed)["loss"]}
+
+    found = sweep({"lr": [0.1, 1], "depth": [1, 2]}, objective=unclearly_named, zip=["lr", "depth"])
     assert found.trials[["lr", "depth"]].drop_duplicates().to_numpy().tolist() == [[0.1, 1], [1, 2]]
     assert set(found.comparisons["factor"]) == {"lr/depth"}
     call = next(finding[finding.index("run_sweep(") :] for finding in found.findings if "minimize=True" in finding)
-    turned = eval(call, {"run_sweep": partial(run_sweep, report=False), "bowl": bowl})
+    turned = eval(call, {"run_sweep": partial(run_sweep, report=False), "unclearly_named": unclearly_named})
     assert turned.summary["lr/depth"].tolist() == ["0.1/1", "1/2"]
 
 
