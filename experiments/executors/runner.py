@@ -41,7 +41,7 @@ class Runner:
     Attributes:
         results: of every trial that was asked for, by its digest.
         n_trained: how many of them were not in the store.
-        n_skipped: how many were not run, because the first ones all failed in the same way.
+        gave_up: whether it stopped training, because the first trials all failed in the same way.
     """
 
     def __init__(
@@ -59,7 +59,7 @@ class Runner:
         self.store = TrialStore(options.root)
         self.results: dict[str, Result] = {}
         self.n_trained = 0
-        self.n_skipped = 0
+        self.gave_up = False
         self._executor: Executor | None = None
         self._trainer_ids: set[Hashable] = set()  # those that the executor has been given
         self._kept: dict[str, _KeptNetwork] = {}
@@ -94,9 +94,8 @@ class Runner:
                     self.n_trained += len(batch)
                     self.progress(0, len(batch))
                 if fail_fast and fail_fast.is_hopeless(self.results):
-                    self.n_skipped = sum(row.trial.digest not in self.results for row in pending)
-                    if self.n_skipped:
-                        return
+                    self.gave_up = True
+                    return
 
     def weights(self, row: TrialRow) -> tuple[Array, ...]:
         """The weights of a finished trial, which is retrained if they were not kept. Empty if that fails."""

@@ -14,6 +14,7 @@ from hydra.core.object_type import ObjectType
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from experiments.core.run_keys import RUN_KEYS, RUN_PREFIX
 from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from mlpcore.errors import InputError
 
@@ -51,7 +52,7 @@ class Composer:
             config = self.loader.load_configuration(self.main, overrides, RunMode.RUN, from_shell=False)
         values: Any = OmegaConf.to_container(config)
         hydra = values.pop("hydra")
-        return Composed(flatten_params(values), hydra)
+        return Composed(flatten_prefixed(values), hydra)
 
     def values_of(self, choice: str, searchpath: list[str]) -> dict[str, Any]:
         """The keys that one choice, such as `recipe=modern`, sets by itself."""
@@ -120,7 +121,13 @@ def store_study(content: Any) -> None:
     ConfigStore.instance().store(OWN_STUDY, content, group="study", package="_global_")
 
 
-def flatten_params(config: dict[str, Any]) -> dict[str, Any]:
-    """Hydra makes `params.name=1` a nested dict. Our key is the dotted name itself."""
-    others = {key: value for key, value in config.items() if key != "params"}
-    return others | {f"params.{name}": value for name, value in config.get("params", {}).items()}
+def flatten_prefixed(config: dict[str, Any]) -> dict[str, Any]:
+    """Hydra makes nested dicts of `params.NAME=1` and `run.NAME=1`. Our keys are the dotted names themselves."""
+    flat = {key: value for key, value in config.items() if key != "params"}
+    flat |= {f"params.{name}": value for name, value in config.get("params", {}).items()}
+    run = config.get("run")
+    if (
+        isinstance(run, dict) and run and all(f"{RUN_PREFIX}{name}" in RUN_KEYS for name in run)
+    ):  # else it is the user's
+        flat |= {f"{RUN_PREFIX}{name}": value for name, value in flat.pop("run").items()}
+    return flat

@@ -6,7 +6,7 @@ from typing import Any
 
 from experiments.core.run_keys import OPTION_DEFAULTS
 from experiments.executors.runner import Runner
-from experiments.hydra.composition import flatten_params
+from experiments.hydra.composition import flatten_prefixed
 from experiments.hydra.overrides import Assignment
 from experiments.hydra.planning import build_plan
 from experiments.objectives.registry import objective_for
@@ -17,7 +17,7 @@ from mlpcore.keys import as_text
 
 def run_single_job(config: Any, use_workers: bool) -> float:
     """Train a job's `config` on every seed, and return the mean score. There is no report."""
-    values = flatten_params(config)
+    values = flatten_prefixed(config)
     objective = objective_for(values.get("objective"))
     # The config has every run key, but a function refuses some. So those at their defaults count as not given.
     at_default = {key for key, default in OPTION_DEFAULTS.items() if values.get(key) in (default, [])}

@@ -102,8 +102,7 @@ def _train_and_report(
     with closing(progress):
         _train(strategy, runner, progress)
         runner.stop_workers()  # the report needs their memory
-        for note in _notes_on_training(strategy, runner):
-            print_note(note)
+        _note_stored_trials(runner)
         with interrupts.deferred():  # a library that is half imported stays broken, and Ctrl-C needs this one
             from experiments.sweeping import after_training
         files, report = after_training.tables_and_findings(strategy, runner)
@@ -123,26 +122,31 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     while rows := strategy.ask(runner.results):
         progress.note(strategy.note)
         runner.run(rows, meanwhile=partial(_importing_in_background, REPORT_MODULES if only_waits else ()))
-        if runner.n_skipped:
-            strategy.rows = [row for row in strategy.rows if row.trial.digest in runner.results]
+        if runner.gave_up:
+            _give_up(strategy, runner)
             break
     progress.note(strategy.note)
 
 
-def _notes_on_training(strategy: Strategy, runner: Runner) -> Iterator[str]:
-    """Say which trials were not run, and how to have them run."""
-    objective, parameters = strategy.objective, strategy.plan.parameters
-    if runner.n_skipped:
-        key = "run.keep_going" if parameters.key_for("keep_going") else "keep_going"
-        yield (
+def _give_up(strategy: Strategy, runner: Runner) -> None:
+    """Keep only the rows that were run. If there would have been more, say how to run them."""
+    finished = [row for row in strategy.rows if row.trial.digest in runner.results]
+    if len(finished) < len(strategy.rows) or strategy.plan.options.search != "grid":
+        key = "run.keep_going" if strategy.plan.parameters.key_for("keep_going") else "keep_going"
+        print_note(
             f"Stopped, because the first {len(runner.results):,} trials all failed in the same way. "
-            f"To run the other {runner.n_skipped:,} anyway, add {key}=true."
+            f"To run the rest anyway, add {key}=true."
         )
-    n_stored = len(runner.results) - runner.n_trained
+    strategy.rows = finished
+
+
+def _note_stored_trials(runner: Runner) -> None:
+    """A user's code may depend on something that its digest cannot see, so say whenever it was not run."""
+    objective, n_stored = runner.objective, len(runner.results) - runner.n_trained
     if n_stored and objective.is_users_code:
-        yield (
+        print_note(
             f"{objective.name} was not run for {counted(n_stored, 'stored trial')}. "
-            f"To run it anyway, give {parameters.run_key_prefix}version= a new value, such as today's date."
+            f"To run it anyway, give {objective.parameters.run_key_prefix}version= a new value, such as today's date."
         )
 
 

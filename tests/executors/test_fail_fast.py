@@ -20,8 +20,13 @@ def broken(a, b, seed):
 
 def test_a_sweep_that_can_only_fail_stops_and_says_how_to_go_on(statuses, capsys):
     assert statuses(broken) == {"failed": 5}
-    assert "To run the other 55 anyway, add keep_going=true." in capsys.readouterr().err
+    assert "To run the rest anyway, add keep_going=true." in capsys.readouterr().err
     assert statuses(broken, keep_going=True) == {"failed": 60}
+
+
+def test_a_search_stops_after_its_first_round(tmp_path):
+    sweep = run_sweep({"a": "interval(0,1.0)"}, objective=broken, b=1, search="tpe", results=tmp_path, n_jobs=1)
+    assert len(sweep.trials) <= 8
 
 
 def test_workers_stop_too(statuses):
