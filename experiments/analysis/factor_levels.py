@@ -28,11 +28,14 @@ def as_factor(cells: pd.Series, typed_order: Iterable[object] = ()) -> pd.Series
 
 
 def numeric_values(factor: pd.Series, allow_null: bool = False) -> Array | None:
-    """(rows,) the factor as numbers, or None if some level is not one. With `allow_null`, "null" becomes NaN."""
+    """(rows,) the factor as numbers, or None if its levels are not different numbers.
+
+    1 beside 1.0 has no place on a scale. With `allow_null`, "null" becomes NaN.
+    """
     levels = factor.cat.categories
     numbers = np.asarray(pd.to_numeric(levels.to_series(), errors="coerce"), float)
     is_allowed = np.isfinite(numbers) | (allow_null & (levels == "null"))
-    return numbers[factor.cat.codes] if is_allowed.all() else None
+    return numbers[factor.cat.codes] if is_allowed.all() and pd.Index(numbers).is_unique else None
 
 
 def _depth_and_widths(level: str) -> tuple[int, list[int]]:

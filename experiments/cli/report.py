@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from experiments.cli.argument_parser import new_parser
 from experiments.cli.command_names import program
+from experiments.importers.lightning_folders import run_folders
 from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
 
@@ -24,7 +25,10 @@ def main() -> None:
         raise InputError(f"--margin {arguments.margin} is not allowed. It takes a number from 0 up.")
     path, *others = paths
     names_columns = arguments.factors or arguments.metric or arguments.replicate or arguments.minimize is not None
-    is_rebuild = path.is_dir() and not names_columns and not others
+    is_sweep = path.is_dir() and not run_folders(path)
+    if is_sweep and arguments.pruned:
+        raise InputError("--pruned is for another tool's runs, and not for a sweep's folder. Leave it out.")
+    is_rebuild = is_sweep and not names_columns and not others
     out = arguments.out or (path if is_rebuild else _default_folder(paths))
     folder_publishing.check_writable(out, folder_publishing.REPORT)
     if not (is_rebuild and out.resolve() == path.resolve()):
@@ -36,7 +40,7 @@ def main() -> None:
     from experiments.reporting.terminal import show_report
     from experiments.sweeping.render_report import report_files
 
-    report = _report(paths, arguments, is_rebuild)
+    report = _report(paths, arguments, is_sweep, is_rebuild)
     folder_publishing.publish(out, report_files(report), keep=folder_publishing.RECORD)
     show_report(report)
     print(f"Results: {out / 'report.html'}")
@@ -45,7 +49,11 @@ def main() -> None:
 def _arguments() -> argparse.Namespace:
     parser = new_parser("report")
     parser.add_argument(
-        "paths", type=Path, nargs="+", metavar="PATH", help="sweeps' folders, or one table with a row for each run"
+        "paths",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        help="sweeps' folders, one table of runs, or one folder of Lightning logs",
     )
     parser.add_argument("--factors", metavar="a,b", help="the columns that were varied; a known export needs none")
     parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
@@ -54,6 +62,9 @@ def _arguments() -> argparse.Namespace:
     direction.add_argument("--maximize", action="store_const", const=False, dest="minimize", help="higher is better")
     parser.add_argument(
         "--replicate", metavar="COLUMN", help="the column that pairs runs (default: any column of seeds)"
+    )
+    parser.add_argument(
+        "--pruned", choices=("keep", "drop"), help="whether runs that ended early count (default: not if pruned)"
     )
     parser.add_argument(
         "--margin", type=float, metavar="X", help="a difference below this is equivalent (default: 0.005)"
@@ -87,13 +98,15 @@ def _check_mergeable(paths: list[Path], arguments: argparse.Namespace) -> None:
         raise InputError(
             f"{tables[0]} is a file, and only sweeps' folders can be joined. Report on one table at a time."
         )
+    if logs := [path for path in paths if run_folders(path)]:
+        raise InputError(f"{logs[0]} holds Lightning's logs. Give only one folder, which holds all the runs.")
     given = {"--replicate": arguments.replicate, "--encoding": arguments.encoding, "--decimal": arguments.decimal}
     given["--minimize" if arguments.minimize else "--maximize"] = arguments.minimize
     if flags := [flag for flag, value in given.items() if value is not None]:
         raise InputError(f"{flags[0]} is for a table of runs: several sweeps say that themselves. Leave it out.")
 
 
-def _report(paths: list[Path], arguments: argparse.Namespace, is_rebuild: bool) -> "Report":
+def _report(paths: list[Path], arguments: argparse.Namespace, is_sweep: bool, is_rebuild: bool) -> "Report":
     # These are slow to import.
     from experiments.findings.import_notes import read_runs
     from experiments.findings.imported_report import table_report
@@ -108,7 +121,7 @@ def _report(paths: list[Path], arguments: argparse.Namespace, is_rebuild: bool) 
         return report_on_folders(paths, factors, metric, arguments.margin, command)
     if is_rebuild:
         return report_on_folder(path, arguments.margin)
-    if path.is_dir():  # its trials.csv is read like any table, and its config fills in what was not given
+    if is_sweep:  # its trials.csv is read like any table, and its config fills in what was not given
         sweep = read_sweep(path)
         path = path / "trials.csv"
         factors = factors or sweep.config["factors"]
@@ -117,6 +130,14 @@ def _report(paths: list[Path], arguments: argparse.Namespace, is_rebuild: bool) 
             minimize = sweep.metric.minimize
     margin = 0.005 if arguments.margin is None else arguments.margin
     runs, notes = read_runs(
-        path, factors, metric, arguments.replicate, minimize, margin, arguments.encoding, arguments.decimal
+        path,
+        factors,
+        metric,
+        arguments.replicate,
+        minimize,
+        margin,
+        arguments.encoding,
+        arguments.decimal,
+        arguments.pruned,
     )
     return table_report(runs, command, notes)

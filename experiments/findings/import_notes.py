@@ -35,6 +35,9 @@ def _how_read(imported: ImportedTable, runs: Runs) -> Finding:
         f"An export from {imported.tool}, with {counted(len(runs.configurations), 'configuration')}. "
         f"Factors: {listed(runs.factors, 20)}. Metric: {runs.metric.name}; {better}. Replicates: {replicates}."
     )
+    if imported.not_factors:
+        reasons = (f"{name} ({reason})" for name, reason in imported.not_factors.items())
+        text += f" Not taken as factors: {listed(reasons, 8)}. To choose the factors, give --factors."
     if imported.other_metrics:
         text += f" Other candidates for --metric: {listed(map(shlex.quote, imported.other_metrics), 8)}."
     return Finding("Read", text)

@@ -21,6 +21,23 @@ SEED = re.compile(r"(?i:(.*[\W_])?((random|rng)?seed|random[_ ]state))|.*[a-z]Se
 FOLD = re.compile(r"(.*[\W_])?fold([_ ](id|idx|index))?", re.IGNORECASE)
 # Such as epoch, _step, trainer/global_step or training_iteration, but not max_iter.
 STEP = re.compile(r"(.*/|_|summary\._?|global[_ ]|training_)?(step|epoch|iter|iteration)", re.IGNORECASE)
+STATE = re.compile(r"(.*[\W_])?(state|status)", re.IGNORECASE)  # such as State or run_status
+RUN_ID = re.compile(r"(trial|run)([_ ]?(id|name|number))?|id|name|version", re.IGNORECASE)  # such as trial or Run ID
+# The settings of scikit-learn and Lightning in which 1 is a count and means one, and 1.0 is a share and means all.
+COUNT_OR_SHARE = re.compile(
+    r"(.*[\W_])?(max_(features|samples)|min_samples(_split|_leaf)?|m(in|ax)_df|n_features_to_select|min_frequency"
+    r"|limit_\w+_batches|val_check_interval|overfit_batches)",
+    re.IGNORECASE,
+)
+PLACE = {"path", "dir", "directory", "folder", "file", "filename", "url", "uri", "name", "id"}
+INPUT = {"pretrained", "init", "load", "resume", "base", "teacher", "data", "dataset", "input"}
+# The words of a column that a run fills in, such as output_dir, best_epoch, train_time or hostname.
+OUTPUT = re.compile(
+    rf"(.* )?((out|output|save|saved|log|logging|run|job|results?|artifacts?|best|work) (model )?({'|'.join(PLACE)})"
+    r"|(out|log|save|work)dir|(best|stopped|last) (epoch|step|iter|iteration|checkpoint|ckpt)( path)?|early stopped"
+    r"|(epochs|steps) (run|trained|completed)|(train|training|fit|eval|wall|start|end|elapsed) time( \w+)?"
+    r"|peak (\w+ )?mem\w*( \w+)?|timestamp|host|hostname|pid)"
+)
 
 
 def words(name: str) -> list[str]:
@@ -51,6 +68,12 @@ def is_score(name: str) -> bool:
     """Whether it is named like a result: val_loss is, and loss_weight is not."""
     parts = set(words(name))
     return (lower_is_better(name) is not None or bool(parts & UNDIRECTED)) and not parts & SETTING
+
+
+def is_output(name: str) -> bool:
+    """Whether it is named like something that a run writes, other than a score. output_dir is, and max_fit_time not."""
+    parts = words(name)
+    return bool(OUTPUT.fullmatch(" ".join(parts))) and not {"max", "min", "limit", *INPUT} & set(parts)
 
 
 def preference(name: str) -> tuple[bool, int, bool, bool]:

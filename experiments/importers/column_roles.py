@@ -10,9 +10,10 @@ import pandas as pd
 
 from experiments.data.tables.categorical import as_categories
 from experiments.data.tables.column_types import to_numbers
-from experiments.data.tables.number_parsing import is_missing, is_number
+from experiments.data.tables.number_parsing import is_missing
 from experiments.data.tables.reader import Sheet
 from experiments.importers import column_names
+from experiments.importers.derived_columns import without_derived
 from experiments.importers.export_formats import Export
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
@@ -33,7 +34,8 @@ def unknown_columns_error(sheet: Sheet, export: Export, factors: list[str], metr
     """The error for a table from no known tool. It asks for --factors and --metric, and suggests likely values."""
     metric = metric or next(iter(export.scores), None)
     others = (metric, *replicates_of(sheet, folds=True))
-    factors = factors or [name for name in export.settings if name not in others and sheet.cells[name].nunique() > 1]
+    settings = [name for name in export.settings if name not in others and not column_names.is_output(name)]
+    factors = factors or [name for name in settings if sheet.cells[name].nunique() > 1]
     flags = ["--factors", ",".join(factors[:8]) or "a,b", "--metric", metric or "COLUMN"]
     if metric and column_names.lower_is_better(metric):
         flags.append("--minimize")
@@ -54,31 +56,18 @@ def metric_of(sheet: Sheet, export: Export) -> str:
     )
 
 
-def factors_of(sheet: Sheet, export: Export, taken: list[str]) -> list[str]:
-    """The settings that vary, apart from those `taken` as the metric or the replicates."""
-    varied = [name for name in export.settings if name not in taken and len(set(as_categories(sheet.cells[name]))) > 1]
+def factors_of(sheet: Sheet, export: Export, metric: str, replicates: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The settings that were varied, and for each other setting that varies, a clause on why it is no factor."""
+    candidates = [name for name in export.settings if name not in (metric, *replicates)]
+    varied = [name for name in candidates if len(set(as_categories(sheet.cells[name]))) > 1]
     if not varied:
         raise InputError(
             f"No setting varies among the finished runs of {sheet.name}. Name a column with --factors.\n"
             f"Its columns are {_short_list(list(sheet.cells))}."
         )
-    return _without_run_metadata(sheet, varied) if export.tool in ("W&B", "MLflow") else varied
-
-
-def _without_run_metadata(sheet: Sheet, varied: list[str]) -> list[str]:
-    """Drop the paths, names and timings that a tracker logs as settings. They differ in every run.
-
-    A number that differs in every run may have been sampled. It stays, unless the other settings fill a grid.
-    """
-    cells = sheet.cells
-    unique = [name for name in varied if cells[name].nunique() == len(cells)]
-    others = [name for name in varied if name not in unique]
-    replicates = [name for name in replicates_of(sheet, folds=True) if name not in others]
-    design = cells[[*others, *replicates]]
-    grid_size = design.nunique().astype(float).prod()
-    fills_a_grid = bool(others) and not design.duplicated().any() and grid_size <= 2 * len(cells)
-    metadata = [name for name in unique if fills_a_grid or not is_number(str(cells[name].iloc[0]))]
-    return [name for name in varied if name not in metadata] or varied
+    if export.tool in ("Optuna", "scikit-learn"):  # these list only what the search chose
+        return varied, {}
+    return without_derived(sheet.cells, varied, replicates)
 
 
 def replicates_of(sheet: Sheet, folds: bool) -> list[str]:

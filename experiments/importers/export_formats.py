@@ -64,8 +64,11 @@ def recognise(sheet: Sheet) -> Export:
         return Export(tool, settings, sorted(scores, key=column_names.preference))
 
     if matching("mean_test_.+") and (settings := matching("param_.+")):
-        _restore_none(sheet, settings)
+        _restore_values(sheet, settings)
         return export("scikit-learn", settings, matching("mean_(test|train)_.+"))
+    if columns[:2] == ["Number", "State"] and (settings := matching("Param .+")):
+        # optuna-dashboard puts the objectives next, under any names that the study gave them.
+        return export("Optuna", settings, columns[2 : columns.index(settings[0])])
     for tool, (setting_pattern, score_pattern) in PREFIXED_COLUMNS.items():
         settings, scores = matching(setting_pattern), matching(score_pattern)
         if settings and scores:
@@ -90,9 +93,11 @@ def _settings_and_scores(sheet: Sheet, columns: list[str]) -> tuple[list[str], l
     for name in columns:
         varies = sheet.cells[name].nunique() > len(sheet.cells) / 2
         measured = "/" in name or (varies and not column_names.SETTING & set(column_names.words(name)))
+        if column_names.STEP.fullmatch(name):
+            continue
         if _is_result(sheet, name) or (scores and measured and _is_numeric(sheet, name)):
             scores.append(name)
-        elif not column_names.STEP.fullmatch(name) and not name.startswith("best_"):
+        elif not name.startswith("best_"):
             settings.append(name)
     return settings, scores
 
@@ -120,17 +125,21 @@ def _undo_apostrophes(sheet: Sheet) -> None:
             sheet.cells[name] = as_categories(cells.astype(str).str.replace(r"^'(?=[-+=@])", "", regex=True))
 
 
-def _restore_none(sheet: Sheet, settings: list[str]) -> None:
-    """Write "None" where a parameter was None.
+def _restore_values(sheet: Sheet, settings: list[str]) -> None:
+    """Write None and whole numbers as the search was given them, which scikit-learn's column `params` shows.
 
-    scikit-learn leaves a cell empty both for None and for an unused parameter. Its column `params` tells them apart.
+    A parameter's own column is empty both for None and where it was unused, and may hold 1.0 for 1.
     """
     if "params" not in sheet.cells:
         return
     for name in settings:
-        is_none = sheet.cells["params"].astype(str).str.contains(f"'{name.removeprefix('param_')}': None", regex=False)
-        if is_none.any():
-            sheet.cells[name] = as_categories(sheet.cells[name].astype(object).mask(is_none, "None"))
+        key = re.escape(name.removeprefix("param_"))
+        pattern = rf"'{key}': (?:np\.\w+\()?(None|-?\d+(?:\.0)?)\)?[,}}]"
+        given = sheet.cells["params"].astype(str).str.extract(pattern, expand=False)
+        if given.notna().any():
+            was_text = is_text(sheet.cells[name])
+            sheet.cells[name] = as_categories(sheet.cells[name].astype(object).mask(given.notna(), given))
+            sheet.exact = {*sheet.exact, *given.dropna(), *(() if was_text else sheet.cells[name])}
 
 
 def _expand_dictionaries(sheet: Sheet, name: str) -> None:

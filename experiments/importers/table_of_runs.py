@@ -10,22 +10,20 @@ import pandas as pd
 from experiments.core.limits import MAX_TRIALS
 from experiments.core.metric import Metric
 from experiments.core.space import INACTIVE
-from experiments.data.tables import number_parsing
-from experiments.data.tables.categorical import as_categories
+from experiments.data.tables.categorical import as_categories, is_text
 from experiments.data.tables.column_types import to_numbers
-from experiments.data.tables.csv_layout import plain_name
 from experiments.data.tables.reader import Sheet, read_sheet
 from experiments.importers import column_names, column_roles
 from experiments.importers.drop_unfinished import keep_finished
 from experiments.importers.export_formats import Export, recognise
+from experiments.importers.lightning_logs import read_logs
+from experiments.importers.log_rows import keep_last_scores
+from experiments.importers.setting_values import canonical_values, factor_values
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
-from mlpcore.keys import as_text
 
 RESERVED = ("n", "n_diverged", "could_be_best", "noise")  # the report uses these names, so no factor may
-NOT_SET = number_parsing.MISSING - {"none", "null", "unknown", "missing"}  # these four can be a setting's value
 FOLD = "(fold)"  # the column that numbers scikit-learn's splits, once each has a row
-WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")  # such as 32.0, which is the same value as 32
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class ImportedTable:
         tool: the one that wrote the table, if it was recognised.
         direction_reason: a clause on how the metric's direction was found. Empty if it was given or guessed.
         other_metrics: other columns that could have been the metric.
+        not_factors: for each column that varies and was not taken as a factor, a clause that says why.
         warnings: sentences on what was left out or guessed.
     """
 
@@ -54,6 +53,7 @@ class ImportedTable:
     tool: str | None
     direction_reason: str
     other_metrics: list[str]
+    not_factors: dict[str, str]
     warnings: list[str]
 
 
@@ -66,35 +66,36 @@ def import_table(
     margin: float = 0.005,
     encoding: str | None = None,
     decimal: str | None = None,
+    pruned: str | None = None,
 ) -> ImportedTable:
     """Read a table, keep its finished runs, and work out whatever is not given.
 
     Args:
-        path: a table with a row for each run.
+        path: a table with a row for each run, a log with many, or a folder of Lightning's logs.
         factors: the columns that were varied. By default, every setting that varies in a known tool's export.
         metric: the column to compare. By default, the likeliest score of such an export.
         replicate: the column that pairs runs. By default, any seeds, and the folds of an export.
         minimize: by default it is worked out, unless both `factors` and `metric` are given: then it is false.
         margin: a difference below this, in the metric's units, counts as none.
         encoding, decimal: as for `read_sheet`.
+        pruned: as for `keep_finished`.
     """
     factors = factors or []
     columns_given = bool(factors and metric)
-    sheet = read_sheet(path, [*factors, *filter(None, [metric, replicate]), "seed"], (), encoding, decimal)
-    export = recognise(sheet)
+    named = [*factors, *filter(None, [metric, replicate]), "seed"]
+    sheet, export = read_logs(path) if path.is_dir() else _read_table(path, named, encoding, decimal)
     every_row = sheet.cells
     factors = list(dict.fromkeys(sheet.column(factor, "--factors") for factor in factors))
     metric = sheet.column(metric, "--metric") if metric else None
     if not columns_given and not export.tool:
         raise column_roles.unknown_columns_error(sheet, export, factors, metric)
     notes = [f"{note[0].upper()}{note[1:]}.".replace("encoding=.", "--encoding.") for note in sheet.notes]
-    notes += keep_finished(sheet, export, factors)
-    if sheet.cells.empty:
-        first_sentence = notes[-1].partition(". ")[0].rstrip(".")
-        raise InputError(f"{path} has no finished run. {first_sentence}.")
-
     other_metrics = [] if metric else export.scores[1:]
+    if not metric and not export.scores:  # if no run finished, that is the cause to name
+        _keep_runs(sheet, export, factors, None, pruned)
     metric = metric or column_roles.metric_of(sheet, export)
+    notes += _keep_runs(sheet, export, factors, metric, pruned)
+
     if replicate:
         replicate_columns = [sheet.column(replicate, "--replicate")]
     else:
@@ -102,7 +103,9 @@ def import_table(
     replicate_columns = [
         name for name in replicate_columns if name not in (*factors, metric) and sheet.cells[name].nunique() > 1
     ]
-    factors = factors or column_roles.factors_of(sheet, export, [metric, *replicate_columns])
+    factors, not_factors = (
+        (factors, {}) if factors else column_roles.factors_of(sheet, export, metric, replicate_columns)
+    )
     if clashes := [factor for factor in factors if factor in (metric, *RESERVED)]:
         raise InputError(f"{clashes[0]} cannot be a factor: the report uses that name. Rename the column, or drop it.")
 
@@ -128,8 +131,35 @@ def import_table(
         notes.append(f"The file does not say how its splits were made. They were taken as repeats of {folds} folds.")
     ranked = replace(ranked, percent=is_share)
     return ImportedTable(
-        table, factors, ranked, replicate, folds, has_split_columns, export.tool, direction.reason, other_metrics, notes
+        table,
+        factors,
+        ranked,
+        replicate,
+        folds,
+        has_split_columns,
+        export.tool,
+        direction.reason,
+        other_metrics,
+        not_factors,
+        notes,
     )
+
+
+def _read_table(path: Path, as_text: list[str], encoding: str | None, decimal: str | None) -> tuple[Sheet, Export]:
+    sheet = read_sheet(path, as_text, (), encoding, decimal)
+    numeric = [name for name in sheet.cells if not is_text(sheet.cells[name])]
+    if spelling_matters := list(filter(column_names.COUNT_OR_SHARE.fullmatch, numeric)):
+        sheet = read_sheet(path, [*as_text, *spelling_matters], (), encoding, decimal)
+    return sheet, recognise(sheet)
+
+
+def _keep_runs(sheet: Sheet, export: Export, factors: list[str], metric: str | None, pruned: str | None) -> list[str]:
+    """Leave in `sheet` a row for each finished run, and give sentences on what was left out."""
+    notes = keep_last_scores(sheet, export, factors, metric) if metric else []
+    left_out = keep_finished(sheet, export, factors, metric, pruned)
+    if sheet.cells.empty:
+        raise InputError(f"{sheet.name} has no finished run. {' '.join(left_out)}")
+    return notes + left_out
 
 
 def _split_columns(sheet: Sheet, export: Export, metric: str) -> list[str]:
@@ -156,14 +186,14 @@ def _clean_table(
         )
     scores = _scores(sheet, metric, notes)
     sheet.cells, scores = sheet.cells[~np.isnan(scores)], scores[~np.isnan(scores)]
-    table = pd.DataFrame({factor: _canonical_values(sheet, factor) for factor in factors})
+    table = pd.DataFrame({factor: factor_values(sheet, export, factor, notes) for factor in factors})
     for factor in factors:
         if (table[factor] == "").any():
             is_inactive = column_roles.is_conditional(sheet, export, factors, (table[factor] == "").to_numpy())
             table[factor] = table[factor].replace("", INACTIVE if is_inactive else "null")
     replicate = " and ".join(replicate_columns).replace(FOLD, "fold") or None
     if replicate_columns:
-        replicates = pd.DataFrame({name: _canonical_values(sheet, name) for name in replicate_columns}).replace(
+        replicates = pd.DataFrame({name: canonical_values(sheet, name) for name in replicate_columns}).replace(
             ["", "null"], None
         )
         first, others = replicates.iloc[:, 0], replicates.iloc[:, 1:]
@@ -200,17 +230,3 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
     if n_unscored := sheet.cells.index[np.isnan(values)].nunique():
         notes.append(f"Runs with no {metric.name} ({n_unscored:,}) are left out, which flatters settings that crash.")
     return values
-
-
-def _canonical_values(sheet: Sheet, name: str) -> pd.Series:
-    """A column as text, with one spelling for each value: 0.10 and 1e-1 agree, as do ReLU and relu. n/a is empty."""
-    cells = as_categories(sheet.cells[name]).astype(str).reset_index(drop=True)
-    cells = cells.mask(cells.str.casefold().isin(NOT_SET), "")
-    spellings = [cell for cell in cells.value_counts().index if cell]
-    if all(number_parsing.is_number(cell) for cell in spellings):
-        values = to_numbers(sheet, name, finite=False)
-        return pd.Series(["" if np.isnan(value) else as_text(float(value)) for value in values])
-    normalised = {cell: WHOLE_FLOAT.sub(r"\1", plain_name(cell)) for cell in spellings}
-    # The spellings are in order of frequency, so in reverse the commonest overwrites the others.
-    commonest = {normalised[cell]: WHOLE_FLOAT.sub(r"\1", cell) for cell in reversed(spellings)}
-    return cells.map({cell: commonest[form] for cell, form in normalised.items()} | {"": ""})

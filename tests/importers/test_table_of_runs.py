@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.findings.import_notes import read_runs
+from experiments.analysis.factor_levels import numeric_values
 from experiments.findings.imported_report import table_report
 from experiments.reporting.plots.report_figures import draw_all
 from mlpcore.errors import InputError
@@ -12,18 +12,6 @@ from tests.helpers import ROOT
 
 EXPORTS = ROOT / "tests" / "fixtures" / "exports"
 GRID = pd.DataFrame({"lr": np.repeat([0.01, 0.1], 3), "seed": [0, 1, 2] * 2, "loss": [0.5, 0.6, 0.7, 0.2, 0.3, 0.4]})
-
-
-@pytest.fixture
-def runs_of(tmp_path):
-    def runs_of(table, *flags, **options):
-        path = EXPORTS / table if isinstance(table, str) else tmp_path / "runs.csv"
-        if not isinstance(table, str):
-            table.to_csv(path, index=False)
-        runs, notes = read_runs(path, *flags, **options)
-        return runs, " ".join(note.text for note in notes)
-
-    return runs_of
 
 
 def roles(runs):
@@ -194,3 +182,117 @@ def test_in_a_grid_a_value_is_taken_at_the_best_of_its_own_parameters(runs_of):
 def test_an_empty_cell_that_no_other_setting_explains_is_a_value(runs_of):
     runs, _ = runs_of(pd.concat([GRID.assign(depth=None), GRID.assign(depth=5)]), ["lr", "depth"], "loss")
     assert set(runs.table["depth"]) == {"null", "5"}
+
+
+def test_a_count_and_a_share_are_different_values(runs_of):
+    runs, _ = runs_of("runs-mixed-types.csv")
+    assert means(runs) == pytest.approx({"1": 0.629, "1.0": 0.786, "sqrt": 0.749}, abs=5e-4)
+
+
+@pytest.mark.parametrize("name", ["max_features", "clf__anything"])
+def test_a_search_that_wrote_1_as_a_float_is_read_from_its_params(runs_of, name):
+    params = [f"{{'{name}': {value}}}" for value in ("1", "0.5", "np.float64(1.0)")]
+    table = pd.DataFrame({f"param_{name}": [1, 0.5, 1], "params": params, "mean_test_score": [0.6, 0.7, 0.8]})
+    runs, _ = runs_of(table)
+    assert means(runs) == {"1": 0.6, "0.5": 0.7, "1.0": 0.8}
+    assert numeric_values(runs.table[f"param_{name}"]) is None
+
+
+def test_in_any_table_the_name_says_whether_1_differs_from_its_float(runs_of):
+    table = pd.DataFrame({"params.max_samples": ["1", "1.0"], "params.C": ["1", "1.0"], "metrics.acc": [0.6, 0.8]})
+    assert means(runs_of(table)[0]) == {"1": 0.6, "1.0": 0.8}
+    runs, notes = runs_of(table, ["params.C"])
+    assert means(runs) == {"1": 0.7}
+    assert "1 and 1.0 were taken as the same params.C" in notes
+
+
+def test_scores_on_rows_of_their_own(runs_of):
+    log = pd.read_csv(EXPORTS / "runs-lightning.csv")
+    only_the_winner_tested = log[log["test_acc"].isna() | (log["lr"] == 0.01)]
+    one_epoch = only_the_winner_tested.query("epoch >= 5")
+    for table in (log, only_the_winner_tested, one_epoch):
+        runs, notes = runs_of(table, ["lr"], "val_acc")
+        assert means(runs) == pytest.approx({"0.01": 0.9, "0.1": 0.85}, abs=0.005)
+        assert runs.counts.tolist() == [3, 3]
+        assert "Runs" not in notes
+    assert "Runs with no test_acc (3)" in runs_of(only_the_winner_tested, ["lr"], "test_acc")[1]
+
+
+def test_the_last_score_of_a_log(runs_of):
+    log = pd.concat([GRID.assign(epoch=at // 2, step=at, loss=GRID["loss"] + 3 - at) for at in range(4)])
+    assert means(runs_of(log, ["lr"], "loss")[0]) == {"0.01": 0.6, "0.1": 0.3}
+    log = log.reset_index(drop=True).drop(columns="epoch")
+    lost = log.assign(loss=log["loss"].mask(log.index == 23))
+    assert "Runs with no loss (1)" in runs_of(lost, ["lr"], "loss")[1]
+    now_and_then = log.assign(loss=log["loss"].mask(log["step"] % 2 == 1), state=["ok"] * 23 + ["failed"])
+    assert means(runs_of(now_and_then, ["lr"], "loss")[0]) == {"0.01": 1.6, "0.1": 1.25}
+
+
+def test_a_path_that_the_runs_wrote_is_no_factor(runs_of):
+    runs, notes = runs_of("runs-checkpoint-path.csv")
+    assert runs.factors == ["n_train"]
+    assert runs.names[runs.ranking[0]] == "n_train=800"
+    assert "checkpoint_path (a path that the runs wrote)" in notes
+
+
+TRACKED = pd.DataFrame(
+    [(lr, batch, seed) for lr in (0.01, 0.1) for batch in (16, 32) for seed in range(3)],
+    columns=["lr", "batch", "seed"],
+).assign(Name="run", State="finished")
+
+
+@pytest.mark.parametrize(
+    ("column", "is_factor"),
+    [
+        ({"steps_per_epoch": 640 // TRACKED["batch"]}, False),
+        ({"scaled": TRACKED["lr"] * TRACKED["batch"]}, False),
+        ({"exp": TRACKED["lr"].astype(str) + "_" + TRACKED["batch"].astype(str)}, False),
+        ({"output_dir": list("aabababbbaab")}, False),
+        ({"n_restarts": [1, 1, 2, 1, 2, 2, 3, 1, 1, 2, 1, 3]}, False),
+        ({"data_path": ["data/a.csv", "data/b.csv"]}, True),
+        ({"checkpoint": ["org/bert", "org/roberta"]}, True),
+    ],
+    ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
+)
+def test_only_what_was_varied_is_a_factor(runs_of, column, is_factor):
+    table = TRACKED.merge(pd.DataFrame(column), how="cross") if is_factor else TRACKED.assign(**column)
+    runs, _ = runs_of(table.assign(acc=np.linspace(0.5, 0.9, len(table))))
+    assert runs.factors == ["lr", "batch", *(column if is_factor else [])]
+
+
+def test_a_latin_square_keeps_its_factors(runs_of):
+    rows = [(a, b, (a + b) % 3, a + b / 3) for a in range(3) for b in range(3)]
+    table = pd.DataFrame(rows, columns=["params.a", "params.b", "params.c", "metrics.acc"])
+    assert len(runs_of(table)[0].factors) == 3
+
+
+def test_a_sampled_number_determines_nothing(runs_of):
+    drawn = pd.DataFrame({"lr": np.geomspace(0.0011, 0.13, 6), "act": ["relu", "tanh"] * 3})
+    table = drawn.merge(TRACKED[:3].drop(columns=["lr", "batch"]), how="cross")
+    assert runs_of(table.assign(acc=np.linspace(0.5, 0.9, 18)))[0].factors == ["lr", "act"]
+
+
+def test_a_column_that_may_be_an_output_is_asked_about(runs_of):
+    table = TRACKED.drop(columns="seed").assign(ckpt=[f"e{n}.pt" for n in "112123231332"], acc=np.linspace(0, 1, 12))
+    with pytest.raises(InputError, match="--factors lr,batch or --factors lr,batch,ckpt"):
+        runs_of(table)
+
+
+def test_ray_trials_that_stop_themselves_count(runs_of):
+    table = GRID.add_prefix("config/").rename(columns={"config/loss": "loss"})
+    scattered = table.assign(training_iteration=[31, 27, 22, 9, 12, 14])
+    runs, notes = runs_of(scattered)
+    assert means(runs) == {"0.01": 0.6, "0.1": 0.3}
+    assert "--pruned drop" in notes
+    assert len(runs_of(scattered, ["config/lr"], pruned="drop")[0].table) == 1
+    assert len(runs_of(table.assign(training_iteration=[20, 20, 20, 5, 5, 10]))[0].table) == 6
+    assert "--pruned keep" in runs_of("ray.csv")[1]
+    assert len(runs_of("ray.csv", pruned="keep")[0].table) == 8
+
+
+def test_the_download_from_optuna_dashboard_with_named_metrics(runs_of):
+    table = pd.DataFrame({"Number": range(6), "State": "COMPLETE", "val loss": GRID["loss"], "Param lr": GRID["lr"]})
+    assert roles(runs_of(table.assign(**{"UserAttribute acc": 0.5}))[0]) == (["Param lr"], "val loss", True, None, 6)
+    table.insert(3, "latency", range(6))
+    with pytest.raises(InputError, match="candidates are val loss, latency"):
+        runs_of(table)
