@@ -1,6 +1,7 @@
 """Inferring a table's factors, metric, direction and replicates, where the user has not named them."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -33,9 +34,12 @@ class Direction(NamedTuple):
 def unknown_columns_error(sheet: Sheet, export: Export, factors: list[str], metric: str | None) -> InputError:
     """The error for a table from no known tool. It asks for --factors and --metric, and suggests likely values."""
     metric = metric or next(iter(export.scores), None)
-    others = (metric, *replicates_of(sheet, folds=True))
-    settings = [name for name in export.settings if name not in others and not column_names.is_output(name)]
-    factors = factors or [name for name in settings if sheet.cells[name].nunique() > 1]
+    if not factors:
+        replicates = replicates_of(sheet, folds=True)
+        settings = [name for name in export.settings if name not in (metric, *replicates)]
+        factors = [name for name in settings if sheet.cells[name].nunique() > 1]
+        with suppress(InputError):  # a doubtful column stays in the suggestion
+            factors = without_derived(sheet.cells, factors[:MOST_LISTED_COLUMNS], replicates)[0]
     flags = ["--factors", ",".join(factors[:8]) or "a,b", "--metric", metric or "COLUMN"]
     if metric and column_names.lower_is_better(metric):
         flags.append("--minimize")

@@ -37,7 +37,7 @@ def without_derived(cells: pd.DataFrame, varied: list[str], replicates: list[str
 
     def suspicion(name: str) -> tuple[int, ...]:
         """Of columns that determine each other, the one that sorts last is dropped."""
-        column, words = table[name], set(column_names.words(name))
+        column, words = table[name], _own_words(name)
         by_name = len(words & COMPUTED) or -len(words & column_names.SETTING)
         return _is_label(column), column.nunique(), by_name, _is_numeric(column), varied.index(name)
 
@@ -58,6 +58,9 @@ def _run_metadata(table: pd.DataFrame, varied: list[str], replicates: list[str])
     design = table[[*others, *replicates]]
     grid_size = design.nunique().astype(float).prod()
     fills_a_grid = bool(others) and not design.duplicated().any() and grid_size <= 2 * len(table)
+    computed = [name for name in unique if COMPUTED & _own_words(name)]
+    if not others and computed and len(computed) == len(unique) - 1:  # such as each model's number of parameters
+        return computed
     return [name for name in unique if fills_a_grid or not is_number(table[name].iloc[0])]
 
 
@@ -70,21 +73,26 @@ def _why_derived(table: pd.DataFrame, name: str, others: list[str], replicates: 
             # Each optimizer may have had its own rates, or "large" may only be a word for some widths.
             raise _unclear(f"Each {sources[0]} goes with one {name}, so {name} may be only a label", name, others)
         return f"determined by {' and '.join(sources)}"
+    n_values = table[name].nunique()
+    for other in [*replicates, *others]:
+        is_one_to_one = table[other].nunique() == n_values == _n_combinations(table, [name, other])
+        if is_one_to_one and (other in replicates or _rise_together(table[name], table[other])):
+            return f"determined by {other}"
     if not _is_label(table[name]):
         return None
-    n_values = table[name].nunique()
     fixes_the_rest = _n_combinations(table, [name, *others]) == n_values
     if fixes_the_rest and n_values == _n_combinations(table, others):
         return "determined by the other settings"
-    if set(column_names.words(name)) & column_names.INPUT:
+    if _own_words(name) & column_names.INPUT:
         return None
     fixes_some = any(_n_combinations(table, [name, other]) == n_values for other in others)
-    is_checkpoint = {"checkpoint", "ckpt"} & set(column_names.words(name)) and _all_match(PATH, table[name])
+    is_checkpoint = {"checkpoint", "ckpt"} & _own_words(name) and _all_match(PATH, table[name])
     holds_weights = is_checkpoint or _all_match(WEIGHTS_FILE, table[name])
     if holds_weights and fixes_some:
         return "a path that the runs wrote"
     is_crossed = _n_combinations(table, [name, *others]) == n_values * _n_combinations(table, others)
-    if (holds_weights and not is_crossed) or fixes_the_rest:
+    is_planned = is_crossed and table.groupby([name, *others], observed=True).size().nunique() == 1
+    if (holds_weights and not is_planned) or fixes_the_rest:
         raise _unclear(f"{name} may be a setting, or something that each run wrote", name, others)
     return None
 
@@ -95,7 +103,7 @@ def _sources(table: pd.DataFrame, name: str, others: list[str], replicates: list
     candidates = [other for other in others if _is_on_a_grid(table[other])][:MOST_SOURCES]
     if "" in set(table[name]):  # a setting that only some runs use
         return []
-    may_follow_seeds = len(table) >= FEWEST_RUNS and not column_names.SETTING & set(column_names.words(name))
+    may_follow_seeds = len(table) >= FEWEST_RUNS and not column_names.SETTING & _own_words(name)
     for extra in ([], replicates) if replicates and may_follow_seeds else ([],):
         for size in (1, 2, 3):
             for chosen in combinations(candidates, size):
@@ -110,6 +118,12 @@ def _sources(table: pd.DataFrame, name: str, others: list[str], replicates: list
     return []
 
 
+def _rise_together(first: pd.Series, second: pd.Series) -> bool:
+    """Whether two sampled numbers are in the same or the opposite order, as when one is a tenth of the other."""
+    ranks = pd.DataFrame([pd.to_numeric(cells.astype(str), errors="coerce") for cells in (first, second)]).T.rank()
+    return first.nunique() > MOST_GRID_VALUES and bool(abs(ranks.corr().to_numpy()[0, 1]) > 1 - 1e-12)
+
+
 def _is_on_a_grid(cells: pd.Series) -> bool:
     """Whether every run has a value, and the values were listed and not sampled."""
     values = list(cells.unique())
@@ -119,8 +133,13 @@ def _is_on_a_grid(cells: pd.Series) -> bool:
 
 def _is_label(cells: pd.Series) -> bool:
     """Whether a column holds paths or names, which are often made from the other settings."""
-    is_named_so = set(column_names.words(str(cells.name))) & {*column_names.PLACE, "tag", "group"}
+    is_named_so = _own_words(str(cells.name)) & {*column_names.PLACE, "tag", "group"}
     return not _is_numeric(cells) and bool(is_named_so or _all_match(PATH, cells))
+
+
+def _own_words(name: str) -> set[str]:
+    """The words of a name, without the prefix that the tool gives every setting."""
+    return set(column_names.words(re.sub(r"^(params|config)[./]", "", name)))
 
 
 def _is_numeric(cells: pd.Series) -> bool:

@@ -247,6 +247,7 @@ TRACKED = pd.DataFrame(
         ({"steps_per_epoch": 640 // TRACKED["batch"]}, False),
         ({"scaled": TRACKED["lr"] * TRACKED["batch"]}, False),
         ({"exp": TRACKED["lr"].astype(str) + "_" + TRACKED["batch"].astype(str)}, False),
+        ({"split": "s" + TRACKED["seed"].astype(str)}, False),
         ({"output_dir": list("aabababbbaab")}, False),
         ({"n_restarts": [1, 1, 2, 1, 2, 2, 3, 1, 1, 2, 1, 3]}, False),
         ({"data_path": ["data/a.csv", "data/b.csv"]}, True),
@@ -270,6 +271,14 @@ def test_a_sampled_number_determines_nothing(runs_of):
     drawn = pd.DataFrame({"lr": np.geomspace(0.0011, 0.13, 6), "act": ["relu", "tanh"] * 3})
     table = drawn.merge(TRACKED[:3].drop(columns=["lr", "batch"]), how="cross")
     assert runs_of(table.assign(acc=np.linspace(0.5, 0.9, 18)))[0].factors == ["lr", "act"]
+
+
+def test_a_number_computed_from_a_setting_is_no_factor(runs_of):
+    rates = np.geomspace(0.0011, 0.13, 10)
+    sampled = pd.DataFrame({"params.lr": rates, "params.floor": rates / 10, "params.x": np.sin(range(10))})
+    assert runs_of(sampled.assign(**{"metrics.acc": rates}))[0].factors == ["params.lr", "params.x"]
+    models = pd.DataFrame({"params.model": list("abc"), "params.n_params": [1, 2, 3], "metrics.acc": rates[:3]})
+    assert runs_of(models)[0].factors == ["params.model"]
 
 
 def test_a_column_that_may_be_an_output_is_asked_about(runs_of):
