@@ -76,6 +76,11 @@ def is_output(name: str) -> bool:
     return bool(OUTPUT.fullmatch(" ".join(parts))) and not {"max", "min", "limit", *INPUT} & set(parts)
 
 
+def is_loss(name: str) -> bool:
+    """Whether it plainly names a loss or an error."""
+    return is_score(name) and bool(lower_is_better(name))
+
+
 def preference(name: str) -> tuple[bool, int, bool, bool]:
     """For `sorted`, to put first the score that a user most likely wants to rank on.
 

@@ -75,7 +75,7 @@ def import_table(
         factors: the columns that were varied. By default, every setting that varies in a known tool's export.
         metric: the column to compare. By default, the likeliest score of such an export.
         replicate: the column that pairs runs. By default, any seeds, and the folds of an export.
-        minimize: by default it is worked out, unless both `factors` and `metric` are given: then it is false.
+        minimize: by default it is worked out, but from the metric's name alone if `factors` and `metric` are given.
         margin: a difference below this, in the metric's units, counts as none.
         encoding, decimal: as for `read_sheet`.
         pruned: as for `keep_finished`.
@@ -110,10 +110,12 @@ def import_table(
         raise InputError(f"{clashes[0]} cannot be a factor: the report uses that name. Rename the column, or drop it.")
 
     direction = column_roles.direction_of(sheet, every_row, export, metric)
-    if minimize is not None or columns_given:
-        if direction.minimize and direction.reason and minimize is None:
-            notes.append(f"A higher {metric} was taken as better. If it is not, add --minimize.")
-        direction = column_roles.Direction(bool(minimize), "")
+    if minimize is not None:
+        direction = column_roles.Direction(minimize, "")
+    elif columns_given:  # only a name can then make it lower
+        direction = column_roles.Direction(column_names.is_loss(metric), "")
+        if direction.minimize:
+            notes.append(f"A lower {metric} was taken as better, because of its name. If it is not, add --maximize.")
     elif not direction.reason:
         word, flag = ("lower", "--maximize") if direction.minimize else ("higher", "--minimize")
         notes.append(f"The file does not say which way is better. A {word} {metric} is a guess: if not, add {flag}.")

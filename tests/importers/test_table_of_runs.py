@@ -305,3 +305,11 @@ def test_the_download_from_optuna_dashboard_with_named_metrics(runs_of):
     table.insert(3, "latency", range(6))
     with pytest.raises(InputError, match="candidates are val loss, latency"):
         runs_of(table)
+
+
+@pytest.mark.parametrize(("minimize", "winner"), [(None, "lr=0.1"), (False, "lr=0.2")])
+def test_a_column_named_like_a_loss_is_minimised_unless_told_otherwise(tmp_path, minimize, winner):
+    (tmp_path / "runs.csv").write_text("lr,val_loss\n0.1,0.3\n0.2,0.5\n")
+    runs, notes = read_runs(tmp_path / "runs.csv", ["lr"], "val_loss", minimize=minimize)
+    assert runs.names[runs.ranking[0]] == winner
+    assert any("because of its name" in note.text for note in notes) == (minimize is None)

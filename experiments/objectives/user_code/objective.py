@@ -8,7 +8,7 @@ from experiments.core.metric import Metric
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, TrialRow
-from experiments.importers.column_names import is_score, lower_is_better
+from experiments.importers.column_names import is_loss
 from experiments.objectives.user_code.config_yaml_entry import objective_entry
 from experiments.objectives.user_code.parameters import UserParameters
 from experiments.objectives.user_code.returned_scores import RENAMED
@@ -46,7 +46,7 @@ class SelfScoringObjective(Objective):
         name = self._ranked_score or self.options.metric or "score"
         minimize, margin = self.options.minimize, self.options.margin
         if minimize is None:
-            minimize = is_score(name) and bool(lower_is_better(name))
+            minimize = is_loss(name)
         if margin is None:
             finite = [one.scores[name] for one in scored if math.isfinite(one.scores.get(name, math.nan))]
             best = min(finite, default=0) if minimize else max(finite, default=0)
