@@ -5,6 +5,7 @@ from collections.abc import Generator, Hashable
 from contextlib import redirect_stderr, redirect_stdout
 
 from experiments.core import interrupts
+from experiments.core.stderr import print_note_once
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial
 from experiments.executors.base import Executor, Task
@@ -36,6 +37,9 @@ class InProcessExecutor(Executor):
         trainer = self.trainers[task.trainer_id]
         if not self.capture_output:
             return try_trial(trainer, task.trial, TrialContext())
+        notes: list[str] = []  # held back, or they would go to the trial's log
         with redirect_stdout(self.output), redirect_stderr(self.output):
-            finished = try_trial(trainer, task.trial, TrialContext())
+            finished = try_trial(trainer, task.trial, TrialContext(notify=notes.append))
+        for note in notes:
+            print_note_once(note)
         return with_output(finished, self.output.buffer)

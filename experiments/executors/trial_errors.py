@@ -8,6 +8,7 @@ from typing import IO
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.executors.library_versions import loaded_versions
+from experiments.executors.surroundings import surroundings_restored
 
 MAX_LOG_BYTES = 100_000  # the end of what a trial prints is kept
 
@@ -15,7 +16,8 @@ MAX_LOG_BYTES = 100_000  # the end of what a trial prints is kept
 def try_trial(trainer: Trainer, trial: Trial, context: TrialContext) -> FinishedTrial:
     """Run a trial in this process. Only Ctrl-C is raised: even SystemExit just fails the trial."""
     try:
-        finished = trainer.run(trial, context)
+        with surroundings_restored():
+            finished = trainer.run(trial, context)
     except KeyboardInterrupt:
         raise
     except BaseException as error:

@@ -18,6 +18,7 @@ import joblib
 from experiments.core.process_tuning import collect_garbage_less_often
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Trial
+from experiments.executors.local.spawned_main import use_in_children
 from experiments.executors.trial_errors import failed_trial, try_trial
 
 READY = ""  # a worker's first message. Any other text that it sends is a note for the user
@@ -61,6 +62,7 @@ def _send(pipe: BinaryIO, message: FinishedTrial | str) -> None:
 
 
 def _run(request: Request, context: TrialContext) -> FinishedTrial:
+    use_in_children(request.trainer_file)
     try:
         trainer = _load_trainer(request.trainer_file)
         if request.timeout:

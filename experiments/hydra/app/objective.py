@@ -10,7 +10,7 @@ import textwrap
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from experiments.objectives.user_code.global_seed import GENERATORS, seed_global
 from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, user_source_file
 from experiments.objectives.user_code.objective import SelfScoringObjective
 from experiments.objectives.user_code.returned_scores import scores_and_curve
+from experiments.objectives.user_code.starting_state import StartingState
 from mlpcore.errors import InputError
 
 
@@ -108,14 +109,18 @@ class AppObjective(SelfScoringObjective):
 
 @dataclass(frozen=True)
 class AppTrainer(Trainer):
-    """Calls the app's function. Each job fills in the last two fields."""
+    """Calls the app's function. Each job fills in `imports_to_seed` and `config`, and saves `state`."""
 
     task: Callable[[Any], Any]
     keys: frozenset[str]  # which the names of its scores must not clash with
     imports_to_seed: frozenset[str] | None = None  # what the app imports, if it takes no seed
     config: Any = None
+    state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
+        return self.state.run(lambda: self._call(trial, context), context.notify)
+
+    def _call(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         if self.imports_to_seed is not None:
             seed_globally(trial.seed, self.imports_to_seed)
         began = time.perf_counter()

@@ -79,10 +79,11 @@ class _RunApp:
     def __call__(self, config: DictConfig) -> Any:
         """Post the result. Then return what the app did, or raise if it failed, for Hydra's callbacks to see."""
         returned = []
+        self.trainer.state.save([self.trainer.task])
 
         def task(config: DictConfig) -> Any:
             returned.append(self.trainer.task(config))
-            return returned[0]
+            return returned[-1]
 
         if edited := self.expected.edited(config):
             result = Result(error=f"{edited} was edited during the sweep")
@@ -93,7 +94,7 @@ class _RunApp:
         self.job_results.post(FinishedTrial(self.trial, replace(result, details=details)))
         if result.error:
             raise RuntimeError(result.error)
-        return result.scores if isinstance(returned[0], Iterator) else returned[0]
+        return result.scores if isinstance(returned[-1], Iterator) else returned[-1]
 
 
 def _config_digest(config: Any, seed_key: str | None) -> str:

@@ -1,13 +1,14 @@
 """Calling a user's function in a worker."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.objectives.user_code.global_seed import seed_globally
 from experiments.objectives.user_code.returned_scores import scores_and_curve
 from experiments.objectives.user_code.serialization import UserCode, call_arguments
+from experiments.objectives.user_code.starting_state import StartingState
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,13 @@ class FunctionTrainer(Trainer):
     code: UserCode
     takes_seed: bool
     keys: frozenset[str]  # which the names of its scores must not clash with
+    state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
+        self.state.save([self.code.target], self.code.objects.values())
+        return self.state.run(lambda: self._call(trial, context), context.notify)
+
+    def _call(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         arguments = call_arguments(self.code, trial.parameters)
         if self.takes_seed:
             arguments["seed"] = trial.seed

@@ -15,6 +15,8 @@ from experiments.objectives.sklearn.trainer import EstimatorTrainer
 from experiments.objectives.supervised.data import SupervisedData
 from experiments.objectives.supervised.objective import SupervisedObjective
 from experiments.objectives.user_code.config_yaml_entry import objective_entry
+from experiments.objectives.user_code.fingerprint import fingerprint
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot
 from experiments.objectives.user_code.serialization import UserCode, call_arguments
 from mlpcore.errors import InputError
 
@@ -34,6 +36,8 @@ class EstimatorObjective(SupervisedObjective):
             key: value for key, value in plan.objects.items() if key in self.parameters.defaults and key != "data"
         }
         self.identity = self.code.identify(plan, objects)
+        if self.code.is_computed:  # its parameters may come from a file, which the digest of the source does not cover
+            self.identity["(defaults)"] = fingerprint(estimator_setup.instantiate(self.code.target), ModuleSnapshot())
         estimators = [self._unfitted(settings) for settings in plan.configurations]
         self.data = SupervisedData(plan, as_frame=any(map(estimator_setup.takes_raw_columns, estimators)))
         for estimator in estimators:

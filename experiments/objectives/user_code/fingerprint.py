@@ -8,13 +8,16 @@ import hashlib
 import inspect
 import logging
 import sys
+import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_users, user_source_file
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_users, parse, user_source_file
+from experiments.objectives.user_code.source_values import values_not_in_source
 
 ATOMS = (str, bytes, int, float, complex, bool, type(None), type(...))
 # Python adds these attributes to a class. They say nothing of what the class does.
@@ -114,14 +117,26 @@ class _Hasher:
             yield function.__module__
             return
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+        if "path" in (used := names_used(function.__code__)):
+            with suppress(OSError):
+                source = textwrap.dedent(inspect.getsource(function.__code__))
+                self.snapshot.search_added_folders(parse(source), function.__globals__)
         for instruction in _instructions(function.__code__):
             if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and instruction.argval in function.__globals__:
                 yield function.__globals__[instruction.argval]
             elif instruction.opname == "IMPORT_NAME":
                 imported = instruction.argval
-                self.snapshot.follow(imported)
+                yield from self._of_import(imported, used)
             elif instruction.opname == "IMPORT_FROM":
-                self.snapshot.follow(f"{imported}.{instruction.argval}")
+                yield from self._of_import(f"{imported}.{instruction.argval}", used)
+
+    def _of_import(self, name: str, used: set[str]) -> Iterator[Any]:
+        """An import inside a function counts by its source, and by what loaded modules hold beyond their source."""
+        self.snapshot.follow(name)
+        reached = ModuleSnapshot()
+        reached.follow(name)
+        for module in reached.loaded():
+            yield from values_not_in_source(vars(module), parse(reached.modules[module.__name__].text), used)
 
     def _is_user_defined(self, defined: Any) -> bool:
         """Whether the user wrote this function or class. If it is pickled by name, its module joins the snapshot."""
@@ -152,11 +167,22 @@ def _pickled_state(value: Any) -> Iterator[Any]:
         yield list(part) if isinstance(part, Iterator) else part
 
 
+def names_used(code: CodeType) -> set[str]:
+    """The names of the globals, attributes and modules that the code mentions."""
+    return {name for part in nested_code(code) for name in part.co_names}
+
+
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
+    for part in nested_code(code):
+        yield from dis.get_instructions(part)
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """The code, and that of each function, class and comprehension in it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+            yield from nested_code(constant)
 
 
 def _cell_contents(cell: Any) -> Any:

@@ -11,11 +11,13 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from experiments.objectives.user_code.added_folders import added_folders
 from mlpcore.errors import InputError
 
 OURS = {name: Path(__file__).resolve().parents[3] / name for name in ("experiments", "mlpcore")}
@@ -45,6 +47,38 @@ def user_source_file(module: object) -> Path | None:
     return file if file.suffix == ".py" and file.is_file() and is_users(file) else None
 
 
+def is_users_class(cls: type) -> bool:
+    """Whether the user wrote the class, in a script, a notebook or a module."""
+    module = sys.modules.get(cls.__module__)
+    return cls.__module__ == "__main__" or _is_users_file(getattr(module, "__file__", None))
+
+
+def is_users_function(function: FunctionType) -> bool:
+    """Whether the user wrote the function, in a script, a notebook or a module."""
+    names = function.__globals__
+    return names.get("__name__", "__main__") == "__main__" or _is_users_file(names.get("__file__"))
+
+
+_is_users_file = cache(is_users)
+
+
+def is_librarys_own(value: Any) -> bool:
+    """Whether it is a library's single instance or a method of one, as `os.environ` and `random.shuffle` are."""
+    instance = getattr(value, "__self__", value) if inspect.isroutine(value) else value
+    if type(instance).__module__ == "builtins" or is_users_class(type(instance)):
+        return False
+    homes = (sys.modules.get(name) for name in (type(instance).__module__, "numpy.random.mtrand"))
+    return any(instance is known for home in homes if home for known in list(vars(home).values()))
+
+
+def parse(text: bytes | str) -> ast.Module:
+    """The source's syntax tree, which is empty if it has an error. Python reports that, if it is ever imported."""
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        return ast.Module([], [])
+
+
 class ModuleSnapshot:
     """The source of the user's modules. It is also an import finder, which imports those modules from the copy.
 
@@ -58,6 +92,7 @@ class ModuleSnapshot:
         self.roots = [str(root) for root in roots]
         self.modules: dict[str, Module] = {}
         self.imports: set[str] = set()
+        self._added: list[str] = []  # the folders that the code puts on the import path itself
 
     @property
     def digest(self) -> str:
@@ -72,8 +107,19 @@ class ModuleSnapshot:
         is_package = path.is_dir() or path.name == "__init__.py"
         self.modules[name] = Module(path, b"" if path.is_dir() else path.read_bytes(), is_package)
         package = name if is_package else name.rpartition(".")[0]
+        self.search_added_folders(parse(self.modules[name].text), {"__file__": str(path)})
         for imported in _imports(self.modules[name].text, package):
             self.follow(imported)
+
+    def search_added_folders(self, tree: ast.AST, variables: dict[str, Any]) -> None:
+        """From now on, also look for modules in the folders that this code adds to `sys.path` when it runs."""
+        if new := [folder for folder in added_folders(tree, variables) if folder not in self._added]:
+            self._added += new
+            self._follow_again()
+
+    def loaded(self) -> list[ModuleType]:
+        """Those of the modules that this process has imported."""
+        return [sys.modules[name] for name in self.modules if user_source_file(sys.modules.get(name))]
 
     def follow(self, name: str) -> None:
         """Add those of the user's modules that `import name` would load."""
@@ -105,6 +151,8 @@ class ModuleSnapshot:
             for name in sys.modules.keys() - before.keys():
                 if file := user_source_file(sys.modules[name]):
                     self.add(name, file)
+            if sys.path != [*self.roots, *path]:
+                self._follow_again()
         finally:
             sys.path[:] = path
             sys.meta_path.remove(self)
@@ -121,6 +169,10 @@ class ModuleSnapshot:
         loader = _SnapshotLoader(name, str(file), module.text)
         return importlib.util.spec_from_file_location(name, file, loader=loader, submodule_search_locations=folders)
 
+    def _follow_again(self) -> None:
+        for name in sorted(self.imports):
+            self.follow(name)
+
     def _locate(self, top: str) -> Path | None:
         """The file or folder of a top-level module. None if it is ours, has no Python source, or is not found."""
         nearby = [found for root in self.roots if (found := _find_in_folder(Path(root), top))]
@@ -136,7 +188,8 @@ class ModuleSnapshot:
                 if spec.origin:
                     return Path(spec.origin) if spec.origin.endswith(".py") else None
                 nearby += map(Path, spec.submodule_search_locations or ())
-        return nearby[0] if nearby else None
+        added = [found for folder in self._added if (found := _find_in_folder(Path(folder), top))]
+        return next(iter([*filter(Path.is_file, added), *nearby, *added]), None)
 
 
 class _SnapshotLoader(SourceFileLoader):

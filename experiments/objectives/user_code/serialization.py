@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
 from experiments.core.trial import Settings
+from experiments.executors.surroundings import surroundings_restored
+from experiments.objectives.user_code import caller_state
 from experiments.objectives.user_code.fingerprint import fingerprint
 from experiments.objectives.user_code.module_snapshot import OURS, ModuleSnapshot
+from experiments.objectives.user_code.source_values import is_fixed_by_source
 from mlpcore.errors import InputError, did_you_mean
 
 
@@ -30,6 +31,7 @@ class UserCode:
         target: the function or the estimator.
         import_path: its module and its name there, if it was given as text.
         snapshot: the source of the user's modules that it needs.
+        is_computed: whether the target is an object that its file's source does not fix.
         objects: the parameter values that JSON cannot hold, by the placeholder that stands for each in a trial.
     """
 
@@ -39,6 +41,7 @@ class UserCode:
         self._placeholders: dict[int, str] = {}  # by the id of each object
         self.snapshot = ModuleSnapshot()
         self.import_path: tuple[str, str] | None = None
+        self.is_computed = False
         if isinstance(given, str):
             self.name = given
             self.snapshot, self.import_path = _locate(given)
@@ -66,7 +69,10 @@ class UserCode:
 
     def __reduce__(self) -> tuple[Any, ...]:
         try:
-            content = cloudpickle.dumps((None if self.import_path else self.target, self.objects))
+            if self.import_path:  # it is imported afresh here too, so this process's modules play no part
+                content = caller_state.dumps((None, self.objects), None)
+            else:
+                content = caller_state.dumps((self.target, self.objects), self.snapshot)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{self.name} cannot be sent to a worker: {error}.\n"
@@ -78,7 +84,7 @@ class UserCode:
         our_argv = sys.argv
         sys.argv = [module_name]  # a script that parses its arguments must not get ours
         try:
-            with self.snapshot.temporarily_installed():
+            with surroundings_restored(), self.snapshot.temporarily_installed():
                 module = importlib.import_module(module_name)
         except InputError:
             raise
@@ -91,6 +97,8 @@ class UserCode:
         if not hasattr(module, name):
             known = [known for known in vars(module) if not known.startswith("_")]
             raise InputError(f"objective={self.name}: it defines no {name}.{did_you_mean(name, known)}")
+        if source := self.snapshot.modules.get(module_name):
+            self.is_computed = not is_fixed_by_source(name, source.text, vars(module))
         return getattr(module, name)
 
 
@@ -115,7 +123,7 @@ def _unpickle(snapshot: ModuleSnapshot, import_path: tuple[str, str] | None, con
     # A worker may unpickle several trainers, each with a copy of the snapshot. One copy is enough.
     if not any(isinstance(finder, ModuleSnapshot) for finder in sys.meta_path):
         snapshot.install()
-    target, objects = pickle.loads(content)
+    target, objects = caller_state.loads(content)
     if import_path:
         module_name, name = import_path
         target = getattr(importlib.import_module(module_name), name)

@@ -1,0 +1,131 @@
+"""Pickling a user's code with what its modules hold now, which a worker's own import of them would not give."""
+
+import enum
+import importlib
+import inspect
+import io
+import os
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from experiments.objectives.user_code.fingerprint import fingerprint, nested_code
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_librarys_own
+from mlpcore.errors import InputError
+
+Attribute = tuple[Any, str, Any]  # its owner, its name and its value
+
+
+def dumps(value: Any, snapshot: ModuleSnapshot | None) -> bytes:
+    """Pickle `value` and the variables of the loaded modules of `snapshot`."""
+    modules = snapshot.loaded() if snapshot else []
+    attributes = []
+    for module in modules:
+        assert snapshot
+        _refuse_if_edited(module, snapshot.modules[module.__name__].text)
+        attributes += [attribute for attribute in _attributes(module, module.__name__) if _can_be_sent(attribute)]
+    file = io.BytesIO()
+    pickler = _Pickler(file, [sys.modules["__main__"], *modules])
+    pickler.dump((value, attributes))
+    pickler.dump(dict(pickler.of_main))
+    return file.getvalue()
+
+
+def loads(content: bytes) -> Any:
+    """The value that `dumps` was given. This process's modules take the variables that came with it."""
+    unpickler = pickle.Unpickler(io.BytesIO(content))
+    value, attributes = unpickler.load()
+    for owner, name, attribute in attributes:
+        setattr(owner, name, attribute)
+    vars(sys.modules["__main__"]).update(unpickler.load())  # multiprocessing looks them up there, by name
+    return value
+
+
+class _Namespace:
+    """Unpickles as a module's own globals."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _globals_of, (self.name,)
+
+
+def _globals_of(name: str) -> dict[str, Any]:
+    return vars(importlib.import_module(name))
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A function of one of `modules` keeps that module's globals, where cloudpickle would give it a copy.
+
+    Attributes:
+        of_main: the functions and classes of the script or notebook that have been pickled, by name.
+    """
+
+    def __init__(self, file: Any, modules: list[ModuleType]) -> None:
+        super().__init__(file)
+        self.globals_ref.update({id(vars(module)): _Namespace(module.__name__) for module in modules})
+        self.of_main: dict[str, Any] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        name = value.__qualname__ if isinstance(value, FunctionType | type) else ""
+        if name and vars(sys.modules["__main__"]).get(name) is value:
+            self.of_main[name] = value
+        return super().reducer_override(value)
+
+
+def _attributes(owner: Any, module_name: str) -> Iterator[Attribute]:
+    """The variables of a module or a class, with those of the classes and the defaults of the functions in it."""
+    prefix = f"{owner.__qualname__}." if isinstance(owner, type) else ""
+    for name, value in list(vars(owner).items()):
+        is_defined_here = isinstance(value, FunctionType | type) and (
+            (value.__module__, value.__qualname__) == (module_name, prefix + name)
+        )
+        if is_defined_here and isinstance(value, FunctionType):
+            yield from ((value, part, getattr(value, part)) for part in ("__defaults__", "__kwdefaults__"))
+        elif is_defined_here:
+            yield from () if issubclass(value, enum.Enum) else _attributes(value, module_name)
+        elif not name.startswith("_" if prefix else "__"):
+            is_descriptor = prefix and hasattr(value, "__get__") and not isinstance(value, FunctionType)
+            yield from () if is_descriptor or is_librarys_own(value) else [(owner, name, value)]
+
+
+def _can_be_sent(attribute: Attribute) -> bool:
+    """What cannot, such as a lock or a connection, is made again by the worker's import. Settings must not be lost."""
+    owner, name, value = attribute
+    try:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            cloudpickle.dump(value, nowhere)
+    except Exception as error:
+        if isinstance(value, dict) and any(isinstance(item, int | float | str) for item in value.values()):
+            raise TypeError(f"{error}, in {owner.__name__}.{name}") from None
+        return False
+    return True
+
+
+def _refuse_if_edited(module: ModuleType, text: bytes) -> None:
+    """Workers import the file's code, so that must be the code which this process runs."""
+    if type(module.__loader__) is not SourceFileLoader:  # an import hook may rewrite the code
+        return
+    in_file = set()
+    with suppress(SyntaxError):
+        in_file = {_summary(code) for code in nested_code(compile(text, "", "exec", dont_inherit=True))}
+    classes = [value for value in vars(module).values() if isinstance(value, type)]
+    for value in [member for owner in (module, *classes) for member in vars(owner).values()]:
+        function = inspect.unwrap(value) if inspect.getattr_static(value, "__wrapped__", None) else value
+        code = function.__code__ if isinstance(function, FunctionType) else None
+        if code and code.co_filename == module.__file__ and _summary(code) not in in_file:
+            raise InputError(
+                f"{module.__file__} was edited after it was imported, so workers would run another {code.co_name} "
+                "than this process does.\nReload the module or restart Python, or use n_jobs=1, with no timeout."
+            )
+
+
+def _summary(code: CodeType) -> str:
+    return fingerprint(code, ModuleSnapshot())
