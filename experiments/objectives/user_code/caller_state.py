@@ -1,35 +1,42 @@
 """Pickling a user's code with what its modules hold now, which a worker's own import of them would not give."""
 
+import argparse
 import enum
+import functools
 import importlib
 import inspect
 import io
 import os
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import cloudpickle
 
 from experiments.objectives.user_code.fingerprint import fingerprint, nested_code
-from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_librarys_own
+from experiments.objectives.user_code.module_snapshot import ModuleSnapshot, is_librarys_own, is_users_class
+from experiments.objectives.user_code.source_values import can_compute
 from mlpcore.errors import InputError
+
+CACHED = type(functools.cache(len))
+MAX_DEPTH = 4  # of objects within objects that cannot be pickled
 
 Attribute = tuple[Any, str, Any]  # its owner, its name and its value
 
 
-def dumps(value: Any, snapshot: ModuleSnapshot | None) -> bytes:
+def dumps(value: Any, snapshot: ModuleSnapshot) -> bytes:
     """Pickle `value` and the variables of the loaded modules of `snapshot`."""
-    modules = snapshot.loaded() if snapshot else []
-    attributes = []
+    modules = snapshot.loaded()
+    attributes: list[Attribute] = []
     for module in modules:
-        assert snapshot
-        _refuse_if_edited(module, snapshot.modules[module.__name__].text)
-        attributes += [attribute for attribute in _attributes(module, module.__name__) if _can_be_sent(attribute)]
+        text = snapshot.modules[module.__name__].text
+        _refuse_if_edited(module, text)
+        _refuse_if_given_from_outside(module, text)
+        attributes += _sendable(_attributes(module, module.__name__))
     file = io.BytesIO()
     pickler = _Pickler(file, [sys.modules["__main__"], *modules])
     pickler.dump((value, attributes))
@@ -42,23 +49,30 @@ def loads(content: bytes) -> Any:
     unpickler = pickle.Unpickler(io.BytesIO(content))
     value, attributes = unpickler.load()
     for owner, name, attribute in attributes:
-        setattr(owner, name, attribute)
+        if isinstance(owner, dict):
+            owner[name] = attribute
+        else:
+            (setattr if isinstance(owner, type) else object.__setattr__)(owner, name, attribute)  # it may be frozen
     vars(sys.modules["__main__"]).update(unpickler.load())  # multiprocessing looks them up there, by name
     return value
 
 
-class _Namespace:
-    """Unpickles as a module's own globals."""
+class _Call:
+    """Unpickles as what the function returns in the worker."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.call = function, arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _globals_of, (self.name,)
+        return self.call
 
 
 def _globals_of(name: str) -> dict[str, Any]:
     return vars(importlib.import_module(name))
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -70,13 +84,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def __init__(self, file: Any, modules: list[ModuleType]) -> None:
         super().__init__(file)
-        self.globals_ref.update({id(vars(module)): _Namespace(module.__name__) for module in modules})
+        self.globals_ref.update({id(vars(module)): _Call(_globals_of, module.__name__) for module in modules})
         self.of_main: dict[str, Any] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        name = value.__qualname__ if isinstance(value, FunctionType | type) else ""
+        name = value.__qualname__ if isinstance(value, (FunctionType, type, CACHED)) else ""
         if name and vars(sys.modules["__main__"]).get(name) is value:
             self.of_main[name] = value
+        if isinstance(value, CACHED) and (value.__module__ == "__main__" or "<" in name):  # no import would find it
+            return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
 
@@ -96,17 +112,41 @@ def _attributes(owner: Any, module_name: str) -> Iterator[Attribute]:
             yield from () if is_descriptor or is_librarys_own(value) else [(owner, name, value)]
 
 
-def _can_be_sent(attribute: Attribute) -> bool:
-    """What cannot, such as a lock or a connection, is made again by the worker's import. Settings must not be lost."""
-    owner, name, value = attribute
+def _sendable(attributes: Iterable[Attribute], depth: int = 0) -> Iterator[Attribute]:
+    """Those that can be pickled. The worker's import makes the others again, and they take what parts can be sent."""
+    for owner, name, value in attributes:
+        if _can_be_pickled(value):
+            yield owner, name, value
+        elif depth < MAX_DEPTH and (parts := _parts(value)):
+            in_worker = _Call(_get, owner, name)
+            yield from _sendable(((in_worker, key, part) for key, part in parts.items()), depth + 1)
+
+
+def _parts(value: Any) -> dict[Any, Any]:
+    if isinstance(value, dict):
+        return value
+    is_users = isinstance(value, SimpleNamespace | argparse.Namespace) or is_users_class(type(value))
+    return getattr(value, "__dict__", {}) if is_users and not isinstance(value, type) else {}
+
+
+def _get(owner: Any, name: Any) -> Any:
+    return owner[name] if isinstance(owner, dict) else getattr(owner, name)
+
+
+def _can_be_pickled(value: Any) -> bool:
     try:
         with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
             cloudpickle.dump(value, nowhere)
-    except Exception as error:
-        if isinstance(value, dict) and any(isinstance(item, int | float | str) for item in value.values()):
-            raise TypeError(f"{error}, in {owner.__name__}.{name}") from None
+    except Exception:
         return False
     return True
+
+
+def _refuse_if_given_from_outside(module: ModuleType, text: bytes) -> None:
+    """A variable that cannot be pickled must be one that the module makes itself."""
+    for name, value in list(vars(module).items()):
+        if not name.startswith("__") and not _can_be_pickled(value) and not can_compute(name, text):
+            raise TypeError(f"{module.__name__}.{name} cannot be pickled")
 
 
 def _refuse_if_edited(module: ModuleType, text: bytes) -> None:

@@ -7,7 +7,7 @@ import random
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -192,11 +192,12 @@ class SavedObjects:
             self._large.append(array)
 
     def _save_instance(self, value: Any, is_given: bool) -> None:
-        """A library's object is left alone unless it is an argument or a model, since it may be a client or a plot."""
+        """A library's object is left alone unless it is an argument, a model or a config: it may be a client."""
         cls = type(value)
         attributes = vars(value) if cls.__dictoffset__ else {}
         self._follow([cls, attributes.get("__wrapped__")], False)
-        is_given = is_given or any(hasattr(cls, method) for method in MODEL_METHODS)
+        is_config = isinstance(value, MutableMapping) and not is_librarys_own(value)
+        is_given = is_given or is_config or any(hasattr(cls, method) for method in MODEL_METHODS)
         if not (is_users_class(cls) or isinstance(value, SimpleNamespace | argparse.Namespace)):
             is_pythons = cls.__module__.partition(".")[0] in sys.stdlib_module_names
             if is_pythons or not is_given or any(isinstance(part, RESOURCES) for part in attributes.values()):

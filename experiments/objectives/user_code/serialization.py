@@ -70,7 +70,7 @@ class UserCode:
     def __reduce__(self) -> tuple[Any, ...]:
         try:
             if self.import_path:  # it is imported afresh here too, so this process's modules play no part
-                content = caller_state.dumps((None, self.objects), None)
+                content = caller_state.dumps((None, self.objects), ModuleSnapshot())
             else:
                 content = caller_state.dumps((self.target, self.objects), self.snapshot)
         except (pickle.PicklingError, TypeError, AttributeError) as error:

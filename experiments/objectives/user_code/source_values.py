@@ -50,6 +50,20 @@ def is_fixed_by_source(name: str, text: bytes, namespace: Mapping[str, Any]) -> 
     return _is_fixed(ast.Name(name), parse(text), namespace)
 
 
+def can_compute(name: str, text: bytes) -> bool:
+    """Whether a module's own code can give its variable `name` anything but a constant."""
+    tree = parse(text)
+    n_bindings = 0
+    for node in ast.walk(tree):
+        if isinstance(node, ast.alias):
+            n_bindings += (node.asname or node.name).partition(".")[0] in (name, "*")
+        elif isinstance(node, ast.Name):
+            n_bindings += node.id == name and isinstance(node.ctx, ast.Store)
+        else:
+            n_bindings += getattr(node, "name", None) == name
+    return n_bindings > isinstance(_assigned(name, tree), ast.Constant)
+
+
 def values_not_in_source(
     namespace: Mapping[str, Any], tree: ast.Module | ast.ClassDef, used: Collection[str]
 ) -> Iterator[tuple[str, Any]]:

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import threading
 from functools import partial
 
 import pytest
@@ -12,17 +13,22 @@ from mlpcore.errors import InputError
 MODULE = """
 import threading
 from numpy.random import rand
-SCALE, TABLE, LOCK = 1, {"shift": 0}, threading.Lock()
+SCALE, TABLE = 1, {"shift": 0}
+CLIENT = {"lock": threading.Lock(), "retries": 0}
+CONNECTION = None
 class Sizes:
     width = 0
 def total(table=TABLE):
-    return SCALE + table["shift"] + Sizes.width
+    return SCALE + table["shift"] + Sizes.width + CLIENT["retries"]
 """
 SCRIPT = """
-import multiprocessing
+import functools, multiprocessing
 POWER = 2
+@functools.cache
+def power():
+    return POWER
 def helper(x):
-    return x**POWER
+    return x**power()
 def train(method, seed):
     with multiprocessing.get_context(method).Pool(1) as pool:
         return sum(pool.map(helper, [1, 2, 3]))
@@ -50,11 +56,12 @@ def cell(source):
 
 def test_workers_see_what_the_caller_changed_in_a_module(sweep, settings):
     settings.SCALE, settings.TABLE["shift"], settings.Sizes.width = 4, 20, 300
+    settings.CLIENT["retries"] = 5000
     train = cell(
         "import my_settings\ndef train():\n    return {'score': my_settings.total(), 'draw': my_settings.rand()}"
     )
     trials = sweep(objective=train).trials
-    assert trials["score"].tolist() == [324]
+    assert trials["score"].tolist() == [5324]
     assert trials["draw"].tolist() == pytest.approx([0.5488135])  # numpy's first for the seed 0
 
 
@@ -68,6 +75,12 @@ def test_a_change_to_a_module_that_is_imported_inside_the_function_retrains(swee
 def test_a_module_whose_code_was_edited_after_its_import_is_refused(sweep, settings, tmp_path):
     (tmp_path / "my_settings.py").write_text(MODULE.replace("SCALE +", "SCALE -"))
     with pytest.raises(InputError, match="was edited after it was imported"):
+        sweep(objective=settings.total)
+
+
+def test_what_the_caller_put_in_a_module_and_cannot_be_sent_is_refused(sweep, settings):
+    settings.CONNECTION = threading.Lock()
+    with pytest.raises(InputError, match=r"my_settings\.CONNECTION cannot be pickled"):
         sweep(objective=settings.total)
 
 

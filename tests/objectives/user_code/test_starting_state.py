@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from omegaconf import OmegaConf
 from sklearn.linear_model import SGDClassifier
 
 from experiments import run_sweep
@@ -29,7 +30,7 @@ def scores(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_arguments_defaults_closures_the_folder_and_the_environment_are_restored(scores, tmp_path, n_jobs):
-    settings, steps = {"rate": 8}, 0
+    settings, steps = OmegaConf.create({"rate": 8}), 0
 
     def train(box, seed, layers=[8], *, seen={}):  # noqa: B006
         nonlocal steps
