@@ -23,7 +23,7 @@ PAUSE_RATIO = 100  # a slow update is followed by a pause this many times as lon
 @contextmanager
 def heartbeat(strategy: Strategy, runner: Runner) -> Iterator[None]:
     """While the block lasts, the sweep shows as running."""
-    file = StatusFile(strategy.plan.options.root, strategy.plan.command)
+    file = StatusFile(strategy.plan.options.root.absolute(), strategy.plan.command)  # a trial may change the folder
     monitor = _Monitor(strategy, runner)
 
     def keep_writing(stop: threading.Event) -> None:

@@ -136,7 +136,7 @@ class SavedObjects:
         elif pandas and isinstance(value, pandas.DataFrame | pandas.Series):
             self._undo.append(partial(_restore_table, value, value.copy(deep=False)))  # pandas copies on write
         elif torch and isinstance(value, torch.Tensor):
-            if value.requires_grad or value.numel() * value.element_size() <= MAX_BACKUP_BYTES:
+            if value.is_leaf and (value.requires_grad or value.numel() * value.element_size() <= MAX_BACKUP_BYTES):
                 with suppress(RuntimeError, ValueError):  # a lazy layer has no numbers yet, or the device is full
                     self._undo.append(partial(_restore_tensor, value, value.detach().clone(), value.grad))
         elif isinstance(value, np.random.Generator):
