@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from experiments.analysis.factor_levels import numeric_values
+from experiments.findings.import_notes import read_runs
 from experiments.findings.imported_report import table_report
 from experiments.reporting.plots.report_figures import draw_all
 from mlpcore.errors import InputError
