@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.data.new_rows import features_of
+from experiments.findings.lost_trials import errors_text
 from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
 from experiments.hydra.run_sweep_arguments import as_call, as_overrides
@@ -61,8 +62,8 @@ class Sweep:
 
     @property
     def findings(self) -> list[str]:
-        report = self._finished.report
-        return list(map(str, report.findings)) if report else [f"Every trial failed: {self._finished.errors[0]}"]
+        report, errors = self._finished.report, self._finished.errors
+        return list(map(str, report.findings)) if report else [f"Every trial failed: {errors_text(errors)}"]
 
     @property
     def best(self) -> Model | None:

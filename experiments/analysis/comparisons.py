@@ -53,6 +53,14 @@ def involving_winner(runs: Runs, comparisons: pd.DataFrame) -> pd.DataFrame:
     return comparisons[(comparisons["a_at"] == name) | (comparisons["b_at"] == name)]
 
 
+def open_verdicts(runs: Runs, comparisons: pd.DataFrame) -> pd.DataFrame:
+    """The unclear comparisons of the winner, but for those with a rival that ranks lower for losing its trials."""
+    unclear = involving_winner(runs, comparisons).query("verdict == 'unclear'")
+    tiers = runs.matrix.tiers
+    demoted = [runs.names[index] for index in np.flatnonzero(tiers > tiers[runs.ranking[0]])]
+    return unclear[~unclear["a_at"].isin(demoted) & ~unclear["b_at"].isin(demoted)]
+
+
 def _of_factor(runs: Runs, factor: str) -> dict[str, Any]:
     comparator, groups = runs.comparator, runs.groups[factor]
     if len(groups) <= ALL_PAIRS_UP_TO:
@@ -64,14 +72,17 @@ def _of_factor(runs: Runs, factor: str) -> dict[str, Any]:
     forward, backward = comparator.group_differences(a, b), comparator.group_differences(b, a)
     verdicts, low, high = comparator.verdicts(forward, backward)
 
+    diff = runs.sign * (runs.means[forward.best] - runs.means[backward.best])
     has_interval = np.isfinite(low) | np.isfinite(high)
+    same_tier = runs.matrix.tiers[forward.best] == runs.matrix.tiers[backward.best]
+    has_interval &= same_tier | (verdicts != "unclear")  # no seeds can weigh a higher score against failures
     low, high = (-high, -low) if runs.metric.minimize else (low, high)
     widest = 1 if runs.metric.percent else np.inf
     return {  # adding 0.0 turns -0.0 into 0.0
         "factor": [factor] * len(pairs),
         "a": [value for value, _ in pairs],
         "b": [value for _, value in pairs],
-        "diff": runs.sign * (runs.means[forward.best] - runs.means[backward.best]) + 0.0,
+        "diff": np.where(runs.diverged.all(), np.nan, diff + 0.0),
         "low": np.where(has_interval, low.clip(-widest) + 0.0, np.nan),
         "high": np.where(has_interval, high.clip(max=widest) + 0.0, np.nan),
         "p": np.where(has_interval, comparator.adjusted_p_values(forward, backward), np.nan),

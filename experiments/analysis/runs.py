@@ -1,6 +1,7 @@
 """A table with a row for each run, grouped into configurations. It turns the table into the arrays of `stats`."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +23,15 @@ HUGE = 1e60  # a score that has exploded is clipped to this, or its powers would
 N_RANGES = 4  # into which a sampled number is cut
 
 
+def names_of(levels: pd.DataFrame) -> list[str]:
+    """The name of each row's configuration, such as "lr=0.2 act=tanh". The columns are the factors."""
+    if levels.columns.empty:
+        return ["this configuration"] * len(levels)
+    rows = levels.to_dict("records")
+    names = [" ".join(f"{key}={value}" for key, value in row.items() if value != INACTIVE) for row in rows]
+    return [name or f"no {levels.columns[0]}" for name in names]
+
+
 @dataclass(frozen=True)
 class Runs:
     """The scores of a sweep or of an imported table, with what the statistics must know about the experiment.
@@ -38,6 +48,7 @@ class Runs:
         raced: whether seeds were added until the verdicts settled.
         finalists: whether a search chose the configurations.
         alpha: the probability that any verdict is wrong.
+        failed: a row for each trial that crashed, with its level of each factor. None if none did.
 
     Example:
         >>> from experiments.analysis.factor_levels import as_factor
@@ -57,6 +68,7 @@ class Runs:
     raced: bool = False
     finalists: bool = False
     alpha: float = ALPHA
+    failed: pd.DataFrame | None = None
 
     # The configurations
 
@@ -76,11 +88,7 @@ class Runs:
     @cached_property
     def names(self) -> list[str]:
         """Each configuration's name, such as "lr=0.2 act=tanh"."""
-        if not self.factors:
-            return ["this configuration"]
-        rows = self.configurations.to_dict("records")
-        names = [" ".join(f"{key}={value}" for key, value in row.items() if value != INACTIVE) for row in rows]
-        return [name or f"no {self.factors[0]}" for name in names]
+        return names_of(self.configurations)
 
     @cached_property
     def varied(self) -> list[str]:
@@ -115,7 +123,7 @@ class Runs:
             names = pd.Series([f"{a:.3g} to {b:.3g}" for a, b in zip(low, high, strict=True)])
             names = names.mask(values.isna(), "null")
             table[factor] = pd.Categorical(names, names[low.sort_values().index].unique())
-        return replace(self, table=table, replicate=None, folds=None, finalists=False)
+        return replace(self, table=table, replicate=None, folds=None, finalists=False, failed=None)
 
     # The design of the experiment
 
@@ -138,6 +146,46 @@ class Runs:
         """Whether the table says which runs diverged."""
         return "status" in self.table and "status" not in self.factors
 
+    # The trials that gave no score
+
+    @cached_property
+    def diverged(self) -> Array:
+        """(runs,) true where the score is only a stand-in."""
+        return np.asarray(self.table["status"] == "diverged") if self.has_status else np.zeros(len(self.table), bool)
+
+    @cached_property
+    def n_diverged(self) -> Array:
+        """(configurations,)"""
+        return np.bincount(self.ids, self.diverged).astype(int)
+
+    @cached_property
+    def n_failed(self) -> Array:
+        """(configurations,) how many trials of each crashed."""
+        if self.failed is None:
+            return np.zeros(len(self.configurations), int)
+        counts = Counter(names_of(self.failed[self.factors]))
+        return np.array([counts[name] for name in self.names])
+
+    @cached_property
+    def n_tried(self) -> Array:
+        """(configurations,) how many trials each had, those that crashed included."""
+        return np.asarray(np.bincount(self.ids) + self.n_failed)
+
+    @cached_property
+    def n_lost(self) -> Array:
+        """(configurations,) how many trials of each diverged or crashed."""
+        return np.asarray(self.n_diverged + self.n_failed)
+
+    @cached_property
+    def all_failed(self) -> pd.DataFrame:
+        """The levels and `n_failed` of each configuration whose every trial crashed. These have no number."""
+        if self.failed is None or not self.factors:
+            return pd.DataFrame(columns=self.factors)
+        counts = self.failed.groupby(self.factors, sort=False).size()
+        levels = counts.index.to_frame(index=False)
+        rows = levels if "n_failed" in levels else levels.assign(n_failed=counts.to_numpy())
+        return rows[~np.isin(names_of(levels), self.names)]
+
     # The scores
 
     @cached_property
@@ -147,7 +195,15 @@ class Runs:
 
     def pivot(self, column: str) -> Array:
         """(configurations, replicates) one column, with NaN where there is no run. Duplicate runs are averaged."""
-        values = pd.Series(self.table[column].to_numpy(float))
+        return self._pivot(self.table[column].to_numpy(float))
+
+    @cached_property
+    def outcomes(self) -> Array:
+        """(configurations, replicates) the metric, with a mark for a diverged run that equals no measured score."""
+        return self._pivot(np.where(self.diverged, 2 * HUGE, self.values))
+
+    def _pivot(self, cells: Array) -> Array:
+        values = pd.Series(cells)
         replicates = self.table[self.replicate].to_numpy() if self.paired else values.groupby(self.ids).cumcount()
         return np.asarray(values.groupby([self.ids, replicates]).mean().unstack())
 
@@ -155,16 +211,23 @@ class Runs:
     def matrix(self) -> ScoreMatrix:
         """The metric, as the statistics take it."""
         scores = self.sign * self.pivot(self.metric.name).clip(-HUGE, HUGE)
-        diverged = sampling_variance = signatures = None
-        if self.has_status:
-            diverged = np.bincount(self.ids, self.table["status"] != "diverged") == 0
+        sampling_variance = None
+        signatures = self.outcomes if self.diverged.any() else scores
         if self.validation_set and self.few_rows:
             sampling_variance = self.validation_set.variance(self.sign * np.nanmean(scores, axis=1))
         if "train_loss" in self.table and "train_loss" not in (*self.factors, self.metric.name):
             # On a few rows two networks often score alike by chance. Their losses tell them apart.
-            signatures = scores + np.nan_to_num(self.pivot("train_loss"), posinf=0)
+            signatures = signatures + np.nan_to_num(self.pivot("train_loss"), posinf=0)
         return ScoreMatrix(
-            scores, self.metric.margin, self.paired, self.folds, self.raced, diverged, sampling_variance, signatures
+            scores,
+            self.metric.margin,
+            self.paired,
+            self.folds,
+            self.raced,
+            diverged=self.n_lost == self.n_tried,
+            sampling_variance=sampling_variance,
+            signatures=signatures,
+            lost=self.n_lost / self.n_tried,
         )
 
     @cached_property
@@ -177,7 +240,8 @@ class Runs:
         """(runs,) true for a run that fell far below the other seeds of a good configuration."""
         winner = np.array(self.sign * self.means[self.ranking[0]])
         error = float(np.sqrt(self.validation_set.variance(winner))) if self.validation_set else 0.0
-        return collapsed_runs(self.matrix, self.sign * self.values, self.ids, self.metric.percent, error)
+        measured = np.where(self.diverged, np.nan, self.sign * self.values)
+        return collapsed_runs(self.matrix, measured, self.ids, self.metric.percent, error)
 
     @property
     def sign(self) -> int:

@@ -17,13 +17,23 @@ def summarise(runs: Runs, metrics: list[Metric]) -> pd.DataFrame:
     """
     summary = runs.configurations.assign(n=np.bincount(runs.ids))
     if runs.has_status:
-        summary["n_diverged"] = np.bincount(runs.ids, runs.table["status"] == "diverged").astype(int)
+        summary["n_diverged"] = runs.n_diverged
+    if runs.failed is not None and "n_failed" not in runs.factors:
+        summary["n_failed"] = runs.n_failed
     for metric in metrics:
         scores = runs.pivot(metric.name)
         interval = t_interval(scores, runs.matrix.fold_overlap)
         for part, values in zip(("mean", "low", "high"), interval, strict=True):
-            values = np.where(np.isnan(scores).all(axis=1), np.nan, values)
+            values = np.where(np.isnan(scores).all(axis=1) | runs.diverged.all(), np.nan, values)
             if runs.validation_set and metric.minimize:  # a model's error is never negative
                 values = values.clip(0)
             summary[f"{metric.name}_{part}"] = values.clip(0, 1).round(6) if metric.percent else values
     return summary.assign(could_be_best=runs.comparator.could_be_best).loc[runs.ranking]
+
+
+def with_all_failed(summary: pd.DataFrame, runs: Runs) -> pd.DataFrame:
+    """The summary, followed by a row without scores for each configuration whose every trial crashed."""
+    if runs.all_failed.empty:
+        return summary
+    rows = runs.all_failed.assign(n=0, n_diverged=0, could_be_best=False)
+    return pd.concat([summary, rows], ignore_index=True)

@@ -129,9 +129,8 @@ class SweepRecord:
         return round(float(share * (facts["n_rows"] - facts["n_test"])))
 
     def _runs(self, *stages: str) -> Runs | None:
-        table = self.trials[self.trials["status"] != "failed"]
-        if "stage" in table:
-            table = table[table["stage"].isin(stages)]
+        tried = self.trials[self.trials["stage"].isin(stages)] if "stage" in self.trials else self.trials
+        table, failed = tried[tried["status"] != "failed"], tried[tried["status"] == "failed"]
         if table.empty:
             return None
         factors, settings, options = self.config["factors"], self.config["settings"], self.config["options"]
@@ -143,4 +142,5 @@ class SweepRecord:
             validation_set=self.validation_set,
             raced=options["seeds"] == "auto" and "confirm" in stages,
             finalists="stage" in table,
+            failed=failed if len(failed) else None,
         )

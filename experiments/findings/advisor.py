@@ -8,10 +8,11 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.core.formatting import counted, listed
+from experiments.core.formatting import listed
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap
+from experiments.findings.lost_trials import lost_trial_findings
 from experiments.findings.mixed_versions import mixed_versions
 from experiments.findings.next_steps import NextSteps, swept_grid
 from experiments.findings.range_extension import RangeEdge
@@ -61,10 +62,7 @@ class Advisor:
 
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
         """Reasons why the ranking may mislead. `summary` is the table of summary.csv."""
-        failed = self.trials[self.trials["status"] == "failed"]
-        if not failed.empty:
-            text = f"{counted(len(failed), 'trial')} crashed and could not be counted: {failed['evidence'].iloc[0]}."
-            yield Finding("Failed", f"{text} The same command tries them again.")
+        yield from lost_trial_findings(self.trials, self.runs)
         yield from mixed_versions(self.trials)
 
     def causes(self, most: int) -> Iterator[Finding]:
@@ -97,8 +95,6 @@ class Advisor:
             text += f", and a difference under {format_gap(self.runs, metric.margin)} as none (margin= sets that)"
         if self.runs.matrix.ignores_seeds:
             return Finding("Limits", f"{text}.")
-        if (self.runs.table["status"] == "diverged").any():
-            text += ". Diverged trials count as the worst score in the table"
         return Finding(
             "Limits", f"{text}. Intervals cover the luck of seeds, not of the data.{self.few_seeds_caveat()}"
         )
@@ -123,10 +119,11 @@ class Advisor:
         """The sentence on configurations that collapse on some seeds. `affected` lists them, best first."""
         runs, best = self.runs, affected[0]
         scores = runs.table[runs.metric.name]
-        of_best = runs.ids == best
+        of_best = (runs.ids == best) & ~runs.diverged
         low = runs.metric.format(scores[of_best & runs.collapsed].mean())
         high = runs.metric.format(scores[of_best & ~runs.collapsed].mean())
-        figures = f"{low} on {self.n_collapsed[best]} of its {runs.counts[best]}, against {high} on the rest"
+        seeds = f"the {of_best.sum()} that gave a score" if runs.n_lost[best] else f"its {of_best.sum()}"
+        figures = f"{low} on {self.n_collapsed[best]} of {seeds}, against {high} on the rest"
         subject = self.name_configurations(affected)
         if len(affected) == 1:
             return f"{subject} collapses on some seeds: it averages {figures}."
@@ -142,6 +139,8 @@ class Advisor:
     def name_configurations(self, affected: list[int]) -> str:
         """Name these configurations as a sentence's subject: by the values they share, if no other has those."""
         configurations = self.runs.configurations
+        if not self.runs.all_failed.empty:
+            configurations = pd.concat([configurations, self.runs.all_failed[self.runs.factors]], ignore_index=True)
         if len(affected) == len(configurations):
             return "This configuration" if len(affected) == 1 else "Every configuration"
         if len(affected) == 1:

@@ -22,15 +22,16 @@ def what_mattered(runs: Runs, importance: VarianceShares) -> Iterator[Finding]:
     """The findings on importance: the shares of the variance, or why there are none, and the strongest interaction."""
     if not runs.varied or len(runs.table) < 3 or np.count_nonzero(~runs.all_diverged) < 2:
         return
+    filled_in = " Diverged trials count at their filled-in score." if runs.diverged.any() and runs.span else ""
     if reason := why_no_shares(runs, importance):
-        yield Finding("What mattered", reason)
+        yield Finding("What mattered", reason + filled_in)
         return
     text = f"Shares of the variance: {_shares_text(runs, importance)}."
     text += f" They hold only over {'; '.join(_range_text(runs, factor) for factor in runs.varied)}."
     text += _without_the_outlier(runs, importance)
     if not importance.exact and not runs.raced:
         text += f" The method is {importance.method}."
-    yield Finding("What mattered", text)
+    yield Finding("What mattered", text + filled_in)
     strong = {pair: share for pair, share in importance.significant_pairs.items() if share >= STRONG_INTERACTION}
     if strong:
         yield from interaction_finding(runs, *max(strong, key=strong.__getitem__))
@@ -39,9 +40,9 @@ def what_mattered(runs: Runs, importance: VarianceShares) -> Iterator[Finding]:
 def why_no_shares(runs: Runs, importance: VarianceShares) -> str:
     """The sentence that says why the shares of the variance mean nothing here. Empty if they are worth showing."""
     if runs.span == 0:
-        return "Nothing: every run has the same score."
+        return f"Nothing: every run {'that did not diverge ' if runs.diverged.any() else ''}has the same score."
     repeated = runs.counts.max() > 1 and not runs.sampled
-    if repeated and not runs.comparator.could_be_best.all():
+    if repeated and not runs.comparator.could_be_best[runs.matrix.tiers != 1].all():
         return ""
     sampling_error = 0  # the largest standard error that a small validation set gives to a mean
     if runs.few_rows and runs.validation_set:
@@ -95,7 +96,7 @@ def _without_the_outlier(runs: Runs, importance: VarianceShares) -> str:
     if runs.sampled or len(runs.varied) < 2 or not 6 <= len(runs.means) <= MAX_FOR_OUTLIER_CHECK:
         return ""
     top_key = next(term for term in importance.shares["term"] if term in runs.varied)
-    worst = runs.ranking[-1]
+    worst = min(runs.ranking[::-1], key=runs.means.__getitem__)
     candidates = {runs.names[worst]: runs.ids == worst}
     if runs.table[top_key].nunique() > 2:
         worst_value = runs.configurations[top_key][worst]

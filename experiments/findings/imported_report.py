@@ -11,6 +11,7 @@ from experiments.analysis.summary import summarise
 from experiments.core.formatting import listed
 from experiments.findings.finding import Finding
 from experiments.findings.importance import what_mattered
+from experiments.findings.lost_trials import demoted
 from experiments.findings.report import Report
 from experiments.findings.verdicts import verdict_findings
 from experiments.findings.winner import winner_finding
@@ -33,6 +34,7 @@ def table_report(runs: Runs, command: str, notes: list[Finding]) -> Report:
         *(note for note in notes if note.topic == "Read"),
         winner_finding(runs, summary),
         *(note for note in notes if note.topic != "Read"),
+        *demoted(runs),
         *(finding for subset in subsets for finding in _subset_findings(subset)),
         _limits(runs, subsets),
     ]

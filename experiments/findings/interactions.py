@@ -9,6 +9,7 @@ from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.runs import Runs
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap
+from experiments.findings.lost_trials import mean_text
 from experiments.stats.multiple_comparisons import Group
 
 # cells[value of the given key][value of the tuned key] holds the configurations with both. Each level is best first.
@@ -38,7 +39,7 @@ def interaction_finding(runs: Runs, first: str, second: str) -> Iterator[Finding
 def _unequal_effects(runs: Runs, tuned: str, given: str) -> Iterator[Finding]:
     best_and_worst = {}
     for value, row in _cells(runs, given, tuned).items():
-        best, *_, worst = row.values()
+        best, *_, worst = sorted(row.values(), key=lambda group: -runs.means[group[0]])
         best_and_worst[value] = best, worst
     effects = {value: runs.means[best[0]] - runs.means[worst[0]] for value, (best, worst) in best_and_worst.items()}
     if not effects:
@@ -47,6 +48,8 @@ def _unequal_effects(runs: Runs, tuned: str, given: str) -> Iterator[Finding]:
     if effects[most] > EFFECT_RATIO * effects[least] and runs.comparator.verdict(*best_and_worst[most]) == "better":
         text = f"How much {tuned} matters depends on {given}: it moves the score by {format_gap(runs, effects[most])}"
         text += f" for {given}={most}, and by {format_gap(runs, effects[least])} for {given}={least}."
+        if any(runs.n_diverged[group[0]] for value in (most, least) for group in best_and_worst[value]):
+            text += " These gaps include filled-in scores of diverged trials."
         yield Finding("Interaction", text)
 
 
@@ -76,7 +79,7 @@ def _flip_text(runs: Runs, cells: Cells, given: str) -> str:
         return runs.comparator.verdict(cells[value][ahead], cells[value][behind]) == "better"
 
     def describe(value: str, ahead: str, behind: str) -> str:
-        won, lost = (runs.metric.format(runs.sign * mean(value, choice)) for choice in (ahead, behind))
+        won, lost = (mean_text(runs, cells[value][choice][0]) for choice in (ahead, behind))
         return f"{ahead} for {given}={value} ({won} against {lost} at {behind})"
 
     (best_value, best_row), *other_rows = cells.items()

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.analysis.comparisons import against_best, involving_winner
+from experiments.analysis.comparisons import against_best, open_verdicts
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import listed
 from experiments.core.limits import MAX_TRIALS
@@ -42,11 +42,11 @@ class NextSteps:
             if key in self.winner_settings and (edge := self._edge(key, comparisons)):
                 edges[key] = edge
         steps = 2 if len(edges) == 1 else 1  # with several keys the grid's size multiplies, so each takes one step
-        position = "near" if self.searched else "at"
         extended, clauses = {}, []
         for key, edge in edges.items():
             if values := extended_values(edge, steps, partial(allows, key, edge=edge)):
                 extended[key] = values
+                position = "near" if edge.searched else "at"
                 side = "top" if edge.upward else "bottom"
                 clauses.append(f"{key}={self.winner_settings[key]} is {position} the {side}")
         if extended:
@@ -56,7 +56,7 @@ class NextSteps:
     def settle_unclear(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
         """Suggest more seeds, or cross-validation, if that could settle an unclear verdict on the winner."""
         runs, settings = self.runs, self.winner_settings
-        unclear = involving_winner(runs, comparisons).query("verdict == 'unclear'")
+        unclear = open_verdicts(runs, comparisons)
         if unclear.empty and runs.counts.max() > 1:
             return
         same_configurations = self._same_configurations()

@@ -31,7 +31,7 @@ class Report:
         command: the command that makes it again.
         runs: what is ranked: a grid's runs, or those of a search's finalists.
         surveyed: the runs from which the keys' effects are estimated. After a search, those that it explored.
-        summary: summary.csv, with a row for each configuration, best first.
+        summary: summary.csv, with a row for each configuration of `runs`, best first.
         comparisons: comparisons.csv, with a row for each pair of a key's values.
         importance: the shares of the variance in `surveyed`.
         findings: the paragraphs, in the order in which they are shown.
@@ -84,7 +84,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     rivals = [index for index in runs.ranking if runs.names[index] in compared]
     unfair = advisor.faults_of(rivals[:MAX_RIVALS], MAX_CAUSES)
     if reason := _why_no_winner(runs):
-        failures = [warning for warning in warnings if warning.topic == "Failed"]
+        failures = [warning for warning in warnings if warning.topic in ("Failed", "Diverged")]
         findings = [Finding("Result", reason), *failures, *causes]
     else:
         findings = [
@@ -111,10 +111,10 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
 def _why_no_winner(runs: Runs) -> str:
     """The sentence that says why there is no winner. Empty if there is one."""
     if runs.all_diverged.all():
-        return "Every trial diverged, so there is no winner."
+        return f"Every trial diverged{'' if runs.failed is None else ' or crashed'}, so there is no winner."
     if runs.all_diverged.any() and "chance" in runs.table:
         guessing = runs.means[runs.all_diverged].max()
-        if runs.means[runs.ranking[0]] <= guessing + runs.metric.margin:
+        if runs.means[~runs.all_diverged].max() <= guessing + runs.metric.margin:
             level = runs.metric.format(runs.sign * guessing)
             return f"There is no winner: whatever did not diverge did no better than guessing, which scores {level}."
     return ""

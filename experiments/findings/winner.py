@@ -1,6 +1,7 @@
 """The sentence that names the winner, and says whether it is clearly the best."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,24 @@ from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted, listed
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap, too_wide
+from experiments.findings.lost_trials import losses_sentence
 from mlpcore.arrays import Array
+
+MAX_TIED = 4  # configurations that are named
 
 
 def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
     """Name the first configuration of `summary`, with its score and any others that could be the best."""
-    best = summary.index[0]
+    best, tiers = summary.index[0], runs.matrix.tiers
+    tied = [index for index in summary.index if math.isclose(runs.means[index], runs.means[best], rel_tol=1e-11)]
+    tied = [index for index in tied if tiers[index] == tiers[best]]
+    finding = _standing(runs, summary, tied)
+    caveats = [losses_sentence(runs, index) for index in tied[:MAX_TIED] if runs.n_lost[index]]
+    return replace(finding, text=" ".join([finding.text, *caveats]))
+
+
+def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int]) -> Finding:
+    best = tied[0]
     name = runs.names[best]
     result = _result_text(runs, summary.iloc[0])
     if len(summary) == 1:
@@ -23,8 +36,6 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
         ending = f", over {counted(n, 'run')}." if n > 1 else ". With one seed nothing can be concluded."
         return Finding("Result", f"{subject} has {result}{ending}")
 
-    tied = [index for index in summary.index if math.isclose(runs.means[index], runs.means[best], rel_tol=1e-11)]
-    tied = [index for index in tied if not runs.all_diverged[index]]
     is_tie = len(tied) > 1
     opening = _tie_text(runs, tied, best, result) if is_tie else f"{name} leads with {result}"
     if runs.counts.max() < 2:
@@ -42,16 +53,21 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
     lead = runs.means[best] - runs.means[runner_up]
     text = f"{name} wins with {result}."
     if runs.all_diverged[runner_up]:
-        text += " Every other configuration diverged."
+        text += f" Every other configuration diverged{'' if runs.failed is None else ' or crashed'}."
+    elif runs.matrix.tiers[runner_up] > runs.matrix.tiers[best]:
+        text += " In every other configuration, most trials gave no score."
     elif lead < runs.metric.margin:
-        text += f" Its lead is real, but less than the margin of {format_gap(runs, runs.metric.margin)}."
+        largest_lead = -runs.comparator.lower_bound(np.array(runner_up), np.array([best]))[0]
+        size = "less" if largest_lead <= runs.metric.margin else "may be less"
+        text += f" Its lead is real, but {size} than the margin of {format_gap(runs, runs.metric.margin)}."
     elif runs.finalists or runs.sampled:  # in a grid, a verdict gives this figure
-        text += f" It is {format_gap(runs, lead)} ahead of the next, {runs.names[runner_up]}."
+        text += f" It is {format_gap(runs, lead)} ahead of the next, {runs.names[runner_up]}"
+        text += ", whose mean is partly filled in." if runs.n_diverged[runner_up] else "."
     return Finding("Winner", text)
 
 
 def _tie_text(runs: Runs, tied: list[int], best: int, result: str) -> str:
-    names = listed((runs.names[index] for index in tied), 4)
+    names = listed((runs.names[index] for index in tied), MAX_TIED)
     text = f"{names} tie at {_score_text(runs, runs.sign * runs.means[best], runs.metric.title)}"
     test_result, has_test_score, _ = result.partition(", at ")  # as `_result_text` joins the two scores
     return f"{text}; the first has {test_result}" if has_test_score else text
@@ -62,7 +78,9 @@ def _result_text(runs: Runs, best: pd.Series) -> str:
     metric = runs.metric
     test_column = metric.name.replace("val_", "test_", 1)
     tested = test_column != metric.name and pd.notna(best.get(f"{test_column}_mean"))
-    column, title = (test_column, metric.title.replace("validation", "test")) if tested else (metric.name, metric.title)
+    split, _, measure = metric.title.partition(" ")
+    test_title = f"test {measure}" if split == "validation" else test_column
+    column, title = (test_column, test_title) if tested else (metric.name, metric.title)
     mean, low, high = (best[f"{column}_{part}"] for part in ("mean", "low", "high"))
     text = _score_text(runs, mean, title)
     if too_wide(runs, low, high):

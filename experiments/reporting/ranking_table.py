@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
+import pandas as pd
+
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.gap_formatting import too_wide
+from experiments.findings.lost_trials import losses_text
 from experiments.findings.report import Report
 
 
@@ -25,10 +28,11 @@ class Table(NamedTuple):
 
 
 def score_names(report: Report) -> dict[str, str]:
-    """The heading of each score column, by its name. A column without any value is left out."""
+    """The heading of each score column, by its name. A column without any value is left out, unless it ranks."""
     columns = [metric.name for metric in report.metrics]
     names = zip(columns, ["validation", "test"] if len(columns) == 2 else columns, strict=True)
-    return {column: name for column, name in names if report.summary[f"{column}_mean"].notna().any()}
+    shown = {column for column in columns if report.summary[f"{column}_mean"].notna().any()} | {report.runs.metric.name}
+    return {column: name for column, name in names if column in shown}
 
 
 def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
@@ -40,8 +44,20 @@ def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
     return f"{metric.format(low)} to {metric.format(high)}".replace("%", "")
 
 
+def score_cells(runs: Runs, metric: Metric, scores: pd.DataFrame) -> list[Cell]:
+    """A cell for each row of `scores`, whose columns are the mean, its interval's ends, n and n_diverged."""
+    cells = []
+    for mean, low, high, n, n_diverged in scores.itertuples(index=False):
+        if n_diverged == n or math.isnan(mean):
+            cells.append(Cell(metric.format(math.nan)))
+        else:
+            detail = "partly filled in" if n_diverged else interval_text(runs, metric, low, high)
+            cells.append(Cell(metric.format(mean), detail))
+    return cells
+
+
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
-    """The header, and a row for each of the best `most` configurations."""
+    """The header, and a row for each of the best `most` configurations. Those that only crashed come last."""
     runs, summary = report.runs, report.summary.head(most)
     stars = ["*" if could_be_best else "" for could_be_best in summary["could_be_best"]]
     columns = {"#": [Cell(str(rank), star) for rank, star in enumerate(stars, 1)]}
@@ -50,14 +66,19 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
         columns[f"{factor} "] = [Cell(value) for value in summary[factor]]
     metrics = {metric.name: metric for metric in report.metrics}
     for column, name in score_names(report).items():
-        metric = metrics[column]
-        ends = summary[[f"{column}_{part}" for part in ("mean", "low", "high")]].itertuples(index=False)
-        columns[name] = [Cell(metric.format(mean), interval_text(runs, metric, low, high)) for mean, low, high in ends]
-    columns["runs"] = [Cell(str(n)) for n in summary["n"]]
+        scores = summary[[*(f"{column}_{part}" for part in ("mean", "low", "high")), "n"]]
+        columns[name] = score_cells(runs, metrics[column], scores.assign(n_diverged=runs.n_diverged[summary.index]))
+    losses = {index: losses_text(runs, index) for index in summary.index}
+    columns["runs"] = [Cell(str(runs.n_tried[index]), lost and f"({lost})") for index, lost in losses.items()]
     if report.sweep and "diagnosis" in runs.table:
         causes = [report.diagnoses[index] for index in summary.index]
         columns["diagnosis"] = [
             Cell(cause, f"{count}/{n}" if count < n else "")
             for (cause, count), n in zip(causes, summary["n"], strict=True)
         ]
-    return [name.strip() for name in columns], [list(row) for row in zip(*columns.values(), strict=True)]
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    for crashed in runs.all_failed.head(most - len(rows)).to_dict("records"):
+        cells = {f"{factor} ": Cell(crashed[factor]) for factor in runs.factors}
+        cells["runs"] = Cell(str(crashed["n_failed"]), "(all crashed)")
+        rows.append([cells.get(name, Cell("–")) for name in columns])
+    return [name.strip() for name in columns], rows

@@ -45,7 +45,7 @@ def show_report(report: Report) -> None:
         header,
         [[Text.assemble(printable(cell.text), (f" {cell.detail}".rstrip(), "dim")) for cell in row] for row in rows],
     )
-    hidden = len(report.summary) - len(rows)
+    hidden = len(report.summary) + len(report.runs.all_failed) - len(rows)
     legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
     more = f" summary.csv has {hidden:,} more." if hidden else ""
     out.print(f"{legend}{more}\n", style="dim")

@@ -95,7 +95,7 @@ class Comparator:
     def could_be_best(self) -> Array:
         """(configurations,) true for those that the winner does not beat."""
         unbeaten = self.lower_bound(np.array(self.winner), np.arange(len(self.matrix.means))) <= 0
-        return unbeaten & ~self.matrix.all_diverged
+        return unbeaten & ~self.matrix.all_diverged & (self.matrix.tiers == self.matrix.tiers[self.winner])
 
     def lower_bound(self, ahead: Array, behind: Array) -> Array:
         """The bound on the lead of each configuration in `ahead` over the one at the same place in `behind`."""
@@ -103,6 +103,9 @@ class Comparator:
 
     def group_differences(self, ahead: list[Group], behind: list[Group]) -> GroupDifferences:
         """Compare each group in `ahead` with the one at the same place in `behind`."""
+        tiers = self.matrix.tiers
+        if tiers.any():  # a configuration in a lower tier cannot stand for its group
+            behind = [group[tiers[group] == tiers[group[0]]] for group in behind]
         comparison = np.repeat(np.arange(len(behind)), [len(group) for group in behind])
         best, rivals = np.array([group[0] for group in ahead]), np.concatenate(behind)
         return GroupDifferences(best, comparison, rivals, self.tests.differences(best[comparison], rivals))
@@ -118,10 +121,11 @@ class Comparator:
         identical = matrix.are_identical(a, b)  # no number of seeds would separate these
         low = np.where(identical, 0, forward.lower_bound(self.tail))
         high = np.where(identical, 0, -backward.lower_bound(self.tail))
-        diverged, means = matrix.all_diverged, matrix.means
+        tiers, means = matrix.tiers, matrix.means
         cases = [
-            (diverged[b] & ~diverged[a] & (means[a] >= means[b]), "better"),
-            (diverged[a] & ~diverged[b] & (means[b] >= means[a]), "worse"),
+            ((tiers[a] < tiers[b]) & (means[a] >= means[b]), "better"),
+            ((tiers[b] < tiers[a]) & (means[b] >= means[a]), "worse"),
+            (tiers[a] != tiers[b], "unclear"),  # one scores higher, and the other fails less
             ((-matrix.margin <= low) & (high <= matrix.margin), "equivalent"),
             (low > 0, "better"),
             (high < 0, "worse"),

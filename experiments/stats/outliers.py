@@ -8,6 +8,7 @@ from mlpcore.arrays import Array
 
 SHARE_DROP = 0.2  # the drop that counts, in a metric that runs from 0 to 1
 DEVIATIONS = 10  # in any other metric, a drop must exceed so many standard deviations, and half the winner's score
+USUAL_RUNS = 2  # so many runs must show what is usual. Of just two runs, either may be the odd one
 
 
 def collapsed_runs(
@@ -17,7 +18,7 @@ def collapsed_runs(
 
     Args:
         matrix: the scores of all configurations.
-        scores: (runs,) signed so that higher is better.
+        scores: (runs,) signed so that higher is better, with NaN for a run that diverged.
         configurations: (runs,) each run's row in `matrix`.
         is_share: whether the metric runs from 0 to 1.
         sampling_error: the standard error that the validation set alone gives the winner's score.
@@ -26,7 +27,8 @@ def collapsed_runs(
     drop = SHARE_DROP if is_share else max(abs(winner_mean) / 2, DEVIATIONS * _usual_deviation(matrix))
     drop += 4 * sampling_error
     best = np.nanmax(matrix.scores, axis=1)[configurations]
-    return np.asarray((best >= winner_mean - drop / 3) & (scores < best - drop))
+    n_usual = np.bincount(configurations, scores >= best - drop)[configurations]
+    return np.asarray((best >= winner_mean - drop / 3) & (scores < best - drop) & (n_usual >= USUAL_RUNS))
 
 
 def _usual_deviation(matrix: ScoreMatrix) -> float:

@@ -21,6 +21,7 @@ class ScoreMatrix:
         diverged: (configurations,) true where every run diverged, so that the scores are only stand-ins.
         sampling_variance: (configurations,) of each mean over other validation sets, if the set is a small one.
         signatures: like `scores`, but equal in two rows only if they are the very same model. By default, `scores`.
+        lost: (configurations,) the share of each one's trials that diverged or crashed.
 
     Example:
         >>> matrix = ScoreMatrix(np.array([[1.0, 2.0, np.nan], [4.0, 5.0, 6.0]]))
@@ -36,6 +37,7 @@ class ScoreMatrix:
     diverged: Array | None = None
     sampling_variance: Array | None = None
     signatures: Array | None = None
+    lost: Array | None = None
 
     @cached_property
     def means(self) -> Array:
@@ -53,10 +55,19 @@ class ScoreMatrix:
         return np.zeros(len(self.scores), bool) if self.diverged is None else self.diverged
 
     @cached_property
+    def tiers(self) -> Array:
+        """(configurations,) 0 as a rule, 1 where most trials gave no score, and 2 where none gave one.
+
+        The few scores of a configuration that mostly fails are no evidence that it is good, so it ranks lower.
+        """
+        mostly_lost = False if self.lost is None else self.lost > 0.5
+        return np.where(self.all_diverged, 2, mostly_lost)
+
+    @cached_property
     def ranking(self) -> Array:
-        """The configurations' indexes, best first, with those that diverged last. Ties keep their order."""
+        """The configurations' indexes, best first within each tier. A tie goes to the one that lost less."""
         rounded = np.array([float(f"{mean:.12g}") for mean in self.means])  # so that rounding error breaks no tie
-        return np.lexsort((-rounded, self.all_diverged))
+        return np.lexsort((np.zeros(len(rounded)) if self.lost is None else self.lost, -rounded, self.tiers))
 
     @cached_property
     def ignores_seeds(self) -> bool:

@@ -58,7 +58,7 @@ def _needing_seeds(comparator: Comparator, n_seeds: Array) -> tuple[Array, int]:
             continue
         forward, backward = comparator.group_differences(winners, rivals), comparator.group_differences(rivals, winners)
         verdicts, low, _ = comparator.verdicts(forward, backward)
-        unclear = verdicts == "unclear"
+        unclear = (verdicts == "unclear") & (matrix.tiers[backward.best] == matrix.tiers[winner])
         n_open += int(unclear.sum())
         may_be_equivalent = unclear & (low >= -matrix.margin)
         needs_more[_blocking(comparator, forward, unclear, 0)] = True  # these keep it from "better"

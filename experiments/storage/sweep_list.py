@@ -80,8 +80,9 @@ def _with_best(entry: ListedSweep, config: dict[str, Any], summary: Path) -> Lis
     with summary.open(encoding="utf-8", newline="") as file:
         first = next(csv.DictReader(file))
     metric = Metric(**config["metric"])
-    score = float(first[f"{metric.name}_mean"])
-    if first["n_diverged"] == first["n"] or not math.isfinite(score):
+    if first["n_diverged"] == first["n"]:
+        return entry._replace(state="failed") if config["complete"] else entry
+    if not math.isfinite(score := float(first[f"{metric.name}_mean"])):
         return entry
     values = {factor: unescape(first[factor]) for factor in config["factors"]}
     return entry._replace(best=configuration_name(values), score=score, metric=metric)

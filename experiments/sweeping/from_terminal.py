@@ -1,4 +1,4 @@
-"""Running a sweep for a user at a terminal: it prints the findings, and exits with 1 if a trial failed."""
+"""Running a sweep at a terminal: it prints the findings, and exits with 1 if a trial crashed or none has a score."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -20,8 +20,13 @@ def run_and_print(objective: Objective, plan: Plan, launcher: Executor | None = 
     page = sweep.folder / "report.html" if "report.html" in sweep.files else sweep.folder
     print(f"Trained {counted(sweep.n_trained, 'trial')}, and found {n_stored:,} in the store. Results: {page}")
     if errors := sweep.errors:
+        from experiments.findings.lost_trials import errors_text  # it imports pandas
+
         logs = f" The tracebacks are in {sweep.folder / 'logs'}." if (sweep.folder / "logs").is_dir() else ""
-        sys.exit(f"Error: {counted(len(errors), 'trial')} failed: {errors[0]}\nThe same command tries again.{logs}")
+        failed = f"{counted(len(errors), 'trial')} failed: {errors_text(errors)}"
+        sys.exit(f"Error: {failed}\nThe same command tries again.{logs}")
+    if sweep.report and sweep.report.all_diverged:
+        sys.exit(f"Error: every trial diverged, so none has a finite {sweep.report.runs.metric.title}.")
 
 
 def _print_report(report: "Report") -> None:

@@ -1,5 +1,6 @@
 """A report as files: its CSV tables, findings.md, the plots and report.html."""
 
+from experiments.analysis.summary import with_all_failed
 from experiments.findings.report import Report
 from experiments.objectives.registry import reporter_for
 from experiments.objectives.reporter import Reporter
@@ -15,7 +16,7 @@ def report_files(report: Report) -> Files:
 
 def table_files(report: Report) -> Files:
     return {
-        "summary.csv": to_csv(report.summary),
+        "summary.csv": to_csv(with_all_failed(report.summary, report.runs)),
         "comparisons.csv": to_csv(report.comparisons),
         "importance.csv": to_csv(report.importance.shares),
         "findings.md": findings_markdown(report).encode(),

@@ -26,7 +26,7 @@ def matching(sweep, words):
 
 
 def test_a_collapse_is_called_that_and_gets_one_remedy(sweep):
-    result = sweep({}, data="mnist", hidden=320, init="alternating", seeds=2)
+    result = sweep({}, data="mnist", hidden=320, init="alternating", seeds=4)
     (why,) = matching(result, "On seed")
     assert "collapses on some seeds" in why
     assert "init=glorot" in why

@@ -30,7 +30,7 @@ def test_seeds_go_where_a_verdict_is_open_and_the_report_agrees(raced):
     assert all(seeds == list(range(len(seeds))) for seeds in counts)
     assert len(counts["best"]) == len(counts["near"]) > 10
     assert len(counts["far"]) == len(counts["broken"]) == 3
-    assert list(sweep.summary["could_be_best"]) == [True, False, False]
+    assert list(sweep.summary["could_be_best"]) == [True, False, False, False]
     assert list(sweep.comparisons.query("a == 'best'")["verdict"]) == ["better"] * 2
 
 

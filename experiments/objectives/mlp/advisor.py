@@ -10,6 +10,7 @@ from experiments.analysis.factor_levels import numeric_values
 from experiments.core.formatting import counted, listed
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
+from experiments.findings.lost_trials import mean_text
 from experiments.findings.range_extension import RangeEdge
 from experiments.objectives.mlp.remedies import Remedy, remedies_for
 from experiments.objectives.mlp.study_answers import answer
@@ -116,8 +117,8 @@ class MlpAdvisor(SupervisedAdvisor):
         table = self.runs.table.assign(configuration=self.runs.ids)
         cause = table["diagnosis"].mask(self.runs.collapsed, "collapses")
         votes = cause.groupby([table["configuration"], cause]).transform("size")
-        # One collapsed trial decides the diagnosis. Otherwise the commonest wins, and a fault wins a tie with healthy.
-        weight = votes + len(table) * self.runs.collapsed - 0.5 * (cause == "healthy")
+        # One collapsed or diverged trial decides. Otherwise the commonest wins, and a fault wins a tie with healthy.
+        weight = votes + len(table) * (self.runs.collapsed | self.runs.diverged) - 0.5 * (cause == "healthy")
         chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
 
@@ -130,7 +131,7 @@ class MlpAdvisor(SupervisedAdvisor):
 
     def _count_sentence(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
         """A sentence on which configurations have this fault, and in how many of their trials."""
-        trials = counted(int(self.runs.counts[affected].sum()), "exploring trial" if self.searched else "trial")
+        trials = counted(int(self.runs.n_tried[affected].sum()), "exploring trial" if self.searched else "trial")
         layer, *others = set(cases["layer"])
         where = f" in {_with_article(layer)}" if layer and not others else ""
         return f"{self.name_configurations(affected)} {_symptom(cause, cases)}{where} ({len(cases):,} of {trials})."
@@ -153,11 +154,11 @@ class MlpAdvisor(SupervisedAdvisor):
         """A sentence on the best of these remedies that the sweep tried on this configuration. Empty if none helped."""
         runs = self.runs
         cures = {other: remedy.key for remedy in remedies for other in self._tried(index, remedy)}
-        sound = [other for other in cures if not runs.all_diverged[other] and not self.n_collapsed[other]]
+        sound = [other for other in cures if not runs.n_lost[other] and not self.n_collapsed[other]]
         best = max(sound, key=runs.means.__getitem__, default=index)
         if runs.means[best] <= runs.means[index] + runs.metric.margin:
             return ""
-        now, then = (runs.metric.format(runs.sign * runs.means[one]) for one in (index, best))
+        now, then = (mean_text(runs, one) for one in (index, best))
         return f"With {cures[best]}={runs.configurations[cures[best]][best]} it averages {then} in place of {now}."
 
     def _advice(self, example: pd.Series) -> tuple[str, str | None]:

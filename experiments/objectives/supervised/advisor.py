@@ -74,10 +74,6 @@ class SupervisedAdvisor(Advisor):
             n, unit = self._split_size("val")
             if n < FEW_VALIDATING:
                 text += f" The score rests on only {counted(n, f'validation {unit}')}; folds=5 would steady it."
-        diverged = runs.table[runs.table["status"] == "diverged"]
-        if not diverged.empty:
-            level = "at chance level" if runs.metric.percent else "as the worse of guessing and the worst trial"
-            text += f" Diverged trials count {level}, {runs.metric.format(diverged[runs.metric.name].iloc[0])}."
         if self.searched:
             text += " These figures are the finalists', on seeds that had no part in the search."
         return Finding("Limits", text + self.few_seeds_caveat())
@@ -109,7 +105,8 @@ class SupervisedAdvisor(Advisor):
         # A sweep that was saved in format 1 records only the accuracy of guessing.
         guessed = facts["guess_score"] if "guess" in facts else facts["baseline_acc"]
         if metric.sign * (cautious_score - guessed) <= metric.margin:
-            who = "The winner does not clearly beat" if "data" in self.runs.varied else "No configuration clearly beats"
+            others_may = "data" in self.runs.varied or (self.runs.matrix.tiers == 1).any()
+            who = "The winner does not clearly beat" if others_may else "No configuration clearly beats"
             guess = facts.get("guess") or f"the commonest class, {facts['commonest_class']}"
             where = " on the test rows" if facts["n_test"] else ""
             yield Finding(

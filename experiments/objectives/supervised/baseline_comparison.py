@@ -26,8 +26,8 @@ def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     metric = runs.metric
     table = pd.read_csv(io.BytesIO(sweep.files["baselines.csv"]))
     is_ok = table["status"] == "ok"
-    if not is_ok.all():
-        name, cause = table[~is_ok][["baseline", "evidence"]].fillna("its scores were not finite").iloc[0]
+    unfitted = table[~is_ok].drop_duplicates("baseline").reindex(columns=["baseline", "evidence"])
+    for name, cause in unfitted.astype(object).fillna("its scores were not finite").itertuples(index=False):
         yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted: {cause}.")
     if not is_ok.any():
         return
@@ -37,7 +37,7 @@ def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     rival, *others = (metric.sign * means[metric.name]).drop("winner").sort_values(ascending=False).index
     pair = both[both["baseline"].isin(["winner", rival])]
     pair = pair.assign(baseline=as_factor(pair["baseline"]))
-    pair_runs = replace(runs, table=pair, factors=["baseline"], raced=False)
+    pair_runs = replace(runs, table=pair, factors=["baseline"], raced=False, failed=None)
     verdict = against_best(compare(pair_runs), "baseline", "winner")["verdict"].iloc[0]
 
     def both_scores(column: str) -> str:
@@ -45,7 +45,8 @@ def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
 
     evidence = f"{both_scores(metric.name)} {metric.title}"
     test = columns[-1]
-    if test != metric.name and means[test].notna().all():
+    tested = test != metric.name and means[test].notna().all()
+    if tested:
         evidence += f", and {both_scores(test)} on the test rows"
         # The winner was chosen on the validation rows, so a lead there must show on the test rows too.
         if verdict == "better" and metric.sign * (means[test]["winner"] - means[test][rival]) <= 0:
@@ -55,7 +56,10 @@ def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     doubt = ", as far as these rows can tell" if verdict == "unclear" else ""
     text = f"{who} is {relation} {TITLES[rival]}{doubt}: {evidence}."
     for other in others:
-        text += f" With {TITLES[other]} it is {runs.metric.format(means[metric.name][other])}."
+        on_test = f", and {metric.format(means[test][other])} on the test rows" if tested else ""
+        text += f" With {TITLES[other]} it is {metric.format(means[metric.name][other])} {metric.title}{on_test}."
+    if runs.n_diverged[runs.ranking[0]]:
+        text += f" {who}'s means are partly filled in."
     if verdict == "worse":
         which = "trees" if rival == "boosting" else "linear model"
         classifier, regressor = CLASSES[rival]

@@ -12,7 +12,7 @@ from experiments.core.space import INACTIVE
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.html.page_tables import MEAN_SEED, configuration_tables
-from experiments.reporting.ranking_table import interval_text, score_names
+from experiments.reporting.ranking_table import score_cells, score_names
 
 MAX_EVENLY_SPACED = 15  # a key with more numbers than this gets a continuous axis
 SPLITS = {"train": "training", "val": "validation", "test": "test"}
@@ -27,9 +27,8 @@ def chart_data(report: Report) -> dict[str, Any]:
     scores = tables.scores.copy()
     names = score_names(report)
     for k, shown in enumerate(report.metrics):
-        scores[f"text_{k}"] = [shown.format(mean) for mean in scores[f"mean_{k}"]]
-        ends = zip(scores[f"low_{k}"], scores[f"high_{k}"], strict=True)
-        scores[f"interval_{k}"] = [interval_text(runs, shown, low, high) for low, high in ends]
+        cells = score_cells(runs, shown, scores[[f"mean_{k}", f"low_{k}", f"high_{k}", "n", "n_diverged"]])
+        scores[f"text_{k}"], scores[f"interval_{k}"] = map(list, zip(*cells, strict=True))
     by_importance = [term for term in report.importance.shares["term"] if term in runs.factors]
     sampled = {*report.surveyed.sampled, *(key for subset in report.conditional for key in subset.runs.sampled)}
     metric = runs.metric

@@ -23,7 +23,8 @@ class ConfigurationTables(NamedTuple):
 
     Attributes:
         keys: for each row, its value of each factor, as a categorical.
-        scores: for each row, n, could_be_best, mean_K, low_K and high_K, and any stage, step and diagnosis.
+        scores: for each row, n, n_diverged, n_failed, could_be_best, mean_K, low_K and high_K, and any stage, step
+            and diagnosis.
         runs: for each run, its row and score_K, and any seed, status, diagnosis and evidence.
         curves: a column for each measure, indexed by (row, seed, step).
     """
@@ -57,7 +58,9 @@ def configuration_tables(report: Report) -> ConfigurationTables:
 
 def _scores(report: Report) -> pd.DataFrame:
     summary = report.summary
-    scores = summary[["n", "could_be_best"]].copy()
+    scores = summary[["n", "could_be_best"]].assign(
+        n_diverged=report.runs.n_diverged[summary.index], n_failed=report.runs.n_failed[summary.index]
+    )
     for k, metric in enumerate(report.metrics):
         for part in ("mean", "low", "high"):
             scores[f"{part}_{k}"] = summary[f"{metric.name}_{part}"]

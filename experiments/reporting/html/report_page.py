@@ -5,6 +5,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from experiments.analysis.runs import names_of
+from experiments.core.formatting import listed
 from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
@@ -43,6 +45,7 @@ def report_page(
     terms = dict(terms or {})
     unit = 100 if report.runs.metric.percent else 1  # the forest plot gives a percentage's differences in points
     sweep = report.sweep
+    all_crashed = names_of(report.runs.all_failed[report.runs.factors])
     return render(
         "report.html",
         report=report,
@@ -58,6 +61,7 @@ def report_page(
         baselines=sweep and sweep.files.get("baselines.csv"),
         failures=sweep.failures if sweep else [],
         n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
+        all_crashed=all_crashed and listed(all_crashed, ROWS_WITHOUT_SCRIPTS),
         about_keys={key: terms[key] for factor in report.runs.factors for key in factor.split("/") if key in terms},
         terms=used_terms(report, terms),
         data=chart_data(report),

@@ -47,12 +47,15 @@ def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigur
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     """The name, the caption and the figure of each plot that does not depend on the objective."""
     runs, sweep, importance = report.surveyed, report.sweep, report.importance
+    if runs.diverged.all():  # there is no score to draw
+        return
     keys = [term for term in importance.shares["term"] if term in runs.varied]
     hue = strip_plot.colour_key(runs, keys)
     limit = axis_limit(runs)
+    filled_in = " A run that diverged is drawn at its filled-in score." if runs.diverged.any() else ""
     if forest := forest_plot.forest_data(report):
         yield "verdicts", *forest_plot.forest_figure(forest)
-    yield from _by_each_key(report, keys, hue)
+    yield from ((name, caption + filled_in, figure) for name, caption, figure in _by_each_key(report, keys, hue))
     if len(keys) > 1:
         pair = max(importance.significant_pairs, key=importance.significant_pairs.__getitem__, default=keys[:2])
         cells = ", each cell at its best of the other settings" if len(keys) > 2 or runs.sampled else ""
@@ -60,7 +63,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         shown = runs.in_ranges() if runs.sampled else runs
         yield (
             "heatmap",
-            f"{pair[0]} against {pair[1]}{cells}.{limit_note}",
+            f"{pair[0]} against {pair[1]}{cells}.{limit_note}{filled_in}",
             heat_map(shown, pair[0], pair[1], limit),
         )
     if keys and not why_no_shares(runs, importance):

@@ -28,7 +28,7 @@ function renderRunsTable() {
   const cellTexts = (row, run) => [
     row.label,
     run.seed,
-    ...data.scores.map(({ k }) => formatScore(run[`score_${k}`])),
+    ...data.scores.map(({ k }) => (run.status === "diverged" ? "–" : formatScore(run[`score_${k}`]))),
     ...otherFields.map((field) => run[field]),
   ];
   const all = [...visiblePicks().keys()].flatMap((row) => row.runs.map((run) => cellTexts(row, run)));

@@ -7,10 +7,10 @@ const collator = new Intl.Collator("en", { numeric: true });
 const withDetail = (text, detail) => [text, detail && " ", detail && element("small", {}, detail)];
 const withDefinition = (term) => element("span", { title: glossary.get(term) }, term);
 
-/** For example "2 diverged". Gives false if no run diverged, or if the row's diagnosis already says "diverged". */
-function divergedNote(row) {
-  const diverged = row.runs.filter((run) => run.status === "diverged").length;
-  return diverged > 0 && row.diagnosis !== "diverged" && `${diverged} diverged`;
+/** For example "2 diverged". A row whose diagnosis says "diverged" need not repeat it. */
+function lossesNote(row) {
+  const diverged = row.n_diverged > 0 && row.diagnosis !== "diverged" && `${row.n_diverged} diverged`;
+  return [diverged, row.n_failed > 0 && `${row.n_failed} more crashed`].filter(Boolean).join(", ");
 }
 
 /** A column's `sortValue` gives a number or a string to sort by. Its `content` gives what a cell shows. */
@@ -31,7 +31,7 @@ const columns = [
     sortValue: (row) => row[`mean_${k}`],
     content: (row) => withDetail(row[`text_${k}`], row[`interval_${k}`]),
   })),
-  { heading: "runs", sortValue: (row) => row.n, content: (row) => withDetail(row.n, divergedNote(row)) },
+  { heading: "runs", sortValue: (row) => row.n, content: (row) => withDetail(row.n, lossesNote(row)) },
   isSearch && { heading: "stage", sortValue: (row) => row.stage, content: (row) => row.stage },
   "diagnosis" in rows[0] && {
     heading: "diagnosis",
