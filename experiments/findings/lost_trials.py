@@ -39,7 +39,7 @@ def errors_text(errors: Iterable[str]) -> str:
     by_kind: dict[str, list[str]] = {}
     for error in map(str, errors):
         by_kind.setdefault(error.partition(": ")[0], []).append(error)
-    if len(by_kind) == 1 and len(distinct := set(*by_kind.values())) == 1:
+    if len(distinct := {error for own in by_kind.values() for error in own}) == 1:
         return f"{distinct.pop().removesuffix('.')}."
     kinds = sorted(by_kind.items(), key=lambda item: -len(item[1]))
     parts = []

@@ -118,8 +118,8 @@ def _same_scores(runs: Runs, rivals: pd.DataFrame, indexes: Array) -> str:
     factor, winner, scores = rivals["factor"].iloc[0], runs.ranking[0], runs.outcomes
     levels = runs.configurations[factor].to_numpy()
     settings = names_of(runs.configurations[[other for other in runs.varied if other != factor]])
-    own = {settings[index]: index for index in np.flatnonzero(levels == levels[winner])}
-    theirs = np.flatnonzero(np.isin(levels, levels[indexes]))
+    own = {settings[index]: index for index in np.flatnonzero(levels == levels[winner]).tolist()}
+    theirs = np.flatnonzero(np.isin(levels, levels[indexes])).tolist()
     pairs = [(own[settings[index]], index) for index in theirs if settings[index] in own]
     differing = [(a, b) for a, b in pairs if (np.abs(scores[a] - scores[b]) > 0).any()]
     all_scored = all((np.isnan(scores[a]) == np.isnan(scores[b])).all() for a, b in pairs)

@@ -169,6 +169,9 @@ def _clean_table(
         first, others = replicates.iloc[:, 0], replicates.iloc[:, 1:]
         table[replicate] = first.str.cat(others, sep=" ") if len(replicate_columns) > 1 else first
     table[metric.name] = scores
+    filled_in = ~np.isfinite(to_numbers(sheet, metric.name, finite=False))
+    if filled_in.any() and "status" not in table:
+        table["status"] = np.where(filled_in, "diverged", "ok")
     return table, replicate
 
 

@@ -95,7 +95,8 @@ class Comparator:
     def could_be_best(self) -> Array:
         """(configurations,) true for those that the winner does not beat."""
         unbeaten = self.lower_bound(np.array(self.winner), np.arange(len(self.matrix.means))) <= 0
-        return unbeaten & ~self.matrix.all_diverged & (self.matrix.tiers == self.matrix.tiers[self.winner])
+        tiers = self.matrix.tiers
+        return np.asarray(unbeaten & ~self.matrix.all_diverged & (tiers == tiers[self.winner]))
 
     def lower_bound(self, ahead: Array, behind: Array) -> Array:
         """The bound on the lead of each configuration in `ahead` over the one at the same place in `behind`."""

@@ -29,7 +29,7 @@ def fragile(kind, seed):
         raise RuntimeError("out of memory")
     if (kind == "crashes" and seed > 0) or (kind == "flaky" and seed == 0):
         raise ValueError("bad batch")
-    if kind == "nan" or (kind == "diverges" and seed > 0):
+    if kind == "blank" or (kind == "diverges" and seed > 0):
         return math.nan
     return noise(kind, seed) + (1 if kind == "healthy" else 2)
 
@@ -39,17 +39,17 @@ def cells(result):
 
 
 def test_what_mostly_fails_ranks_below_what_is_healthy(sweep):
-    result = sweep({"kind": ["broken", "nan", "diverges", "crashes", "healthy"]}, objective=fragile)
-    assert result.summary["kind"].tolist() == ["healthy", "crashes", "diverges", "nan", "broken"]
+    result = sweep({"kind": ["broken", "blank", "diverges", "crashes", "healthy"]}, objective=fragile)
+    assert result.summary["kind"].tolist() == ["healthy", "crashes", "diverges", "blank", "broken"]
     assert result.summary["n_failed"].tolist() == [0, 7, 0, 0, 8]
     assert result.summary["could_be_best"].tolist() == [True, False, False, False, False]
-    _, crashes, diverges, nan, broken = cells(result)
+    _, crashes, diverges, blank, broken = cells(result)
     assert crashes[3] == "8 (7 crashed)"
     assert diverges[2].endswith("partly filled in")
-    assert nan[2:] == ["–", "8 (8 diverged)"]
+    assert blank[2:] == ["–", "8 (8 diverged)"]
     assert broken[1:] == ["broken", "–", "8 (all crashed)"]
     assert "8 with RuntimeError: out of memory; 7 with ValueError: bad batch." in str(result)
-    assert "15 trials diverged and gave no score: kind=nan (8 of 8) and kind=diverges (7 of 8)" in str(result)
+    assert "15 trials diverged and gave no score: kind=blank (8 of 8) and kind=diverges (7 of 8)" in str(result)
     assert "is better than" not in str(result)
     assert "seeds='auto'" not in str(result)
 
@@ -66,7 +66,7 @@ def test_a_race_spends_little_on_what_mostly_fails(sweep):
 
 
 def test_a_sweep_without_any_score_is_blank_and_has_failed(sweep, tmp_path):
-    keys = {"objective": fragile, "kind": "nan", "results": tmp_path, "n_jobs": 1, "report": False, "name": "blank"}
+    keys = {"objective": fragile, "kind": "blank", "results": tmp_path, "n_jobs": 1, "report": False, "name": "blank"}
     assert sweep(**keys).summary["score_mean"].isna().all()
     with pytest.raises(SystemExit, match="every trial diverged"):
         run_and_print(*plan_sweep(new_loader(), as_overrides({}, keys), ""))

@@ -72,6 +72,13 @@ def test_an_export_of_a_random_search_is_read_in_ranges(tmp_path):
     assert set(report.comparisons.query("factor == 'params_act'")["verdict"]) == {"unclear"}
 
 
+def test_a_foreign_setting_that_mostly_diverged_does_not_win(tmp_path):
+    table = pd.DataFrame({"lr": [1] * 4 + [2] * 4, "score": [9, "NaN", "NaN", "NaN", 1, 1.1, 1.2, 1.3]})
+    text = " ".join(map(str, analysed(tmp_path, table, ["lr"], "score").findings))
+    assert text.startswith("lr=2 wins")
+    assert "Of the 4 trials of lr=1, 3 diverged" in text
+
+
 def test_spellings_gaps_and_pairing_in_a_foreign_table(tmp_path):
     table = pd.DataFrame({"LR": ["0.1", "1e-1", "0.10", "1", "1.0", "1", "1"], "fold": [1, 2, 3, 1, 2, 3, 4]})
     table["loss"] = [10, 20, 30, 11, 21.1, 30.9, None]
