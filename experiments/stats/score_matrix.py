@@ -73,6 +73,8 @@ class ScoreMatrix:
     def ignores_seeds(self) -> bool:
         """Whether runs were repeated, and always gave the same score."""
         is_constant = np.nanmax(self.scores, axis=1) == np.nanmin(self.scores, axis=1)
+        if self.lost is not None:  # a failure on only some seeds depends on the seed too
+            is_constant &= (self.lost == 0) | (self.lost == 1)
         return bool(self.counts.max() > 1 and is_constant.all())
 
     @property

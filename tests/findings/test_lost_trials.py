@@ -73,6 +73,10 @@ def test_a_sweep_without_any_score_is_blank_and_has_failed(sweep, tmp_path):
     assert _of_folder(tmp_path / "blank/config.yaml", 0, tmp_path / "blank/summary.csv", 0).state == "failed"
 
 
+def test_a_score_that_diverges_on_some_seeds_depends_on_the_seed(sweep):
+    assert "never varies" not in str(sweep(objective=lambda seed: 1 if seed else math.nan))
+
+
 def test_a_functions_test_score_goes_by_its_own_name(sweep):
     result = sweep({"x": [0, 1]}, objective=lambda x, seed: {"val_acc": 0.821 + x / 10, "test_acc": 0.521})
     assert result.findings[0] == "x=1 wins with test_acc 0.521, at val_acc 0.921."

@@ -83,6 +83,8 @@ def test_baselines_share_the_winners_folds_and_end_in_one_verdict(sweep):
     assert table["val_acc"]["boosting", 2] == pytest.approx(trees.score(rows[held], labels[held]))
     assert "The network is worse than boosted trees" in str(found)
     assert "Use the trees" in str(found)
+    val, test = table.loc["linear", ["val_acc", "test_acc"]].mean()
+    assert f"With a linear model it is {val:.1%} validation accuracy, and {test:.1%} on the test rows." in str(found)
     good = sweep(data=data, recipe="modern", hidden=32, lr=0.03, epochs=60, folds=3, baselines=True)
     assert "Use the trees" not in str(good)
     assert "boosted trees" in str(good)
