@@ -99,7 +99,7 @@ def test_help_and_the_resolved_config(tmp_path):
     shown = run("sweep", "--help", cwd=tmp_path)
     assert all(
         re.search(rf"^  {word}\b", shown, re.MULTILINE)
-        for word in (*DEFAULTS, *RUN_KEYS, *STUDIES, "dense100", "three_layer")
+        for word in (*DEFAULTS, *(key.removeprefix("run.") for key in RUN_KEYS), *STUDIES, "dense100", "three_layer")
     )
     config = yaml.safe_load(run("sweep", "recipe=dense100", "--cfg", "job", "lr=0.5", cwd=tmp_path))
     assert (config["hidden"], config["lr"], config["seeds"]) == (100, 0.5, 10)

@@ -60,7 +60,7 @@ def test_different_metrics_and_code_mix_only_when_asked(own):
     a, cheap, other = own("a", {"lr": [1, 2]}), own("b", {"lr": [3]}, metric="cost"), own("c", {"lr": [1, 3]}, slope)
     with pytest.raises(InputError, match=r"different metrics.*\n.*--metric score"):
         joined(a, cheap)
-    assert list(joined(a, cheap, metric="cost").summary["cost_mean"]) == [3, 2, 1]
+    assert list(joined(a, cheap, metric="cost").summary["cost_mean"]) == [1, 2, 3]
     with pytest.raises(InputError, match=r"different code.*\n.*--factors objective"):
         joined(a, other)
     summary = joined(a, other, factors=["objective"]).summary
