@@ -109,7 +109,7 @@ class SweepRecord:
         runs, leaders = self.runs, []
         if runs:
             names = [runs.names[index] for index in runs.ids]
-            leaders = leaders_of(names, runs.table[self.metric.name].tolist(), self.metric)
+            leaders = leaders_of(names, runs.table[self.metric.name].mask(runs.diverged).tolist(), self.metric)
         return SweepStatus(
             self.config["command"],
             name,

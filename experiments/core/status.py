@@ -1,7 +1,7 @@
 """A sweep's progress and its leaders so far, as `mlp-sweep ui` and `mlp-sweep history` show them."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -78,8 +78,19 @@ def leaders_of(names: Iterable[str], scores: list[float], metric: Metric) -> lis
     """
     if all(map(math.isnan, scores)):
         return []
-    by_name = defaultdict(list)
-    for name, score in zip(names, metric.impute(scores).tolist(), strict=True):
+    by_name, n_diverged = defaultdict(list), Counter[str]()
+    for name, measured, score in zip(names, scores, metric.impute(scores).tolist(), strict=True):
         by_name[name].append(score)
-    leaders = [Leader(name, math.fsum(own) / len(own), len(own), own[:MAX_SCORES]) for name, own in by_name.items()]
-    return sorted(leaders, key=lambda leader: -metric.sign * leader.mean)[:MAX_LEADERS]
+        n_diverged[name] += math.isnan(measured)
+
+    def leader(name: str) -> Leader:
+        own = by_name[name]
+        note = f" ({n_diverged[name]} of {len(own)} diverged, and are filled in)" if n_diverged[name] else ""
+        return Leader(name + note, math.fsum(own) / len(own), len(own), own[:MAX_SCORES])
+
+    def rank(name: str) -> tuple[bool, float]:
+        """As in the report, a configuration that lost over half of its trials comes after the others."""
+        own = by_name[name]
+        return 2 * n_diverged[name] > len(own), -metric.sign * math.fsum(own) / len(own)
+
+    return [leader(name) for name in sorted(by_name, key=rank)[:MAX_LEADERS]]

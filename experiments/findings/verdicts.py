@@ -178,4 +178,5 @@ def _outlook(runs: Runs, rows: pd.DataFrame, wide: bool) -> str:
     else:
         which = f"{len(needed)} of them"
     of_each = " of each" if unit == "runs" else ""
-    return f"about {needed.max()} {unit}{of_each} may settle {which}"
+    finishing = " that finish" if runs.n_failed.any() else ""  # the user may have run that many already
+    return f"about {needed.max()} {unit}{of_each}{finishing} may settle {which}"

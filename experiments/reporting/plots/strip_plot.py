@@ -68,10 +68,14 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
 
     dot_colours = np.array([to_rgb(colour) for colour in colours.values()])[hues.cat.codes]
     crowded = len(table) > CROWDED
-    sns.scatterplot(
-        x=dots_x, y=table[runs.metric.name].to_numpy(), color=dot_colours,
-        s=8 if crowded else 22, alpha=0.35 if crowded else 0.65, linewidth=0, ax=axes,
-    )  # fmt: skip
+    scores, measured = table[runs.metric.name].to_numpy(), ~runs.diverged
+    if measured.any():
+        sns.scatterplot(
+            x=dots_x[measured], y=scores[measured], color=dot_colours[measured],
+            s=8 if crowded else 22, alpha=0.35 if crowded else 0.65, linewidth=0, ax=axes,
+        )  # fmt: skip
+    if not measured.all():
+        axes.scatter(dots_x[~measured], scores[~measured], 30, dot_colours[~measured], marker="x", linewidths=1)
     if not is_sampled:
         means = pd.DataFrame({"x": centres, "mean": runs.means[runs.ids], "lane": hues.to_numpy() if dodged else ""})
         best_means = means.groupby(["lane", "x"], observed=True)["mean"].max()
@@ -83,7 +87,8 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
             axes.plot(xs, ys, "_", color=style.INK, markersize=bar_size, markeredgewidth=1.5)
 
     _label_x(axes, values, place, log, is_sampled)
-    axes.set(xlabel=style.shorten(factor or "every seed", 60), ylabel=style.shorten(runs.metric.title, 45))
+    note = "" if measured.all() else "\n× marks a run that diverged. Its score is filled in."
+    axes.set(xlabel=style.shorten(factor or "every seed", 60) + note, ylabel=style.shorten(runs.metric.title, 45))
     if n_strips == 1:
         axes.set_xlim(place[0] - 0.6, place[0] + 0.6)
     if runs.metric.percent:
