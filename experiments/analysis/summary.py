@@ -18,8 +18,6 @@ def summarise(runs: Runs, metrics: list[Metric]) -> pd.DataFrame:
     summary = runs.configurations.assign(n=np.bincount(runs.ids))
     if runs.has_status:
         summary["n_diverged"] = runs.n_diverged
-    if runs.failed is not None and "n_failed" not in runs.factors:
-        summary["n_failed"] = runs.n_failed
     for metric in metrics:
         scores = runs.pivot(metric.name)
         interval = t_interval(scores, runs.matrix.fold_overlap)
@@ -28,7 +26,10 @@ def summarise(runs: Runs, metrics: list[Metric]) -> pd.DataFrame:
             if runs.validation_set and metric.minimize:  # a model's error is never negative
                 values = values.clip(0)
             summary[f"{metric.name}_{part}"] = values.clip(0, 1).round(6) if metric.percent else values
-    return summary.assign(could_be_best=runs.comparator.could_be_best).loc[runs.ranking]
+    summary["could_be_best"] = runs.comparator.could_be_best
+    if runs.failed is not None and "n_failed" not in runs.factors:  # it goes last, so that no other column moves
+        summary["n_failed"] = runs.n_failed
+    return summary.loc[runs.ranking]
 
 
 def with_all_failed(summary: pd.DataFrame, runs: Runs) -> pd.DataFrame:
