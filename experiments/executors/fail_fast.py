@@ -3,10 +3,10 @@
 import random
 import re
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from experiments.core.trial import Result
+from experiments.core.trial import FinishedTrial, Result
 from experiments.executors.base import Task
 
 MIN_PROBES = 4
@@ -36,23 +36,34 @@ class TaskQueue(Collection[Task]):
 
 
 class FailFast:
-    """If the first trials fail, it moves a few varied ones to the front of the queue to see whether they fail too."""
+    """If the first trials fail, it moves a few varied ones to the front of the queue to see whether they fail too.
 
-    def __init__(self, queue: TaskQueue) -> None:
+    Args:
+        queue: the trials that are about to run.
+        earlier: the results that the sweep has already.
+    """
+
+    def __init__(self, queue: TaskQueue, earlier: Iterable[Result]) -> None:
         self.queue = queue
+        self.causes = set(map(_cause, earlier))
+        self.finished: set[str] = set()
         self.probes: list[Task] | None = None
-        self.has_hope = False
 
-    def is_hopeless(self, results: Mapping[str, Result]) -> bool:
-        """Whether no trial has succeeded, and every probe has failed in the same way. Call it as results come in."""
-        if self.has_hope:
+    def is_hopeless(self, batch: list[FinishedTrial]) -> bool:
+        """Take in new results. True if no trial has succeeded, and every probe has failed in the same way."""
+        self.causes.update(_cause(finished.result) for finished in batch)
+        if None in self.causes or len(self.causes) > 1:
             return False
-        causes = {result.error and re.sub(r"[\d.]+", "", result.error) for result in results.values()}
-        if None not in causes and self.probes is None:
+        self.finished.update(finished.trial.digest for finished in batch)
+        if self.probes is None:
             self.probes = _varied(self.queue.tasks)
             self.queue.urgent.extend(self.probes)
-        self.has_hope = None in causes or len(causes) > 1 or not self.probes
-        return not self.has_hope and all(probe.trial.digest in results for probe in self.probes or ())
+        return bool(self.probes) and all(probe.trial.digest in self.finished for probe in self.probes)
+
+
+def _cause(result: Result) -> str | None:
+    """Its error without any numbers, which differ between trials that fail alike. None if it did not fail."""
+    return result.error and re.sub(r"[\d.]+", "", result.error)
 
 
 def _varied(tasks: list[Task]) -> list[Task]:

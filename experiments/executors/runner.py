@@ -83,7 +83,7 @@ class Runner:
             return
         self.progress(len(pending), 0)
         queue = self._queue(pending)
-        fail_fast = None if self.options.keep_going or self.launcher else FailFast(queue)
+        fail_fast = None if self.options.keep_going or self.launcher else FailFast(queue, self.results.values())
         with closing(self._train(queue)) as batches, meanwhile():
             for batch in batches:
                 with interrupts.deferred():
@@ -93,7 +93,7 @@ class Runner:
                         self._record(finished)
                     self.n_trained += len(batch)
                     self.progress(0, len(batch))
-                if fail_fast and fail_fast.is_hopeless(self.results):
+                if fail_fast and fail_fast.is_hopeless(batch):
                     self.gave_up = True
                     return
 

@@ -4,6 +4,7 @@ import argparse
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hydra._internal.utils import get_args_parser
 from hydra.core.config_store import ConfigStore
@@ -61,12 +62,14 @@ def read_command_line(arguments: list[str]) -> CommandLine:
         flags += ["--config-path", str(folders[0]), "--config-dir", str(CONF)]
     main = _main_config(given.config_name or "config", folders)
     selection = GroupSelection(Composer(new_loader(*folders), main), overrides)
-    _store_defaults(selection, is_shown=bool(given.cfg or given.info))
+    # Composing is slow, and the main file and the recipes set neither `objective` nor `results`.
+    from_files = selection.compose({}).values if _uses_other_files(selection) else {}
+    _store_defaults(named_objective(selection, from_files), is_shown=bool(given.cfg or given.info))
     if selection.composer.study_file is not None:
         store_study(selection.composer.study_file)
 
     for_hydra = [_for_hydra(override, selection) for override in overrides]
-    for_hydra += _expanded_results(selection)
+    for_hydra += _expanded_results(selection, from_files)
     if not any(_modes(given)) and any(map(_needs_multirun, overrides)):
         flags.append("--multirun")
     hydra_arguments = [f"--config-dir={own_folder}"] if own_folder else []
@@ -133,30 +136,26 @@ def _main_config(name: str, folders: list[Path]) -> str:
     return WRAPPER
 
 
-def _store_defaults(selection: GroupSelection, is_shown: bool) -> None:
+def _store_defaults(named: Any, is_shown: bool) -> None:
     """Give Hydra every key's default. A user's code is imported for its defaults only if --cfg or --info shows them."""
-    may_name_one = "objective" in selection.assignments or _uses_own_files(selection)
-    named = named_objective(selection, selection.compose({})) if may_name_one else None
     defaults = objective_for(named).parameters.defaults if is_shown or not named else {}
     plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
     plain = json.loads(json.dumps(plain))  # tuples become lists, since OmegaConf 2.4 lets only a tuple replace a tuple
     ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")
 
 
-def _expanded_results(selection: GroupSelection) -> list[str]:
+def _expanded_results(selection: GroupSelection, from_files: dict[str, Any]) -> list[str]:
     """An override with the ~ in `results` expanded, if it has one. Hydra would make a folder named ~ for its jobs."""
-    results = selection.assignments["results"].value if "results" in selection.assignments else None
-    if results is None and _uses_own_files(selection):
-        results = selection.compose({}).values.get("results")
+    typed = selection.assignments.get("results")
+    results = typed.value if typed else from_files.get("results")
     is_in_home = isinstance(results, str) and results.startswith("~")
     return [f"++results={quoted(str(Path(str(results)).expanduser()))}"] if is_in_home else []
 
 
-def _uses_own_files(selection: GroupSelection) -> bool:
-    """Whether a config file of the user's may set keys."""
-    return selection.composer.main != "config" or bool(
-        selection.assignments.keys() & set(selection.groups) - {"recipe"}
-    )
+def _uses_other_files(selection: GroupSelection) -> bool:
+    """Whether any config file is chosen besides our main one and a recipe."""
+    chosen_groups = selection.assignments.keys() & set(selection.groups)
+    return selection.composer.main != "config" or bool(chosen_groups - {"recipe"})
 
 
 def _for_hydra(override: str, selection: GroupSelection) -> str:

@@ -59,7 +59,7 @@ def plan_sweep(
     shared = selection.compose_shared()
     if not main:
         refuse_job_settings(shared.hydra)
-    objective = objective_for(named_objective(selection, shared))
+    objective = objective_for(named_objective(selection, shared.values))
     groups, given = selection.groups, selection.assignments
     if refused := [group for group in groups if group in given and group in objective.parameters.refused]:
         raise InputError(f"{refused[0]} sets keys of the built-in network, and objective= names another. Leave it out.")
@@ -74,11 +74,11 @@ def plan_sweep(
     return PlannedSweep(objective, plan)
 
 
-def named_objective(selection: GroupSelection, shared: Composed) -> Any:
+def named_objective(selection: GroupSelection, from_files: Settings) -> Any:
     """The value of the key `objective`. A sweep of it gives None here, and is refused later like any swept run key."""
     assignment = selection.assignments.get("objective")
     if not assignment:
-        return shared.values.get("objective")
+        return from_files.get("objective")
     return None if assignment.swept or assignment.value is DELETED else assignment.value
 
 

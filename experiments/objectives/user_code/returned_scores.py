@@ -43,7 +43,7 @@ def result_of(call: Callable[[], Any], keys: Collection[str]) -> Result:
             returned = stop.value
     final = {} if steps and returned is None else _scores(returned, keys, texts)
     if not final and not steps:
-        raise TypeError(f"an objective must give a number or a dict with numbers, and it gave {returned!r:.60}")
+        raise _no_number(returned)
     latest = {name: value for step in steps for name, value in step.items()}
     curve: dict[str, list[float]] = {}
     if steps:
@@ -58,7 +58,7 @@ def _scores(returned: Any, keys: Collection[str], texts: dict[str, str]) -> Scor
     """The numbers in one returned value. Short text goes to `texts`, None as empty text. All else is left out."""
     if not isinstance(returned, Mapping):
         if (number := _as_number(returned)) is None:
-            raise TypeError(f"an objective must give a number or a dict with numbers, and it gave {returned!r:.60}")
+            raise _no_number(returned)
         returned = {"score": number}
     scores = {}
     for name, value in _flattened(returned):
@@ -71,6 +71,10 @@ def _scores(returned: Any, keys: Collection[str], texts: dict[str, str]) -> Scor
         elif (number := _as_number(value)) is not None:
             scores[column] = number
     return scores
+
+
+def _no_number(returned: Any) -> TypeError:
+    return TypeError(f"an objective must give a number or a dict with numbers, and it gave {returned!r:.60}")
 
 
 def _flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
