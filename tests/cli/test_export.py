@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import onnxruntime
@@ -11,19 +10,9 @@ from mlpcore.errors import InputError
 from tests.helpers import ROOT, customers
 
 
-@pytest.fixture
-def call(monkeypatch, capsys):
-    def call(*words):
-        monkeypatch.setattr(sys, "argv", ["export", *map(str, words)])
-        export.main()
-        return capsys.readouterr().out
-
-    return call
-
-
 def test_the_file_says_enough_to_repeat_a_sweeps_predictions(sweep, call, tmp_path):
     swept = sweep(recipe="tabular", epochs=5, seeds=1)
-    assert "age, spend, plan=" in call(swept.folder, "--out", tmp_path / "new" / "churn.onnx")
+    assert "age, spend, plan=" in call(export, swept.folder, "--out", tmp_path / "new" / "churn.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "new" / "churn.onnx")
     features = json.loads(session.get_modelmeta().custom_metadata_map["features"])
     rows = pd.get_dummies(customers(), prefix_sep="=")[features].to_numpy(np.float32)
@@ -35,5 +24,5 @@ def test_a_file_that_cannot_be_written_is_named_and_leaves_nothing(call, tmp_pat
     (tmp_path / "taken.onnx").mkdir()
     for out in ("taken.onnx", "best.npz"):
         with pytest.raises(InputError, match=out):
-            call(released, "--out", tmp_path / out)
+            call(export, released, "--out", tmp_path / out)
     assert [path.name for path in tmp_path.iterdir()] == ["taken.onnx"]
