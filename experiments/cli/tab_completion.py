@@ -8,7 +8,7 @@ from experiments.core.run_keys import RUN_KEYS
 from experiments.hydra.composition import CONF
 from experiments.objectives.mlp.parameters import NETWORK_KEYS
 
-KEYS = NETWORK_KEYS | RUN_KEYS
+KEYS = NETWORK_KEYS | {declared.name: declared for declared in RUN_KEYS.values()}
 GROUPS = ("recipe", "study")
 FLAGS = ("--cfg", "--config-dir", "--config-name", "--help", "--multirun", "--version")
 TAKE_A_PATH = ("data", "test_data", "results", "objective", "study")

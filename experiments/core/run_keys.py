@@ -67,6 +67,9 @@ class Options:
     )
     drop: tuple[str, ...] = key((), NAMES, "columns that are no features")
     group: str | None = key(None, optional(text("a column's name")), "its rows stay on one side of every split")
+    time: str | None = key(
+        None, optional(text("a column's name")), "split in its order: earlier rows train, and later ones are held out"
+    )
     folds: int | None = key(
         None,
         optional(keys.whole("a whole number from 2 to 100", lambda n: 2 <= n <= 100)),
@@ -82,6 +85,13 @@ class Options:
     search_seed: int = key(0, SEED, "fixes which ones")
     parallel: int = key(4, keys.COUNT, "configurations that search=tpe asks for at once")
     zip: tuple[str, ...] | None = key(None, optional(NAMES), "swept keys whose values go in step, as one factor")
+    across: str | None = key(
+        None, optional(text("a swept key")), "its values are problems, such as data sets, and are never ranked"
+    )
+    compare: str | None = key(
+        None, optional(text("a swept key")), "its values are methods, each tuned on the other keys and then compared"
+    )
+    test_metric: str | None = key(None, optional(text("a score's name")), "the score to report once metric has chosen")
     timeout: float | None = key(None, optional(keys.POSITIVE), "seconds after which a trial has failed")
     keep_going: bool = key(False, keys.SWITCH, "run every trial, even if the first ones all fail in the same way")
     scheduler: str | None = key(None, optional(text("an address such as tcp://HOST:8786")), "a Dask scheduler")
@@ -113,11 +123,22 @@ class Options:
 
 
 # The run keys about `data`. A function reads its own data, so it refuses them.
-TABLE_KEYS = ("label", "task", "drop", "group", "folds", "test", "test_data", "encoding", "decimal", "baselines")
+TABLE_KEYS = (
+    "label", "task", "drop", "group", "run.time", "folds", "test", "test_data", "encoding", "decimal", "baselines",
+)  # fmt: skip
 # These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
-YIELDING_KEYS = ("keep_going",)
+YIELDING_KEYS = ("keep_going", "time", "across", "compare", "test_metric")
 RUN_PREFIX = "run."
-RUN_KEYS = {
-    (RUN_PREFIX if declared.name in YIELDING_KEYS else "") + declared.name: declared for declared in fields(Options)
-}
+
+
+def listed_name(name: str) -> str:
+    """The name under which `RUN_KEYS` lists a field of `Options`.
+
+    >>> listed_name("seeds"), listed_name("keep_going")
+    ('seeds', 'run.keep_going')
+    """
+    return RUN_PREFIX + name if name in YIELDING_KEYS else name
+
+
+RUN_KEYS = {listed_name(declared.name): declared for declared in fields(Options)}
 OPTION_DEFAULTS: dict[str, Any] = {name: declared.default for name, declared in RUN_KEYS.items()}

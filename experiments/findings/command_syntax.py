@@ -5,10 +5,13 @@ import re
 import shlex
 from typing import Any
 
-from experiments.core.run_keys import OPTION_DEFAULTS
+from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX
 
 Grid = dict[str, list[str]]  # each key's values, as they stand in the tables
-TEXT_KEYS = ("data", "label", "test_data", "results", "scheduler", "objective", "version", "metric", "group")
+TEXT_KEYS = (
+    "data", "label", "test_data", "results", "scheduler", "objective", "version", "metric", "group", "run.time",
+    "run.across", "run.compare", "run.test_metric",
+)  # fmt: skip
 PLAIN_NAME = r"(?!(null|true|false|inf|nan)$)[a-z_][\w.]*"  # an identifier that Hydra reads as text
 NEEDS_QUOTES = r"[,'\"]|^null$"  # a comma, a quote, or the word null by itself
 NUMBER = r"-?[\d.]+(e[-+]\d+)?"
@@ -29,16 +32,16 @@ def format_sweep(grid: Grid, config: dict[str, Any]) -> str:
     objective = config["objective"]
     if config["in_memory"] or objective.get("python"):
         return _python_call(grid, config["in_memory"], objective)
-    literals, spelling = objective.get("literals", {}), objective.get("spelling", {})
+    literals = objective.get("literals", {})
     words = []
     for name, values in grid.items():
         if name in literals:
             values = [_literal(value, literals[name]) for value in values]
         elif name in TEXT_KEYS:
             values = list(map(_quoted, values))
-        words.append(f"{spelling.get(name, name)}={','.join(values)}")
+        words.append(f"{_spelt(name, objective)}={','.join(values)}")
     # A Hydra app's own config may set options of the sweep. Those that the suggestion does not use are reset.
-    words += [f"{spelling[name]}=null" for name in objective.get("undone", ()) if name not in grid]
+    words += [f"{_spelt(name, objective)}=null" for name in objective.get("undone", ()) if name not in grid]
     return shlex.join([*config["program"], "-m", *words, *config.get("carried", ())])
 
 
@@ -51,6 +54,11 @@ def as_list(names: list[str]) -> str:
     """
     plain = all(re.fullmatch(PLAIN_NAME, name, re.ASCII | re.I) for name in names)
     return f"[{','.join(names)}]" if plain else json.dumps(names, ensure_ascii=False, separators=(",", ":"))
+
+
+def _spelt(name: str, objective: dict[str, Any]) -> str:
+    """How a key is typed. A run key needs `run.` only if the objective has a parameter of that name."""
+    return str(objective.get("spelling", {}).get(name, name.removeprefix(RUN_PREFIX)))
 
 
 def _literal(text: str, known: dict[str, str]) -> str:
@@ -77,7 +85,7 @@ def _python_call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) ->
         if name in literals and not is_estimators_data:
             swept[name] = f"[{', '.join(_literal(value, literals[name]) for value in values)}]"
         elif name in OPTION_DEFAULTS or name in TEXT_KEYS:
-            fixed[name] = _python_value(name, values[0])
+            fixed[_spelt(name, objective)] = _python_value(name, values[0])
         else:
             swept[name] = repr(",".join(values))
     fixed |= {name: name.removeprefix("params.") for name in in_memory}

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.core.run_keys import OPTION_DEFAULTS, TABLE_KEYS
+from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX, TABLE_KEYS
 from experiments.findings.command_syntax import Grid, as_list, format_sweep
 from mlpcore.keys import as_text
 
 # The options that a suggestion carries over from the sweep that it follows.
-CARRIED = (*TABLE_KEYS, "metric", "results", "margin", "scheduler", "timeout")
+CARRIED = (
+    *TABLE_KEYS, "metric", "results", "margin", "scheduler", "timeout", "run.across", "run.compare", "run.test_metric",
+)  # fmt: skip
 CARRIED_FOR_CODE = ("objective", "version", "minimize", "n_jobs")  # more jobs might not fit on the user's GPU
 
 
@@ -49,7 +51,8 @@ class Commands:
     def _carried_options(self) -> dict[str, str]:
         options = self.config["options"]
         names = CARRIED if self.config["objective"]["kind"] == "mlp" else (*CARRIED_FOR_CODE, *CARRIED)
-        carried = {name: as_text(options[name]) for name in names} | {"drop": as_list(options["drop"])}
+        carried = {name: as_text(options[name.removeprefix(RUN_PREFIX)]) for name in names}
+        carried["drop"] = as_list(options["drop"])
         if options["seeds"] != 1:
             carried["seeds"] = str(options["seeds"])
         return carried

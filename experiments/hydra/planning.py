@@ -11,7 +11,7 @@ from experiments.core.objective import Objective
 from experiments.core.parameters import Parameters
 from experiments.core.plain_values import escape_interpolations, is_plain
 from experiments.core.plan import IN_MEMORY, PROGRAM, Plan
-from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, RUN_PREFIX, Options
+from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, RUN_PREFIX, Options, listed_name
 from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 from experiments.hydra.composition import Composed, Composer
@@ -116,6 +116,8 @@ def build_plan(
     options = Options(**{name.removeprefix(RUN_PREFIX): value for name, value in shared.run_keys().items()})
     if options.zip:
         options = replace(options, zip=tuple(dict.fromkeys(map(key, options.zip))))
+    options = replace(options, across=options.across and key(options.across))
+    options = replace(options, compare=options.compare and key(options.compare))
 
     if not parameters.keeps_interpolations:
         swept = shared.resolve(swept)
@@ -161,9 +163,10 @@ def _key_named(typed: str, objective: Objective, groups: Sequence[str]) -> str:
         return key
     if RUN_PREFIX + typed in RUN_KEYS.keys() - parameters.refused:
         return RUN_PREFIX + typed
-    if typed in RUN_KEYS:
+    if listed_name(typed) in RUN_KEYS:
         raise InputError(f"{typed} means nothing to objective={objective.name}. Leave it out.")
-    known = [name for name in (*parameters.defaults, *RUN_KEYS, *groups) if name not in parameters.refused]
+    names = (*parameters.defaults, *RUN_KEYS, *groups)
+    known = list(dict.fromkeys(name.removeprefix(RUN_PREFIX) for name in names if name not in parameters.refused))
     raise InputError(f"There is no key {typed}.{did_you_mean(typed, known)}\nThe keys are {', '.join(known)}.")
 
 

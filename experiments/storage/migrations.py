@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from experiments.core.plan import PROGRAM
-from experiments.core.run_keys import OPTION_DEFAULTS
+from experiments.core.run_keys import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +56,7 @@ def is_format1_history(text: str) -> bool:
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     """A folder's config.yaml as this release would have written it. The file itself is left alone."""
-    config = config | {"options": OPTION_DEFAULTS | config["options"]}
+    config = config | {"options": vars(Options()) | config["options"]}
     if config["format"] > 1:
         return config
     shares = config["settings"]["val"]

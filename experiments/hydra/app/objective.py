@@ -15,7 +15,7 @@ from typing import Any
 
 from experiments.core.plain_values import as_typed
 from experiments.core.plan import Plan
-from experiments.core.run_keys import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Settings, Trial, TrialRow
 from experiments.hydra.app.job_config import JobConfig, JobConfigComposer
@@ -77,8 +77,9 @@ class AppObjective(SelfScoringObjective):
     def config_entries(self, plan: Plan) -> dict[str, Any]:
         entries = super().config_entries(plan)
         texts = {key: value for key, value in vars(plan.options).items() if isinstance(value, str) and key != "seeds"}
-        entries["objective"]["literals"] |= {key: {text: as_typed(text)} for key, text in texts.items()}
-        entries["objective"]["spelling"] = {key: RUN_KEY_PREFIX + key for key in RUN_KEYS} | self.composer.spellings
+        entries["objective"]["literals"] |= {listed_name(key): {text: as_typed(text)} for key, text in texts.items()}
+        run_keys = {key: RUN_KEY_PREFIX + declared.name for key, declared in RUN_KEYS.items()}
+        entries["objective"]["spelling"] = run_keys | self.composer.spellings
         entries["objective"]["undone"] = self.run_keys_in_config
         return entries
 

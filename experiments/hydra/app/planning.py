@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 
 from experiments.core.closed_pipes import ignore_closed_pipes
 from experiments.core.plan import Plan
-from experiments.core.run_keys import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.core.stderr import exit_on_error
 from experiments.hydra.app.job_config import JobConfigComposer
 from experiments.hydra.app.objective import AppObjective
@@ -63,8 +63,10 @@ def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
 
     hydra_overrides = [line for line in composer.hydra_overrides if not line.startswith("hydra.mode=")]
     typed = {parse(line).key_or_group for line in hydra_overrides}
-    in_config = [key for key, value in sweeper_config.items() if value is not None and key in RUN_KEYS]
-    app = AppObjective(sweeper.task_function, composer, [key for key in in_config if RUN_KEY_PREFIX + key not in typed])
+    in_config = [
+        key for key, value in sweeper_config.items() if value is not None and RUN_KEY_PREFIX + key not in typed
+    ]
+    app = AppObjective(sweeper.task_function, composer, [key for key in map(listed_name, in_config) if key in RUN_KEYS])
     plan = build_plan(app, [*app_keys, *run_keys.values()])
 
     program = _program()
@@ -82,13 +84,13 @@ def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
 
 def _run_keys(sweeper_config: dict[str, Any]) -> dict[str, Assignment]:
     """The run keys that are set under hydra.sweeper. There, null leaves a key at its default."""
-    known = [key for key in RUN_KEYS if key not in AppParameters.refused]
+    known = [declared.name for key, declared in RUN_KEYS.items() if key not in AppParameters.refused]
     values = {key: value for key, value in sweeper_config.items() if value is not None and key != "_target_"}
     for key in values.keys() - known:
         fix = INSTEAD.get(key, f"The keys there are {', '.join(known)}, seed_key and params.")
-        near = "" if key in RUN_KEYS else did_you_mean(key, known)
+        near = "" if listed_name(key) in RUN_KEYS else did_you_mean(key, known)
         raise InputError(f"{RUN_KEY_PREFIX}{key} means nothing to a sweep of your own app.{near}\n{fix}")
-    return {key: Assignment(key, value) for key, value in values.items()}
+    return {key: Assignment(listed_name(key), value) for key, value in values.items()}
 
 
 def _program() -> tuple[str, ...]:

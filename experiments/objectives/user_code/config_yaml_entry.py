@@ -4,6 +4,7 @@ from typing import Any
 
 from experiments.core.plain_values import as_typed, escape_interpolations, is_plain
 from experiments.core.plan import Plan
+from experiments.core.run_keys import YIELDING_KEYS, listed_name
 from experiments.objectives.user_code.parameters import REQUIRED, UserParameters
 
 
@@ -27,6 +28,7 @@ def objective_entry(kind: str, parameters: UserParameters, plan: Plan, notes: li
         "python": needs_python,
         "variable": getattr(plan.objects.get("objective"), "__name__", "").replace("<lambda>", ""),
         "literals": {key: {text: literal(value) for text, value in values.items()} for key, values in used.items()},
+        "spelling": {listed_name(key): listed_name(key) for key in YIELDING_KEYS if parameters.key_for(key)},
         "notes": notes,
     }
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hydra_plugins.mlp_sweep import sweepers
 
-from experiments.core.run_keys import RUN_KEYS
+from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.hydra.app.parameters import AppParameters
 from tests.helpers import ROOT, environment
 
@@ -168,7 +168,8 @@ def test_what_cannot_work_is_refused_before_any_job(app, write, capsys, line, ed
 
 
 def test_the_plugin_lists_every_run_key_that_works():
-    assert set(sweepers.RUN_KEYS) - set(AppParameters.refused) == RUN_KEYS.keys() - set(AppParameters.refused)
+    refused = set(AppParameters.refused)
+    assert set(map(listed_name, sweepers.RUN_KEYS)) - refused == RUN_KEYS.keys() - refused
 
 
 def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tmp_path):
