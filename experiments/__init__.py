@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from experiments.api import run_sweep
+    from experiments.core.trial_folder import trial_dir
 
-__all__ = ["run_sweep"]
+__all__ = ["run_sweep", "trial_dir"]
 
 # This package would hide a user's folder named `experiments` that has no __init__.py. So its modules are added to ours.
 _same_name = (Path(entry, __name__).absolute() for entry in sys.path)
@@ -20,4 +21,8 @@ def __getattr__(name: str) -> Any:
         from experiments.api import run_sweep
 
         return run_sweep
+    if name == "trial_dir":
+        from experiments.core.trial_folder import trial_dir
+
+        return trial_dir
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,5 +1,7 @@
 """What a sweep is to do, checked and with nothing of Hydra left in it."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +14,9 @@ from experiments.core.trial import Settings
 
 IN_MEMORY = "(in memory)"  # stands in settings and tables for an object that was given from Python
 PROGRAM = ("python", "-m", "experiments.sweep")
+# Of max_time, so much is kept for the start-up and the report. The plots and the page take most of it.
+REPORT_SECONDS = {True: 7.0, False: 2.0}  # by the key `report`
+REPORT_SHARE, MAX_REPORT_SHARE = 0.01, 0.4
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,10 @@ class Plan:
         hydra_arguments: the words that end one: the flags and settings of Hydra that the user gave.
         overridden: the keys that the user set, as opposed to a recipe.
         recipe: the recipe's `name` and what it `sets`, which a suggested command need not repeat.
+        given: the run keys that were set, by their names in `Options`. The others are at their defaults.
+        other_metrics: those that follow the first in `metric`, each with its entry of `minimize`, or None.
+        sampler: Optuna's, if one was given as `search`.
+        started: when the sweep began, in seconds since 1970.
     """
 
     parameters: Parameters
@@ -43,11 +52,25 @@ class Plan:
     hydra_arguments: tuple[str, ...] = ()
     overridden: list[str] = field(default_factory=list)
     recipe: dict[str, Any] = field(default_factory=dict)
+    given: frozenset[str] = frozenset()
+    other_metrics: dict[str, bool | None] = field(default_factory=dict)
+    sampler: Any = None
+    started: float = field(default_factory=time.time)
+
+    @property
+    def deadline(self) -> float:
+        """When training must end for the sweep to be done by max_time, in seconds since 1970. It may be infinite."""
+        if not (allowed := self.options.max_time):
+            return math.inf
+        for_report = REPORT_SECONDS[self.options.report] + REPORT_SHARE * allowed
+        return self.started + allowed - min(for_report, MAX_REPORT_SHARE * allowed)
 
     @cached_property
     def points(self) -> list[Point]:
         """Every point of a grid. A search's are not known in advance, so for a search these are the corners."""
-        return self.space.grid() if self.options.search == "grid" else self.space.corners()
+        if self.options.search != "grid":
+            return self.space.corners()
+        return self.space.ablations() if self.options.ablate else self.space.grid()
 
     @cached_property
     def configurations(self) -> list[Settings]:
@@ -55,8 +78,9 @@ class Plan:
         return [self.settings_at(point) for point in self.points]
 
     def tags_at(self, point: Point) -> dict[str, Any]:
-        """The cells of trials.csv for the factors that are not single keys: config groups, and zipped keys."""
-        tags = {group: point[group] for group in self.space.config_groups}
+        """The cells of trials.csv for the factors that are not single keys. A key that does not apply has None."""
+        tags = {group: point.get(group) for group in self.space.config_groups}
+        tags |= dict.fromkeys(self.space.conditions.inactive(point))
         if zipped := self.space.zipped:
             tags["/".join(zipped)] = "/".join(self.parameters.format(point[key]) for key in zipped)
         return tags

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from experiments.core.key_rules import BOUNDS, COMBINATIONS, CONDITIONS, DEVICES, DURATION, NAMES
 from experiments.core.limits import MAX_TRIALS
 from mlpcore import keys
 from mlpcore.errors import InputError
@@ -21,10 +22,10 @@ FOLDER_NAME = text(
     "a folder's name, with no slash",
     lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
 )
-NAMES = keys.Rule(
-    "a list of names such as [a,b]",
-    lambda value: tuple(map(text("").parse, value if isinstance(value, list | tuple) else [value])),
-)
+SEARCHES = one_of("grid", "random", "tpe", "bayes")
+SAMPLER = "optuna"  # the value of `search` that stands for a sampler which was given from Python
+SEARCH = keys.Rule(SEARCHES.allowed, lambda value: value if value == SAMPLER else SEARCHES.parse(value), SEARCHES.words)
+BAYES_COMPUTE = 100  # the default of `compute` under search=bayes
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,16 @@ class Options:
         None, optional(text("FILE.py:NAME or MODULE:NAME")), "your own function or estimator, in place of the network"
     )
     version: str | None = key(None, optional(text("any text")), "change it to retrain code whose change cannot be seen")
+    watch: tuple[str, ...] = key((), NAMES, "files, folders or $VARIABLES that your code reads; a change retrains")
     metric: str | None = key(
         None,
         optional(text("a score's name")),
-        "what to rank on: acc, balanced_acc, auc, f1 or log_loss; in a regression rmse, mae or r2",
+        "what to rank on: acc, balanced_acc, auc, f1 or log_loss; in a regression rmse, mae or r2. "
+        "A list such as [acc,seconds] ranks on the first, and finds the Pareto front",
     )
-    minimize: bool | None = key(None, optional(keys.SWITCH), "whether a lower score is better")
+    minimize: bool | None = key(None, optional(keys.SWITCH), "whether a lower score is better; a list for a list")
+    require: dict[str, dict[str, float]] | None = key(None, optional(BOUNDS), "what the winner's means must meet")
+    pick: str = key("last", one_of("last", "best"), "the epoch of your own code from which a run's scores come")
     seeds: int | Literal["auto"] = key(10, SEEDS, "seeds 0 to N-1; auto adds seeds until the verdicts are settled")
     max_trials: int | None = key(None, optional(keys.COUNT), "caps seeds=auto; by default 10 a configuration, plus 200")
     seed: int | None = key(None, optional(SEED), "just this seed; with -m, seed=1,2,3 gives three replicates")
@@ -61,6 +66,8 @@ class Options:
         keys.whole("a whole number from 1 to 1024, or -1 for every core", lambda n: 1 <= n <= 1024 or n == -1),
         "worker processes",
     )
+    gpus: str | tuple[int, ...] | None = key(None, optional(DEVICES), "each worker of your own code sees one of them")
+    per_gpu: int = key(1, keys.COUNT, "workers that share a GPU")
     label: str | None = key(None, optional(text("a column's name")), "the column of a table that is to be learnt")
     task: str = key(
         "auto", one_of("auto", "classification", "regression"), "auto takes many numbers that seldom repeat as amounts"
@@ -80,11 +87,20 @@ class Options:
     encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
     decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
     baselines: bool = key(False, keys.SWITCH, "also fit a linear model and boosted trees on the same splits")
-    search: str = key("grid", one_of("grid", "random", "tpe"), "every combination, or a sample of them")
-    budget: int = key(50, keys.COUNT, "configurations that a search tries")
+    search: str = key("grid", SEARCH, "every combination, or a sample of them; bayes suits slow, noisy trials")
+    budget: int = key(50, keys.COUNT, "configurations that a search tries; with compute there is no default")
+    compute: float | None = key(
+        None, optional(keys.POSITIVE), f"whole trainings that a search may spend; by default {BAYES_COMPUTE} for bayes"
+    )
+    max_time: float | None = key(None, optional(DURATION), "the sweep ends by then, with findings on what it has")
+    prune: bool | None = key(None, optional(keys.SWITCH), "whether a search stops runs that lag; by default bayes does")
+    first: tuple[dict[str, Any], ...] = key((), COMBINATIONS, "configurations that a search tries first")
     search_seed: int = key(0, SEED, "fixes which ones")
-    parallel: int = key(4, keys.COUNT, "configurations that search=tpe asks for at once")
+    parallel: int = key(4, keys.COUNT, "configurations that a search asks for at once")
     zip: tuple[str, ...] | None = key(None, optional(NAMES), "swept keys whose values go in step, as one factor")
+    when: dict[str, dict[str, Any]] | None = key(None, optional(CONDITIONS), "where a key applies")
+    skip: tuple[dict[str, Any], ...] = key((), COMBINATIONS, "combinations that are never trained")
+    ablate: bool = key(False, keys.SWITCH, "try each value alone against a baseline, which has each key's first value")
     across: str | None = key(
         None, optional(text("a swept key")), "its values are problems, such as data sets, and are never ranked"
     )
@@ -101,8 +117,20 @@ class Options:
         keys.canonicalise(self)
         if self.max_trials and self.seeds != "auto":
             raise InputError("max_trials caps seeds=auto. Add seeds=auto, or leave it out.")
-        if self.parallel != Options.parallel and self.search != "tpe":
-            raise InputError("parallel is for search=tpe. To set how many trials run at once, use n_jobs.")
+        if self.max_trials and self.search == "bayes":
+            raise InputError("search=bayes adds seeds by itself. In place of max_trials, give compute.")
+        if self.parallel != Options.parallel and self.search in ("grid", "random") and not self.prune:
+            raise InputError("parallel is for search=tpe or bayes. To set how many trials run at once, use n_jobs.")
+        if self.search == "grid" and (given := [name for name in ("compute", "prune", "first") if getattr(self, name)]):
+            raise InputError(
+                f"{given[0]} is for a search, and this is a grid. Add search=bayes, or leave it out."
+            )
+        if self.ablate and self.search != "grid":
+            raise InputError("ablate tries each listed value once, so it takes no search. Leave out one of the two.")
+        if self.per_gpu != Options.per_gpu and not self.gpus:
+            raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
+        if self.search == "bayes" and self.compute is None:
+            object.__setattr__(self, "compute", BAYES_COMPUTE)
 
     @property
     def first_seeds(self) -> int:
@@ -126,8 +154,13 @@ class Options:
 TABLE_KEYS = (
     "label", "task", "drop", "group", "run.time", "folds", "test", "test_data", "encoding", "decimal", "baselines",
 )  # fmt: skip
+# The run keys about a user's own training code, which the built-in network refuses.
+CODE_KEYS = ("version", "run.watch", "run.pick", "run.gpus", "run.per_gpu")
 # These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
-YIELDING_KEYS = ("keep_going", "time", "across", "compare", "test_metric")
+YIELDING_KEYS = (
+    "keep_going", "time", "across", "compare", "test_metric", "compute", "max_time", "prune", "first", "when", "skip",
+    "ablate", "pick", "gpus", "per_gpu", "watch", "require",
+)  # fmt: skip
 RUN_PREFIX = "run."
 
 

@@ -2,16 +2,19 @@
 
 import itertools
 import math
+import random
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from experiments.core.conditions import Conditions
 from experiments.core.limits import MAX_TRIALS
 
 Point = dict[str, Any]  # a value for each swept key and config group
 
 INACTIVE = "–"  # stands in a table for the value of a key that does not apply to that run
+MAX_CORNERS = 256  # a space with more has only a sample of them checked
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Space:
         values: for each swept key or config group, a list of values or an `Interval`.
         zipped: keys whose values go in step, and so make one factor.
         config_groups: the names in `values` that choose config files, such as `recipe`.
+        conditions: where a key applies, and which combinations are left out.
 
     Example:
         >>> space = Space({"lr": [0.1, 0.2], "batch": [1, 8], "act": ["relu"]}, zipped=("lr", "batch"))
@@ -44,6 +48,7 @@ class Space:
     values: dict[str, list[Any] | Interval]
     zipped: tuple[str, ...] = ()
     config_groups: tuple[str, ...] = ()
+    conditions: Conditions = field(default_factory=Conditions)
 
     @cached_property
     def factors(self) -> dict[str, list[Point] | Interval]:
@@ -67,29 +72,54 @@ class Space:
 
     @property
     def grid_size(self) -> int:
-        """How many points `grid` has, counted without listing them."""
-        return math.prod(len(levels) for levels in self.factors.values() if isinstance(levels, list))
+        """How many combinations the listed values make, before any conditions are applied."""
+        return math.prod(map(len, self._listed))
 
     def grid(self) -> list[Point]:
         """Every combination of the listed values."""
-        return self._product([levels for levels in self.factors.values() if isinstance(levels, list)])
+        return self._points(itertools.product(*self._listed))
+
+    def ablations(self) -> list[Point]:
+        """The baseline, which has each factor's first level, and then each other level in its place, one at a time."""
+        baseline = [levels[0] for levels in self._listed]
+        changed = (
+            [*baseline[:index], level, *baseline[index + 1 :]]
+            for index, levels in enumerate(self._listed)
+            for level in levels[1:]
+        )
+        return self._points([baseline, *changed])
 
     def corners(self) -> list[Point]:
         """The grid with each numeric key at its two extremes only. These are enough to check a search's settings."""
-        return self._product([self._extremes(name) for name in self.factors])
+        factors = [self._extremes(name) for name in self.factors]
+        if math.prod(map(len, factors)) <= MAX_CORNERS:
+            return self._points(itertools.product(*factors))
+        in_turn = [[levels[n % len(levels)] for levels in factors] for n in range(max(map(len, factors)))]
+        choice = random.Random(0).choice
+        return self._points(in_turn + [list(map(choice, factors)) for _ in range(MAX_CORNERS - len(in_turn))])
 
     def point(self, levels: Iterable[Point]) -> Point:
-        """Join one level of each factor into a point."""
-        return {key: value for level in levels for key, value in level.items()}
+        """Join one level of each factor into a point. It lacks the keys that do not apply there."""
+        point = {key: value for level in levels for key, value in level.items()}
+        for key in self.conditions.inactive(point):
+            point.pop(key, None)
+        return point
 
-    def _product(self, factors: list[list[Point]]) -> list[Point]:
-        return [self.point(levels) for levels in itertools.islice(itertools.product(*factors), MAX_TRIALS)]
+    @property
+    def _listed(self) -> list[list[Point]]:
+        return [levels for levels in self.factors.values() if isinstance(levels, list)]
+
+    def _points(self, combinations: Iterable[Iterable[Point]]) -> list[Point]:
+        points = list(map(self.point, itertools.islice(combinations, MAX_TRIALS)))
+        if self.conditions.when:  # points that differed only in a key that does not apply are now the same
+            points = list({tuple((key, id(value)) for key, value in one.items()): one for one in points}.values())
+        return [point for point in points if not self.conditions.skips(point)]
 
     def _extremes(self, name: str) -> list[Point]:
         factor = self.factors[name]
         if isinstance(factor, Interval):
             return [{name: int(end) if factor.whole else end} for end in (factor.low, factor.high)]
         values: list[Any] = [level.get(name) for level in factor]
-        if all(isinstance(value, int | float) for value in values):
+        if all(isinstance(value, int | float) for value in values) and not self.conditions.names(name):
             return [{name: min(values)}, {name: max(values)}]
         return factor

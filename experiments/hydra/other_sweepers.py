@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from experiments.core.run_keys import OPTION_DEFAULTS
+from experiments.core.run_keys import OPTION_DEFAULTS, listed_name
 from experiments.executors.runner import Runner
 from experiments.hydra.composition import flatten_prefixed
 from experiments.hydra.overrides import Assignment
@@ -14,16 +14,23 @@ from experiments.strategies.grid import GridSearch
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 
+NEED_OUR_SWEEPER = (
+    "search", "baselines", "run.max_time", "run.skip", "run.ablate", "run.require", "run.across", "run.compare",
+)  # fmt: skip
+
 
 def run_single_job(config: Any, use_workers: bool) -> float:
     """Train a job's `config` on every seed, and return the mean score. There is no report."""
     values = flatten_prefixed(config)
     objective = objective_for(values.get("objective"))
+    values = {name if objective.parameters.key_for(name) else listed_name(name): one for name, one in values.items()}
     # The config has every run key, but a function refuses some. So those at their defaults count as not given.
     at_default = {key for key, default in OPTION_DEFAULTS.items() if values.get(key) in (default, [])}
     values = {key: value for key, value in values.items() if key not in at_default}
     plan = build_plan(objective, [Assignment(key, value) for key, value in values.items()])
-    need_our_sweeper: list[str] = [key for key in ("search", "baselines") if key in values]
+    need_our_sweeper: list[str] = [key for key in NEED_OUR_SWEEPER if key in values]
+    if plan.other_metrics:
+        need_our_sweeper.append("metric")
     if plan.options.seeds == "auto":
         need_our_sweeper.append("seeds")
     if need_our_sweeper:

@@ -1,6 +1,7 @@
 """From overrides and config files to an objective and a checked plan."""
 
 import itertools
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from experiments.core.objective import Objective
 from experiments.core.parameters import Parameters
 from experiments.core.plain_values import escape_interpolations, is_plain
 from experiments.core.plan import IN_MEMORY, PROGRAM, Plan
-from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, RUN_PREFIX, Options, listed_name
+from experiments.core.run_keys import OPTION_DEFAULTS, RUN_KEYS, RUN_PREFIX, SAMPLER, listed_name
 from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 from experiments.hydra.composition import Composed, Composer
@@ -19,6 +20,7 @@ from experiments.hydra.config_groups import GroupSelection
 from experiments.hydra.interpolation import SharedValues, has_interpolation, resolve
 from experiments.hydra.launcher_detection import refuse_job_settings
 from experiments.hydra.overrides import DELETED, Assignment
+from experiments.hydra.run_key_values import check_named_keys, conditions_of, options_of, with_table_spelling
 from experiments.hydra.swept_values import check_size, checked_values, seeds_of, without_duplicates
 from experiments.objectives.registry import objective_for
 from mlpcore.errors import InputError, did_you_mean
@@ -39,6 +41,7 @@ def plan_sweep(
     command: str,
     program: tuple[str, ...] = PROGRAM,
     main: str | None = None,
+    objective: Objective | None = None,
 ) -> PlannedSweep:
     """Compose the config files, lay the arguments over them, and check the result. Nothing is trained.
 
@@ -48,6 +51,7 @@ def plan_sweep(
         command: what the user typed or called, for the report.
         program: the words that begin a suggested command.
         main: the main config file, if Hydra is running the command. Without it, the settings of jobs are refused.
+        objective: what to train, if the key `objective` does not say.
 
     Example:
         >>> from experiments.hydra.composition import new_loader
@@ -55,11 +59,15 @@ def plan_sweep(
         >>> objective.name, plan.points, plan.seeds
         ('mlp', [{'lr': 0.2}, {'lr': 0.004}], [0, 1, 2])
     """
+    started = time.time()
     selection = GroupSelection(Composer(loader, main or "config"), arguments)
     shared = selection.compose_shared()
     if not main:
         refuse_job_settings(shared.hydra)
-    objective = objective_for(named_objective(selection, shared.values))
+    named = named_objective(selection, shared.values)
+    if objective and named is not None:
+        raise InputError(f"Both objective= and the command {objective.name} say what to train. Leave out one.")
+    objective = objective or objective_for(named)
     groups, given = selection.groups, selection.assignments
     if refused := [group for group in groups if group in given and group in objective.parameters.refused]:
         raise InputError(f"{refused[0]} sets keys of the built-in network, and objective= names another. Leave it out.")
@@ -67,9 +75,9 @@ def plan_sweep(
     assignments = [one for one in given.values() if one.swept or one.name not in groups]
     plan = build_plan(objective, assignments, _file_values(selection, shared), groups)
     recipe = _recipe(selection, shared, objective.parameters)
-    plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(given))
+    plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(given), started=started)
     typed = [one for one in arguments if isinstance(one, str) and not one.lstrip("+").startswith("search=")]
-    check_size(plan, as_search=[*program, "-m", "search=tpe", *typed])
+    check_size(plan, as_search=[*program, "-m", "search=bayes", *typed])
     _ = plan.configurations  # this refuses keys that conflict
     return PlannedSweep(objective, plan)
 
@@ -103,6 +111,8 @@ def build_plan(
 
     swept = {key(one.name): one.value for one in assignments if one.swept}
     fixed = {key(one.name): one.value for one in assignments if not one.swept}
+    if sampler := fixed.get("search") if hasattr(fixed.get("search"), "sample_independent") else None:
+        fixed["search"] = SAMPLER
     objects = {name: value for name, value in fixed.items() if _stays_in_memory(name, value, parameters)}
     fixed |= dict.fromkeys(objects, IN_MEMORY)
 
@@ -113,27 +123,31 @@ def build_plan(
     unswept = {choices: with_fixed(values) for choices, values in (file_values or {(): {}}).items()}
     defaults = OPTION_DEFAULTS | parameters.defaults
     shared = SharedValues(list(unswept.values()), defaults, list(swept))
-    options = Options(**{name.removeprefix(RUN_PREFIX): value for name, value in shared.run_keys().items()})
-    if options.zip:
-        options = replace(options, zip=tuple(dict.fromkeys(map(key, options.zip))))
-    options = replace(options, across=options.across and key(options.across))
-    options = replace(options, compare=options.compare and key(options.compare))
+    given = {name.removeprefix(RUN_PREFIX): value for name, value in shared.run_keys().items()}
+    options, other_metrics = options_of(given, has_sampler=sampler is not None)
+    options = with_table_spelling(options, key)
 
     if not parameters.keeps_interpolations:
         swept = shared.resolve(swept)
+    given |= dict.fromkeys(swept.keys() & {"seed"})
     seeds = seeds_of(options, swept.pop("seed", None))
     swept |= {name: checked_values(name, values, parameters) for name, values in swept.items() if name not in groups}
     zipped, swept_groups = options.zip or (), tuple(name for name in swept if name in groups)
     space = Space(without_duplicates(swept, zipped, parameters), zipped, swept_groups)
+    space = replace(space, conditions=conditions_of(options, space, parameters, parameters.defaults | shared.values))
+    check_named_keys(options, space)
 
     def settings_at(point: Point) -> Settings:
         values = unswept[tuple(point[group] for group in swept_groups)] | point
+        for name in space.conditions.inactive(point):
+            values.pop(name, None)
         if not parameters.keeps_interpolations:  # swept values are resolved already, and must not be again
             values |= {name: escape_interpolations(value) for name, value in point.items() if has_interpolation(value)}
         own = {name: value for name, value in values.items() if name not in RUN_KEYS and name not in groups}
         return parameters.complete(own if parameters.keeps_interpolations else resolve(own, defaults | values))
 
-    return Plan(parameters, options, space, settings_at, seeds, objects)
+    plan = Plan(parameters, options, space, settings_at, seeds, objects)
+    return replace(plan, given=frozenset(given), other_metrics=other_metrics, sampler=sampler)
 
 
 def _file_values(selection: GroupSelection, shared: Composed) -> FileValues:

@@ -1,10 +1,11 @@
 """Checking the values of swept keys, the seeds, and the number of trials that they make."""
 
+import math
 import shlex
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from experiments.core.limits import check_trials
+from experiments.core.limits import MAX_TRIALS, check_trials
 from experiments.core.parameters import Parameters
 from experiments.core.plan import Plan
 from experiments.core.run_keys import RUN_KEYS, Options
@@ -56,29 +57,34 @@ def seeds_of(options: Options, swept: Values | None) -> list[int]:
 
 
 def check_size(plan: Plan, as_search: list[str]) -> None:
-    """Refuse a sweep that is too large or has no end. `as_search` is the same command with search=tpe, to suggest."""
+    """Refuse a sweep that is too large or has no end. `as_search` is the same command as a search, to suggest."""
     options, space = plan.options, plan.space
     if options.search != "grid":
         if not space.values:
             raise InputError(
                 f"search={options.search} needs a range to search, such as 'lr=tag(log,interval(0.001,2))'."
             )
-        check_trials(EXPLORING_SEEDS * options.budget + FINALISTS * len(plan.seeds))
+        check_trials(math.ceil(options.compute or EXPLORING_SEEDS * options.budget + FINALISTS * len(plan.seeds)))
     elif space.intervals:
         raise InputError(
             f"A grid cannot list every {space.intervals[0]} in an interval. Give its values, or search it:\n"
             + shlex.join(as_search)
         )
     else:
-        check_trials(len(plan.seeds) * space.grid_size)
+        is_listable = options.ablate or space.grid_size <= MAX_TRIALS
+        check_trials(len(plan.seeds) * (len(plan.points) if is_listable else space.grid_size))
+    if not plan.points:
+        raise InputError("skip leaves nothing to train. Let it name fewer combinations.")
 
 
 def _refuse_swept_run_key(key: str, parameters: Parameters) -> NoReturn:
     hints = {"seeds": "For particular seeds, write seed=1,2,3.", "drop": "For several columns, write 'drop=[a,b]'."}
+    hints |= {"metric": "For several, write 'metric=[a,b]'.", "run.gpus": "For several, write 'gpus=[0,1]'."}
+    hints |= {"run.watch": "For several files, write 'watch=[a,b]'."}
     hint = hints.get(key, "Run the command once for each.")
     if parameters.key_for(f"params.{key}"):
         hint = f"For the parameter of that name, write params.{key}."
-    raise InputError(f"{key} takes one value, and cannot be swept. {hint}")
+    raise InputError(f"{RUN_KEYS[key].name} takes one value, and cannot be swept. {hint}")
 
 
 def _check_zip(lists: dict[str, list[Any]], zipped: tuple[str, ...]) -> None:

@@ -13,7 +13,7 @@ from experiments.findings.mixed_versions import AS_IN_CONFIG, NOT_RECORDED
 from experiments.storage.folder_publishing import LOG_NAME_LENGTH, Files
 from experiments.storage.safe_csv import from_csv, to_csv
 from experiments.storage.sweep_config import sweep_config
-from experiments.storage.trial_tables import curves_table, trials_table
+from experiments.storage.trial_tables import curves_table, trials_table, yielding_names
 
 
 def sweep_files(
@@ -38,7 +38,10 @@ def sweep_files(
     if differing_versions:
         trials["versions"] = differing_versions
 
-    config = sweep_config(objective, plan, metric, trials)
+    our_names = yielding_names(trials)  # these go last, so that no other column moves
+    trials = trials[[*trials.columns.drop(list(our_names)), *our_names]].rename(columns=our_names)
+
+    config = sweep_config(objective, plan, metric, trials) | {"column_names": our_names}
     curves = curves_table(plan.space, trials, row_results, config["axis"], [metric.name, *objective.curve_columns])
     if objective.is_users_code:  # so that a report on several sweeps can tell whether they ran the same code
         config["code"] = Trial(rows[0].trial.objective, {}, 0).digest

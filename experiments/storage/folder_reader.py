@@ -15,7 +15,7 @@ from experiments.storage.safe_csv import from_csv
 from mlpcore.errors import InputError
 
 TEXT_COLUMNS = ("diagnosis", "layer", "evidence", "log", "versions")  # columns that are text, besides the settings
-STATUSES = ("ok", "diverged", "failed")
+STATUSES = ("ok", "diverged", "failed", "pruned")
 REWRITE = "Run its sweep again to rewrite the folder; stored trials are not repeated."
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.core.trial import FinishedTrial, Result, StopRule, Trial
 from experiments.storage.atomic_write import write_atomically
 from experiments.storage.trial_store import TrialStore
 
@@ -61,6 +61,7 @@ def _read(file: Path) -> FinishedTrial | None:
         with np.load(file) as arrays:
             text, *weights = arrays.values()
         trial, result = json.loads(text.tobytes())
-        return FinishedTrial(Trial(**trial), Result(**result), tuple(weights))
+        rule = trial.pop("stop_rule", None)
+        return FinishedTrial(Trial(**trial, stop_rule=rule and StopRule(*rule)), Result(**result), tuple(weights))
     except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile):
         return None

@@ -26,6 +26,11 @@ STORE_STEPS = (  # step n turns format n into n + 1; format 0 is an empty file
         "ALTER TABLE trials ADD COLUMN versions TEXT",
         "ALTER TABLE trials ADD COLUMN checksum INTEGER",
     ),
+    (
+        "ALTER TABLE trials ADD COLUMN stored_at REAL",
+        "CREATE TABLE search_rounds (search TEXT NOT NULL, number INTEGER NOT NULL, content TEXT NOT NULL,"
+        " PRIMARY KEY (search, number))",
+    ),
 )
 STORE_FORMAT = len(STORE_STEPS)
 FOLDER_FORMAT = 2
@@ -56,7 +61,7 @@ def is_format1_history(text: str) -> bool:
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     """A folder's config.yaml as this release would have written it. The file itself is left alone."""
-    config = config | {"options": vars(Options()) | config["options"]}
+    config = {"column_names": {}} | config | {"options": vars(Options()) | config["options"]}
     if config["format"] > 1:
         return config
     shares = config["settings"]["val"]

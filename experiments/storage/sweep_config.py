@@ -33,9 +33,7 @@ def sweep_config(objective: Objective, plan: Plan, metric: Metric, trials: pd.Da
         "seeds": "auto" if plan.options.seeds == "auto" else plan.seeds,
         "metric": asdict(metric),
         "columns": _reported_columns(metric, trials),
-        "options": {
-            key: list(value) if isinstance(value, tuple) else value for key, value in vars(plan.options).items()
-        },
+        "options": {key: _plain_option(plan, value) for key, value in vars(plan.options).items()},
         "overridden": plan.overridden,
         "recipe": recipe,
         "in_memory": list(plan.objects),
@@ -48,8 +46,8 @@ def _settings(plan: Plan) -> dict[str, Any]:
     """Each key's one value, its list of values, or its interval."""
     space = plan.space
     settings: dict[str, Any] = {}
-    for key in plan.configurations[0]:
-        distinct = {plan.parameters.format(one[key]): one[key] for one in plan.configurations}
+    for key in dict.fromkeys(key for one in plan.configurations for key in one):
+        distinct = {plan.parameters.format(one[key]): one[key] for one in plan.configurations if key in one}
         values = [_plain(plan, value) for value in distinct.values()]
         settings[key] = values[0] if len(values) == 1 else values
     for key, swept in space.values.items():
@@ -64,6 +62,15 @@ def _plain(plan: Plan, value: Any) -> Any:
     if isinstance(value, tuple) and not plan.parameters.takes_objects:  # the network's hidden layers
         return value[0] if len(value) == 1 else list(value)
     return value if type(value) in (int, float, bool, type(None)) else plan.parameters.format(value)
+
+
+def _plain_option(plan: Plan, value: Any) -> Any:
+    """A run key's value as YAML can hold it. `first`, `when` and `skip` may have any of the user's objects in them."""
+    if isinstance(value, dict):
+        return {name: _plain_option(plan, item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain_option(plan, item) for item in value]
+    return value if type(value) is str else _plain(plan, value)
 
 
 def _reported_columns(metric: Metric, trials: pd.DataFrame) -> list[str]:

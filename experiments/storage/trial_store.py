@@ -6,7 +6,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,11 +57,14 @@ class TrialStore:
             raise
 
     def result(self, trial: Trial) -> Result | None:
-        """The stored result. None if the trial is new, if it failed and should be retried, or if its row is damaged."""
-        query = "SELECT history, versions, checksum, log FROM trials WHERE key = ? AND status != 'failed'"
+        """The stored result. None if the trial is new, if it failed and should be retried, or if its row is damaged.
+
+        A trial with a stop rule may get a whole result. A trial without one never gets a pruned result.
+        """
+        query = "SELECT history, versions, checksum, log, stored_at FROM trials WHERE key = ? AND status != 'failed'"
         if not (row := self._sql(query, trial.digest)):
-            return None
-        history, versions, checksum, log = row
+            return self.result(trial.whole) if trial.stop_rule else None
+        history, versions, checksum, log, stored_at = row
         is_intact = is_format1_history(history) if checksum is None else checksum == _checksum(history, versions)
         if not is_intact:
             self._sql("DELETE FROM trials WHERE key = ?", trial.digest)
@@ -70,20 +73,43 @@ class TrialStore:
         details = json.loads(history)
         scores, curve, seconds = (details.pop(name) for name in ("scores", "curve", "seconds"))
         libraries = {} if checksum is None else json.loads(versions)
-        return Result(scores, curve, details, seconds, log=str(log), versions=libraries)
+        pruned = trial.stop_rule is not None
+        return Result(scores, curve, details, seconds, None, str(log), libraries, pruned, stored_at)
+
+    def finished(self) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+        """Each trial that ran to its end: its digest, its identity as a dict, and the `config` in its details."""
+        query = (
+            "SELECT key, settings, CASE WHEN instr(history, 'config') THEN history ELSE '{}' END FROM trials"
+            " WHERE status IN ('ok', 'diverged') ORDER BY key"
+        )
+        for digest, identity, history in self._rows(query):
+            with suppress(ValueError, AttributeError):  # a damaged row is left out
+                yield digest, json.loads(identity), json.loads(history).get("config", {})
+
+    def rounds(self, search: str) -> list[Any]:
+        """What `add_round` has recorded under the name `search`, in order, up to any round that is damaged."""
+        rounds = []
+        with suppress(ValueError):
+            for (content,) in self._rows("SELECT content FROM search_rounds WHERE search = ? ORDER BY number", search):
+                rounds.append(json.loads(content))
+        return rounds
+
+    def add_round(self, search: str, number: int, content: Any) -> None:
+        """Record what a search asked for in one round, as JSON, in place of any round of that number."""
+        self._sql("INSERT OR REPLACE INTO search_rounds VALUES (?, ?, ?)", search, number, json.dumps(content))
 
     def add(self, batch: Iterable[tuple[Trial, Result]]) -> None:
         """Store results in one commit. A stored result never changes, even if another sweep finishes the trial too."""
         with self.locked():
-            for trial, result in batch:
+            for asked, result in batch:
+                trial = asked if result.pruned else asked.whole
                 measured = {"scores": result.scores, "curve": result.curve, "seconds": result.seconds}
                 history, versions = json.dumps(measured | result.details), json.dumps(result.versions)
                 error, log = result.error and _encodable(result.error), _encodable(result.log)
                 row = trial.digest, trial.identity, result.status, error, history, log, versions
                 self._sql("DELETE FROM trials WHERE key = ? AND status = 'failed'", trial.digest)
-                self._sql(
-                    "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, _checksum(history, versions)
-                )
+                insert = "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                self._sql(insert, *row, _checksum(history, versions), time.time())
 
     def winner(self, trial: Trial) -> bytes | None:
         """The trial's saved model, if it has one. It may be damaged, which shows when it is parsed."""
@@ -124,11 +150,15 @@ class TrialStore:
             upgrade_store(self._sql, found)
 
     def _sql(self, statement: str, *values: object) -> Any:
-        """Return the statement's first row. It waits for a lock in a loop, since SQLite's own wait ignores Ctrl-C."""
+        """Return the statement's first row, or None."""
+        return next(iter(self._rows(statement, *values)), None)
+
+    def _rows(self, statement: str, *values: object) -> list[Any]:
+        """It waits for a lock in a loop, since SQLite's own wait ignores Ctrl-C."""
         deadline = time.monotonic() + LOCK_SECONDS
         while True:
             try:
-                return self.db.execute(statement, values).fetchone()
+                return self.db.execute(statement, values).fetchall()
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the message may quote a damaged schema
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise self._as_input_error(error) from None

@@ -8,8 +8,12 @@ import pandas as pd
 
 from experiments.core.metric import Metric
 from experiments.core.objective import Objective
+from experiments.core.run_keys import RUN_PREFIX
 from experiments.core.space import Space
 from experiments.core.trial import Result, TrialRow
+
+# These lose their prefix in trials.csv, unless a user's parameter or score has that name.
+YIELDING_COLUMNS = ("run.compute", "run.dir")
 
 
 def trials_table(
@@ -34,11 +38,20 @@ def trials_table(
         result = results[row.trial.digest]
         status = "diverged" if result.status == "ok" and math.isnan(metric.score_of(result)) else result.status
         outcome = {"seed": row.trial.seed, "status": status} | objective.columns(row, result)
-        lines.append(row.tags | texts[id(row.settings)] | outcome)
+        tags = {name: cell for name, cell in row.tags.items() if name not in row.settings}
+        ours = {name: tags.pop(name) for name in list(tags) if name in YIELDING_COLUMNS}
+        inactive = dict.fromkeys(row.tags.keys() & row.settings.keys())
+        lines.append(tags | texts[id(row.settings)] | inactive | outcome | ours)
     trials = pd.DataFrame(lines)
     if metric.name not in trials:
         trials[metric.name] = np.nan
     return trials.astype({"step": "Int64"}) if "step" in trials else trials
+
+
+def yielding_names(trials: pd.DataFrame) -> dict[str, str]:
+    """For each of the `YIELDING_COLUMNS` that the table has, its name in trials.csv."""
+    bare = {name: name.removeprefix(RUN_PREFIX) for name in YIELDING_COLUMNS if name in trials}
+    return {name: name if short in trials else short for name, short in bare.items()}
 
 
 def curves_table(

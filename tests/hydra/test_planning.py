@@ -42,7 +42,7 @@ def plan(*arguments):
         ("lr=range(1,1e12)", "limit is 100,000"),
         ("lr=range(1,200) hidden=range(1,200)", "limit is 100,000"),
         ("seeds=1000000000000", "limit is 100,000"),
-        ("lr=interval(0.1,1)", r"-m search=tpe 'lr=interval\(0.1,1\)'"),
+        ("lr=interval(0.1,1)", r"-m search=bayes 'lr=interval\(0.1,1\)'"),
         ("search=tpe lr=interval(0,1)", "lr=0 is not allowed"),
         ("search=tpe", "needs a range"),
     ],

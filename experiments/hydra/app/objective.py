@@ -18,6 +18,7 @@ from experiments.core.plan import Plan
 from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Settings, Trial, TrialRow
+from experiments.core.trial_folder import TrialFolders
 from experiments.hydra.app.job_config import JobConfig, JobConfigComposer
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX, AppParameters
 from experiments.objectives.user_code.global_seed import GENERATORS, seed_globally
@@ -69,7 +70,7 @@ class AppObjective(SelfScoringObjective):
         return [Trial({"(app)": self._digest(settings)}, {}, seed) for seed in seeds]
 
     def trainer(self, trial: Trial) -> Trainer:
-        return AppTrainer(self.task, frozenset(self.parameters.defaults))
+        return AppTrainer(self.task, frozenset(self.parameters.defaults), self.folders)
 
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         return super().columns(row, result) | {"job_dir": result.details.get("job_dir")}
@@ -113,17 +114,19 @@ class AppTrainer(Trainer):
 
     task: Callable[[Any], Any]
     keys: frozenset[str]  # which the names of its scores must not clash with
+    folders: TrialFolders
     imports_to_seed: frozenset[str] | None = None  # what the app imports, if it takes no seed
     config: Any = None
     state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
-        return self.state.run(lambda: self._call(trial, context), context.notify)
+        result = self.folders.run_in(trial, lambda: self.state.run(lambda: self._call(trial), context.notify))
+        return FinishedTrial(trial, result)
 
-    def _call(self, trial: Trial, context: TrialContext) -> FinishedTrial:
+    def _call(self, trial: Trial) -> Result:
         if self.imports_to_seed is not None:
             seed_globally(trial.seed, self.imports_to_seed)
-        return FinishedTrial(trial, result_of(lambda: self.task(self.config), self.keys | {"job_dir"}))
+        return result_of(lambda: self.task(self.config), self.keys | {"job_dir"}, trial.stop_rule)
 
 
 def _scripts(task: Callable[[Any], Any]) -> dict[str, Path]:

@@ -30,6 +30,7 @@ INSTEAD = {
     "n_jobs": "The launcher runs the jobs: write hydra/launcher=joblib hydra.launcher.n_jobs=4.",
     "scheduler": "The launcher runs the jobs: write hydra/launcher=submitit_slurm, for one.",
     "timeout": "The launcher runs the jobs: submitit's has hydra.launcher.timeout_min.",
+    "gpus": "The launcher runs the jobs: submitit's has hydra.launcher.gpus_per_node.",
 }
 
 
@@ -71,7 +72,7 @@ def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
 
     program = _program()
     flags = [flag for flag in split_flags(sys.argv[1:])[1] if flag not in ("-m", "--multirun")]
-    check_size(plan, as_search=[*program, *flags, "-m", *arguments, *hydra_overrides, f"{RUN_KEY_PREFIX}search=tpe"])
+    check_size(plan, as_search=[*program, *flags, "-m", *arguments, *hydra_overrides, f"{RUN_KEY_PREFIX}search=bayes"])
     composer.find_seed_key(seed_key, plan.configurations[0], seeds.spelling if seeds else None)
     seed_key_overrides = [line for line in hydra_overrides if f"{RUN_KEY_PREFIX}seed_key=" in line]
     return app, replace(

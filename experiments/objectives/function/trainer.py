@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from experiments.core.trainer import Trainer, TrialContext
-from experiments.core.trial import FinishedTrial, Trial
+from experiments.core.trial import FinishedTrial, Result, Trial
+from experiments.core.trial_folder import TrialFolders
 from experiments.objectives.user_code.global_seed import seed_globally
 from experiments.objectives.user_code.returned_scores import result_of
 from experiments.objectives.user_code.serialization import UserCode, call_arguments
@@ -15,16 +16,18 @@ class FunctionTrainer(Trainer):
     code: UserCode
     takes_seed: bool
     keys: frozenset[str]  # which the names of its scores must not clash with
+    folders: TrialFolders
     state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         self.state.save([self.code.target], self.code.objects.values())
-        return self.state.run(lambda: self._call(trial, context), context.notify)
+        result = self.folders.run_in(trial, lambda: self.state.run(lambda: self._call(trial), context.notify))
+        return FinishedTrial(trial, result)
 
-    def _call(self, trial: Trial, context: TrialContext) -> FinishedTrial:
+    def _call(self, trial: Trial) -> Result:
         arguments = call_arguments(self.code, trial.parameters)
         if self.takes_seed:
             arguments["seed"] = trial.seed
         else:
             seed_globally(trial.seed, self.code.snapshot.imports)
-        return FinishedTrial(trial, result_of(lambda: self.code.target(**arguments), self.keys | set(trial.parameters)))
+        return result_of(lambda: self.code.target(**arguments), self.keys | set(trial.parameters), trial.stop_rule)

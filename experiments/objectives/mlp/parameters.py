@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from experiments.core.parameters import Parameters
+from experiments.core.run_keys import CODE_KEYS
 from experiments.core.trial import Settings
 from mlpcore import keys
 from mlpcore.spec import DEFAULTS, Spec
@@ -13,7 +14,7 @@ NETWORK_KEYS = {declared.name: declared for declared in fields(Spec)}
 
 class MlpParameters(Parameters):
     defaults = DEFAULTS
-    refused = ("version",)
+    refused = CODE_KEYS
     epochs_key = "epochs"
 
     def canonical(self, key: str, value: Any) -> Any:

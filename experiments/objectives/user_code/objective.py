@@ -8,6 +8,7 @@ from experiments.core.metric import Metric
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, TrialRow
+from experiments.core.trial_folder import TrialFolders
 from experiments.importers.column_names import is_loss
 from experiments.objectives.user_code.config_yaml_entry import objective_entry
 from experiments.objectives.user_code.parameters import UserParameters
@@ -30,6 +31,7 @@ class SelfScoringObjective(Objective):
 
     def prepare(self, plan: Plan) -> list[str]:
         self.options = plan.options
+        self.folders = TrialFolders(plan.options.root.absolute())
         return []
 
     def metric(self, results: Collection[Result]) -> Metric:
@@ -56,7 +58,9 @@ class SelfScoringObjective(Objective):
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         texts = result.details.get("texts", {})
         texts = {name: text for name, text in texts.items() if name not in result.scores and name != self._ranked_score}
-        return {**result.scores, **texts, "seconds": round(result.seconds, 5), "evidence": result.error or ""}
+        columns = {**result.scores, **texts, "seconds": round(result.seconds, 5), "evidence": result.error or ""}
+        folder = self.folders.location(row.trial, result)
+        return columns | {"run.dir": folder} if folder else columns
 
     def config_entries(self, plan: Plan) -> dict[str, Any]:
         return {"objective": objective_entry(self.kind, self.parameters, plan, self.notes), "axis": "epoch"}

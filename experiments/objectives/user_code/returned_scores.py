@@ -2,10 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from typing import Any
 
-from experiments.core.trial import Result
+from experiments.core.trial import Result, StopRule
 from experiments.objectives.user_code.parameters import OUR_COLUMNS
 
 RENAMED = "_returned"  # is added to a name that would clash with another column
@@ -14,12 +14,13 @@ MAX_TEXT = 200  # characters; a longer text is left out
 Scores = dict[str, float]
 
 
-def result_of(call: Callable[[], Any], keys: Collection[str]) -> Result:
-    """Time a call that gives a number, a dict, or a generator of either. A generator is run to its end.
+def result_of(call: Callable[[], Any], keys: Collection[str], stop_rule: StopRule | None = None) -> Result:
+    """Time a call that gives a number, a dict, or a generator of either.
 
     Args:
         call: runs the user's code.
         keys: the other columns of the trial, which a returned name must not clash with.
+        stop_rule: may stop a generator early. It is then closed, so that its `finally` runs.
 
     Returns:
         The last number under each name as its scores, and the last short text under each in `details["texts"]`.
@@ -36,22 +37,35 @@ def result_of(call: Callable[[], Any], keys: Collection[str]) -> Result:
     if isinstance(returned, Iterator):
         generator = returned
         try:
-            while True:
+            while not (stop_rule and _lags(steps, stop_rule)):
                 if step := _scores(next(generator), keys, texts):
                     steps.append(step)
+            return Result(curve=_curve(steps), seconds=time.perf_counter() - began, pruned=True)
         except StopIteration as stop:
             returned = stop.value
+        finally:
+            if isinstance(generator, Generator):
+                generator.close()
     final = {} if steps and returned is None else _scores(returned, keys, texts)
     if not final and not steps:
         raise _no_number(returned)
     latest = {name: value for step in steps for name, value in step.items()}
-    curve: dict[str, list[float]] = {}
-    if steps:
-        curve = {"epoch": list(range(1, len(steps) + 1))}
-        curve |= {name: [step.get(name, math.nan) for step in steps] for name in latest}
     diverged = not any(map(math.isfinite, (final or steps[-1]).values()))
     details = {"texts": texts} if texts else {}
-    return Result({} if diverged else latest | final, curve, details, seconds=time.perf_counter() - began)
+    return Result({} if diverged else latest | final, _curve(steps), details, seconds=time.perf_counter() - began)
+
+
+def _lags(steps: list[Scores], rule: StopRule) -> bool:
+    return bool(steps) and rule.metric in steps[-1] and rule.stops(step.get(rule.metric, math.nan) for step in steps)
+
+
+def _curve(steps: list[Scores]) -> dict[str, list[float]]:
+    if not steps:
+        return {}
+    names = dict.fromkeys(name for step in steps for name in step)
+    return {"epoch": list(range(1, len(steps) + 1))} | {
+        name: [step.get(name, math.nan) for step in steps] for name in names
+    }
 
 
 def _scores(returned: Any, keys: Collection[str], texts: dict[str, str]) -> Scores:

@@ -10,11 +10,11 @@ from omegaconf import DictConfig
 
 from . import PortableTask, import_ours
 
-# The keys under hydra.sweeper. The last three are listed only so that we can refuse them with a helpful message.
+# The keys under hydra.sweeper. The last four are listed only so that we can refuse them with a helpful message.
 RUN_KEYS = (
     "seeds", "max_trials", "seed", "metric", "minimize", "margin", "zip", "search", "budget", "search_seed", "parallel",
-    "results", "name", "report", "question", "version", "across", "compare", "test_metric",
-    "n_jobs", "scheduler", "timeout",
+    "results", "name", "report", "question", "version", "across", "compare", "test_metric", "compute", "max_time",
+    "prune", "first", "when", "skip", "ablate", "pick", "watch", "require", "n_jobs", "scheduler", "timeout", "gpus",
 )  # fmt: skip
 
 
