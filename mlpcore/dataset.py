@@ -130,6 +130,7 @@ def prepare(
     dtype: str = "float32",
     image_shape: tuple[int, ...] | None = None,
     held: Array | None = None,
+    training: Array | None = None,
 ) -> Dataset:
     """Split rows into train, validation and test sets, and scale them.
 
@@ -145,6 +146,7 @@ def prepare(
         dtype: the precision of the scaled inputs.
         image_shape: (height, width) or (height, width, channels) if each row is a flattened image.
         held: (rows - n_test,) a mask of the validation rows. If it is given, `val` is ignored.
+        training: (rows - n_test,) a mask of the rows that may be trained on. By default, all that are not held out.
 
     Returns:
         The data in the form that `training.train` takes.
@@ -162,7 +164,10 @@ def prepare(
             raise InputError("No class has enough rows to spare one for validation. Add rows, or use val=0.")
     if held.shape != (n_fit,) or held.dtype != bool or held.all():
         raise InputError(f"held must be true or false for each of {n_fit:,} rows, and leave some to train on.")
-    rows = {"train": np.flatnonzero(~held), "val": np.flatnonzero(held), "test": np.arange(n_fit, len(raw))}
+    if training is not None and (training.shape != held.shape or training.dtype != bool or held[training].all()):
+        raise InputError(f"training must be true or false for each of {n_fit:,} rows, and leave some to train on.")
+    trained = ~held if training is None else training & ~held
+    rows = {"train": np.flatnonzero(trained), "val": np.flatnonzero(held), "test": np.arange(n_fit, len(raw))}
     scaling = Scaling.fit(inputs, raw, rows["train"], images=image_shape is not None)
     if not n_classes:
         targets = labels[rows["train"]].astype(np.float64)

@@ -53,6 +53,10 @@ class Splitter:
             return hold_out(self.strata, self.share)
         return np.asarray(self._parts([1 - self.share, self.share], 0) == 1)
 
+    def training(self, seed: int = 0) -> Array:
+        """Return a (rows,) mask of the rows that `seed` trains on."""
+        return ~self.held(seed)
+
     def _parts(self, shares: list[float], shuffle: int) -> Array:
         """Return the (rows,) part that each row is assigned to. `shares` gives the parts' relative sizes."""
         rng = np.random.default_rng([shuffle, len(shares)])

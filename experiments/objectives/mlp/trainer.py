@@ -44,7 +44,8 @@ class Folds:
 
     def prepare(self, seed: int) -> Dataset:
         """The splits of that seed. The scaling is fitted to its training rows alone."""
-        return prepare(self.raw, self.labels, held=self.splitter.held(seed), **self.prepare_arguments)
+        held, training = self.splitter.held(seed), self.splitter.training(seed)
+        return prepare(self.raw, self.labels, held=held, training=training, **self.prepare_arguments)
 
     def cached(self, seed: int) -> Dataset:
         """Like `prepare`, but caches the first few datasets if they are small. Every configuration uses them again."""
