@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -26,8 +26,17 @@ CURVE_ROWS = 1000  # the sample of training rows for the curve of a metric that 
 _MAX_WORK_PER_CALL = 10**9  # rows times parameters
 _MAX_CELLS_PER_CALL = 2**22  # rows times the widest layer
 
+OnPoint = Callable[[History], None]
 
-def train(spec: Spec, data: Dataset, seed: int, threads: int = 1, metric: str | None = None) -> tuple[Network, History]:
+
+def train(
+    spec: Spec,
+    data: Dataset,
+    seed: int,
+    threads: int = 1,
+    metric: str | None = None,
+    on_point: OnPoint = lambda _: None,
+) -> tuple[Network, History]:
     """Train one network.
 
     Args:
@@ -36,6 +45,7 @@ def train(spec: Spec, data: Dataset, seed: int, threads: int = 1, metric: str | 
         seed: fixes the starting weights, the order of rows, dropout and augmentation.
         threads: the number of threads that augment and score. It does not change any result.
         metric: a metric to record in addition to the loss and `acc` or `rmse`. `patience` watches it.
+        on_point: gets the history after each point of the learning curve. It may raise to abandon the run.
 
     Returns:
         The network and its history. A run that diverges does not raise; it sets `History.diverged`.
@@ -58,7 +68,7 @@ def train(spec: Spec, data: Dataset, seed: int, threads: int = 1, metric: str | 
         data = data.weighted(losses.balanced_weights(data.splits["train"].labels, data.n_classes))
     # An overflow is reported as divergence, so numpy need not warn of it.
     with np.errstate(all="ignore"), ThreadPoolExecutor(threads) as pool:
-        return _Run(spec, data, seed, metric, pool.map if threads > 1 else map).run()
+        return _Run(spec, data, seed, metric, pool.map if threads > 1 else map, on_point).run()
 
 
 def make_engine(network: Network) -> Engine:
@@ -73,8 +83,8 @@ def make_engine(network: Network) -> Engine:
 class _Run:
     """The state of one call to `train`."""
 
-    def __init__(self, spec: Spec, data: Dataset, seed: int, metric: str, spread: Spread) -> None:
-        self.spec, self.data, self.metric, self.spread = spec, data, metric, spread
+    def __init__(self, spec: Spec, data: Dataset, seed: int, metric: str, spread: Spread, on_point: OnPoint) -> None:
+        self.spec, self.data, self.metric, self.spread, self.on_point = spec, data, metric, spread, on_point
         # Each use of randomness has its own stream, so that configurations can be compared seed by seed.
         # For example, a wider layer draws more weights but still sees the rows in the same order.
         weights, self.order_rng, self.mask_rng, self.warp_rng = np.random.default_rng(seed).spawn(4)
@@ -156,6 +166,7 @@ class _Run:
                 return
             for name, value in {"examples": history.examples, **point}.items():
                 history.curve.setdefault(name, []).append(value)
+            self.on_point(history)
 
     def _order(self) -> Array:
         """Return one epoch's row indices: each row once, or several passes over the rows to reach `min_rows`."""

@@ -1,7 +1,7 @@
 """The score that a sweep ranks on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from experiments.core.formatting import format_number
 from experiments.core.trial import Result
 from mlpcore.arrays import Array
+
+SECONDS = "seconds"  # the time that a trial trained for, which every objective has as a metric
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,18 @@ class Metric:
         return -1 if self.minimize else 1
 
     def score_of(self, result: Result) -> float:
-        """A trial's score, or NaN if it failed or diverged."""
-        value = result.scores.get(self.name, math.nan)
+        """A trial's score, or NaN if it failed, diverged or was pruned."""
+        value = result.seconds if self.name == SECONDS and result.scores else result.scores.get(self.name, math.nan)
         return value if math.isfinite(value) else math.nan
+
+    def at_best_step(self, result: Result) -> Result:
+        """The result with the scores of the step at which this metric was best, even if the run diverged later."""
+        signed = self.sign * np.array(result.curve.get(self.name, []), float)
+        if result.pruned or not np.isfinite(signed).any():
+            return result
+        step = int(np.where(np.isfinite(signed), signed, -np.inf).argmax())
+        scores = {name: _latest(values[: step + 1]) for name, values in result.curve.items() if name != "epoch"}
+        return replace(result, scores=result.scores | scores)
 
     def impute(self, scores: ArrayLike, diverged: Array | None = None, chance: ArrayLike | None = None) -> Array:
         """Give each diverged trial a score, so that leaving it out does not flatter its configuration.
@@ -73,3 +84,8 @@ class Metric:
         if math.isnan(score):
             return "–"
         return f"{score:.1%}" if self.percent else format_number(score)
+
+
+def _latest(values: list[float]) -> float:
+    """The last that was reported, since a step need not give every score."""
+    return next((value for value in reversed(values) if not math.isnan(value)), math.nan)

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable
 from typing import Any, ClassVar
 
-from experiments.core.metric import Metric
+from experiments.core.metric import SECONDS, Metric
 from experiments.core.parameters import Parameters
 from experiments.core.plan import Plan
 from experiments.core.trainer import Trainer
 from experiments.core.trial import Result, Settings, Trial, TrialRow
+from mlpcore.errors import InputError
 
 
 class Objective(ABC):
@@ -60,6 +61,14 @@ class Objective(ABC):
     @abstractmethod
     def metric(self, results: Collection[Result]) -> Metric:
         """What to rank on. Raises InputError if a finished result lacks it."""
+
+    def other_metric(self, name: str, minimize: bool | None, results: Collection[Result]) -> Metric:
+        """A score that follows the first in `metric`, or that `require` names. Raises InputError if there is none."""
+        if name != SECONDS:
+            raise InputError(
+                f"{self.name} measures one score and its time. Beside the first metric, it takes {SECONDS}."
+            )
+        return Metric(SECONDS, SECONDS, minimize is not False)
 
     @abstractmethod
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:

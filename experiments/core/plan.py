@@ -65,6 +65,21 @@ class Plan:
         for_report = REPORT_SECONDS[self.options.report] + REPORT_SHARE * allowed
         return self.started + allowed - min(for_report, MAX_REPORT_SHARE * allowed)
 
+    @property
+    def weighs_several_scores(self) -> bool:
+        return bool(self.other_metrics or self.options.require)
+
+    @property
+    def prunes(self) -> bool:
+        """Whether a search may stop runs that lag. One that lags on one score may lead on another."""
+        is_wanted = self.options.search == "bayes" if self.options.prune is None else self.options.prune
+        return is_wanted and not self.weighs_several_scores
+
+    def n_final_seeds(self, default: int) -> int:
+        """How many seeds a finalist gets: those that the user asked for, or else at least one for each fold."""
+        is_chosen = "seed" in self.given or ("seeds" in self.given and self.options.seeds != "auto")
+        return len(self.seeds) if is_chosen else max(default, self.options.folds or 1)
+
     @cached_property
     def points(self) -> list[Point]:
         """Every point of a grid. A search's are not known in advance, so for a search these are the corners."""

@@ -122,15 +122,15 @@ class Options:
         if self.parallel != Options.parallel and self.search in ("grid", "random") and not self.prune:
             raise InputError("parallel is for search=tpe or bayes. To set how many trials run at once, use n_jobs.")
         if self.search == "grid" and (given := [name for name in ("compute", "prune", "first") if getattr(self, name)]):
-            raise InputError(
-                f"{given[0]} is for a search, and this is a grid. Add search=bayes, or leave it out."
-            )
+            raise InputError(f"{given[0]} is for a search, and this is a grid. Add search=bayes, or leave it out.")
         if self.ablate and self.search != "grid":
             raise InputError("ablate tries each listed value once, so it takes no search. Leave out one of the two.")
         if self.per_gpu != Options.per_gpu and not self.gpus:
             raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
-        if self.search == "bayes" and self.compute is None:
-            object.__setattr__(self, "compute", BAYES_COMPUTE)
+        if self.gpus and self.scheduler:
+            raise InputError("gpus is for local workers. On Dask, start each worker with its own CUDA_VISIBLE_DEVICES.")
+        if self.search == "bayes":
+            object.__setattr__(self, "compute", self.compute or BAYES_COMPUTE)
 
     @property
     def first_seeds(self) -> int:

@@ -1,5 +1,6 @@
 """What every executor offers to the runner."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Generator, Hashable, Mapping
 from types import MappingProxyType
@@ -36,8 +37,11 @@ class Executor(ABC):
         """Make a trainer available to the workers."""
 
     @abstractmethod
-    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
-        """Yield trials as they finish, in batches of those that are ready together. A crash fails only its trial."""
+    def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
+        """Yield trials as they finish, in batches of those that are ready together. A crash fails only its trial.
+
+        At `deadline`, in seconds since 1970, the trials that have not finished are dropped. Call `close` after that.
+        """
 
     def not_yet_yielded(self) -> list[FinishedTrial]:
         """Trials that have finished, though `run` cannot yield them yet. Any thread may call this."""

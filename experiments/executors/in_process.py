@@ -1,6 +1,7 @@
 """The executor for n_jobs=1, which runs trials one after another in the sweep's own process."""
 
 import io
+import math
 from collections.abc import Collection, Generator, Hashable
 from contextlib import redirect_stderr, redirect_stdout
 
@@ -24,7 +25,8 @@ class InProcessExecutor(Executor):
     def add_trainer(self, trainer_id: Hashable, trainer: Trainer) -> None:
         self.trainers[trainer_id] = trainer
 
-    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
+        assert deadline == math.inf, "only a trial in another process can be ended"
         for task in tasks:
             with interrupts.reraised():
                 finished = self._run_one(task)

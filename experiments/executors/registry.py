@@ -7,13 +7,15 @@ from experiments.core.run_keys import Options
 from experiments.executors.base import Executor
 from experiments.executors.in_process import InProcessExecutor
 from experiments.executors.local import prestart
+from experiments.executors.local.gpus import visible_gpus
 from experiments.executors.local.pool import ProcessPool, n_workers
 
 
 def executor_for(objective: Objective, options: Options, launcher: Executor | None) -> Executor:
     """Hydra's `launcher` if there is one. Otherwise Dask, this process or local workers."""
-    size = n_workers(options.n_jobs)
-    in_process = options.n_jobs == 1 and not options.timeout and not objective.needs_worker
+    gpus = visible_gpus(options)
+    size = len(gpus) * options.per_gpu if gpus and options.n_jobs == -1 else n_workers(options.n_jobs)
+    in_process = options.n_jobs == 1 and not (options.timeout or options.max_time or gpus or objective.needs_worker)
     in_local_workers = not launcher and options.scheduler is None and not in_process
     if in_local_workers and not objective.is_users_code:
         return prestart.take_pool(size, options.timeout)
@@ -26,4 +28,5 @@ def executor_for(objective: Objective, options: Options, launcher: Executor | No
         return DaskExecutor(options.scheduler, options.timeout, objective.is_users_code)
     if in_process:
         return InProcessExecutor(capture_output=objective.is_users_code)
-    return ProcessPool(size, options.timeout, is_users_code=True, library_threads=max(1, joblib.cpu_count() // size))
+    library_threads = max(1, joblib.cpu_count() // size)
+    return ProcessPool(size, options.timeout, is_users_code=True, library_threads=library_threads, gpus=gpus)

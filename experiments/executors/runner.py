@@ -1,7 +1,9 @@
 """Gets each trial's result: from the store if it is there, and otherwise from an executor."""
 
 import math
-from collections import ChainMap
+import random
+import time
+from collections import ChainMap, Counter
 from collections.abc import Callable, Generator, Hashable
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import NamedTuple, Self
@@ -71,20 +73,26 @@ class Runner:
         with closing(self.store):
             self.stop_workers()
 
-    def run(self, rows: list[TrialRow], meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
+    def run(
+        self,
+        rows: list[TrialRow],
+        deadline: float = math.inf,
+        meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
         """Put the result of each row's trial in `results`.
 
         Args:
             rows: the trials that are wanted.
+            deadline: in seconds since 1970. The trials that have not finished by then get no result.
             meanwhile: makes a context that lasts from when the workers have their data until they are done.
         """
         pending, stored_under = self._take_from_store(rows)
-        if not pending:
+        if not pending or time.time() >= deadline:
             return
         self.progress(len(pending), 0)
-        queue = self._queue(pending)
+        queue = self._queue(pending if deadline == math.inf else _seed_by_seed(rows, pending))
         fail_fast = None if self.options.keep_going or self.launcher else FailFast(queue, self.results.values())
-        with closing(self._train(queue)) as batches, meanwhile():
+        with closing(self._train(queue, deadline)) as batches, meanwhile():
             for batch in batches:
                 with interrupts.deferred():
                     # A batch is one commit, so that a slow disk does not fall behind many workers.
@@ -96,6 +104,9 @@ class Runner:
                 if fail_fast and fail_fast.is_hopeless(batch):
                     self.gave_up = True
                     return
+        if time.time() >= deadline:
+            self.progress(-sum(row.trial.digest not in self.results for row in pending), 0)
+            self.stop_workers()
 
     def weights(self, row: TrialRow) -> tuple[Array, ...]:
         """The weights of a finished trial, which is retrained if they were not kept. Empty if that fails."""
@@ -148,7 +159,7 @@ class Runner:
         trainer_id = self.objective.trainer_id
         return TaskQueue([Task(trainer_id(row.trial), row.trial, ChainMap(row.tags, row.settings)) for row in rows])
 
-    def _train(self, queue: TaskQueue) -> Generator[list[FinishedTrial]]:
+    def _train(self, queue: TaskQueue, deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
         # The executor comes first, so that a missing cluster is reported before any data is prepared.
         self._executor = executor = self._executor or executor_for(self.objective, self.options, self.launcher)
         executor.start(len(queue), self.objective.preloads(queue.tasks[0].trial))
@@ -156,12 +167,12 @@ class Runner:
             if task.trainer_id not in self._trainer_ids:
                 executor.add_trainer(task.trainer_id, self.objective.trainer(task.trial))
                 self._trainer_ids.add(task.trainer_id)
-        return executor.run(queue)
+        return executor.run(queue, deadline)
 
     def _record(self, finished: FinishedTrial) -> None:
         trial, result, weights = finished
         metric = self.objective.metric([result])  # this raises if the metric is misspelt, at the very first trial
-        self.results[trial.digest] = result
+        self.results[trial.digest] = metric.at_best_step(result) if self.options.pick == "best" else result
         score = metric.score_of(result)
         if weights and not math.isnan(score):
             self._kept[trial.digest] = _KeptNetwork(metric.sign * score, sum(part.nbytes for part in weights), weights)
@@ -173,3 +184,14 @@ class Runner:
             len(kept) > MAX_KEPT_NETWORKS or sum(network.n_bytes for network in kept.values()) > MAX_KEPT_BYTES
         ):
             del kept[min(kept, key=lambda digest: kept[digest].signed_score)]
+
+
+def _seed_by_seed(rows: list[TrialRow], pending: list[TrialRow]) -> list[TrialRow]:
+    """Order the `pending` rows so that a deadline leaves the seeds spread evenly, and no key's later values untried."""
+    places: dict[int, int] = {}  # of each row among its configuration's, by the row's id
+    counts: Counter[int] = Counter()
+    for row in rows:
+        places[id(row)] = counts[id(row.settings)]
+        counts[id(row.settings)] += 1
+    shuffled = dict(zip(counts, random.Random(0).sample(range(len(counts)), len(counts)), strict=True))
+    return sorted(pending, key=lambda row: (places[id(row)], shuffled[id(row.settings)]))

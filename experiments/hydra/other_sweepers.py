@@ -47,7 +47,7 @@ def run_single_job(config: Any, use_workers: bool) -> float:
         sys.exit(f"Error: {len(errors)} trials failed: {errors[0]}")
 
     metric, parameters = objective.metric(runner.results.values()), objective.parameters
-    mean = metric.sign * grid.mean_scores([grid.rows])[0]
+    mean = metric.sign * float(grid.mean_scores([grid.rows])[0, 0])
     changes = {key: value for key, value in plan.configurations[0].items() if value != parameters.defaults.get(key)}
     name = " ".join(f"{key}={parameters.format(value)}" for key, value in changes.items()) or "the defaults"
     print(f"{name}: {mean:{'.2%' if metric.percent else '.4g'}} mean {metric.title}")

@@ -25,6 +25,8 @@ def options_of(given: Settings, has_sampler: bool) -> tuple[Options, dict[str, b
             "metric needs different names, and minimize one value for each: 'metric=[acc,ms]' 'minimize=[false,true]'."
         )
     options = Options(**given | {"metric": names[0], "minimize": directions[0]})
+    if options.seeds == "auto" and options.compute and options.search != "bayes":
+        raise InputError("compute and seeds=auto both say when a search ends. Leave out one, or use search=bayes.")
     if options.search == SAMPLER and not has_sampler:
         raise InputError("An Optuna sampler is given from Python, as in run_sweep(grid, search=CmaEsSampler()).")
     others = [canonical(RUN_KEYS["metric"], name) for name in names[1:]]

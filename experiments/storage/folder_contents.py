@@ -1,13 +1,14 @@
 """The bytes of the files that record a sweep: trials.csv, curves.csv, config.yaml and the trials' logs."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 import yaml
 
-from experiments.core.objective import Objective
-from experiments.core.plan import Plan
+from experiments.core.scoring import Scoring
+from experiments.core.strategy import Strategy
 from experiments.core.trial import Result, Trial, TrialRow
 from experiments.findings.mixed_versions import AS_IN_CONFIG, NOT_RECORDED
 from experiments.storage.folder_publishing import LOG_NAME_LENGTH, Files
@@ -16,20 +17,18 @@ from experiments.storage.sweep_config import sweep_config
 from experiments.storage.trial_tables import curves_table, trials_table, yielding_names
 
 
-def sweep_files(
-    objective: Objective, plan: Plan, rows: list[TrialRow], results: Mapping[str, Result], complete: bool
-) -> Files:
+def sweep_files(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, Result], complete: bool) -> Files:
     """The files from which a report is made, by name.
 
     Args:
-        objective: what was trained.
-        plan: what was asked for.
+        strategy: has what was trained, and what was asked for.
         rows: the trials that have finished.
         results: by each trial's digest.
         complete: false if the sweep was stopped early.
     """
+    objective, plan = strategy.objective, strategy.plan
     row_results = [results[row.trial.digest] for row in rows]
-    metric = objective.metric(row_results)
+    (metric, *other_metrics), requirements = Scoring.of(objective, plan, row_results)
     trials = trials_table(objective, rows, results, metric)
     logs = {_log_name(row.trial): results[row.trial.digest].log for row in rows if results[row.trial.digest].log}
     if logs:
@@ -41,7 +40,10 @@ def sweep_files(
     our_names = yielding_names(trials)  # these go last, so that no other column moves
     trials = trials[[*trials.columns.drop(list(our_names)), *our_names]].rename(columns=our_names)
 
-    config = sweep_config(objective, plan, metric, trials) | {"column_names": our_names}
+    config = sweep_config(objective, plan, metric, trials) | strategy.config_entries()
+    config["other_metrics"] = list(map(asdict, other_metrics))
+    config["requirements"] = [requirement._asdict() for requirement in requirements]
+    config["column_names"] = our_names
     curves = curves_table(plan.space, trials, row_results, config["axis"], [metric.name, *objective.curve_columns])
     if objective.is_users_code:  # so that a report on several sweeps can tell whether they ran the same code
         config["code"] = Trial(rows[0].trial.objective, {}, 0).digest

@@ -61,7 +61,8 @@ def is_format1_history(text: str) -> bool:
 
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     """A folder's config.yaml as this release would have written it. The file itself is left alone."""
-    config = {"column_names": {}} | config | {"options": vars(Options()) | config["options"]}
+    config = {"other_metrics": [], "requirements": [], "column_names": {}} | config
+    config["options"] = vars(Options()) | config["options"]
     if config["format"] > 1:
         return config
     shares = config["settings"]["val"]

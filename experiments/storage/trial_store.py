@@ -76,15 +76,15 @@ class TrialStore:
         pruned = trial.stop_rule is not None
         return Result(scores, curve, details, seconds, None, str(log), libraries, pruned, stored_at)
 
-    def finished(self) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
-        """Each trial that ran to its end: its digest, its identity as a dict, and the `config` in its details."""
+    def finished(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        """Each trial that ran to its end: its identity as a dict, and the entry `config` of its details, if any."""
         query = (
-            "SELECT key, settings, CASE WHEN instr(history, 'config') THEN history ELSE '{}' END FROM trials"
+            "SELECT settings, CASE WHEN instr(history, 'config') THEN history ELSE '{}' END FROM trials"
             " WHERE status IN ('ok', 'diverged') ORDER BY key"
         )
-        for digest, identity, history in self._rows(query):
+        for identity, history in self._rows(query):
             with suppress(ValueError, AttributeError):  # a damaged row is left out
-                yield digest, json.loads(identity), json.loads(history).get("config", {})
+                yield json.loads(identity), json.loads(history).get("config", {})
 
     def rounds(self, search: str) -> list[Any]:
         """What `add_round` has recorded under the name `search`, in order, up to any round that is damaged."""

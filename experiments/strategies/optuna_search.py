@@ -1,52 +1,55 @@
-"""search=random and search=tpe: Optuna explores the space, and the finalists are trained again on fresh seeds."""
+"""search=random, search=tpe and Optuna's other samplers: Optuna explores, and the finalists get fresh seeds."""
 
+import math
 import warnings
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
-from optuna.trial import TrialState
 
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
-from experiments.core.space import Interval, Point
-from experiments.core.strategy import EXPLORING_SEEDS, FINALISTS, Strategy
-from experiments.core.trial import Result, TrialRow
+from experiments.core.space import Point
+from experiments.core.strategy import EXPLORING_SEEDS, FINALISTS
+from experiments.core.trial import Result, StopRule, TrialRow
+from experiments.stats.pareto import spread_over_fronts
+from experiments.strategies.optuna_study import REDUCTION_FACTOR, OptunaStudy, Suggestion
 from experiments.strategies.racing import Candidate, race
+from experiments.strategies.search import COST, Search
+from experiments.strategies.unit_cube import Draw
 
-STARTUP_TRIALS = 12  # configurations that TPE draws at random before it begins to learn
-REDUCTION_FACTOR = 3  # each rung has this many times the epochs, and this many times fewer configurations
+MAX_REPEATS = 10  # suggestions in a row that were tried already, after which an untried one is drawn at random
 
 
 class _Attempt(NamedTuple):
     """One configuration, trained on one rung."""
 
-    suggestion: optuna.Trial
-    point: Point
+    suggestion: Suggestion
+    step: int
     rows: list[TrialRow]
     is_full_length: bool
 
 
-class OptunaSearch(Strategy):
-    """Sobol points or TPE (Bergstra et al. 2011), with successive halving (Jamieson and Talwalkar 2016).
+class OptunaSearch(Search):
+    """Sobol points or TPE (Bergstra et al. 2011). A network gets successive halving (Jamieson and Talwalkar 2016).
 
-    Each row's tag `step` numbers its configuration. Its tag `stage` is `rung` if the configuration went on to train
-    for longer, `stopped` if it was pruned, `explore` if it trained in full, and `confirm` for a finalist.
+    A row's tag `stage` is `rung` if its configuration went on to train for longer, `stopped` if it was pruned, and
+    `explore` if it trained in full.
     """
 
     def __init__(self, objective: Objective, plan: Plan) -> None:
-        super().__init__(objective, plan)
-        self.is_tpe = plan.options.search == "tpe"
-        self.distributions = {name: self._distribution(factor) for name, factor in plan.space.factors.items()}
-        self.epochs_key = plan.parameters.epochs_key
+        super().__init__(objective, plan, *_finalists_and_seeds(plan))
+        self.epochs_key = None if plan.weighs_several_scores else plan.parameters.epochs_key
         most_epochs = max(settings[self.epochs_key] for settings in plan.configurations) if self.epochs_key else 1
         self.first_rung = max(1, most_epochs // REDUCTION_FACTOR**2)
-        # The finalists' seeds must have had no part in choosing them.
-        first_seed = max(10**6, max(plan.seeds) + 1)
-        self.exploring_seeds = list(range(first_seed, first_seed + EXPLORING_SEEDS))
+        self.exploring_seeds = list(range(self.first_seed, self.first_seed + EXPLORING_SEEDS))
+        # Each rung has at most half of the epochs, and a third of the next rung's. So together they cost under 0.75.
+        self.highest_cost = EXPLORING_SEEDS * (1.75 if most_epochs > 1 else 1)
+        self.check_compute(self.highest_cost * max(1, len(self.first)))
         self.explored: list[_Attempt] = []  # each configuration's last
+        self._digests: set[str] = set()  # of the configurations that have been suggested
+        self._seen: set[Draw] = set()
 
     def ask(self, results: Mapping[str, Result]) -> list[TrialRow]:
         verbosity = optuna.logging.get_verbosity()
@@ -58,125 +61,118 @@ class OptunaSearch(Strategy):
             optuna.logging.set_verbosity(verbosity)
 
     def fewest_trials(self) -> int:
-        plan, budget = self.plan, self.plan.options.budget
-        if not plan.space.intervals:  # the same point may be drawn twice
+        if self.plan.options.compute:
             return 0
-        return budget * EXPLORING_SEEDS + min(FINALISTS, budget) * len(plan.seeds)
+        n_tried = int(min(self.budget, self.cube.size))
+        return n_tried * EXPLORING_SEEDS + min(self.n_finalists, n_tried) * self.n_seeds
 
-    def rounds(self) -> Iterator[list[TrialRow]]:
-        yield from self._explore()
-        plan = self.plan
-        finalists = [
-            Candidate(plan.settings_at(point), plan.tags_at(point) | {"stage": "confirm", "step": None})
-            for point in self._finalists()
-        ]
-        if plan.options.seeds == "auto":
-            yield from race(self, finalists)
-        else:
-            yield [row for settings, tags in finalists for row in self.add_rows(settings, plan.seeds, tags)]
-
-    def _explore(self) -> Iterator[list[TrialRow]]:
-        study, options = self._new_study(), self.plan.options
-        # The size of a batch is a key of its own, so that the search does not depend on the number of workers.
-        batch_size = options.parallel if self.is_tpe else options.budget
-        for n_done in range(0, options.budget, batch_size):
-            survivors = [study.ask(self.distributions) for _ in range(min(batch_size, options.budget - n_done))]
-            epochs = self.first_rung
+    def explore(self) -> Generator[list[TrialRow], None, list[Point]]:
+        study = OptunaStudy(self.plan, self.cube, self.first_rung)
+        while self.has_time() and (survivors := self._suggestions(study)):
+            epochs, rule = self.first_rung, None if self.epochs_key else self.stop_rule()
             while survivors:
-                survivors = yield from self._rung(study, survivors, epochs)
+                survivors = yield from self._rung(study, survivors, epochs, rule)
                 epochs *= REDUCTION_FACTOR
+        return self._finalists()
+
+    def confirm(self) -> Iterator[list[TrialRow]]:
+        plan, tags = self.plan, {"stage": "confirm", "step": None, COST: 1.0}
+        if plan.options.seeds == "auto":
+            candidates = [Candidate(plan.settings_at(point), plan.tags_at(point) | tags) for point in self.finalists]
+            yield from race(self, candidates)
+        else:
+            yield [row for point in self.finalists for row in self.new_rows(point, self.final_seeds, tags, None)]
+
+    def _suggestions(self, study: OptunaStudy) -> dict[int, Suggestion]:
+        """The next batch of untried configurations, by step. Its size does not depend on the number of workers."""
+        options = self.plan.options
+        needs_results = options.search != "random" or self.plan.prunes or options.max_time
+        affordable = (self.exploring_compute - self.spent) / self.highest_cost
+        size = min(options.parallel if needs_results else math.inf, self.budget - len(self._digests), affordable)
+        batch: dict[int, Suggestion] = {}
+        while len(batch) + 1 <= size and (suggestion := self._untried(study)):
+            batch[len(self._digests)] = suggestion
+        return batch
+
+    def _untried(self, study: OptunaStudy) -> Suggestion | None:
+        """None if the space is used up."""
+        if wanted := next(filter(self._is_new, self.first), None):
+            return study.ask(wanted)
+        for _ in range(MAX_REPEATS):
+            suggestion = study.ask()
+            if self._is_new(suggestion.draw):
+                return suggestion
+            study.discard(suggestion)
+        if study.is_exhausted:
+            return None
+        rng = np.random.default_rng([self.plan.options.search_seed, len(self._digests)])
+        drawn = next(filter(self._is_new, self.random_draws(rng)), None)
+        return drawn and study.ask(drawn)
+
+    def _is_new(self, draw: Draw) -> bool:
+        """Whether it may be trained and has not been. From then on, it counts as tried."""
+        if draw in self._seen or not self.cube.allows(draw):
+            return False
+        self._seen.add(draw)
+        n_before = len(self._digests)
+        self._digests.add(self.digest_of(draw))
+        return len(self._digests) > n_before
 
     def _rung(
-        self, study: optuna.Study, suggestions: list[optuna.Trial], epochs: int
-    ) -> Generator[list[TrialRow], None, list[optuna.Trial]]:
+        self, study: OptunaStudy, suggestions: dict[int, Suggestion], epochs: int, rule: StopRule | None
+    ) -> Generator[list[TrialRow], None, dict[int, Suggestion]]:
         """Train the suggestions for about so many epochs, and return those that deserve more."""
-        first_row = len(self.rows)
-        attempts = [self._attempt(suggestion, epochs) for suggestion in suggestions]
-        yield self.rows[first_row:]
-        scores = self.mean_scores([attempt.rows for attempt in attempts])
-        survivors = []
-        stages = {}  # by step, for the configurations that end here
-        # The best go first, since the pruner judges each against those that were reported before it.
-        for score, attempt in sorted(zip(scores, attempts, strict=True), key=lambda scored: -scored[0]):
-            suggestion = attempt.suggestion
-            suggestion.report(score, epochs)
-            if attempt.is_full_length:
-                study.tell(suggestion, score)
-            elif suggestion.should_prune():
-                study.tell(suggestion, state=TrialState.PRUNED)
-            else:
-                survivors.append(suggestion)
-                continue
-            stages[suggestion.number + 1] = "explore" if attempt.is_full_length else "stopped"
-            self.explored.append(attempt)
-        self.rows[first_row:] = [
-            replace(row, tags=row.tags | {"stage": stages.get(row.tags["step"], "rung")})
-            for row in self.rows[first_row:]
+        asked = [self._attempt(suggestion, step, epochs, rule) for step, suggestion in suggestions.items()]
+        finished = set(map(id, (yield from self.train([row for attempt in asked for row in attempt.rows]))))
+        attempts = [
+            one._replace(rows=rows) for one in asked if (rows := [row for row in one.rows if id(row) in finished])
         ]
+        means = self.mean_scores([attempt.rows for attempt in attempts])
+        survivors = {}
+        # The best go first, since the pruner judges each against those that were reported before it.
+        for scores, attempt in sorted(zip(means, attempts, strict=True), key=lambda scored: -scored[0][0]):
+            suggestion, was_pruned = attempt.suggestion, self._was_pruned(attempt)
+            if self.epochs_key:
+                suggestion.trial.report(scores[0], epochs)
+            if attempt.is_full_length and not was_pruned:
+                study.tell(suggestion, scores, self.shortfalls([attempt.rows])[0])
+            elif was_pruned or suggestion.trial.should_prune() or self.out_of_time:
+                study.tell_pruned(suggestion)
+            else:
+                survivors[attempt.step] = suggestion
+                continue
+            self.explored.append(attempt._replace(is_full_length=attempt.is_full_length and not was_pruned))
+            for row in attempt.rows:
+                row.tags["stage"] = "explore" if self.explored[-1].is_full_length else "stopped"
         return survivors
 
-    def _attempt(self, suggestion: optuna.Trial, epochs: int) -> _Attempt:
-        point = self.plan.space.point(self._level(name, suggestion.params[name]) for name in self.distributions)
+    def _was_pruned(self, attempt: _Attempt) -> bool:
+        return any(self.results[row.trial.digest].pruned for row in attempt.rows)
+
+    def _attempt(self, suggestion: Suggestion, step: int, epochs: int, rule: StopRule | None) -> _Attempt:
+        point, tags = self.cube.point(suggestion.draw), {"stage": "rung", "step": step}
         settings = self.plan.settings_at(point)
         # A rung that is over half of the full length saves too little.
-        is_full_length = self.epochs_key is None or 2 * epochs > settings[self.epochs_key]
-        if self.epochs_key and not is_full_length:
-            settings = settings | {self.epochs_key: epochs}
-        tags = self.plan.tags_at(point) | {"stage": "rung", "step": suggestion.number + 1}
-        return _Attempt(suggestion, point, self.add_rows(settings, self.exploring_seeds, tags), is_full_length)
+        if self.epochs_key is None or 2 * epochs > settings[self.epochs_key]:
+            return _Attempt(suggestion, step, self.new_rows(point, self.exploring_seeds, tags, rule), True)
+        short_tags = tags | {COST: round(epochs / settings[self.epochs_key], 6)}
+        rows = self.new_rows(point, self.exploring_seeds, short_tags, None, **{self.epochs_key: epochs})
+        return _Attempt(suggestion, step, rows, False)
 
     def _finalists(self) -> list[Point]:
-        """The best that trained in full, and then the best of the rest. No two of them are the same trial."""
-        scores = self.mean_scores([attempt.rows for attempt in self.explored])
-        ranked = sorted(
-            zip(scores, self.explored, strict=True), key=lambda scored: (not scored[1].is_full_length, -scored[0])
-        )
-        finalists: dict[str, Point] = {}
-        for _, attempt in ranked:
-            (trial,) = self.objective.trials(self.plan.settings_at(attempt.point), [0])
-            finalists.setdefault(trial.digest, attempt.point)
-            if len(finalists) == FINALISTS:
-                break
-        return list(finalists.values())
-
-    def _new_study(self) -> optuna.Study:
-        seed = self.plan.options.search_seed
-        sampler = (
-            optuna.samplers.TPESampler(
-                seed=seed, multivariate=True, constant_liar=True, n_startup_trials=STARTUP_TRIALS
-            )
-            if self.is_tpe
-            else _SobolSampler(self.distributions, seed)
-        )
-        pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=self.first_rung, reduction_factor=REDUCTION_FACTOR)
-        return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)  # `mean_scores` are signed
-
-    def _distribution(self, factor: list[Point] | Interval) -> BaseDistribution:
-        """A listed factor is drawn as the index of one of its levels."""
-        if isinstance(factor, Interval):
-            if factor.whole:
-                return IntDistribution(int(factor.low), int(factor.high), log=factor.log)
-            return FloatDistribution(factor.low, factor.high, log=factor.log)
-        is_ordered = all(isinstance(value, int | float | tuple | list | None) for value in factor[0].values())
-        if self.is_tpe and not is_ordered:
-            return CategoricalDistribution(range(len(factor)))
-        return IntDistribution(0, len(factor) - 1)
-
-    def _level(self, name: str, drawn: Any) -> Point:
-        """What a draw from one factor's distribution sets."""
-        factor = self.plan.space.factors[name]
-        if isinstance(factor, list):
-            return factor[int(drawn)]
-        rounded = drawn if factor.whole else float(f"{drawn:.3g}")  # three digits are enough, and easy to read
-        return {name: rounded if factor.low <= rounded <= factor.high else drawn}
+        """The best that trained in full, and then the best of the rest."""
+        if not self.explored:
+            return []
+        batches = [attempt.rows for attempt in self.explored]
+        means, shortfalls = self.mean_scores(batches), self.shortfalls(batches)
+        order = spread_over_fronts(means, self.n_finalists, among=shortfalls == 0)
+        ranked = sorted(order, key=lambda index: (not self.explored[index].is_full_length, shortfalls[index]))
+        return [self.cube.point(self.explored[index].suggestion.draw) for index in ranked[: self.n_finalists]]
 
 
-class _SobolSampler(optuna.samplers.QMCSampler):
-    """It knows the space from the start. Optuna's own would draw at random until a first trial had finished."""
-
-    def __init__(self, distributions: dict[str, BaseDistribution], seed: int) -> None:
-        super().__init__(scramble=True, seed=seed)
-        self.distributions = distributions
-
-    def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, BaseDistribution]:
-        return {name: one for name, one in self.distributions.items() if not one.single()}
+def _finalists_and_seeds(plan: Plan) -> tuple[int, int]:
+    """How many finalists there are, and how many seeds each gets. Under `compute`, they take at most half of it."""
+    if not (compute := plan.options.compute):
+        return FINALISTS, len(plan.seeds)
+    n_seeds = plan.n_final_seeds(default=min(max(int(compute // 20), 2), 10))
+    return min(max(int(compute / 2 // n_seeds), 1), FINALISTS), n_seeds

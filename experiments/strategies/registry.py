@@ -1,27 +1,54 @@
 """Which strategy the run keys ask for."""
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.strategy import FINALISTS, Strategy
+from experiments.storage.trial_store import TrialStore
 from experiments.strategies.grid import GridSearch
 from mlpcore.errors import InputError, require_extra
 
+if TYPE_CHECKING:
+    from experiments.strategies.search import Search
 
-def strategy_for(objective: Objective, plan: Plan) -> Strategy:
-    """Raises InputError if max_trials is too low, or if the extra that a search needs is missing."""
+
+def check_strategy(plan: Plan) -> None:
+    """Refuse what can be refused before any data is read: too low a max_trials, or a search whose extra is missing."""
     options = plan.options
     if options.seeds == "auto":
         _check_max_trials(plan)
-    if options.search != "grid":
+    if options.search not in ("grid", "bayes"):
         require_extra("optuna", "search", f"search={options.search}")
-        from experiments.strategies.optuna_search import OptunaSearch  # an extra
+    if options.prune and plan.weighs_several_scores:
+        raise InputError("prune judges a run by one score, and this sweep weighs several. Leave out prune=true.")
 
-        return OptunaSearch(objective, plan)
+
+def strategy_for(objective: Objective, plan: Plan, store: TrialStore) -> Strategy:
+    """Each is imported only when it is chosen, since scipy's optimisers, pandas and Optuna are slow to import."""
+    options = plan.options
+    if options.search != "grid" and (options.across or options.compare):
+        from experiments.strategies.per_problem import SearchPerProblem
+
+        return SearchPerProblem(objective, plan, partial(_search, objective, store))
+    if options.search != "grid":
+        return _search(objective, store, plan)
     if options.seeds == "auto":
-        from experiments.strategies.racing import RacedGrid  # it imports pandas, which is slow
+        from experiments.strategies.racing import RacedGrid
 
         return RacedGrid(objective, plan)
     return GridSearch(objective, plan)
+
+
+def _search(objective: Objective, store: TrialStore, plan: Plan) -> "Search":
+    if plan.options.search == "bayes":
+        from experiments.strategies.bayes.search import BayesSearch
+
+        return BayesSearch(objective, plan, store)
+    from experiments.strategies.optuna_search import OptunaSearch
+
+    return OptunaSearch(objective, plan)
 
 
 def _check_max_trials(plan: Plan) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from experiments.analysis.summary import summarise
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Result, TrialRow
@@ -22,7 +24,9 @@ from experiments.sweeping.render_report import figure_files, table_files
 def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Report | None]:
     """Every file but the figures and the page, and the report. If every trial failed, there is no report."""
     objective, rows = strategy.objective, strategy.rows
-    files = sweep_files(objective, strategy.plan, rows, runner.results, complete=True)
+    files = sweep_files(strategy, rows, runner.results, complete=True)
+    for name, lines in strategy.tables().items():
+        add_table(files, name, pd.DataFrame(lines))
     # The report is made from the files, so that `mlp-sweep report` rebuilds it exactly. It sees those added below.
     sweep = parse_sweep(files)
     if sweep.runs is None:
@@ -42,7 +46,7 @@ def figures_and_page(report: Report, files: Files, root: Path) -> Files:
 
 def unfinished_tables(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, Result]) -> Files:
     """The files of a sweep that was stopped: the finished `rows` and their summary, but no findings."""
-    files = sweep_files(strategy.objective, strategy.plan, rows, results, complete=False)
+    files = sweep_files(strategy, rows, results, complete=False)
     sweep = parse_sweep(files)
     if sweep.runs is not None:
         files["summary.csv"] = to_csv(summarise(sweep.runs, sweep.metrics))

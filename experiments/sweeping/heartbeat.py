@@ -66,7 +66,7 @@ class _Monitor:
         finished = [(row, results[row.trial.digest]) for row in rows if row.trial.digest in results]
         failed = [(row, result) for row, result in finished if result.error]
         metric = self.strategy.objective.metric(results.values())
-        ranked = [(row, result) for row, result in _longest_runs(finished) if not result.error]
+        ranked = [(row, result) for row, result in _longest_runs(finished) if not (result.error or result.pruned)]
         names = [configuration_name(self._swept_values(row)) for row, _ in ranked]
         return replace(
             self.at_start,
@@ -88,6 +88,7 @@ class _Monitor:
         return {
             factor: row.tags[factor] if factor in row.tags else self.plan.parameters.format(row.settings[factor])
             for factor in self.plan.space.factors
+            if row.tags.get(factor, factor) is not None
         }
 
     def _held_by_launcher(self) -> list[FinishedTrial]:
@@ -104,7 +105,8 @@ class _Monitor:
         self.first = self.first or self.latest
         since = self.first if n_trained != self.first.n_trained else self.start
         seconds_each = (self.latest.time - since.time) / (n_trained - since.n_trained)
-        return max(0.0, n_left * seconds_each - min(now - self.latest.time, seconds_each))
+        seconds_left = n_left * seconds_each - min(now - self.latest.time, seconds_each)
+        return max(0.0, min(seconds_left, self.plan.deadline - time.time()))
 
 
 def _longest_runs(finished: list[tuple[TrialRow, Result]]) -> list[tuple[TrialRow, Result]]:
@@ -113,5 +115,5 @@ def _longest_runs(finished: list[tuple[TrialRow, Result]]) -> list[tuple[TrialRo
     return [
         (row, result)
         for row, result in finished
-        if row.tags.get("step") is None or row.settings == latest[row.tags["step"]]
+        if row.tags.get("stage") != "rung" or row.settings == latest[row.tags["step"]]
     ]

@@ -19,12 +19,14 @@ from experiments.core.strategy import Strategy
 from experiments.core.threads import background_thread
 from experiments.core.trial import TrialRow
 from experiments.executors.base import Executor
+from experiments.executors.local.gpus import visible_gpus
 from experiments.executors.runner import Runner
 from experiments.reporting.progress_bar import ProgressBar
 from experiments.storage import folder_publishing
 from experiments.storage.folder_publishing import Files
-from experiments.strategies.registry import strategy_for
+from experiments.strategies.registry import check_strategy, strategy_for
 from experiments.sweeping.heartbeat import heartbeat
+from mlpcore.errors import InputError
 
 if TYPE_CHECKING:
     from experiments.findings.report import Report
@@ -78,11 +80,15 @@ def run_plan(
     options = plan.options
     if options.name:
         folder_publishing.check_writable(options.root / options.name)
-    strategy = strategy_for(objective, plan)
+    check_strategy(plan)
+    visible_gpus(options)
     for note in objective.prepare(plan):
         print(note, file=sys.stderr)
     progress = ProgressBar(shown=not launcher)  # Hydra's jobs print freely, and the launcher counts them itself
-    with Runner(objective, options, progress, launcher) as runner, heartbeat(strategy, runner):
+    with (
+        Runner(objective, options, progress, launcher) as runner,
+        heartbeat(strategy := strategy_for(objective, plan, runner.store), runner),
+    ):
         try:
             with interrupts.reraised():
                 files, report = _train_and_report(strategy, runner, progress, show)
@@ -121,11 +127,15 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     only_waits = options.n_jobs != 1 and options.scheduler is None and options.search == "grid" and not runner.launcher
     while rows := strategy.ask(runner.results):
         progress.note(strategy.note)
-        runner.run(rows, meanwhile=partial(_importing_in_background, REPORT_MODULES if only_waits else ()))
+        runner.run(
+            rows, strategy.deadline, meanwhile=partial(_importing_in_background, REPORT_MODULES if only_waits else ())
+        )
         if runner.gave_up:
             _give_up(strategy, runner)
             break
     progress.note(strategy.note)
+    if not any(runner.results[row.trial.digest].status != "pruned" for row in strategy.rows):
+        raise InputError(f"No trial finished within max_time={options.max_time:g} seconds. Allow more time.")
 
 
 def _give_up(strategy: Strategy, runner: Runner) -> None:

@@ -124,7 +124,9 @@ def test_the_script_beside_a_users_own_packages_and_without_assertions(write, tm
         done = subprocess.run([sys.executable, "bin/mlp-sweep", *words], cwd=tmp_path, env=env, capture_output=True)
         return (done.stdout + done.stderr).decode()
 
-    assert f"{os.linesep}mlp-sweep -m search=tpe 'hidden=range(1,3)'" in script("hidden=range(1,3)", "lr=interval(1,2)")
+    assert f"{os.linesep}mlp-sweep -m search=bayes 'hidden=range(1,3)'" in script(
+        "hidden=range(1,3)", "lr=interval(1,2)"
+    )
     assert "lr={'a': 1} is not allowed" in script("lr={a:1}")
     assert script("report", "--help").startswith("usage: mlp-sweep report")
     assert "Did you mean predict?" in script("predcit")

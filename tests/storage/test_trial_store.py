@@ -124,9 +124,9 @@ def test_a_damaged_winner_is_trained_again_once(sweep, trained, tmp_path, damage
 
 def test_a_migration_that_is_cut_off_leaves_the_old_store(released, tmp_path, monkeypatch):
     before = sql(path := tmp_path / "results/trials.db", "SELECT * FROM trials")
-    first, second = migrations.STORE_STEPS
+    *earlier, last = migrations.STORE_STEPS
     with monkeypatch.context() as patch, pytest.raises(InputError):
-        patch.setattr(migrations, "STORE_STEPS", (first, (*second, "no statement")))
+        patch.setattr(migrations, "STORE_STEPS", (*earlier, (*last, "no statement")))
         released()
     assert sql(path, "SELECT * FROM trials") == before
     assert sql(path, "PRAGMA user_version") == [(1,)]

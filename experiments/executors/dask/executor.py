@@ -1,6 +1,7 @@
 """The executor that runs trials on a Dask cluster. Its workers need this package, but no shared disk."""
 
 import io
+import math
 import pickle
 import time
 import uuid
@@ -36,8 +37,8 @@ class DaskExecutor(Executor):
         joblib.dump(trainer, file)
         self.trainer_files[trainer_id] = str(len(self.trainer_files)), file.getvalue()
 
-    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
-        yield from _Round(self, list(tasks)).batches()
+    def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
+        yield from _Round(self, list(tasks)).batches(deadline)
 
     def close(self) -> None:
         self.connection.close()
@@ -72,8 +73,8 @@ class _Round:
         self.losses: Counter[str] = Counter()  # by the trial's digest
         self.completed = as_completed(loop=executor.connection.client.loop, with_results=True, raise_errors=False)
 
-    def batches(self) -> Generator[list[FinishedTrial]]:
-        while self.waiting or self.to_run_alone or self.running:
+    def batches(self, deadline: float) -> Generator[list[FinishedTrial]]:
+        while (self.waiting or self.to_run_alone or self.running) and time.time() < deadline:
             try:
                 self._submit_more(self.executor.connection.threads_by_worker())
             except InputError:  # the cluster is gone, but the results that have arrived are still good

@@ -1,11 +1,13 @@
 """The executor that runs trials in a pool of worker processes on this machine."""
 
+import math
 import threading
 import time
 import warnings
-from collections import deque
-from collections.abc import Collection, Generator, Hashable
-from contextlib import closing
+from collections import Counter, deque
+from collections.abc import Collection, Generator, Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from itertools import takewhile
 
 import joblib
 
@@ -37,9 +39,13 @@ class ProcessPool(Executor):
         timeout: seconds after which a trial has failed.
         is_users_code: if so, closing lets the workers run their exit handlers.
         library_threads: how many threads numerical libraries may use in each worker.
+        gpus: each worker sees the one of these that has the fewest workers.
     """
 
-    def __init__(self, size: int, timeout: float | None, is_users_code: bool, library_threads: int = 1) -> None:
+    def __init__(
+        self, size: int, timeout: float | None, is_users_code: bool, library_threads: int = 1, gpus: Sequence[str] = ()
+    ) -> None:
+        self.gpus = gpus
         self.size = size
         self.timeout = timeout
         self.is_users_code = is_users_code
@@ -54,7 +60,7 @@ class ProcessPool(Executor):
     def start(self, n_trials: int, preloads: tuple[str, ...]) -> None:
         with self.lock, interrupts.deferred():
             while len(self.idle) < min(self.size, n_trials):
-                self.idle.append(WorkerHandle(self.scratch.path, self.library_threads, preloads))
+                self.idle.append(self._new_worker(preloads))
 
     def add_trainer(self, trainer_id: Hashable, trainer: Trainer) -> None:
         file = str(self.scratch.path / str(len(self.trainer_files)))
@@ -67,17 +73,19 @@ class ProcessPool(Executor):
                 "Make room on that disk, or set TMPDIR to another folder."
             ) from None
 
-    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
         threads = max(1, self.size // len(tasks))  # fewer trials than workers can each use several cores
         ready: deque[FinishedTrial] = deque()
 
         def run_task(task: Task) -> None:
-            ready.append(self.run_one(self.trainer_files[task.trainer_id], task.trial, threads))
+            with suppress(PoolClosedError):
+                ready.append(self.run_one(self.trainer_files[task.trainer_id], task.trial, threads))
 
         parallel = joblib.Parallel(min(self.size, len(tasks)), ThreadBackend(), "generator_unordered", batch_size=1)
-        with warnings.catch_warnings():
+        while_open = takewhile(lambda _: not self.closed, tasks)
+        with warnings.catch_warnings(), self._killed_at(deadline):
             warnings.filterwarnings("ignore", module="joblib")  # it warns of tasks that Ctrl-C cancelled
-            with closing(parallel(joblib.delayed(run_task)(task) for task in tasks)) as completions:
+            with closing(parallel(joblib.delayed(run_task)(task) for task in while_open)) as completions:
                 for _ in completions:
                     if ready:
                         yield [ready.popleft() for _ in range(len(ready))]
@@ -101,11 +109,9 @@ class ProcessPool(Executor):
         )
 
     def close(self) -> None:
+        self._kill_trials()
         with self.lock:
-            self.closed = True
             idle, self.idle = self.idle, []
-            for worker in self.busy:
-                worker.kill()
         try:
             if self.is_users_code:
                 deadline = time.monotonic() + EXIT_SECONDS
@@ -117,6 +123,22 @@ class ProcessPool(Executor):
             for worker in idle:
                 worker.close()
             self.scratch.remove()
+
+    def _kill_trials(self) -> None:
+        with self.lock:
+            self.closed = True
+            for worker in self.busy:
+                worker.kill()
+
+    @contextmanager
+    def _killed_at(self, deadline: float) -> Iterator[None]:
+        timer = threading.Timer(min(deadline - time.time(), threading.TIMEOUT_MAX), self._kill_trials)
+        if deadline < math.inf:
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def _send(self, request: Request, in_new_worker: bool) -> FinishedTrial:
         worker = self._acquire(in_new_worker)
@@ -135,9 +157,14 @@ class ProcessPool(Executor):
             while self.idle and not self.idle[-1].alive:
                 self.idle.pop().close()
             reuse = self.idle and not new
-            worker = self.idle.pop() if reuse else WorkerHandle(self.scratch.path, self.library_threads)
+            worker = self.idle.pop() if reuse else self._new_worker()
             self.busy.add(worker)
             return worker
+
+    def _new_worker(self, preloads: tuple[str, ...] = ()) -> WorkerHandle:
+        load = Counter(worker.gpu for worker in (*self.idle, *self.busy))
+        gpu = min(self.gpus, key=load.__getitem__, default=None)
+        return WorkerHandle(self.scratch.path, self.library_threads, preloads, gpu)
 
     def _release(self, worker: WorkerHandle, answered: bool) -> None:
         with self.lock:

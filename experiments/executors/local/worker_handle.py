@@ -13,6 +13,7 @@ from pathlib import Path
 
 from experiments.core.stderr import print_note_once
 from experiments.core.trial import FinishedTrial, Result
+from experiments.executors.local.gpus import VISIBLE_GPUS
 from experiments.executors.local.worker_main import READY, Request
 from experiments.executors.trial_errors import with_output
 
@@ -42,20 +43,23 @@ class WorkerHandle:
         scratch: the pool's folder, which the worker removes if the sweep is killed.
         threads: how many numerical libraries may use, unless the environment sets that.
         preloads: modules to import while it waits for its first trial.
+        gpu: the only one that it may see, or None for all that the sweep sees.
     """
 
-    def __init__(self, scratch: Path, threads: int, preloads: tuple[str, ...] = ()) -> None:
+    def __init__(self, scratch: Path, threads: int, preloads: tuple[str, ...] = (), gpu: str | None = None) -> None:
+        self.gpu = gpu
         self.is_ready = False
         self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         # Our own package comes first, so that a user's package of the same name cannot hide it.
         paths = [str(Path(__file__).parents[3]), *(str(Path(entry).absolute()) for entry in sys.path)]
         code = f"import sys; sys.path[:] = {paths!r}; {WORKER_CODE}"
+        variables = {"PYTHONIOENCODING": "utf-8"} | ({} if gpu is None else {VISIBLE_GPUS: gpu})
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-u", "-c", code, scratch, *preloads],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.output,
-            env=dict.fromkeys(THREAD_VARIABLES, str(threads)) | os.environ | {"PYTHONIOENCODING": "utf-8"},
+            env=dict.fromkeys(THREAD_VARIABLES, str(threads)) | os.environ | variables,
             start_new_session=True,  # so that Ctrl-C reaches only the sweep
         )
 

@@ -18,8 +18,10 @@ from experiments.executors.base import Task
 from experiments.executors.trial_errors import try_trial
 from experiments.hydra.app.job_config import leaves
 from experiments.hydra.app.objective import AppObjective, AppTrainer
+from experiments.hydra.launcher.deadline import ended_at
 from experiments.hydra.launcher.executor import LauncherExecutor
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, Sweeper
+from experiments.objectives.user_code.parameters import key_of
 from experiments.storage.job_results import JobResults
 
 
@@ -46,7 +48,8 @@ class AppJobs(LauncherExecutor):
         modules.pop(Path(sys.argv[0]).resolve(), None)
         expected = _ExpectedFiles(_config_digest(config.values, seed_key), seed_key, modules, os.getpid())
         overrides = config.overrides + self.app.composer.seed_overrides(trial.seed)
-        return HydraJob(overrides, [trial], _RunApp(trainer, trial, expected, self.job_results))
+        numbers = {key_of(key): value for key, value in leaves(config.values) if type(value) in (int, float)}
+        return HydraJob(overrides, [trial], _RunApp(trainer, trial, expected, self.job_results, self.deadline, numbers))
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ class _RunApp:
     trial: Trial
     expected: _ExpectedFiles
     job_results: JobResults
+    deadline: float
+    numbers: dict[str, float]  # those of the config. The trial holds only their digest, and a later search needs them
 
     def __call__(self, config: DictConfig) -> Any:
         """Post the result. Then return what the app did, or raise if it failed, for Hydra's callbacks to see."""
@@ -88,9 +93,10 @@ class _RunApp:
         if edited := self.expected.edited(config):
             result = Result(error=f"{edited} was edited during the sweep")
         else:
-            with interrupts.reraised():  # an app that catches Ctrl-C has not finished
+            # An app that catches Ctrl-C, or the end of its time, has not finished.
+            with interrupts.reraised(), ended_at(self.deadline):
                 result = try_trial(replace(self.trainer, task=task, config=config), self.trial, TrialContext()).result
-        details = result.details | {"job_dir": HydraConfig.get().runtime.output_dir}
+        details = result.details | {"job_dir": HydraConfig.get().runtime.output_dir, "config": self.numbers}
         self.job_results.post(FinishedTrial(self.trial, replace(result, details=details)))
         if result.error:
             raise RuntimeError(result.error)

@@ -1,5 +1,6 @@
 """Hydra jobs for the network, a function or an estimator. Each job trains one configuration on all its seeds."""
 
+import math
 import shutil
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
@@ -17,6 +18,7 @@ from experiments.core.trainer import Trainer
 from experiments.executors.base import Task
 from experiments.executors.local.pool import ProcessPool, n_workers
 from experiments.hydra.config_groups import sweeper_params_as_overrides
+from experiments.hydra.launcher.deadline import check_deadline
 from experiments.hydra.launcher.executor import LauncherExecutor
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, Sweeper
 from experiments.hydra.overrides import parse
@@ -31,6 +33,8 @@ class ConfigurationJobs(LauncherExecutor):
     def __init__(self, sweeper: Sweeper, plan: Plan, is_users_code: bool) -> None:
         if plan.options.scheduler:
             raise InputError("scheduler= and Hydra's jobs are two places to train in. Choose one.")
+        if plan.options.gpus:
+            raise InputError("gpus is for local workers, and here a launcher runs the jobs. Let it give out the GPUs.")
         super().__init__(HydraLauncher(sweeper), plan.options.root)
         self.plan = plan
         self.is_users_code = is_users_code
@@ -53,6 +57,8 @@ class ConfigurationJobs(LauncherExecutor):
             raise write_error(self.trainer_folder, error) from None
 
     def hydra_jobs(self, tasks: list[Task]) -> list[HydraJob]:
+        if self.deadline < math.inf:  # so that the time is spread evenly over the configurations
+            return [self._job([task]) for task in tasks]
         by_configuration = defaultdict(list)
         for task in tasks:
             by_configuration[replace(task.trial, seed=0).digest].append(task)
@@ -66,11 +72,10 @@ class ConfigurationJobs(LauncherExecutor):
     def _job(self, tasks: list[Task]) -> HydraJob:
         options = self.plan.options
         n_jobs = 1 if options.n_jobs == -1 and self.jobs_share_cores else options.n_jobs
-        unlabelled = [
-            Task(task.trainer_id, task.trial, {}) for task in tasks
-        ]  # a label may be any of the user's objects
+        # A label may be any of the user's objects, so none is sent.
+        unlabelled = [Task(task.trainer_id, task.trial, {}) for task in tasks]
         work = _TrainSeeds(
-            unlabelled, self.trainer_files, self.job_results, n_jobs, options.timeout, self.is_users_code
+            unlabelled, self.trainer_files, self.job_results, n_jobs, options.timeout, self.is_users_code, self.deadline
         )
         return HydraJob(self._overrides(tasks[0].labels), [task.trial for task in tasks], work)
 
@@ -80,7 +85,10 @@ class ConfigurationJobs(LauncherExecutor):
         spellings = {key: self.spellings[key] if key in space.config_groups else f"++{key}" for key in space.values}
         if "baseline" in labels and self.plan.options.baselines:
             spellings["baseline"] = "++baseline"  # so that its job is not taken for the winner's
-        return self.fixed_overrides + [f"{spelling}={as_typed(labels[key])}" for key, spelling in spellings.items()]
+        applying = {
+            key: spelling for key, spelling in spellings.items() if key not in space.conditions.inactive(labels)
+        }
+        return self.fixed_overrides + [f"{spelling}={as_typed(labels[key])}" for key, spelling in applying.items()]
 
 
 @dataclass
@@ -93,13 +101,15 @@ class _TrainSeeds:
     n_jobs: int
     timeout: float | None
     is_users_code: bool
+    deadline: float
 
     def __call__(self, config: DictConfig) -> dict[str, float]:
         """Return each score's mean over the seeds."""
+        check_deadline(self.deadline)
         scores = defaultdict(list)
         with closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool:
             pool.trainer_files = self.trainer_files
-            for batch in pool.run(self.tasks):
+            for batch in pool.run(self.tasks, self.deadline):
                 for finished in batch:
                     self.job_results.post(finished)
                     for name, score in finished.result.scores.items():

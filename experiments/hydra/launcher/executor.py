@@ -1,6 +1,8 @@
 """The executor whose trials run as jobs of a Hydra launcher: in this process, in joblib's workers or under SLURM."""
 
+import math
 import threading
+import time
 from abc import abstractmethod
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,6 +12,7 @@ from experiments.core.stderr import print_note
 from experiments.core.threads import background_thread
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
+from experiments.hydra.launcher.deadline import OutOfTime
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher
 from experiments.storage.job_results import JobResults
 from experiments.storage.trial_store import TrialStore
@@ -25,6 +28,7 @@ class LauncherExecutor(Executor):
     def __init__(self, launcher: HydraLauncher, root: Path) -> None:
         self.launcher = launcher
         self.job_results = JobResults(root)
+        self.deadline = math.inf  # each job must end by then, by raising OutOfTime
         self._awaited: dict[str, Trial] = {}  # by digest
         self._arrived: list[FinishedTrial] = []  # stored, but not yet yielded
         self._n_due = 0
@@ -36,9 +40,10 @@ class LauncherExecutor(Executor):
     def hydra_jobs(self, tasks: list[Task]) -> list[HydraJob]:
         """Jobs that between them run each task once."""
 
-    def run(self, tasks: Collection[Task]) -> Generator[list[FinishedTrial]]:
+    def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
+        self.deadline = deadline
+        self._n_due += len(tasks) - len(self._awaited)
         self._awaited = {task.trial.digest: task.trial for task in tasks}
-        self._n_due += len(tasks)
         jobs = self.hydra_jobs(list(tasks))
         for start in range(0, len(jobs), MAX_JOBS):
             try:
@@ -56,8 +61,12 @@ class LauncherExecutor(Executor):
         """Jobs that are still queued belong to the launcher, and go on."""
 
     def _launch(self, jobs: list[HydraJob]) -> None:
+        if time.time() >= self.deadline:
+            return
         try:
             self.launcher.launch(jobs)
+        except OutOfTime:
+            return
         except Exception as error:
             self._recover(self._unfinished(jobs), f"{type(error).__name__}: {error}".splitlines()[0])
             return
@@ -80,7 +89,10 @@ class LauncherExecutor(Executor):
             )
 
     def _unfinished(self, jobs: list[HydraJob]) -> list[HydraJob]:
+        """The jobs that lack a result. After the deadline that is no fault of theirs, so there are none."""
         self._collect()
+        if time.time() >= self.deadline:
+            return []
         return [job for job in jobs if any(trial.digest in self._awaited for trial in job.trials)]
 
     def _fail(self, jobs: list[HydraJob], cause: str) -> None:

@@ -1,11 +1,14 @@
 """The built-in network as an objective."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+from experiments.core.formatting import listed
+from experiments.core.metric import SECONDS, Metric
 from experiments.core.plan import Plan
+from experiments.core.scoring import Scoring
 from experiments.core.trainer import Trainer
 from experiments.core.trial import Result, Settings, Trial, TrialRow
 from experiments.objectives.mlp.classification_diagnosis import Diagnosis, diagnose, guessing_loss
@@ -15,6 +18,8 @@ from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, hist
 from experiments.objectives.mlp.validation import checked_data
 from experiments.objectives.supervised.objective import SupervisedObjective
 from mlpcore import NUMERICS
+from mlpcore.errors import InputError
+from mlpcore.metrics import LOWER_IS_BETTER
 from mlpcore.scaling import Scaling
 from mlpcore.spec import Spec
 
@@ -33,6 +38,7 @@ class MlpObjective(SupervisedObjective):
         self.always_measured = ("loss", "rmse" if self.data.regression else "acc")
         measures = dict.fromkeys([*self.always_measured, self.data.measure])
         self.curve_columns = [f"{split}_{measure}" for split in ("train", "val", "test") for measure in measures]
+        Scoring.of(self, plan, [])  # it refuses a score that the network does not measure
         return self.data.describe()
 
     def spec(self, settings: Settings) -> Spec:
@@ -54,7 +60,7 @@ class MlpObjective(SupervisedObjective):
         return [Trial(objective, spec.changes(), seed) for seed in seeds]
 
     def trial_for_missing_score(self, trial: Trial, stored: Result) -> Trial | None:
-        if stored.status == "diverged" or self.data.metric.name in stored.scores:
+        if not stored.scores or self.data.metric.name in stored.scores:
             return None
         return replace(trial, objective=trial.objective | {"metric": self.data.measure})
 
@@ -74,6 +80,17 @@ class MlpObjective(SupervisedObjective):
     def scaling(self, trial: Trial) -> Scaling:
         """The scaling of the inputs that the trial's network learnt with."""
         return self._scalings.get(self.trainer_id(trial)) or self._folds(trial).prepare(trial.seed).scaling
+
+    def other_metric(self, name: str, minimize: bool | None, results: Collection[Result]) -> Metric:
+        measures = dict.fromkeys([self.data.measure, *self.always_measured])
+        column = f"{self.data.split}_{name}" if name in measures else name
+        if column not in self.curve_columns and name != SECONDS:
+            raise InputError(f"The network has no second score {name}. It has {listed([*measures, SECONDS])}.")
+        if column == self.data.metric.name:
+            return self.data.metric
+        measure = column.partition("_")[2]
+        is_lower_better = measure in ("", "loss", *LOWER_IS_BETTER) if minimize is None else minimize
+        return Metric(column, column, is_lower_better, percent=measure == "acc")
 
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         diagnosis = self._diagnosis(row.settings, result)
@@ -102,8 +119,8 @@ class MlpObjective(SupervisedObjective):
         return Folds(source.raw, source.labels, self.data.splitter(source, spec.val), arguments)
 
     def _diagnosis(self, settings: Settings, result: Result) -> Diagnosis:
-        if result.error:
-            return Diagnosis("", "", result.error)
+        if result.error or result.pruned:
+            return Diagnosis("", "", result.error or "")
         source = self.data.sources[settings["data"]]
         n_held_out = self.data.n_validating(source, settings["val"]) or source.n_test
         if self.data.regression:

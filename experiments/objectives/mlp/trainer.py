@@ -3,7 +3,7 @@
 import math
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -71,8 +71,13 @@ class MlpTrainer(Trainer):
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         spec, dataset = Spec(**trial.parameters), self._dataset(trial)
         # BLAS gets one thread: the workers already fill the cores, and no result may depend on a thread count.
-        with _blas().limit(limits=1), _announcing_compilation(spec.engine, context):
-            network, history = train(spec, dataset, trial.seed, context.threads, self.metric)
+        try:
+            with _blas().limit(limits=1), _announcing_compilation(spec.engine, context):
+                network, history = train(
+                    spec, dataset, trial.seed, context.threads, self.metric, partial(_prune, trial)
+                )
+        except _PrunedError as stop:
+            return FinishedTrial(trial, Result(curve=stop.history.curve, seconds=stop.history.seconds, pruned=True))
         if not dataset.n_classes:
             history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
         details = {name: getattr(history, name) for name in ("health_before", "health_after", "examples")}
@@ -90,6 +95,16 @@ class MlpTrainer(Trainer):
 
     def _dataset(self, trial: Trial) -> Dataset:
         return self.data.cached(trial.seed) if isinstance(self.data, Folds) else self.data
+
+
+@dataclass
+class _PrunedError(Exception):
+    history: History
+
+
+def _prune(trial: Trial, history: History) -> None:
+    if (rule := trial.stop_rule) and rule.stops(history.curve.get(rule.metric, ())):
+        raise _PrunedError(history)
 
 
 def history_of(result: Result) -> History:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
-from experiments.core.metric import Metric
+from experiments.core.metric import SECONDS, Metric
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.trial import Result, TrialRow
@@ -28,6 +29,7 @@ class SelfScoringObjective(Objective):
         self.parameters = parameters
         self.notes: list[str] = []  # sentences for the findings
         self._ranked_score: str | None = None
+        self._columns: dict[str, str] = {}  # by the name that the user gave
 
     def prepare(self, plan: Plan) -> list[str]:
         self.options = plan.options
@@ -36,24 +38,14 @@ class SelfScoringObjective(Objective):
 
     def metric(self, results: Collection[Result]) -> Metric:
         scored = [result for result in results if result.scores]
-        for result in scored:
-            scores = result.scores
-            self._ranked_score = self._ranked_score or self._choose_score(scores)
-            is_none = result.details.get("texts", {}).get(self._ranked_score) == ""  # which counts as NaN
-            if self._ranked_score not in scores and not is_none:
-                raise InputError(
-                    f"{self.name} returned no {self._ranked_score}.{did_you_mean(self._ranked_score, scores)}\n"
-                    f"metric takes a name that it always returns: {', '.join(scores)}. Finished trials are stored."
-                )
-        name = self._ranked_score or self.options.metric or "score"
-        minimize, margin = self.options.minimize, self.options.margin
-        if minimize is None:
-            minimize = is_loss(name)
-        if margin is None:
-            finite = [one.scores[name] for one in scored if math.isfinite(one.scores.get(name, math.nan))]
-            best = min(finite, default=0) if minimize else max(finite, default=0)
-            margin = float(f"{DEFAULT_MARGIN * abs(best):.1g}")
-        return Metric(name, name.removesuffix(RENAMED), minimize, margin=margin)
+        if scored and not self._ranked_score:
+            self._ranked_score = self._column_of(self.options.metric or _default_score(scored[0].scores), scored)
+        metric = self._metric(self._ranked_score or self.options.metric or "score", self.options.minimize, scored)
+        return metric if self.options.margin is None else replace(metric, margin=self.options.margin)
+
+    def other_metric(self, name: str, minimize: bool | None, results: Collection[Result]) -> Metric:
+        scored = [result for result in results if result.scores]
+        return self._metric(self._column_of(name, scored), minimize, scored)
 
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         texts = result.details.get("texts", {})
@@ -65,10 +57,30 @@ class SelfScoringObjective(Objective):
     def config_entries(self, plan: Plan) -> dict[str, Any]:
         return {"objective": objective_entry(self.kind, self.parameters, plan, self.notes), "axis": "epoch"}
 
-    def _choose_score(self, scores: dict[str, float]) -> str:
-        if wanted := self.options.metric:
-            return f"{wanted}{RENAMED}" if f"{wanted}{RENAMED}" in scores else wanted
-        if "score" in scores:
-            return "score"
-        not_renamed = [name for name in scores if not name.endswith(RENAMED)]
-        return (not_renamed or list(scores))[0]
+    def _column_of(self, name: str, scored: list[Result]) -> str:
+        """A score whose name another column has was renamed. The first result shows whether this one was."""
+        if scored:
+            self._columns.setdefault(name, name + RENAMED if name + RENAMED in scored[0].scores else name)
+        return self._columns.get(name, name)
+
+    def _metric(self, column: str, minimize: bool | None, scored: list[Result]) -> Metric:
+        for result in scored:
+            is_none = result.details.get("texts", {}).get(column) == ""  # which counts as NaN
+            if column not in (*result.scores, SECONDS) and not is_none:
+                raise InputError(
+                    f"{self.name} returned no {column}.{did_you_mean(column, result.scores)}\n"
+                    f"metric takes a name that it always returns: {', '.join(result.scores)}. "
+                    "Finished trials are stored."
+                )
+        title = column.removesuffix(RENAMED)
+        metric = Metric(column, title, (is_loss(column) or title == SECONDS) if minimize is None else minimize)
+        finite = [score for score in map(metric.score_of, scored) if not math.isnan(score)]
+        best = min(finite, default=0) if metric.minimize else max(finite, default=0)
+        return replace(metric, margin=float(f"{DEFAULT_MARGIN * abs(best):.1g}"))
+
+
+def _default_score(scores: dict[str, float]) -> str:
+    if "score" in scores:
+        return "score"
+    not_renamed = [name for name in scores if not name.endswith(RENAMED)]
+    return (not_renamed or list(scores))[0]

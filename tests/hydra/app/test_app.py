@@ -152,7 +152,7 @@ def test_a_job_fails_alone(app, name, evidence):
         ("hydra.sweeper.n_jobs=2", {}, "hydra/launcher=joblib"),
         ("+hydra.sweeper.metrik=a", {}, "Did you mean metric"),
         ("hydra.sweeper.seed_key=sed", {}, "Did you mean seed"),
-        ("optim.lr=interval(1,2)", {}, r"python train.py -m .* hydra.sweeper.search=tpe"),
+        ("optim.lr=interval(1,2)", {}, r"python train.py -m .* hydra.sweeper.search=bayes"),
         ("", {"conf/config.yaml": CONFIG.replace("seed: 0", "run: {seed: 0}")}, "seed_key=run.seed"),
         ("", {"train.py": SCRIPT.replace("return ", "")}, "returns nothing"),
         ("", {"parts.py": "BONUS = 0\ndef f(): import experiments", "experiments/__init__.py": ""}, "same name"),

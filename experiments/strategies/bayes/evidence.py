@@ -1,0 +1,98 @@
+"""The runs that a Bayesian search has seen, as the arrays that its models are fitted to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from experiments.core.metric import Metric
+from experiments.core.trial import Result
+from experiments.stats.gaussian_process import Kernel, Observations, Posterior
+from experiments.strategies.unit_cube import Draw, UnitCube
+from mlpcore.arrays import Array
+
+MAX_MODELLED = 2000  # configurations. Of more, the model takes the best and an even sample of the rest
+DISASTERS = 0.15  # this share of the scores, the worst, is raised to the next, so that they do not set the scale
+
+
+class Model(NamedTuple):
+    """A Gaussian process of one score. The score is `centre` plus `spread` times what the posterior gives."""
+
+    posterior: Posterior
+    centre: float
+    spread: float
+
+
+class Evidence:
+    """Every run so far. Configurations are numbered from 0, in the order in which they were first run.
+
+    Attributes:
+        numbers: each configuration's number, by its draw.
+        ids: the number of each run's configuration.
+        seeds: each run's configuration and seed.
+        results: each run's.
+        stand_ins: for each run that was pruned, by its place in `results`, the signed score that it would have had.
+    """
+
+    def __init__(self, cube: UnitCube) -> None:
+        self.cube = cube
+        self.numbers: dict[Draw, int] = {}
+        self.ids: list[int] = []
+        self.seeds: set[tuple[Draw, int]] = set()
+        self.results: list[Result] = []
+        self.stand_ins: dict[int, float] = {}
+        self._positions: list[list[float]] = []
+
+    def add(self, draw: Draw, seed: int, result: Result) -> None:
+        if draw not in self.numbers:
+            self.numbers[draw] = len(self.numbers)
+            self._positions.append(self.cube.position_of(draw))
+        self.ids.append(self.numbers[draw])
+        self.seeds.add((draw, seed))
+        self.results.append(result)
+
+    @property
+    def positions(self) -> Array:
+        """(configurations, factors)"""
+        return np.array(self._positions)
+
+    @property
+    def n_repeats(self) -> int:
+        return len(self.ids) - len(self.numbers)
+
+    def measured(self, metric: Metric) -> Array:
+        """(runs,) in the metric's own direction, with NaN where there is none."""
+        return np.array([metric.score_of(result) for result in self.results])
+
+    def signed(self, metric: Metric) -> Array:
+        """(runs,) higher is better. A run that failed or diverged has the worst score, to steer the search away."""
+        scores = metric.sign * metric.impute(self.measured(metric))
+        scores[list(self.stand_ins)] = list(self.stand_ins.values())
+        return np.asarray(scores)
+
+    def can_win(self, metric: Metric) -> Array:
+        """(configurations,) true if at least half of its runs gave a score. If none has, one score is enough."""
+        n_scored = np.bincount(self.ids, ~np.isnan(self.measured(metric)), len(self.numbers))
+        mostly = 2 * n_scored >= np.bincount(self.ids, minlength=len(self.numbers))
+        return np.asarray(mostly if mostly.any() else n_scored > 0)
+
+    def seeds_agree(self, metric: Metric) -> bool:
+        """Whether no configuration's score or curve has varied with the seed. It is true until one is run twice."""
+        first: dict[int, object] = {}
+        for number, result in zip(self.ids, self.results, strict=True):
+            outcome = result.scores.get(metric.name, result.seconds), result.curve.get(metric.name)
+            if result.scores and repr(first.setdefault(number, outcome)) != repr(outcome):
+                return False
+        return True
+
+    def model(self, scores: Array, is_noiseless: bool = False) -> Model:
+        """Fit a model to a number for each run."""
+        centre, spread = float(scores.mean()), float(scores.std()) or 1.0
+        data = Observations.of(self.positions, np.array(self.ids), (scores - centre) / spread).at_most(MAX_MODELLED)
+        kernel = Kernel.prior(self.cube.unordered).fitted(data, is_noiseless)
+        return Model(Posterior(kernel, data), centre, spread)
+
+
+def without_disasters(signed: Array) -> Array:
+    """Raise the worst scores. A search needs to know that a setting is bad, but not how bad."""
+    floor = np.quantile(signed, DISASTERS)
+    return np.asarray(np.maximum(signed, floor) if floor < signed.max() else signed)
