@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from experiments.core.metric import SECONDS, Metric
@@ -25,6 +26,8 @@ class Objective(ABC):
         is_users_code: if so, what a trial prints goes to its log, and workers get time to exit cleanly.
         needs_worker: whether even n_jobs=1 must run it in another process.
         curve_columns: the columns that curves.csv has even when no trial fills them.
+        command: its words, if it is a command. They follow `--` in whatever the sweep suggests.
+        hashed_files: the files whose content its trials' digests cover without `watch`.
     """
 
     kind: ClassVar[str]
@@ -33,6 +36,8 @@ class Objective(ABC):
     is_users_code: ClassVar[bool] = True
     needs_worker = False
     curve_columns: Collection[str] = ()
+    command: tuple[str, ...] = ()
+    hashed_files: Collection[Path] = ()
 
     @abstractmethod
     def prepare(self, plan: Plan) -> list[str]:

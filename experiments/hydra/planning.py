@@ -77,7 +77,8 @@ def plan_sweep(
     recipe = _recipe(selection, shared, objective.parameters)
     plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(given), started=started)
     typed = [one for one in arguments if isinstance(one, str) and not one.lstrip("+").startswith("search=")]
-    check_size(plan, as_search=[*program, "-m", "search=bayes", *typed])
+    ending = ["--", *objective.command] if objective.command else []
+    check_size(plan, as_search=[*program, "-m", "search=bayes", *typed, *ending])
     _ = plan.configurations  # this refuses keys that conflict
     return PlannedSweep(objective, plan)
 
@@ -178,6 +179,8 @@ def _key_named(typed: str, objective: Objective, groups: Sequence[str]) -> str:
     if RUN_PREFIX + typed in RUN_KEYS.keys() - parameters.refused:
         return RUN_PREFIX + typed
     if listed_name(typed) in RUN_KEYS:
+        if parameters.key_for(f"params.{typed}"):
+            raise InputError(f"{typed} is a run key, which means nothing here. For your own, write params.{typed}.")
         raise InputError(f"{typed} means nothing to objective={objective.name}. Leave it out.")
     names = (*parameters.defaults, *RUN_KEYS, *groups)
     known = list(dict.fromkeys(name.removeprefix(RUN_PREFIX) for name in names if name not in parameters.refused))

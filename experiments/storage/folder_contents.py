@@ -10,6 +10,7 @@ import yaml
 from experiments.core.scoring import Scoring
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Result, Trial, TrialRow
+from experiments.core.watch import newer_files
 from experiments.findings.mixed_versions import AS_IN_CONFIG, NOT_RECORDED
 from experiments.storage.folder_publishing import LOG_NAME_LENGTH, Files
 from experiments.storage.safe_csv import from_csv, to_csv
@@ -47,6 +48,8 @@ def sweep_files(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, 
     curves = curves_table(plan.space, trials, row_results, config["axis"], [metric.name, *objective.curve_columns])
     if objective.is_users_code:  # so that a report on several sweeps can tell whether they ran the same code
         config["code"] = Trial(rows[0].trial.objective, {}, 0).digest
+        if newer := newer_files(plan.options, rows, results, objective.hashed_files):
+            config["newer_files"] = newer
     config["tables"] = {"trials.csv": _shape(trials, config), "curves.csv": _shape(curves, config)}
     config["versions"] |= shared_versions
     config["complete"] = complete  # this goes last, so that a file that is cut short lacks it

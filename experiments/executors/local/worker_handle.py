@@ -11,6 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from experiments.core.process_tree import kill_started_by
 from experiments.core.stderr import print_note_once
 from experiments.core.trial import FinishedTrial, Result
 from experiments.executors.local.gpus import VISIBLE_GPUS
@@ -96,6 +97,7 @@ class WorkerHandle:
 
     def kill(self) -> None:
         """Kill the worker, and any process that its trial started."""
+        kill_started_by(self.process.pid)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
                 self.process.kill()

@@ -15,6 +15,7 @@ from typing import BinaryIO, NamedTuple, NoReturn
 
 import joblib
 
+from experiments.core.process_tree import kill_started_by
 from experiments.core.process_tuning import collect_garbage_less_often
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Trial
@@ -107,6 +108,7 @@ def _listen(pipe: BinaryIO, requests: SimpleQueue[Request | None], scratch: str)
 def _clean_up_and_die(scratch: str) -> NoReturn:
     """The sweep has died. Remove its scratch folder, and end with every process that the trial started."""
     shutil.rmtree(scratch, ignore_errors=True)
+    kill_started_by(os.getpid())
     if sys.platform != "win32":
         os.killpg(0, signal.SIGKILL)
     os._exit(1)

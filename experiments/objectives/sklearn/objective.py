@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class EstimatorObjective(SupervisedObjective):
             self.identity["(defaults)"] = fingerprint(estimator_setup.instantiate(self.code.target), ModuleSnapshot())
         estimators = [self._unfitted(settings) for settings in plan.configurations]
         self.data = SupervisedData(plan, as_frame=any(map(estimator_setup.takes_raw_columns, estimators)))
+        self.hashed_files = {Path(settings["data"]).expanduser() for settings in plan.configurations}
         for estimator in estimators:
             estimator_setup.check_suits_task(estimator, self.name, self.data.regression, self.data.measure)
         gets_frame = any(source.frame is not None for source in self.data.sources.values())
