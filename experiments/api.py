@@ -8,12 +8,24 @@ from typing import Any
 
 import pandas as pd
 
+from experiments.analysis.runs import Runs
+from experiments.core.plan import Plan
 from experiments.data.new_rows import features_of
 from experiments.findings.lost_trials import errors_text
 from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
-from experiments.hydra.run_sweep_arguments import as_call, as_overrides
+from experiments.hydra.run_sweep_arguments import (
+    as_call,
+    as_given,
+    as_overrides,
+    command_words,
+    names_command,
+    with_lists,
+)
+from experiments.objectives.command.objective import CommandObjective
 from experiments.objectives.sklearn.objective import EstimatorObjective
+from experiments.objectives.user_code.file_findings import best_folder
+from experiments.objectives.user_code.parameters import parameter_of
 from experiments.storage.safe_csv import from_csv
 from experiments.sweeping.run import FinishedSweep, run_plan
 from mlpcore.errors import InputError
@@ -35,6 +47,8 @@ class Sweep:
     """
 
     _finished: FinishedSweep
+    _plan: Plan
+    _grid: Mapping[str, Any]  # as it was given
 
     @property
     def folder(self) -> Path:
@@ -66,6 +80,33 @@ class Sweep:
         return list(map(str, report.findings)) if report else [f"Every trial failed: {errors_text(errors)}"]
 
     @property
+    def best_params(self) -> dict[str, Any] | None:
+        """The winner's swept keys, with their values as they were given. None if there is no winner.
+
+        The names are the code's own, so `train(**sweep.best_params)` works. A key that does not apply is left out.
+        """
+        if not (runs := self._ranked):
+            return None
+        plan, row = self._plan, self._finished.rows[runs.winner_runs.index[0]]
+        chosen = [
+            key for key in plan.space.values if row.tags.get(key, True) is not None and key != plan.options.across
+        ]
+        given = {parameter_of(name.lstrip("+")): values for name, values in self._grid.items()}
+        return {
+            parameter_of(key): row.tags[key]
+            if key in plan.space.config_groups
+            else as_given(key, row.settings[key], given.get(parameter_of(key)), plan.parameters)
+            for key in chosen
+        }
+
+    @property
+    def best_dir(self) -> Path | None:
+        """The `trial_dir` of the winner's best seed. None if it left no files, or if they are not on this machine."""
+        runs, report = self._ranked, self._finished.report
+        best = best_folder(runs, report.sweep.config) if runs and report and report.sweep else None
+        return Path(best[1]) if best and Path(best[1]).is_dir() else None
+
+    @property
     def best(self) -> Model | None:
         """The winner's network; None if no trial finished."""
         content = self._finished.files.get("best.npz")
@@ -93,10 +134,15 @@ class Sweep:
         model = self._network()
         return list(model.predict(features_of(examples, model.origin["table"], model.n_features)).tolist())
 
+    @property
+    def _ranked(self) -> Runs | None:
+        report = self._finished.report
+        return report.runs if report and not report.all_diverged else None
+
     def _network(self) -> Model:
         if (model := self.best) is None:
             if self._finished.report and self._finished.objective.is_users_code:
-                raise InputError("A function gives only scores, so there is no model. Call it with the winner's keys.")
+                raise InputError("Your own code gives only scores, so there is no model. See best_params and best_dir.")
             raise InputError("No trial finished, so there is no network. The findings say why.")
         return model
 
@@ -124,6 +170,7 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
         grid: maps each swept key to its values, or to a string in Hydra's syntax such as "interval(0,1)".
         keys: any other key. `data` and `test_data` may be a DataFrame or a pair (examples, labels), and `objective`
             a function or a scikit-learn estimator, whose parameters are then the keys and may be any objects.
+            Without `objective`, `command` is a program to run, such as ["python", "train.py"].
 
     Raises:
         InputError: for bad input, before any training. A trial that crashes is only a row with the status "failed".
@@ -137,6 +184,8 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
         >>> sweep.summary["lr"].tolist()
         [0.01, 0.1]
     """
-    grid = dict(grid or {})
-    objective, plan = plan_sweep(new_loader(), as_overrides(grid, keys), command=as_call(grid, keys))
-    return Sweep(run_plan(objective, plan))
+    grid = with_lists(grid or {})
+    call = as_call(grid, keys)
+    command = CommandObjective(command_words(keys.pop("command"))) if names_command(grid, keys) else None
+    objective, plan = plan_sweep(new_loader(), as_overrides(grid, keys), call, objective=command)
+    return Sweep(run_plan(objective, plan), plan, grid)

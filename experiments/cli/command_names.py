@@ -3,6 +3,7 @@
 SCRIPT = "mlp-sweep"
 COMMANDS = {  # each is a module of this folder, with a function `main`
     "bench": "Time training beside the installed peers, or measure whole sweeps.",
+    "clean": "Delete the checkpoints and other files of trials that won no sweep.",
     "export": "Write a saved network as ONNX, with its scaling inside.",
     "history": "List past and running sweeps, with their winners.",
     "predict": "Predict pictures, table rows or a test example with a saved network.",

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from experiments.cli.command_names import SCRIPT, program
@@ -15,11 +16,12 @@ LARGE_DATA = 10**8  # bytes. Reading more takes longer than starting a worker, a
 def main() -> None:
     # Each branch imports only what it needs, so that the first worker starts before Hydra is loaded.
     arguments = sys.argv[1:]
-    if {"--help", "-h"} & set(arguments):
+    ours = set(takewhile("--".__ne__, arguments))  # what follows is the user's command
+    if {"--help", "-h"} & ours:
         from experiments.cli.help_text import help_text
 
         print(help_text())
-    elif "--version" in arguments:
+    elif "--version" in ours:
         print(SCRIPT, __version__)
     elif arguments[:1] == ["-sc"] and arguments[-1].startswith("query="):
         from experiments.cli.tab_completion import completions

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -56,10 +56,34 @@ class TrialFolders:
         return replace(result, details=result.details | {"folder": {"host": platform.node(), "path": str(folder)}})
 
     def location(self, trial: Trial, result: Result) -> str | None:
-        """Where a finished trial's files are: a path, HOST:PATH on another machine, or None if it has none."""
-        made = result.details.get("folder")
-        if (made or result.error) and self.of(trial).exists():
-            return str(self.of(trial))
-        if made and made["host"] != platform.node() and not (self.root / PARENT).exists():
+        """Where a finished trial left files: a path, or HOST:PATH on another machine. They may be gone since."""
+        made, folder = result.details.get("folder"), self.of(trial)
+        if made and made["host"] != platform.node() and not folder.parent.exists():
             return f"{made['host']}:{made['path']}"
-        return None
+        return str(folder) if made or (result.error and folder.is_dir() and any(folder.iterdir())) else None
+
+
+def is_remote(location: str) -> bool:
+    """Whether what `TrialFolders.location` gave is on another machine."""
+    return not Path(location).is_absolute()
+
+
+def files_in(folder: Path) -> Iterator[os.stat_result]:
+    """The status of each file at any depth. Links are not followed."""
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # a running trial has just removed it
+                yield Path(parent, name).lstat()
+
+
+def size_of(folder: Path) -> int:
+    return sum(status.st_size for status in files_in(folder))
+
+
+def size_text(n_bytes: int) -> str:
+    """A size for people to read.
+
+    >>> size_text(1_260_000_000), size_text(400_000)
+    ('1.3 GB', '0.4 MB')
+    """
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.1f} MB"

@@ -3,8 +3,10 @@
 import json
 import re
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
+from experiments.core.plain_values import as_typed, escape_interpolations
 from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX
 
 Grid = dict[str, list[str]]  # each key's values, as they stand in the tables
@@ -17,8 +19,10 @@ NEEDS_QUOTES = r"[,'\"]|^null$"  # a comma, a quote, or the word null by itself
 NUMBER = r"-?[\d.]+(e[-+]\d+)?"
 
 
-def format_sweep(grid: Grid, config: dict[str, Any]) -> str:
+def format_sweep(grid: Grid, config: dict[str, Any], nested: Mapping[str, Any] | None = None) -> str:
     """The command that sweeps `grid`. `config` is the config.yaml of the sweep that it follows.
+
+    `nested` has the run keys whose values are lists or dicts. A `Grid` in those is a rule of `when` or `skip`.
 
     An object that was passed from Python has no path for a command to name, so such a sweep gets a Python call.
 
@@ -30,19 +34,23 @@ def format_sweep(grid: Grid, config: dict[str, Any]) -> str:
         "run_sweep({'lr': '0.1,0.2'}, data=data)"
     """
     objective = config["objective"]
-    if config["in_memory"] or objective.get("python"):
-        return _python_call(grid, config["in_memory"], objective)
     literals = objective.get("literals", {})
+    in_python = bool(config["in_memory"] or objective.get("python"))
+    written = {name: _nested(name, value, literals, in_python) for name, value in (nested or {}).items()}
+    if in_python:
+        return _python_call(grid, written, config["in_memory"], objective)
     words = []
     for name, values in grid.items():
         if name in literals:
             values = [_literal(value, literals[name]) for value in values]
         elif name in TEXT_KEYS:
             values = list(map(_quoted, values))
-        words.append(f"{_spelt(name, objective)}={','.join(values)}")
+        words.append(f"{spelt(name, objective)}={','.join(values)}")
+    words += [f"{spelt(name, objective)}={text}" for name, text in written.items()]
     # A Hydra app's own config may set options of the sweep. Those that the suggestion does not use are reset.
-    words += [f"{_spelt(name, objective)}=null" for name in objective.get("undone", ()) if name not in grid]
-    return shlex.join([*config["program"], "-m", *words, *config.get("carried", ())])
+    words += [f"{spelt(name, objective)}=null" for name in objective.get("undone", ()) if name not in grid | written]
+    ending = ["--", *objective["command"]] if "command" in objective else []
+    return shlex.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
 
 
 def as_list(names: list[str]) -> str:
@@ -56,7 +64,7 @@ def as_list(names: list[str]) -> str:
     return f"[{','.join(names)}]" if plain else json.dumps(names, ensure_ascii=False, separators=(",", ":"))
 
 
-def _spelt(name: str, objective: dict[str, Any]) -> str:
+def spelt(name: str, objective: dict[str, Any]) -> str:
     """How a key is typed. A run key needs `run.` only if the objective has a parameter of that name."""
     return str(objective.get("spelling", {}).get(name, name.removeprefix(RUN_PREFIX)))
 
@@ -74,7 +82,43 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '\\"') + '"' if re.search(NEEDS_QUOTES, text) else text
 
 
-def _python_call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) -> str:
+def _nested(name: str, value: Any, literals: dict[str, dict[str, str]], in_python: bool) -> str:
+    """A list or a dict, in Python's syntax or in Hydra's."""
+    comma, colon = (", ", ": ") if in_python else (",", ":")
+
+    def as_dict(entries: Mapping[str, str]) -> str:
+        return (
+            "{" + comma.join(f"{repr(key) if in_python else key}{colon}{text}" for key, text in entries.items()) + "}"
+        )
+
+    def cells(key: str, texts: list[str]) -> str:
+        if key in literals:
+            texts = [_literal(text, literals[key]) for text in texts]
+        elif in_python:
+            texts = [_python_cell(text) for text in texts]
+        elif key in TEXT_KEYS:
+            texts = list(map(as_typed, texts))
+        return texts[0] if len(texts) == 1 else f"[{comma.join(texts)}]"
+
+    def rule(match: Grid) -> str:
+        return as_dict({key: cells(key, texts) for key, texts in match.items()})
+
+    if name == "run.when":
+        return as_dict({key: rule(match) for key, match in value.items()})
+    if name == "run.skip":
+        return f"[{comma.join(map(rule, value))}]"
+    return repr(value) if in_python else as_typed(escape_interpolations(value))
+
+
+def _python_cell(text: str) -> str:
+    """A value of one of the network's keys, as Python source code."""
+    try:
+        return repr(json.loads(text))
+    except ValueError:
+        return repr(text)
+
+
+def _python_call(grid: Grid, nested: dict[str, str], in_memory: list[str], objective: dict[str, Any]) -> str:
     literals = objective.get("literals", {})
     swept = {}  # the entries of the call's first argument, as source code
     fixed = {}  # its keyword arguments, as source code
@@ -85,9 +129,10 @@ def _python_call(grid: Grid, in_memory: list[str], objective: dict[str, Any]) ->
         if name in literals and not is_estimators_data:
             swept[name] = f"[{', '.join(_literal(value, literals[name]) for value in values)}]"
         elif name in OPTION_DEFAULTS or name in TEXT_KEYS:
-            fixed[_spelt(name, objective)] = _python_value(name, values[0])
+            fixed[spelt(name, objective)] = _python_value(name, values[0])
         else:
             swept[name] = repr(",".join(values))
+    fixed |= {spelt(name, objective): text for name, text in nested.items()}
     fixed |= {name: name.removeprefix("params.") for name in in_memory}
     if "objective" in in_memory and objective.get("variable"):
         fixed["objective"] = objective["variable"]

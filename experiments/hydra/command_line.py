@@ -40,16 +40,21 @@ class CommandLine:
         argv_for_hydra: what `hydra.main` is to see instead.
         main: the name of the main config file.
         hydra_arguments: the flags and settings of Hydra that a suggested command must repeat.
+        command: the words after `--`, if there is one.
     """
 
     overrides: list[str]
     argv_for_hydra: list[str]
     main: str
     hydra_arguments: tuple[str, ...]
+    command: list[str] | None = None
 
 
 def read_command_line(arguments: list[str]) -> CommandLine:
     """Check the arguments. This also fills Hydra's global ConfigStore, so only our own command may call it."""
+    command = None
+    if "--" in arguments:
+        arguments, command = arguments[: arguments.index("--")], arguments[arguments.index("--") + 1 :]
     overrides, flags = split_flags(arguments)
     given = _parsed_flags(flags)
     overrides = [quote_text_values(override) for override in (*overrides, *given.overrides)]
@@ -64,7 +69,9 @@ def read_command_line(arguments: list[str]) -> CommandLine:
     selection = GroupSelection(Composer(new_loader(*folders), main), overrides)
     # Composing is slow, and the main file and the recipes set neither `objective` nor `results`.
     from_files = selection.compose({}).values if _uses_other_files(selection) else {}
-    _store_defaults(named_objective(selection, from_files), is_shown=bool(given.cfg or given.info))
+    named, is_shown = named_objective(selection, from_files), given.cfg or given.info
+    # A command has no defaults, and a user's code is imported for its own only if they are shown.
+    _store_defaults(objective_for(named).parameters.defaults if command is None and (is_shown or not named) else {})
     if selection.composer.study_file is not None:
         store_study(selection.composer.study_file)
 
@@ -78,6 +85,7 @@ def read_command_line(arguments: list[str]) -> CommandLine:
         [*for_hydra, *flags, "--config-name", main],
         main,
         (*hydra_arguments, *hydra_setup_overrides(overrides)),
+        command,
     )
 
 
@@ -136,9 +144,8 @@ def _main_config(name: str, folders: list[Path]) -> str:
     return WRAPPER
 
 
-def _store_defaults(named: Any, is_shown: bool) -> None:
-    """Give Hydra every key's default. A user's code is imported for its defaults only if --cfg or --info shows them."""
-    defaults = objective_for(named).parameters.defaults if is_shown or not named else {}
+def _store_defaults(defaults: dict[str, Any]) -> None:
+    """Give Hydra the objective's defaults, and those of the run keys."""
     plain = {name: value for name, value in (defaults | OPTION_DEFAULTS).items() if is_plain(value) and "." not in name}
     plain = json.loads(json.dumps(plain))  # tuples become lists, since OmegaConf 2.4 lets only a tuple replace a tuple
     ConfigStore.instance().store("all", plain, group=DEFAULTS_GROUP, package="_global_")

@@ -1,16 +1,51 @@
 """The arguments of `run_sweep`, as overrides for planning and as text for the report."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from experiments.core.limits import MAX_TRIALS, check_trials
+from experiments.core.parameters import Parameters
 from experiments.core.plain_values import is_plain
 from experiments.hydra.overrides import Assignment, escape_unknown_references, quote_text_values
 from mlpcore.errors import InputError
+
+
+def with_lists(grid: Mapping[str, Any]) -> dict[str, Any]:
+    """The grid with a list for each iterator, which can be read only once."""
+    return {
+        key: list(itertools.islice(values, MAX_TRIALS + 1)) if isinstance(values, Iterator) else values
+        for key, values in grid.items()
+    }
+
+
+def names_command(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> bool:
+    """Whether `command` is what to run. Beside an objective, which a study may name, it is a parameter of that."""
+    has_objective = "objective" in grid or keywords.get("objective") is not None
+    may_be_studys = "study" in keywords and not isinstance(keywords.get("command"), list | tuple)
+    return "command" in keywords and not has_objective and not may_be_studys
+
+
+def command_words(command: Any) -> list[str]:
+    if not isinstance(command, list | tuple) or not all(isinstance(word, str | Path | Real) for word in command):
+        raise InputError('command is a list of words, and is run without a shell: command=["python", "train.py"].')
+    return list(map(str, command))
+
+
+def as_given(key: str, value: Any, given: Any, parameters: Parameters) -> Any:
+    """The one of a grid's `given` values that became this canonical `value`, or else the value as it is typed."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        text = parameters.format(value)
+        for candidate in given:
+            if parameters.format(parameters.canonical(key, _builtin(candidate))) == text:
+                return candidate
+    if isinstance(value, tuple) and not parameters.takes_objects:  # the network's hidden layers
+        return value[0] if len(value) == 1 else list(value)
+    return value
 
 
 def as_overrides(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> list[str | Assignment]:
@@ -67,4 +102,6 @@ def _value_text(key: str, value: Any) -> str:
     """An object cannot be written out, so its name stands for it, or else the key's."""
     if is_plain(_builtin(value)):
         return repr(_builtin(value))
+    if key == "command" and isinstance(value, list | tuple):
+        return repr(list(map(_builtin, value)))
     return str(getattr(value, "__name__", key)).replace("<lambda>", key)

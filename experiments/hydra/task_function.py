@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from experiments.hydra.launcher.hydra_launcher import Sweeper
 from experiments.hydra.launcher_detection import job_settings, multirun_settings
 from experiments.hydra.other_sweepers import run_single_job
 from experiments.hydra.planning import PlannedSweep, plan_sweep
+from experiments.objectives.command.objective import CommandObjective
 from experiments.sweeping.from_terminal import run_and_print
 from mlpcore.errors import InputError
 
@@ -33,7 +35,7 @@ def run_under_hydra(arguments: list[str], program: tuple[str, ...]) -> None:
     """Do what the sweep's command line asks for. `program` holds the words that came before the `arguments`."""
     if PLUGINS.is_dir():  # this is a checkout, which need not be installed
         sys.path.insert(0, str(PLUGINS))
-    if {"-sc", "--shell-completion"} & set(arguments):
+    if {"-sc", "--shell-completion"} & set(takewhile("--".__ne__, arguments)):
         line = CommandLine([], arguments, "config", ())
         sys.argv[0] = "mlp-sweep"  # a shell cannot complete `python -m`
     else:
@@ -59,6 +61,8 @@ class TaskFunction:
         settings: Any = OmegaConf.to_container(HydraConfig.instance().cfg)
         with exit_on_error():  # before Hydra can add words of its own to the message
             if HydraConfig.get().mode == RunMode.MULTIRUN:
+                if self.line.command is not None:
+                    raise InputError("A command after -- needs the project's own sweeper. Leave out hydra/sweeper=.")
                 launcher_is_parallel = HydraConfig.get().runtime.choices["hydra/launcher"] != "basic"
                 return run_single_job(OmegaConf.to_container(config), use_workers=not launcher_is_parallel)
             if ignored := multirun_settings(settings["hydra"]):
@@ -79,6 +83,7 @@ class TaskFunction:
         run_and_print(objective, plan, launcher)
 
     def _plan(self, loader: ConfigLoader) -> PlannedSweep:
-        command = shlex.join([*self.program, *self.arguments])
-        objective, plan = plan_sweep(loader, self.line.overrides, command, self.program, self.line.main)
-        return PlannedSweep(objective, replace(plan, hydra_arguments=self.line.hydra_arguments))
+        line, typed = self.line, shlex.join([*self.program, *self.arguments])
+        command = None if line.command is None else CommandObjective(line.command)
+        objective, plan = plan_sweep(loader, line.overrides, typed, self.program, line.main, command)
+        return PlannedSweep(objective, replace(plan, hydra_arguments=line.hydra_arguments))

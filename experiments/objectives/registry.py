@@ -33,5 +33,6 @@ def reporter_for(kind: str) -> "Reporter":
         "estimator": EstimatorReporter,
         "function": UserCodeReporter,
         "app": UserCodeReporter,
+        "command": UserCodeReporter,
     }
     return reporters[kind]()

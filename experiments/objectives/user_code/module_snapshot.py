@@ -84,12 +84,14 @@ class ModuleSnapshot:
 
     Attributes:
         roots: the folders that come first on the import path, as a script's own folder does.
+        runs_apart: whether the code has a process of its own, so that its packages may be named like ours.
         modules: the user's modules, by their full names.
         imports: every name in their import statements, including those of libraries.
     """
 
-    def __init__(self, roots: tuple[Path, ...] = ()) -> None:
+    def __init__(self, roots: tuple[Path, ...] = (), runs_apart: bool = False) -> None:
         self.roots = [str(root) for root in roots]
+        self.runs_apart = runs_apart
         self.modules: dict[str, Module] = {}
         self.imports: set[str] = set()
         self._added: list[str] = []  # the folders that the code puts on the import path itself
@@ -97,7 +99,7 @@ class ModuleSnapshot:
     @property
     def digest(self) -> str:
         """A hash of the modules' names and syntax trees. Comments, layout and the folder's location do not count."""
-        trees = sorted((name, _syntax_tree(module.text)) for name, module in self.modules.items())
+        trees = sorted((name, syntax_tree(module.text)) for name, module in self.modules.items())
         return hashlib.sha256(repr(trees).encode()).hexdigest()[:32]
 
     def add(self, name: str, path: Path) -> None:
@@ -176,6 +178,8 @@ class ModuleSnapshot:
     def _locate(self, top: str) -> Path | None:
         """The file or folder of a top-level module. None if it is ours, has no Python source, or is not found."""
         nearby = [found for root in self.roots if (found := _find_in_folder(Path(root), top))]
+        if top in OURS and self.runs_apart:
+            return next(iter(nearby), None)
         if top in OURS:
             _refuse_name_clash(top, nearby)
             return None
@@ -230,7 +234,8 @@ def _imports(text: bytes, package: str) -> Iterator[str]:
                 yield from (f"{parent}.{alias.name}" for alias in node.names)  # each may be a module
 
 
-def _syntax_tree(text: bytes) -> str:
+def syntax_tree(text: bytes) -> str:
+    """Source code without its comments and layout."""
     try:
         return ast.dump(ast.parse(text))
     except SyntaxError:

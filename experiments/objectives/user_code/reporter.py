@@ -1,4 +1,4 @@
-"""What a user's function or app adds to a report: warnings that follow from its scores alone."""
+"""What a user's code adds to a report: warnings that follow from its scores, and notes on its files."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments.findings.advisor import Advisor
+from experiments.findings.command_syntax import spelt
 from experiments.findings.finding import Finding
 from experiments.importers.column_names import lower_is_better
 from experiments.objectives.reporter import Reporter
+from experiments.objectives.user_code.file_findings import folder_findings, newer_file_warnings
 
 LOSS_NAME = re.compile(r"loss|err|mse|mae|perplex|cost|regret", re.IGNORECASE)  # a name that may be a loss
 
@@ -17,6 +19,7 @@ class UserCodeAdvisor(Advisor):
     how_to_vary = "If the training is random, see that it uses the seed that it is given."
 
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
+        yield from newer_file_warnings(self.config)
         yield from super().warnings(summary)
         runs, metric = self.runs, self.runs.metric
         direction_was_guessed = self.config["options"]["minimize"] is None and "data" not in self.config
@@ -32,10 +35,10 @@ class UserCodeAdvisor(Advisor):
             text = f"The {metric.title} never varies with the seed, so more seeds add nothing."
             yield Finding("Warning", f"{text} {self.how_to_vary}")
         yield from (Finding("Note", note) for note in self.config["objective"]["notes"])
+        yield from folder_findings(runs, self.config)
 
     def _to_maximize(self) -> str:
-        key = self.config["objective"].get("spelling", {}).get("minimize", "minimize")
-        return f"If higher is better, add {key}=false."
+        return f"If higher is better, add {spelt('minimize', self.config['objective'])}=false."
 
 
 class UserCodeReporter(Reporter):

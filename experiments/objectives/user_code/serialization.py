@@ -12,6 +12,7 @@ from typing import Any
 from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
 from experiments.core.trial import Settings
+from experiments.core.watch import watched
 from experiments.executors.restore_environment import folder_and_environment_restored
 from experiments.objectives.user_code import caller_state
 from experiments.objectives.user_code.fingerprint import fingerprint
@@ -58,9 +59,8 @@ class UserCode:
             self._placeholders[id(value)] = f"(object {fingerprint(value, self.snapshot)})"
             self.objects[self._placeholders[id(value)]] = value
         code_fingerprint = fingerprint(self.import_path or self.target, self.snapshot)
-        return {
-            "(code)": [code_fingerprint, self.snapshot.digest, plan.options.version]
-        }  # no parameter can have that name
+        # No parameter can have a name in brackets.
+        return {"(code)": [code_fingerprint, self.snapshot.digest, plan.options.version], **watched(plan.options)}
 
     def to_json(self, settings: Settings) -> Settings:
         """The settings with a placeholder for each object. The placeholder holds the object's fingerprint."""
@@ -134,7 +134,11 @@ def _locate(given: str) -> tuple[ModuleSnapshot, tuple[str, str]]:
     """Read the source that `FILE.py:NAME` or `MODULE:NAME` refers to. Returns it with the module's name and NAME."""
     where, _, name = given.rpartition(":")
     if not where or not name.isidentifier():
-        raise InputError(f"objective={given} does not say which function. Write FILE.py:NAME or MODULE:NAME.")
+        script = f"python {given}" if given.endswith(".py") and " " not in given else given
+        raise InputError(
+            f"objective={given} does not say which function. Write FILE.py:NAME or MODULE:NAME.\n"
+            f"To run it as a command, leave out objective= and end the line with: -- {script}"
+        )
     if not where.endswith(".py"):
         snapshot = ModuleSnapshot((Path.cwd(),))
         snapshot.follow(where)
