@@ -88,9 +88,7 @@ class Sweep:
         if not (runs := self._ranked):
             return None
         plan, row = self._plan, self._finished.rows[runs.winner_runs.index[0]]
-        chosen = [
-            key for key in plan.space.values if row.tags.get(key, True) is not None and key != plan.options.across
-        ]
+        chosen = [key for key in plan.space.values if row.tags.get(key, True) is not None]
         given = {parameter_of(name.lstrip("+")): values for name, values in self._grid.items()}
         return {
             parameter_of(key): row.tags[key]
@@ -136,8 +134,9 @@ class Sweep:
 
     @property
     def _ranked(self) -> Runs | None:
+        """The runs, if they have one winner. Problems are never ranked, so under `across` they have none."""
         report = self._finished.report
-        return report.runs if report and not report.all_diverged else None
+        return report.runs if report and not (report.all_diverged or self._plan.options.across) else None
 
     def _network(self) -> Model:
         if (model := self.best) is None:

@@ -29,7 +29,7 @@ def best_folder(runs: Runs, config: dict[str, Any]) -> tuple[int, str] | None:
     """The winner's best seed, and that trial's cell for its folder. None if the trial left no files."""
     column = config["column_names"].get("run.dir")
     scored = runs.winner_runs[runs.winner_runs["status"] == "ok"]
-    if column not in scored or scored.empty:
+    if column not in scored or scored.empty or config["options"]["across"]:
         return None
     best = scored.loc[(runs.sign * scored[runs.metric.name]).idxmax()]
     return (int(best["seed"]), best[column]) if isinstance(best[column], str) else None
