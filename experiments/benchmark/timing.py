@@ -15,6 +15,7 @@ class Measurement(NamedTuple):
         value: the time, memory or score, in `unit`.
         unit: such as "s" or "MB".
         accuracy: the test accuracy that a timed training reached, if there is one.
+        error: the standard error of `value`, if it is a mean.
     """
 
     work: str
@@ -22,6 +23,7 @@ class Measurement(NamedTuple):
     value: float
     unit: str = "s"
     accuracy: float | None = None
+    error: float | None = None
 
 
 def interleaved(
@@ -36,7 +38,7 @@ def interleaved(
 
     Example:
         >>> interleaved("an epoch", {"ours": lambda: (0.5, 0.9)}, repeats=3)
-        [Measurement(work='an epoch', contender='ours', value=0.5, unit='s', accuracy=0.9)]
+        [Measurement(work='an epoch', contender='ours', value=0.5, unit='s', accuracy=0.9, error=None)]
     """
     print(f"Timing {work}", file=sys.stderr)
     rounds = [{name: run() for name, run in contenders.items()} for _ in range(repeats)]

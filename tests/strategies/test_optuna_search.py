@@ -1,9 +1,11 @@
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 
 from experiments.objectives.mlp import trainer
 from mlpcore import errors
+from tests.strategies.made_up import exact
 
 SPACE = {"lr": "tag(log,interval(0.00001,1))", "hidden": "int(interval(2,30))", "act": ["sigmoid", "tanh"]}
 
@@ -46,3 +48,27 @@ def test_a_missing_extra_is_named(sweep, monkeypatch):
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     with pytest.raises(errors.InputError, match=r'pip install ".\[search\]"'):
         sweep(SPACE, search="tpe")
+
+
+@pytest.mark.parametrize("method", ["random", "tpe"])
+def test_no_configuration_is_tried_twice(search, method):
+    few = search({"x": [0.1, 0.3, 0.5, 0.7]}, objective=exact, search=method, budget=6, seeds=1)
+    assert sorted(few.trials.query("stage == 'explore'")["x"]) == sorted([0.1, 0.3, 0.5, 0.7] * 2)
+    space = {"x": "int(interval(1,5))", "kind": ["a", "b", "c", "d"]}
+    explored = search(space, objective=exact, search=method, budget=20, seeds=1).trials.query("stage == 'explore'")
+    assert (len(explored), len(explored.drop_duplicates(["x", "kind"]))) == (40, 20)
+
+
+def test_compute_covers_every_stage_of_the_halving(sweep):
+    trials = sweep(SPACE, search="tpe", compute=30, epochs=9).trials
+    assert trials["compute"].tolist() == pytest.approx((trials["epochs"] / 9).tolist(), abs=1e-6)
+    assert 26 < trials["compute"].sum() <= 30
+
+
+def test_a_users_sampler_draws_the_values_and_may_end_the_search(search):
+    sampler = optuna.samplers.GridSampler({"x": [0.25, 0.7], "kind": ["a", "b"]}, seed=0)
+    found = search({"x": "interval(0.0,1.0)", "kind": ["a", "b", "c"]}, objective=exact, search=sampler, seeds=1)
+    assert set(zip(found.trials["x"], found.trials["kind"], strict=True)) == {
+        (x, kind) for x in (0.25, 0.7) for kind in "ab"
+    }
+    assert found.best_params == {"x": 0.7, "kind": "b"}
