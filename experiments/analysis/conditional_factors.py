@@ -48,6 +48,10 @@ class RunSubset:
     def comparisons(self) -> pd.DataFrame:
         """The rows of `compare` for the subset's own factors."""
         table = compare(self.compared)
+        if self.compared.sampled:  # on average, an idle factor's range also gets the credit for what was tried with it
+            idle = table["factor"].isin(self.runs.varied) & ~table["factor"].isin(self.importance.credited)
+            withdrawn = idle & table["verdict"].isin(["better", "worse"])
+            table.loc[withdrawn, ["low", "high", "p", "verdict"]] = [np.nan, np.nan, np.nan, "unclear"]
         return table[table["factor"].isin(self.own)] if self.scope or self.nested else table
 
     @cached_property

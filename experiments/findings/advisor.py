@@ -81,10 +81,11 @@ class Advisor:
         """Suggest other keys to sweep. This is asked only if no swept range is worth extending."""
         return iter(())
 
-    def next_steps(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
-        """Suggest where a better configuration may lie, and then how to settle the unclear verdicts."""
+    def next_steps(self, comparisons: pd.DataFrame, credited: list[str]) -> Iterator[Finding]:
+        """Suggest better values of the keys that are `credited` with an effect, and how to settle unclear verdicts."""
+        keys = [factor for factor in self.runs.factors if factor in credited]
         steps = NextSteps(self.runs, self.commands, self.winner_settings, self.searched)
-        yield from list(steps.extend_ranges(comparisons, self.can_extend_to)) or self.other_keys_to_sweep()
+        yield from list(steps.extend_ranges(keys, comparisons, self.can_extend_to)) or self.other_keys_to_sweep()
         yield from steps.settle_unclear(comparisons)
 
     def limits(self) -> Finding:

@@ -15,6 +15,7 @@ from experiments.findings.interactions import interaction_finding
 
 STRONG_INTERACTION = 0.05  # an interaction is described if it has at least this share of the variance
 OUTLIER_LEAVES = 0.1  # an outlier dominates if removing it leaves at most this share of the variance
+MAX_IDLE = 8  # keys without an effect that are named
 MAX_FOR_OUTLIER_CHECK = 1000  # configurations
 
 
@@ -26,8 +27,11 @@ def what_mattered(runs: Runs, importance: VarianceShares) -> Iterator[Finding]:
     if reason := why_no_shares(runs, importance):
         yield Finding("What mattered", reason + filled_in)
         return
+    credited = [factor for factor in runs.varied if factor in importance.credited]
     text = f"Shares of the variance: {_shares_text(runs, importance)}."
-    text += f" They hold only over {'; '.join(_range_text(runs, factor) for factor in runs.varied)}."
+    text += f" They hold only over {'; '.join(_range_text(runs, factor) for factor in credited)}."
+    if idle := [factor for factor in runs.varied if factor not in credited]:
+        text += f" No effect of {listed(idle, MAX_IDLE, 'or')} can be told from chance."
     text += _without_the_outlier(runs, importance)
     if not importance.exact and not runs.raced:
         text += f" The method is {importance.method}."
@@ -43,7 +47,9 @@ def why_no_shares(runs: Runs, importance: VarianceShares) -> str:
         return f"Nothing: every run {'that did not diverge ' if runs.diverged.any() else ''}has the same score."
     repeated = runs.counts.max() > 1 and not runs.sampled
     if repeated and not runs.comparator.could_be_best[runs.matrix.tiers != 1].all():
-        return ""
+        return (
+            "" if importance.credited else "The configurations differ, but the runs cannot say which key is the cause."
+        )
     sampling_error = 0  # the largest standard error that a small validation set gives to a mean
     if runs.few_rows and runs.validation_set:
         sampling_error = np.sqrt(runs.validation_set.variance(runs.sign * runs.means)).max()
@@ -53,16 +59,20 @@ def why_no_shares(runs: Runs, importance: VarianceShares) -> str:
         return (
             f"Nothing that shows: the configurations lie within {format_gap(runs, runs.metric.margin)} of one another."
         )
-    if importance.any_significant:
+    if importance.credited:
         return ""
-    return "No key moved the score by more than chance would." if repeated else "The runs are too few to say."
+    return (
+        "No key moved the score by more than chance would."
+        if repeated
+        else "The runs are too few to tell any key's effect from chance."
+    )
 
 
 def _shares_text(runs: Runs, importance: VarianceShares) -> str:
     """List each key's share, then that of the interactions and that of noise. Together they make 100%."""
     shares = importance.shares.set_index("term")["share"]
-    main_effects = shares[shares.index.isin(runs.varied)]
-    interactions = shares.drop([*main_effects.index, "noise"])
+    main_effects = shares[shares.index.isin(importance.credited)]
+    interactions = shares.drop([*runs.varied, "noise"])
     parts = [f"{key} {_percent(share)}" for key, share in main_effects.items()]
     if len(interactions) == 1 and interactions.index[0] != OTHER_INTERACTIONS:
         parts.append(f"their interaction {_percent(interactions.sum())}")
@@ -77,8 +87,8 @@ def _shares_text(runs: Runs, importance: VarianceShares) -> str:
 
 
 def _noise_name(runs: Runs) -> str:
-    if runs.sampled:
-        return "what ranges leave unexplained"
+    if runs.sampled or runs.finalists or runs.counts.max() < 2:
+        return "unexplained"
     if runs.folds:
         return "folds and seeds"
     return "seed noise" if runs.replicate == "seed" else "noise"

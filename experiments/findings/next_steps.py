@@ -35,10 +35,12 @@ class NextSteps:
     winner_settings: dict[str, str]
     searched: bool
 
-    def extend_ranges(self, comparisons: pd.DataFrame, allows: Callable[..., bool]) -> Iterator[Finding]:
-        """Suggest values beyond each edge at which the winner lies. `allows` is `Advisor.can_extend_to`."""
+    def extend_ranges(
+        self, keys: list[str], comparisons: pd.DataFrame, allows: Callable[..., bool]
+    ) -> Iterator[Finding]:
+        """Suggest values beyond each edge of `keys` at which the winner lies. `allows` is `Advisor.can_extend_to`."""
         edges = {}
-        for key in self.runs.factors:
+        for key in keys:
             if key in self.winner_settings and (edge := self._edge(key, comparisons)):
                 edges[key] = edge
         steps = 2 if len(edges) == 1 else 1  # with several keys the grid's size multiplies, so each takes one step

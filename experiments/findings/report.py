@@ -95,7 +95,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
             *race_findings(runs, comparisons),
             *what_mattered(surveyed, importance),
             *causes,
-            *advisor.next_steps(comparisons),
+            *advisor.next_steps(comparisons, importance.credited),
             advisor.limits(),
         ]
     if not sweep.config["complete"]:

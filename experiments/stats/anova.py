@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from itertools import combinations, permutations
 from typing import NamedTuple
@@ -15,7 +16,8 @@ from mlpcore.arrays import Array
 Term = tuple[int, ...]  # the factors of a main effect or an interaction, by their index
 
 REMAINDER: Term = ()  # the interactions that an incomplete grid cannot separate
-F_TEST_LEVEL = 0.01
+F_TEST_LEVEL = 0.01  # of one term
+FAMILY_LEVEL = 0.03  # of all the terms together
 SAMPLED_ORDERS = 24  # of adding terms to a model. That is all the orders of up to four terms
 
 
@@ -65,6 +67,23 @@ def anova(scores: Array, configurations: Array, levels: list[Array]) -> Anova:
     return Anova(squares, noise, significant, is_complete, bool(np.ptp(counts) == 0))
 
 
+def ranks(scores: Array) -> Array:
+    """Each score's rank. Equal scores share theirs."""
+    return np.asarray(pd.Series(scores).rank())
+
+
+def p_within_groups(scores: Array, configurations: Array, groups: Array) -> float:
+    """The F-test of whether the configurations of any group differ. Each argument is (runs,), as for `anova`."""
+    noise, within_groups = (
+        float(np.square(scores - (np.bincount(ids, scores) / np.bincount(ids))[ids]).sum())
+        for ids in (configurations, groups)
+    )
+    df, noise_df = configurations.max() - groups.max(), len(scores) - configurations.max() - 1
+    if not df or not noise_df or within_groups <= noise:
+        return 1.0
+    return float(special.fdtrc(df, noise_df, (within_groups - noise) / df / (noise / noise_df))) if noise else 0.0
+
+
 def _significant(
     squares: dict[Term, float], sizes: list[int], noise: float, n_runs: int, n_configurations: int
 ) -> list[Term]:
@@ -77,7 +96,8 @@ def _significant(
     if noise_df < 1:
         return []
     mean_square = max(noise, 1e-12 * sum(squares.values())) / noise_df  # rounding leaves a trace in every term
-    critical_f = {term: special.fdtri(n, noise_df, 1 - F_TEST_LEVEL) for term, n in df.items()}
+    level = min(F_TEST_LEVEL, FAMILY_LEVEL / max(len(df), 1))
+    critical_f = {term: special.fdtri(n, noise_df, 1 - level) for term, n in df.items()}
     return [term for term, n in df.items() if squares[term] / n > critical_f[term] * mean_square]
 
 
@@ -100,7 +120,7 @@ def _complete_grid(means: Array, levels: list[Array], sizes: list[int]) -> dict[
 
 
 def _incomplete_grid(means: Array, counts: Array, levels: list[Array], sizes: list[int]) -> dict[Term, float]:
-    """Weighted least squares. Each term gets what it adds to the fit, averaged over the orders of adding terms."""
+    """The sum of squares of every term, by weighted least squares."""
     from scipy import sparse  # slow to import, and most grids are complete
     from scipy.sparse.linalg import lsqr
 
@@ -124,6 +144,12 @@ def _incomplete_grid(means: Array, counts: Array, levels: list[Array], sizes: li
     stages: list[list[Term]] = [[(factor,) for factor in range(len(levels))]]
     if len(pairs) == 1 or 1.25 * n_coefficients < len(means):  # with fewer configurations, pairs would fit anything
         stages.append(list(pairs))
+    squares = shared_squares(residual, stages)
+    return squares if len(pairs) == 1 else {**squares, REMAINDER: residual(frozenset(squares))}
+
+
+def shared_squares(residual: Callable[[frozenset[Term]], float], stages: list[list[Term]]) -> dict[Term, float]:
+    """What each term takes off the `residual` sum of squares, averaged over the orders of adding its stage's terms."""
     squares: dict[Term, float] = defaultdict(float)
     earlier_stages: frozenset[Term] = frozenset()
     for terms in stages:
@@ -134,7 +160,7 @@ def _incomplete_grid(means: Array, counts: Array, levels: list[Array], sizes: li
                 squares[term] += max(0, residual(model) - residual(model | {term})) / len(orders)
                 model |= {term}
         earlier_stages |= set(terms)
-    return squares if len(pairs) == 1 else {**squares, REMAINDER: residual(earlier_stages)}
+    return dict(squares)
 
 
 def _orders(n_terms: int) -> list[tuple[int, ...]]:

@@ -80,7 +80,7 @@ def test_the_variance_split_matches_statsmodels(seeds):
 
 
 def test_an_incomplete_grid_averages_statsmodels_over_both_orders():
-    (runs,) = simulate(np.random.default_rng(1).normal(size=(3, 3)), 5, count=1)
+    (runs,) = simulate(np.random.default_rng(1).normal(size=(3, 3)), 5, spread=0.2, count=1)
     table = runs.table.iloc[7:]
     both = sum(anova_lm(ols(formula, table).fit())["sum_sq"] for formula in ("y ~ a + b", "y ~ b + a"))
     split = variance_shares(Runs(table, ["a", "b"], Metric("y", "y")))

@@ -273,6 +273,15 @@ def shares(truth, text, ranges):
             assert int(said[key]) == pytest.approx(100 * explained, abs=0.51)
 
 
+@checks(r"No effect of (.*?) can be told from chance")
+def idle(truth, keys):
+    for key in re.split(", | or ", keys):
+        assert truth.sweep.importance.set_index("term")["share"][key] == 0
+        assert (
+            not truth.sweep.comparisons.query("factor == @key and a_at == @truth.winner")["verdict"].eq("better").any()
+        )
+
+
 @checks(r"They mostly reflect that (.*?) does so badly\. Without it .*?\.")
 def outlier(truth, name):
     own = [one for one in truth.ranking if set(name.split()) <= set(one.split())]

@@ -98,7 +98,7 @@ def test_a_lead_is_under_the_margin_only_if_its_interval_is(sweep, spread, words
 
 def test_a_listed_choice_is_at_the_edge_and_not_near_it(sweep):
     grid = {"batch": [64, 128], "x": "interval(0,1)"}
-    result = sweep(grid, objective=lambda batch, x, seed: batch + x, search="random", budget=4, seeds=2)
+    result = sweep(grid, objective=lambda batch, x, seed: batch + x, search="random", budget=12, seeds=2)
     assert "batch=128 is at the top" in str(result)
 
 

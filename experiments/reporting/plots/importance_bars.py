@@ -19,7 +19,8 @@ def importance_bars(importance: VarianceShares) -> Figure:
     figure, (axes,) = style.figure(height=max(2.2, 0.9 + 0.32 * len(shown)))
     colours = [style.INK if term in terms else style.GREY for term in shown]
     bars = axes.barh(range(len(shown)), list(shown.values()), 0.65, color=colours)
-    axes.bar_label(bars, [f"{share:.1%}" for share in shown.values()], padding=4)
+    labels = [f"{share:.1%}" if share or term == "noise" else "no effect shown" for term, share in shown.items()]
+    axes.bar_label(bars, labels, padding=4)
     axes.set_yticks(range(len(shown)), [style.shorten(term, 32) for term in shown])
     axes.set(xlabel="share of the variance", xlim=(0, 1.15 * max(shown.values())), ylim=(len(shown) - 0.4, -0.6))
     axes.yaxis.grid(False)
