@@ -69,14 +69,20 @@ class SweepRecord:
     @cached_property
     def validation_set(self) -> ValidationSet | None:
         """The rows that rank; of several data sets, the smallest's. None if the objective scores itself."""
-        if "data" not in self.config:
+        return self.held_out(self.metric.name)
+
+    def held_out(self, score: str) -> ValidationSet | None:
+        """Like `validation_set`, for the rows behind any column of scores."""
+        split, _, measure = score.partition("_")
+        if "data" not in self.config or split not in ("val", "test"):
             return None
-        facts = min([self.config["data"], *self.config.get("other_data", {}).values()], key=lambda one: one["n_rows"])
-        split, _, measure = self.metric.name.partition("_")
+        names = self.recorded["data"].unique() if "data" in self.recorded else [None]
+        each = [self.config.get("other_data", {}).get(name, self.config["data"]) for name in names]
+        facts = min(each, key=lambda one: one["n_rows"])
         if "n_groups" in facts:
             n, unit = facts["n_groups"][split], "groups"
         else:
-            n, unit = facts.get("n_val") or self._n_rows(facts, split), "rows"
+            n, unit = (split == "val" and facts.get("n_val")) or self._n_rows(facts, split), "rows"
         commonest = facts.get("commonest_share") or facts.get("baseline_acc") or 0.5
         return ValidationSet(max(n, 2), measure, facts["n_classes"], commonest, unit)
 
@@ -104,10 +110,14 @@ class SweepRecord:
             for trial in failed.to_dict("records")
         ]
 
+    def split_by(self, factor: str) -> dict[str, "SweepRecord"]:
+        """For each value of a factor, a record of only the trials that have it."""
+        return {value: replace(self, recorded=trials) for value, trials in self.recorded.groupby(factor)}
+
     def status(self, name: str, date: float) -> SweepStatus:
         """How far it had got, for a sweep that did not finish."""
         runs, leaders = self.runs, []
-        if runs:
+        if runs and not self.config["options"].get("across"):  # problems are never ranked
             names = [runs.names[index] for index in runs.ids]
             leaders = leaders_of(names, runs.table[self.metric.name].mask(runs.diverged).tolist(), self.metric)
         return SweepStatus(

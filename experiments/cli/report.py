@@ -3,8 +3,9 @@
 import argparse
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from experiments.cli.argument_parser import new_parser
 from experiments.cli.command_names import program
@@ -14,6 +15,8 @@ from mlpcore.errors import InputError
 
 if TYPE_CHECKING:
     from experiments.findings.report import Report
+
+ROLES = ("across", "compare", "test_metric", "ablate")  # flags that stand for the run keys of the same names
 
 
 def main() -> None:
@@ -29,9 +32,10 @@ def main() -> None:
     if is_sweep and arguments.pruned:
         raise InputError("--pruned is for another tool's runs, and not for a sweep's folder. Leave it out.")
     is_rebuild = is_sweep and not names_columns and not others
-    out = arguments.out or (path if is_rebuild else _default_folder(paths))
-    folder_publishing.check_writable(out, folder_publishing.REPORT)
-    if not (is_rebuild and out.resolve() == path.resolve()):
+    out = arguments.out or (path if is_rebuild and not _roles(arguments) else _default_folder(paths))
+    paper_files = folder_publishing.paper_files(arguments.across, arguments.compare, arguments.ablate)
+    folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files))
+    if _roles(arguments) or not (is_rebuild and out.resolve() == path.resolve()):
         folder_publishing.check_no_sweep(out)
     if others:
         _check_mergeable(paths, arguments)
@@ -63,6 +67,10 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument(
         "--replicate", metavar="COLUMN", help="the column that pairs runs (default: any column of seeds)"
     )
+    parser.add_argument("--across", metavar="KEY", help="its values are problems, such as data sets: never ranked")
+    parser.add_argument("--compare", metavar="KEY", help="its values are methods, each tuned on the other factors")
+    parser.add_argument("--test-metric", metavar="COLUMN", help="the score to report once --metric has chosen")
+    parser.add_argument("--ablate", action="store_true", help="give each change's effect against a baseline")
     parser.add_argument(
         "--pruned", choices=("keep", "drop"), help="whether runs that ended early count (default: not if pruned)"
     )
@@ -80,6 +88,10 @@ def _arguments() -> argparse.Namespace:
         "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
     )
     return parser.parse_args()
+
+
+def _roles(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ROLES if getattr(arguments, name)}
 
 
 def _default_folder(paths: list[Path]) -> Path:
@@ -108,28 +120,31 @@ def _check_mergeable(paths: list[Path], arguments: argparse.Namespace) -> None:
 
 def _report(paths: list[Path], arguments: argparse.Namespace, is_sweep: bool, is_rebuild: bool) -> "Report":
     # These are slow to import.
-    from experiments.findings.import_notes import read_runs
-    from experiments.findings.imported_report import table_report
+    from experiments.analysis.problems import Design
+    from experiments.findings.import_notes import read_designed_runs
     from experiments.storage.folder_reader import read_sweep
-    from experiments.sweeping.build_report import report_on_folder, report_on_folders
+    from experiments.sweeping.build_report import report_on_folder, report_on_folders, report_on_table
 
     path, *others = paths
     factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
-    metric, minimize = arguments.metric, arguments.minimize
+    metric, minimize, roles = arguments.metric, arguments.minimize, _roles(arguments)
     command = shlex.join([*program("report"), *sys.argv[1:]])
     if others:
-        return report_on_folders(paths, factors, metric, arguments.margin, command)
+        return report_on_folders(paths, factors, metric, arguments.margin, command, roles)
     if is_rebuild:
-        return report_on_folder(path, arguments.margin)
+        report = report_on_folder(path, arguments.margin, roles)
+        return replace(report, command=command) if roles else report
     if is_sweep:  # its trials.csv is read like any table, and its config fills in what was not given
         sweep = read_sweep(path)
         path = path / "trials.csv"
         factors = factors or sweep.config["factors"]
+        roles = {name: sweep.config["options"].get(name) for name in ROLES} | roles
         metric = metric or sweep.metric.name
         if minimize is None and metric == sweep.metric.name:
             minimize = sweep.metric.minimize
     margin = 0.005 if arguments.margin is None else arguments.margin
-    runs, notes = read_runs(
+    runs, design, notes = read_designed_runs(
+        Design(**roles, margin=arguments.margin),
         path,
         factors,
         metric,
@@ -140,4 +155,4 @@ def _report(paths: list[Path], arguments: argparse.Namespace, is_sweep: bool, is
         arguments.decimal,
         arguments.pruned,
     )
-    return table_report(runs, command, notes)
+    return report_on_table(runs, design, command, notes)

@@ -1,21 +1,31 @@
 """Reading another tool's table as `Runs`, with findings that say how it was read."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.problems import Design
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted, listed
 from experiments.findings.finding import Finding
 from experiments.importers.table_of_runs import ImportedTable, import_table
 
 
-def read_runs(
-    path: Path, factors: list[str] | None = None, metric: str | None = None, *more: Any, **options: Any
-) -> tuple[Runs, list[Finding]]:
+def read_runs(path: Path, *more: Any, **options: Any) -> tuple[Runs, list[Finding]]:
     """The finished runs of a table, and what the user should check. The arguments are those of `import_table`."""
-    imported = import_table(path, factors, metric, *more, **options)
+    runs, _, notes = read_designed_runs(Design(), path, *more, **options)
+    return runs, notes
+
+
+def read_designed_runs(
+    design: Design, path: Path, factors: list[str] | None = None, metric: str | None = None, *more: Any, **options: Any
+) -> tuple[Runs, Design, list[Finding]]:
+    """Like `read_runs`, with the columns that `design` names. It is returned with them as the table spells them."""
+    roles = {role: name for role in ("across", "compare", "test_metric") if (name := getattr(design, role))}
+    imported = import_table(path, factors, metric, *more, **options | {"roles": roles})
+    columns: dict[str, Any] = imported.roles
     table = imported.table.assign(**{factor: as_factor(imported.table[factor]) for factor in imported.factors})
     runs = Runs(table, imported.factors, imported.metric, imported.replicate, imported.folds)
     warnings = list(imported.warnings)
@@ -23,8 +33,8 @@ def read_runs(
         warnings.append(
             f"Runs with the same factors and {runs.replicate} are averaged. Is a factor missing from --factors?"
         )
-    how_read = [] if factors and metric else [_how_read(imported, runs)]
-    return runs, [*how_read, *(Finding("Warning", warning) for warning in warnings)]
+    how_read = [] if (factors and metric) or not imported.tool else [_how_read(imported, runs)]
+    return runs, replace(design, **columns), [*how_read, *(Finding("Warning", warning) for warning in warnings)]
 
 
 def _how_read(imported: ImportedTable, runs: Runs) -> Finding:

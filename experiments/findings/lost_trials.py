@@ -14,8 +14,11 @@ MAX_KINDS = 4  # of error, that are described
 MAX_NAMED = 6  # configurations in one sentence
 
 
-def lost_trial_findings(trials: pd.DataFrame, runs: Runs) -> Iterator[Finding]:
-    """What crashed, what diverged, and what that did to the ranking. `trials` are those of the whole sweep."""
+def lost_trial_findings(trials: pd.DataFrame, runs: Runs, across: str | None = None) -> Iterator[Finding]:
+    """What crashed, what diverged, and what that did to the ranking.
+
+    `trials` are those of the whole sweep, and `across` is the factor whose values are problems, if there is one.
+    """
     failed, diverged = (trials["status"] == status for status in ("failed", "diverged"))
     if failed.any():
         text = f"{counted(failed.sum(), 'trial')} crashed and could not be counted{_where(trials, failed, runs)}."
@@ -24,7 +27,8 @@ def lost_trial_findings(trials: pd.DataFrame, runs: Runs) -> Iterator[Finding]:
     if diverged.any():
         text = f"{counted(diverged.sum(), 'trial')} diverged and gave no score{_where(trials, diverged, runs)}."
         if not runs.all_diverged.all():
-            text += f" In means, gaps and plots, a diverged trial is filled in as {_stand_in(trials[diverged], runs)}."
+            stand_in = _stand_in(trials[diverged], runs, across)
+            text += f" In means, gaps and plots, a diverged trial is filled in as {stand_in}."
         yield Finding("Diverged", text)
     yield from demoted(runs)
 
@@ -98,7 +102,7 @@ def _where(trials: pd.DataFrame, lost: pd.Series, runs: Runs) -> str:
     return f": {listed((f'{name} ({n_lost[name]:,} of {n_tried[name]:,})' for name in ordered), MAX_NAMED)}"
 
 
-def _stand_in(diverged: pd.DataFrame, runs: Runs) -> str:
+def _stand_in(diverged: pd.DataFrame, runs: Runs, across: str | None) -> str:
     metric = runs.metric
     if metric.percent and (metric.diverged is not None or "chance" in diverged):
         rule = "the score of guessing"
@@ -106,5 +110,7 @@ def _stand_in(diverged: pd.DataFrame, runs: Runs) -> str:
         rule = "the worse of guessing and the worst trial"
     else:
         rule = "the worst score that was measured"
+    if across:
+        return f"{rule} on its problem"
     value, *others = set(map(metric.format, diverged[metric.name]))
     return rule if others else f"{value}, {rule}"

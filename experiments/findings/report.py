@@ -7,6 +7,7 @@ import pandas as pd
 
 from experiments.analysis.comparisons import compare
 from experiments.analysis.conditional_factors import RunSubset
+from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord
@@ -39,6 +40,7 @@ class Report:
         conditional: the runs of each factor that applies to only some runs. `surveyed` lacks those factors.
         diagnoses: those of `runs`, as `Advisor.diagnoses` gives them.
         explored_diagnoses: those of `surveyed`, after a search.
+        paper: the table of methods, problems or ablations that takes the ranking's place, if one was asked for.
     """
 
     title: str
@@ -53,6 +55,12 @@ class Report:
     conditional: Sequence[RunSubset] = ()
     diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
     explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
+    paper: PaperAnalysis | None = None
+
+    @property
+    def spans_problems(self) -> bool:
+        """Whether `runs` come from several problems. Nothing may then show them as one ranking."""
+        return self.paper is not None and self.paper.design.across is not None
 
     @property
     def metrics(self) -> list[Metric]:

@@ -84,6 +84,12 @@ def replicates_of(sheet: Sheet, folds: bool) -> list[str]:
     return [name for name in found if 1 < sheet.cells[name].nunique() < len(sheet.cells)] or found
 
 
+def tell_runs_apart(sheet: Sheet, factors: list[str], replicate: str | None) -> bool:
+    """Whether these factors and the replicates identify each row, so that no other factor can be missing."""
+    replicates = [sheet.column(replicate, "--replicate")] if replicate else replicates_of(sheet, folds=False)
+    return bool(factors) and not sheet.cells.duplicated([*factors, *replicates]).any()
+
+
 def is_conditional(sheet: Sheet, export: Export, factors: list[str], unset: Array) -> bool:
     """Whether a factor that is empty in the `unset` rows is inactive there, and not set to None.
 

@@ -1,6 +1,7 @@
 """Importing a table of runs, such as another tool's export, as a clean table of its finished runs."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -42,6 +43,7 @@ class ImportedTable:
         other_metrics: other columns that could have been the metric.
         not_factors: for each column that varies and was not taken as a factor, a clause that says why.
         warnings: sentences on what was left out or guessed.
+        roles: the column that was found for each of the `roles` of `import_table`.
     """
 
     table: pd.DataFrame
@@ -55,6 +57,7 @@ class ImportedTable:
     other_metrics: list[str]
     not_factors: dict[str, str]
     warnings: list[str]
+    roles: dict[str, str]
 
 
 def import_table(
@@ -67,6 +70,7 @@ def import_table(
     encoding: str | None = None,
     decimal: str | None = None,
     pruned: str | None = None,
+    roles: Mapping[str, str] | None = None,
 ) -> ImportedTable:
     """Read a table, keep its finished runs, and work out whatever is not given.
 
@@ -79,13 +83,18 @@ def import_table(
         margin: a difference below this, in the metric's units, counts as none.
         encoding, decimal: as for `read_sheet`.
         pruned: as for `keep_finished`.
+        roles: any columns for `across` and `compare`, which are always factors, and for `test_metric`.
     """
-    factors = factors or []
-    columns_given = bool(factors and metric)
-    named = [*factors, *filter(None, [metric, replicate]), "seed"]
+    factors, roles = factors or [], roles or {}
+    named = [*factors, *filter(None, [metric, replicate]), *roles.values(), "seed"]
     sheet, export = read_logs(path) if path.is_dir() else _read_table(path, named, encoding, decimal)
     every_row = sheet.cells
-    factors = list(dict.fromkeys(sheet.column(factor, "--factors") for factor in factors))
+    roles = {role: _role_column(sheet, export, role, name) for role, name in roles.items()}
+    required = [name for role, name in roles.items() if role != "test_metric"]
+    factors = [sheet.column(factor, "--factors") for factor in factors]
+    if factors or (not export.tool and column_roles.tell_runs_apart(sheet, required, replicate)):
+        factors = list(dict.fromkeys([*factors, *required]))
+    columns_given = bool(factors and metric)
     metric = sheet.column(metric, "--metric") if metric else None
     if not columns_given and not export.tool:
         raise column_roles.unknown_columns_error(sheet, export, factors, metric)
@@ -106,6 +115,10 @@ def import_table(
     factors, not_factors = (
         (factors, {}) if factors else column_roles.factors_of(sheet, export, metric, replicate_columns)
     )
+    factors = list(dict.fromkeys([*factors, *required]))
+    not_factors = {name: reason for name, reason in not_factors.items() if name not in required}
+    if roles.get("test_metric") in (*factors, *replicate_columns):
+        raise InputError(f"{roles['test_metric']} is a factor or a seed. Give --test-metric a column of scores.")
     if clashes := [factor for factor in factors if factor in (metric, *RESERVED)]:
         raise InputError(f"{clashes[0]} cannot be a factor: the report uses that name. Rename the column, or drop it.")
 
@@ -126,6 +139,8 @@ def import_table(
         replicate_columns = [FOLD]
     ranked = Metric(metric, metric, direction.minimize, margin=margin)
     table, replicate = _clean_table(sheet, export, factors, ranked, replicate_columns, notes)
+    if (test_metric := roles.get("test_metric", metric)) != metric:
+        table[test_metric] = to_numbers(sheet, test_metric, finite=False)
     is_share = "acc" in metric.lower() and not ranked.minimize and bool(table[metric].between(0, 1).all())
     folds = _folds(sheet, replicate_columns)
     has_split_columns = replicate_columns == [FOLD]
@@ -144,7 +159,16 @@ def import_table(
         other_metrics,
         not_factors,
         notes,
+        roles,
     )
+
+
+def _role_column(sheet: Sheet, export: Export, role: str, name: str) -> str:
+    """The column of a flag such as --across. A tool's prefix, as in params_dataset, may be left off."""
+    prefixed = [column for column in export.settings if re.fullmatch(rf"\w+[_./ ]{re.escape(name)}", column)]
+    if export.tool and not sheet.find(name) and len(prefixed) == 1:
+        return prefixed[0]
+    return sheet.column(name, f"--{role.replace('_', '-')}")
 
 
 def _read_table(path: Path, as_text: list[str], encoding: str | None, decimal: str | None) -> tuple[Sheet, Export]:

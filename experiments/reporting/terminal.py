@@ -10,9 +10,11 @@ from rich.text import Text
 
 from experiments.core.formatting import printable
 from experiments.findings.report import Report
+from experiments.reporting.paper_table import Entry, PaperTable, paper_table
 from experiments.reporting.ranking_table import ranking
 
 ROWS = 12
+PAPER_ROWS = 30
 INDENT = 15  # the width of the column of topics
 PIPE_WIDTH = 200
 MIN_TEXT_WIDTH = 30
@@ -37,10 +39,33 @@ def show_table(header: list[str], rows: Iterable[Iterable[Text | str]]) -> None:
 
 
 def show_report(report: Report) -> None:
-    """Print the title, the best configurations and the findings."""
+    """Print the title, the best configurations or the table that takes their place, and the findings."""
     out = console()
-    header, rows = ranking(report, ROWS)
     out.print(f"\n{printable(report.title)}\n", style="bold")
+    legend = (
+        _show_paper_table(paper_table(report.paper), report.paper.file_name) if report.paper else _show_ranking(report)
+    )
+    out.print(f"{printable(legend)}\n", style="dim")
+    _show_findings(report, out)
+
+
+def _show_paper_table(table: PaperTable, file_name: str) -> str:
+    """Print it, and return its legend."""
+
+    def cell(entry: Entry) -> Text:
+        interval = " {} to {}".format(*entry.interval) if entry.interval else ""
+        return Text.assemble(printable(entry.text) + "*" * entry.marked, (interval, "dim"))
+
+    rows = [row for group in table.groups for row in group]
+    shown = rows if len(rows) <= PAPER_ROWS else rows[: PAPER_ROWS - 3] + rows[-3:]  # the aggregates come last
+    show_table(table.header, [list(map(cell, row)) for row in shown])
+    more = f" {file_name}.csv has {len(rows) - len(shown):,} more." if len(shown) < len(rows) else ""
+    return table.caption + (f" * marks {table.mark}." if table.mark else "") + more
+
+
+def _show_ranking(report: Report) -> str:
+    """Print it, and return its legend."""
+    header, rows = ranking(report, ROWS)
     show_table(
         header,
         [[Text.assemble(printable(cell.text), (f" {cell.detail}".rstrip(), "dim")) for cell in row] for row in rows],
@@ -48,7 +73,10 @@ def show_report(report: Report) -> None:
     hidden = len(report.summary) + len(report.runs.all_failed) - len(rows)
     legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
     more = f" summary.csv has {hidden:,} more." if hidden else ""
-    out.print(f"{legend}{more}\n", style="dim")
+    return legend + more
+
+
+def _show_findings(report: Report, out: Console) -> None:
     text_width = max(MIN_TEXT_WIDTH, min(out.width, MAX_LINE_WIDTH) - INDENT)
     for finding in report.findings:
         lines = textwrap.wrap(printable(finding.text), text_width, break_long_words=False)

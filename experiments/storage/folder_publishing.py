@@ -37,6 +37,13 @@ def create_dated(root: Path) -> Path:
     return folder
 
 
+def paper_files(across: str | None, compare: str | None, ablate: bool) -> tuple[str, ...]:
+    """The files that these run keys add to a report."""
+    name = "methods" if compare else "ablations" if ablate else "problems" if across else None
+    plots = [name, "profiles"] if compare else [name]
+    return (f"{name}.csv", f"{name}.tex", *(f"plots/{plot}.png" for plot in plots)) if name else ()
+
+
 def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD)) -> None:
     """Raise an InputError before any training, if `publish` could not write these files afterwards."""
     patterns = [name for name in names if name != "logs"] + [f"plots/{name}.png" for name in PLOTS]

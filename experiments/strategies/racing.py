@@ -7,13 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.choose_analysis import analysis_for
+from experiments.analysis.paper_analysis import PaperAnalysis
+from experiments.analysis.problems import Design
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Settings, TrialRow
-from experiments.stats.seed_allocation import allocate_seeds
+from experiments.stats.seed_allocation import ERRATIC_SEEDS, MAX_SEEDS, Allocation, allocate_seeds
 from experiments.storage.sweep_config import sweep_config
 from experiments.storage.trial_tables import trials_table
+from mlpcore.arrays import Array
 
 
 class Candidate(NamedTuple):
@@ -57,15 +61,45 @@ def race(strategy: Strategy, candidates: list[Candidate]) -> Iterator[list[Trial
         yield new_rows
 
         n_seeds = n_wanted.copy()
-        runs = table.with_rows(untabled_rows + new_rows).runs
-        untabled_rows = []
+        sweep = table.with_rows(untabled_rows + new_rows)
+        runs, untabled_rows = sweep.runs, []
         if runs is None or not runs.raced:  # every candidate failed
             return
-        scored = np.zeros(len(runs.means), int)  # the candidate of each configuration that has a score
-        scored[runs.ids] = np.array(table_candidates)[runs.table.index]
-        allocation = allocate_seeds(runs.comparator, n_seeds[scored], max_trials - int(n_seeds.sum()))
-        n_wanted[scored] = allocation.seeds
+        candidate_of, budget = np.array(table_candidates), max_trials - int(n_seeds.sum())
+        if analysis := analysis_for(runs, Design.of(sweep.config["options"]), sweep):
+            allocation = _allocate_to_open_verdicts(analysis, candidate_of, n_seeds, budget)
+            n_wanted = allocation.seeds
+        else:
+            scored = np.zeros(len(runs.means), int)  # the candidate of each configuration that has a score
+            scored[runs.ids] = candidate_of[runs.table.index]
+            allocation = allocate_seeds(runs.comparator, n_seeds[scored], budget)
+            n_wanted[scored] = allocation.seeds
         strategy.note = f"{counted(allocation.n_open, 'verdict')} open"
+
+
+def _allocate_to_open_verdicts(analysis: PaperAnalysis, candidate_of: Array, n_seeds: Array, budget: int) -> Allocation:
+    """Plan the next round from the verdicts on methods, settings or changes. Those with the fewest seeds go first.
+
+    Args:
+        analysis: of the scores so far.
+        candidate_of: the candidate of each row of the table of trials.
+        n_seeds: (candidates,) how many seeds each has tried.
+        budget: how many more trials may be spent.
+    """
+    unclear = analysis.open_verdicts()
+    needs_more = np.zeros(len(n_seeds), bool)
+    for _, comparison in unclear.iterrows():
+        for problem, index in analysis.compared_in(comparison):
+            needs_more[candidate_of[problem.runs.table.index[problem.rows_of[index][0]]]] = True
+    needs_more &= n_seeds < MAX_SEEDS
+    if not needs_more.any():
+        return Allocation(n_seeds, len(unclear))
+    fewest, folds = int(n_seeds[needs_more].min()), analysis.runs.folds or 1
+    chosen = needs_more & (n_seeds == fewest)
+    wanted = ERRATIC_SEEDS if fewest < ERRATIC_SEEDS else min(2 * fewest, MAX_SEEDS)
+    affordable = fewest + budget // int(chosen.sum())
+    seeds = min(wanted + -wanted % folds, affordable - affordable % folds)  # every fold is used equally often
+    return Allocation(np.where(chosen, seeds, n_seeds), len(unclear))
 
 
 class _GrowingTable:

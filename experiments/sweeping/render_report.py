@@ -4,7 +4,9 @@ from experiments.analysis.summary import with_all_failed
 from experiments.findings.report import Report
 from experiments.objectives.registry import reporter_for
 from experiments.objectives.reporter import Reporter
+from experiments.reporting.latex import latex_table
 from experiments.reporting.markdown import findings_markdown
+from experiments.reporting.paper_table import paper_table
 from experiments.reporting.plots.seaborn_import import import_seaborn
 from experiments.storage.folder_publishing import Files
 from experiments.storage.safe_csv import to_csv
@@ -15,12 +17,19 @@ def report_files(report: Report) -> Files:
 
 
 def table_files(report: Report) -> Files:
-    return {
+    return _paper_files(report) | {
         "summary.csv": to_csv(with_all_failed(report.summary, report.runs)),
         "comparisons.csv": to_csv(report.comparisons),
         "importance.csv": to_csv(report.importance.shares),
         "findings.md": findings_markdown(report).encode(),
     }
+
+
+def _paper_files(report: Report) -> Files:
+    if not (paper := report.paper):
+        return {}
+    latex = latex_table(paper_table(paper), paper.file_name)
+    return {f"{paper.file_name}.csv": to_csv(paper.table), f"{paper.file_name}.tex": latex.encode()}
 
 
 def figure_files(report: Report) -> Files:
@@ -30,7 +39,9 @@ def figure_files(report: Report) -> Files:
     from experiments.reporting.html.report_page import report_page
     from experiments.reporting.plots.report_figures import draw_all
 
-    reporter = reporter_for(report.sweep.config["objective"]["kind"]) if report.sweep else Reporter()
+    reporter = Reporter()
+    if report.sweep and not report.spans_problems:  # an objective's figures are of one winner
+        reporter = reporter_for(report.sweep.config["objective"]["kind"])
     pictures = draw_all(report, reporter.figures(report))
-    page = report_page(report, pictures, reporter.tables(report), reporter.glossary)
+    page = report_page(report, pictures, reporter.tables(report), reporter.glossary, _paper_files(report))
     return {f"plots/{picture.name}.png": picture.png for picture in pictures} | {"report.html": page.encode()}

@@ -29,6 +29,8 @@ TERMS = {
     "RMSE": "The root of the mean squared error, in the label's units. Lower is better.",
     "MAE": "The mean absolute error, in the label's units. Lower is better.",
     "R²": "The share of the label's variance that is explained. Guessing the mean scores 0.",
+    "problem": "A value of the key that across names, such as a data set. Problems are never ranked.",
+    "normalised": "Scaled within each problem, from its lowest score (0) to its highest (1).",
     "diverged": "The score stopped being a finite number.",
 }
 
@@ -38,6 +40,8 @@ def used_terms(report: Report, own: dict[str, str]) -> dict[str, str]:
     verdicts = ["margin equivalent", *set(report.comparisons["verdict"])] if len(report.comparisons) else []
     sentences = " ".join(map(str, report.findings))
     prose = " ".join([ALWAYS, sentences, *verdicts])
+    if report.paper and report.paper.design.ablate:  # there the word means the setting that is changed
+        prose = re.sub("baseline", "", prose, flags=re.IGNORECASE)
     if report.searched:
         prose += " finalist"
     general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose, re.IGNORECASE)}

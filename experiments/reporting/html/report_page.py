@@ -12,6 +12,7 @@ from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
 from experiments.reporting.html.glossary import used_terms
 from experiments.reporting.html.templating import render
+from experiments.reporting.paper_table import paper_table
 from experiments.reporting.ranking_table import Table, ranking
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def report_page(
     pictures: "list[RenderedFigure]",
     tables: Iterable[Table] = (),
     terms: Mapping[str, str] | None = None,
+    downloads: Mapping[str, bytes] | None = None,
 ) -> str:
     """The HTML of a finished sweep's page.
 
@@ -34,10 +36,12 @@ def report_page(
         pictures: the figures from `draw_all`.
         tables: further tables from the objective.
         terms: the objective's definitions of its keys and diagnoses, for the glossary.
+        downloads: further files to offer, by name.
     """
     # These import matplotlib, which is slow to import and which `notebook_fragment` does not need.
     from experiments.reporting.html.chart_data import chart_data
     from experiments.reporting.plots.forest_plot import forest_data
+    from experiments.reporting.plots.report_figures import PAPER_SECTION
 
     sections: dict[str, list[RenderedFigure]] = {}
     for picture in pictures:
@@ -50,8 +54,11 @@ def report_page(
         "report.html",
         report=report,
         title=report.title,
-        ranking=ranking(report, ROWS_WITHOUT_SCRIPTS),
-        shares_hold=report.runs.varied and not why_no_shares(report.surveyed, report.importance),
+        paper=report.paper and paper_table(report.paper),
+        paper_pictures=sections.pop(PAPER_SECTION, []),
+        downloads=downloads or {},
+        ranking=None if report.spans_problems else ranking(report, ROWS_WITHOUT_SCRIPTS),
+        shares_hold=report.runs.varied and not report.paper and not why_no_shares(report.surveyed, report.importance),
         forest=forest_data(report),
         gap=lambda value: format_gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
@@ -64,14 +71,15 @@ def report_page(
         all_crashed=all_crashed and listed(all_crashed, ROWS_WITHOUT_SCRIPTS),
         about_keys={key: terms[key] for factor in report.runs.factors for key in factor.split("/") if key in terms},
         terms=used_terms(report, terms),
-        data=chart_data(report),
-        plotly=_plotly_script(),
+        data=None if report.spans_problems else chart_data(report),
+        plotly=None if report.spans_problems else _plotly_script(),
     )
 
 
 def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
     """The HTML that a notebook shows for a result. `plots` holds the PNG files to include."""
-    return render("notebook.html", report=report, ranking=ranking(report, NOTEBOOK_ROWS), plots=plots)
+    table = paper_table(report.paper) if report.paper else ranking(report, NOTEBOOK_ROWS)
+    return render("notebook.html", report=report, table=table, plots=plots)
 
 
 def _plotly_script() -> str:

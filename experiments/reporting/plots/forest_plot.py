@@ -61,7 +61,9 @@ class Forest(NamedTuple):
 
 
 def forest_data(report: Report) -> Forest | None:
-    """Lay out the report's comparisons. None if nothing was compared."""
+    """Lay out the report's comparisons. None if nothing was compared, or if `report.paper` shows them."""
+    if report.paper:
+        return None
     metric = report.runs.metric
     unit = 100 if metric.percent else 1
     pairs = _pairs(report.comparisons.dropna(subset="diff"), metric.sign, unit)

@@ -19,10 +19,13 @@ from experiments.reporting.plots import forest_plot, learning_curves, strip_plot
 from experiments.reporting.plots.font_fallback import add_fallback_fonts
 from experiments.reporting.plots.heat_map import heat_map
 from experiments.reporting.plots.importance_bars import importance_bars
+from experiments.reporting.plots.paper_figures import paper_figures
 from experiments.reporting.plots.search_progress import search_progress
 from experiments.reporting.plots.style import RenderedFigure
 
 Drawing = tuple[str, str, str, Figure]  # a `RenderedFigure` before it is rendered: name, section, caption and figure
+
+PAPER_SECTION = "Results"
 
 
 def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigure]:
@@ -30,7 +33,9 @@ def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigur
     pictures, with_missing_letters = [], []
     with style.styled():
         general = ((name, "", caption, figure) for name, caption, figure in _general_figures(report))
-        for name, section, caption, figure in chain(general, more):
+        of_paper = paper_figures(report.paper) if report.paper else ()
+        paper = ((name, PAPER_SECTION, caption, figure) for name, caption, figure in of_paper)
+        for name, section, caption, figure in chain(paper, general, more):
             if missing := add_fallback_fonts(figure):
                 caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
                 with_missing_letters.append(f"plots/{name}.png")
@@ -47,7 +52,7 @@ def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigur
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     """The name, the caption and the figure of each plot that does not depend on the objective."""
     runs, sweep, importance = report.surveyed, report.sweep, report.importance
-    if runs.diverged.all():  # there is no score to draw
+    if runs.diverged.all() or report.spans_problems:  # there is no score to draw, or no scale that they share
         return
     keys = [term for term in importance.shares["term"] if term in runs.varied]
     hue = strip_plot.colour_key(runs, keys)
@@ -55,8 +60,10 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     filled_in = " A run that diverged is drawn at its filled-in score." if runs.diverged.any() else ""
     if forest := forest_plot.forest_data(report):
         yield "verdicts", *forest_plot.forest_figure(forest)
-    yield from ((name, caption + filled_in, figure) for name, caption, figure in _by_each_key(report, keys, hue))
-    if len(keys) > 1:
+    is_ablation = report.paper and report.paper.design.ablate  # its own figure shows every key
+    if not is_ablation:
+        yield from ((name, caption + filled_in, figure) for name, caption, figure in _by_each_key(report, keys, hue))
+    if len(keys) > 1 and not is_ablation:
         pair = max(importance.significant_pairs, key=importance.significant_pairs.__getitem__, default=keys[:2])
         cells = ", each cell at its best of the other settings" if len(keys) > 2 or runs.sampled else ""
         limit_note = "" if limit is None else f" Scores worse than {runs.metric.format(limit)} share a colour."
@@ -66,7 +73,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
             f"{pair[0]} against {pair[1]}{cells}.{limit_note}{filled_in}",
             heat_map(shown, pair[0], pair[1], limit),
         )
-    if keys and not why_no_shares(runs, importance):
+    if keys and not report.paper and not why_no_shares(runs, importance):
         yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance)
     if sweep and sweep.explored:
         shown, limit_note = _clipped(runs)

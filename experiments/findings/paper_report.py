@@ -1,0 +1,123 @@
+"""The report that the keys across, compare and ablate ask for. Its findings are not about one winner."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from experiments.analysis.ablations import Ablations
+from experiments.analysis.methods import Methods
+from experiments.analysis.paper_analysis import PaperAnalysis
+from experiments.analysis.problems import split_into_problems
+from experiments.analysis.runs import Runs
+from experiments.analysis.shared_setting import SharedSetting
+from experiments.analysis.sweep_record import SweepRecord
+from experiments.analysis.variance_shares import VarianceShares, variance_shares
+from experiments.core.formatting import counted, listed
+from experiments.findings.ablations import ablation_findings
+from experiments.findings.advisor import Advisor
+from experiments.findings.finding import Finding
+from experiments.findings.methods import method_findings
+from experiments.findings.paper_advice import next_steps, sweep_warnings
+from experiments.findings.report import Report
+from experiments.findings.shared_setting import shared_setting_findings
+
+
+def paper_table_report(analysis: PaperAnalysis, command: str, notes: Sequence[Finding]) -> Report:
+    """The report on an imported table. The arguments are like those of `table_report`."""
+    read, warnings = ([note for note in notes if (note.topic == "Read") == wanted] for wanted in (True, False))
+    runs = analysis.runs
+    title, findings = _title_and_findings(analysis)
+    return Report(
+        title,
+        command,
+        runs,
+        runs,
+        analysis.summary([runs.metric]),
+        analysis.comparisons,
+        _importance(analysis, runs),
+        [*read, *findings, *warnings, *_missing_scores(analysis), _limits(analysis)],
+        paper=analysis,
+    )
+
+
+def paper_sweep_report(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type: type[Advisor]) -> Report:
+    """The report on a sweep, with the warnings and the advice of its kind of objective."""
+    config, runs = sweep.config, analysis.runs
+    surveyed = sweep.explored or runs
+    advisor = advisor_type(sweep, runs)
+    title, findings = _title_and_findings(analysis)
+    findings += [*sweep_warnings(analysis, sweep, advisor_type), *_missing_scores(analysis)]
+    findings += [*next_steps(analysis, advisor), _limits(analysis)]
+    if not config["complete"]:
+        findings.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", config["command"]))
+    return Report(
+        config["options"]["question"] or title,
+        config["command"],
+        runs,
+        surveyed,
+        analysis.summary(sweep.metrics),
+        analysis.comparisons,
+        _importance(analysis, surveyed),
+        findings,
+        sweep,
+        diagnoses=advisor.diagnoses(),
+        explored_diagnoses=advisor_type(sweep, surveyed).diagnoses() if sweep.explored else {},
+        paper=analysis,
+    )
+
+
+def _title_and_findings(analysis: PaperAnalysis) -> tuple[str, list[Finding]]:
+    design = analysis.design
+    across = f" across {design.across}" if design.across else ""
+    if isinstance(analysis, Methods):
+        return f"A comparison of {design.compare}{across}", list(method_findings(analysis))
+    if isinstance(analysis, Ablations):
+        return f"An ablation of {', '.join(analysis.tuned_keys)}{across}", list(ablation_findings(analysis))
+    assert isinstance(analysis, SharedSetting)
+    return f"One setting{across}", list(shared_setting_findings(analysis))
+
+
+def _importance(analysis: PaperAnalysis, runs: Runs) -> VarianceShares:
+    """The shares of the variance within problems. Each problem's scores are standardised, and count as replicates."""
+    if not (across := analysis.design.across):
+        return variance_shares(runs)
+    problems = split_into_problems(runs, replace(analysis.design, test_metric=None))
+    table = pd.concat([problem.runs.table for problem in problems])
+    scores = table.groupby(across, observed=True)[runs.metric.name]
+    table[runs.metric.name] = ((table[runs.metric.name] - scores.transform("mean")) / scores.transform("std")).fillna(0)
+    factors, metric = [key for key in runs.factors if key != across], replace(runs.metric, margin=0.0)
+    return variance_shares(Runs(table, factors, metric, replicate=None, finalists=runs.finalists))
+
+
+def _missing_scores(analysis: PaperAnalysis) -> Iterator[Finding]:
+    name = analysis.reported.name
+    if n := sum(problem.runs.table[name].isna().sum() for problem in analysis.problems):
+        yield Finding("Warning", f"{name} is missing from {counted(n, 'run')}. Its means leave those out.")
+
+
+def _limits(analysis: PaperAnalysis) -> Finding:
+    runs, reported = analysis.runs, analysis.reported
+    sentences = []
+    tuned = [key for key in analysis.tuned_keys if key in runs.varied]
+    if tuned and isinstance(analysis, Methods):
+        each = "method and problem" if analysis.design.across else "method"
+        sentences.append(
+            f"For each {each}, {listed(tuned)} {'was' if len(tuned) == 1 else 'were'} tuned on {runs.metric.title}."
+        )
+    elif tuned and isinstance(analysis, SharedSetting):
+        sentences.append("The choice is for these problems, and may not suit others.")
+        if reported.name == runs.metric.name:
+            sentences.append(
+                "Each problem's own best is scored on the runs that chose it, which overstates the losses."
+            )
+    elif isinstance(analysis, Ablations):
+        sentences.append("Each effect holds for this baseline, and two changes together may not add up.")
+    sentences.append(f"A {'lower' if reported.minimize else 'higher'} {reported.title} was taken as better.")
+    if any(problem.tested({0: ""}).few_rows for problem in analysis.problems):
+        sentences.append("The verdicts allow for the luck of so few held-out rows, but the means' intervals do not.")
+    elif runs.folds:
+        sentences.append("Intervals allow for the overlap of the folds, but not for the luck of any test rows.")
+    else:
+        sentences.append("Intervals cover the luck of seeds, not of the data.")
+    return Finding("Limits", " ".join(sentences))
