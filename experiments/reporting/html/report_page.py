@@ -41,11 +41,12 @@ def report_page(
     # These import matplotlib, which is slow to import and which `notebook_fragment` does not need.
     from experiments.reporting.html.chart_data import chart_data
     from experiments.reporting.plots.forest_plot import forest_data
-    from experiments.reporting.plots.report_figures import PAPER_SECTION
 
     sections: dict[str, list[RenderedFigure]] = {}
     for picture in pictures:
         sections.setdefault(picture.section, []).append(picture)
+    general = sections.pop("", [])
+    of_paper = (report.paper.file_name, "profiles") if report.paper else ()
     terms = dict(terms or {})
     unit = 100 if report.runs.metric.percent else 1  # the forest plot gives a percentage's differences in points
     sweep = report.sweep
@@ -55,14 +56,14 @@ def report_page(
         report=report,
         title=report.title,
         paper=report.paper and paper_table(report.paper),
-        paper_pictures=sections.pop(PAPER_SECTION, []),
+        paper_pictures=[picture for picture in general if picture.name in of_paper],
         downloads=downloads or {},
         ranking=None if report.spans_problems else ranking(report, ROWS_WITHOUT_SCRIPTS),
         shares_hold=report.runs.varied and not report.paper and not why_no_shares(report.surveyed, report.importance),
         forest=forest_data(report),
         gap=lambda value: format_gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
-        general=sections.pop("", []),
+        general=[picture for picture in general if picture.name not in of_paper],
         sections=sections,
         tables=list(tables),
         baselines=sweep and sweep.files.get("baselines.csv"),

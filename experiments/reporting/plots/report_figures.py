@@ -25,17 +25,13 @@ from experiments.reporting.plots.style import RenderedFigure
 
 Drawing = tuple[str, str, str, Figure]  # a `RenderedFigure` before it is rendered: name, section, caption and figure
 
-PAPER_SECTION = "Results"
-
 
 def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigure]:
     """Render the figures that every report gets, and then the objective's own, which are in `more`."""
     pictures, with_missing_letters = [], []
     with style.styled():
         general = ((name, "", caption, figure) for name, caption, figure in _general_figures(report))
-        of_paper = paper_figures(report.paper) if report.paper else ()
-        paper = ((name, PAPER_SECTION, caption, figure) for name, caption, figure in of_paper)
-        for name, section, caption, figure in chain(paper, general, more):
+        for name, section, caption, figure in chain(general, more):
             if missing := add_fallback_fonts(figure):
                 caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
                 with_missing_letters.append(f"plots/{name}.png")
@@ -52,6 +48,8 @@ def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigur
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     """The name, the caption and the figure of each plot that does not depend on the objective."""
     runs, sweep, importance = report.surveyed, report.sweep, report.importance
+    if report.paper:
+        yield from paper_figures(report.paper)
     if runs.diverged.all() or report.spans_problems:  # there is no score to draw, or no scale that they share
         return
     keys = [term for term in importance.shares["term"] if term in runs.varied]
