@@ -23,8 +23,8 @@ def read_designed_runs(
     design: Design, path: Path, factors: list[str] | None = None, metric: str | None = None, *more: Any, **options: Any
 ) -> tuple[Runs, Design, list[Finding]]:
     """Like `read_runs`, with the columns that `design` names. It is returned with them as the table spells them."""
-    roles = {role: name for role in ("across", "compare", "test_metric") if (name := getattr(design, role))}
-    imported = import_table(path, factors, metric, *more, **options | {"roles": roles})
+    options["roles"] = {role: name for role in ("across", "compare", "test_metric") if (name := getattr(design, role))}
+    imported = import_table(path, factors, metric, *more, **options)
     columns: dict[str, Any] = imported.roles
     table = imported.table.assign(**{factor: as_factor(imported.table[factor]) for factor in imported.factors})
     runs = Runs(table, imported.factors, imported.metric, imported.replicate, imported.folds)

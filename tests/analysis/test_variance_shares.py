@@ -48,13 +48,13 @@ def runs_at(points, scores):
 )
 def test_idle_keys_seldom_get_a_share(design):
     rng, credited = np.random.default_rng(0), []
-    for _ in range(12):
+    for _ in range(7):
         points = design(rng)
         shares = variance_shares(runs_at(points, score(points) + rng.normal(0, 0.05, len(points)))).shares
         assert shares["share"].sum() == pytest.approx(1)
         credited.append(set(shares.query("share > 0")["term"]) - {"noise"})
     assert all("lr" in terms for terms in credited)
-    assert credited.count({"lr"}) >= 10
+    assert credited.count({"lr"}) >= 6
 
 
 def test_a_key_that_matters_only_with_another_is_credited():

@@ -106,7 +106,7 @@ def test_a_search_is_reported_on_its_finalists_though_their_values_differ(compar
 
 
 def test_without_across_the_easiest_problem_is_warned_of(run):
-    (warning,) = [finding for finding in run(GRID, seeds=2).findings if "easiest" in finding]
+    (warning,) = [finding for finding in run(GRID | {"lr": [1]}, seeds=2).findings if "easiest" in finding]
     assert "across='dataset', compare='method'" in warning
 
 
