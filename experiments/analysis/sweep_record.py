@@ -97,6 +97,12 @@ class SweepRecord:
         return self._runs("explore", "stopped") if "stage" in self.trials else None
 
     @cached_property
+    def learnt_from(self) -> Runs | None:
+        """`explored`, with any trials that the search took over from earlier sweeps."""
+        took_over = "stage" in self.trials and (self.trials["stage"] == "earlier").any()
+        return self._runs("explore", "stopped", "earlier") if took_over else self.explored
+
+    @cached_property
     def failures(self) -> list[Failure]:
         """The first few trials that failed, each with its log."""
         labels = [*self.config["factors"], "seed"]

@@ -61,7 +61,9 @@ def next_steps(analysis: PaperAnalysis, advisor: Advisor) -> Iterator[Finding]:
     if analysis.runs.raced:
         text += " seeds=auto has spent its trials."
         changes["max_trials"] = [str(min(round(3 * len(analysis.runs.table), -1), MAX_TRIALS))]
-    if advisor.searched:
+    if advisor.config["options"].get("compute"):
+        yield Finding("Next", f"{text} Run it again with a larger compute, or with more seeds.")
+    elif advisor.searched:
         keys = " ".join(f"{key}={value}" for key, (value,) in changes.items())
         yield Finding("Next", f"{text} To add seeds where they are needed, run it again with {keys}.")
     else:

@@ -58,7 +58,7 @@ def paper_sweep_report(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type
         surveyed,
         analysis.summary(sweep.metrics),
         analysis.comparisons,
-        _importance(analysis, surveyed),
+        _importance(analysis, sweep.learnt_from or runs),
         findings,
         sweep,
         diagnoses=advisor.diagnoses(),

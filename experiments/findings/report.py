@@ -34,7 +34,7 @@ class Report:
         surveyed: the runs from which the keys' effects are estimated. After a search, those that it explored.
         summary: summary.csv, with a row for each configuration of `runs`, best first.
         comparisons: comparisons.csv, with a row for each pair of a key's values.
-        importance: the shares of the variance in `surveyed`.
+        importance: the shares of the variance in `surveyed`, and in any earlier trials that a search learnt from.
         findings: the paragraphs, in the order in which they are shown.
         sweep: the sweep's record. None for an imported table.
         conditional: the runs of each factor that applies to only some runs. `surveyed` lacks those factors.
@@ -84,7 +84,8 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     advisor = advisor_type(sweep, runs)
     summary = summarise(runs, sweep.metrics)
     comparisons = compare(runs)
-    importance = variance_shares(surveyed)
+    evidence = sweep.learnt_from or runs
+    importance = variance_shares(evidence)
     warnings = list(advisor.warnings(summary))
     search_advisor = advisor_type(sweep, surveyed) if sweep.explored else None
     causes = list(search_advisor.causes(2) if search_advisor else advisor.causes(MAX_CAUSES))
@@ -101,7 +102,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
             *warnings,
             *(() if sweep.explored else verdict_findings(runs, comparisons, unfair)),
             *race_findings(runs, comparisons),
-            *what_mattered(surveyed, importance),
+            *what_mattered(evidence, importance),
             *causes,
             *advisor.next_steps(comparisons, importance.credited),
             advisor.limits(),

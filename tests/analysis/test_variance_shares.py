@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from experiments.analysis.runs import Runs
 from experiments.analysis.variance_shares import variance_shares
 from experiments.core.metric import Metric
 from experiments.findings.imported_report import table_report
+from experiments.storage.folder_reader import read_sweep
+from experiments.sweeping.build_report import report_on_sweep
 
 KEYS = ["lr", "a", "b", "c"]
 GRID = np.array(list(itertools.product([0.1, 0.5, 0.9], *[[0.1, 0.9]] * 3)))
@@ -86,3 +89,8 @@ def test_a_search_credits_and_extends_only_the_key_that_matters(tmp_path):
     assert any("No effect of a, b, c or d" in finding for finding in sweep.findings)
     (advice,) = [finding.partition("Look")[0] for finding in sweep.findings if "edge" in finding]
     assert advice.count("=") == advice.count("lr=") == 1
+
+    saved = read_sweep(sweep.folder)  # as if all but two of its configurations came from an earlier sweep
+    stages = saved.recorded["stage"].mask(saved.recorded["step"] > 2, "earlier")
+    continued = replace(saved, recorded=saved.recorded.assign(stage=stages))
+    assert report_on_sweep(continued, continued.runs).importance.credited == ["lr"]
