@@ -7,6 +7,7 @@ import pandas as pd
 
 from experiments.analysis.comparisons import compare
 from experiments.analysis.conditional_factors import RunSubset
+from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord
@@ -33,12 +34,13 @@ class Report:
         surveyed: the runs from which the keys' effects are estimated. After a search, those that it explored.
         summary: summary.csv, with a row for each configuration of `runs`, best first.
         comparisons: comparisons.csv, with a row for each pair of a key's values.
-        importance: the shares of the variance in `surveyed`.
+        importance: the shares of the variance in `surveyed`, and in any earlier trials that a search learnt from.
         findings: the paragraphs, in the order in which they are shown.
         sweep: the sweep's record. None for an imported table.
         conditional: the runs of each factor that applies to only some runs. `surveyed` lacks those factors.
         diagnoses: those of `runs`, as `Advisor.diagnoses` gives them.
         explored_diagnoses: those of `surveyed`, after a search.
+        paper: the table of methods, problems or ablations that takes the ranking's place, if one was asked for.
     """
 
     title: str
@@ -53,6 +55,12 @@ class Report:
     conditional: Sequence[RunSubset] = ()
     diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
     explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
+    paper: PaperAnalysis | None = None
+
+    @property
+    def spans_problems(self) -> bool:
+        """Whether `runs` come from several problems. Nothing may then show them as one ranking."""
+        return self.paper is not None and self.paper.design.across is not None
 
     @property
     def metrics(self) -> list[Metric]:
@@ -76,7 +84,8 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     advisor = advisor_type(sweep, runs)
     summary = summarise(runs, sweep.metrics)
     comparisons = compare(runs)
-    importance = variance_shares(surveyed)
+    evidence = sweep.learnt_from or runs
+    importance = variance_shares(evidence)
     warnings = list(advisor.warnings(summary))
     search_advisor = advisor_type(sweep, surveyed) if sweep.explored else None
     causes = list(search_advisor.causes(2) if search_advisor else advisor.causes(MAX_CAUSES))
@@ -93,9 +102,9 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
             *warnings,
             *(() if sweep.explored else verdict_findings(runs, comparisons, unfair)),
             *race_findings(runs, comparisons),
-            *what_mattered(surveyed, importance),
+            *what_mattered(evidence, importance),
             *causes,
-            *advisor.next_steps(comparisons),
+            *advisor.next_steps(comparisons, importance.credited),
             advisor.limits(),
         ]
     if not sweep.config["complete"]:
