@@ -5,15 +5,22 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
+from experiments.core.run_keys import RUN_PREFIX
 from experiments.stats.t_intervals import t_interval
+from experiments.stats.winners_curse import Estimate, expected_score
+from mlpcore.arrays import Array
+
+EXPECTED_COLUMNS = ("expected", "expected_low", "expected_high")
 
 
-def summarise(runs: Runs, metrics: list[Metric]) -> pd.DataFrame:
+def summarise(runs: Runs, metrics: list[Metric], expected: Estimate | None = None) -> pd.DataFrame:
     """A row for each configuration, indexed by its number in `runs`.
 
     Args:
         runs: its own metric gives the order.
         metrics: each gets the columns NAME_mean, NAME_low and NAME_high.
+        expected: what fresh seeds will give the winner, in the metric's own direction. It fills `EXPECTED_COLUMNS` in
+            the first row. By default it is estimated from `runs`.
     """
     summary = runs.configurations.assign(n=np.bincount(runs.ids))
     if runs.has_status:
@@ -23,13 +30,21 @@ def summarise(runs: Runs, metrics: list[Metric]) -> pd.DataFrame:
         interval = t_interval(scores, runs.matrix.fold_overlap)
         for part, values in zip(("mean", "low", "high"), interval, strict=True):
             values = np.where(np.isnan(scores).all(axis=1) | runs.diverged.all(), np.nan, values)
-            if runs.validation_set and metric.minimize:  # a model's error is never negative
-                values = values.clip(0)
-            summary[f"{metric.name}_{part}"] = values.clip(0, 1).round(6) if metric.percent else values
+            summary[f"{metric.name}_{part}"] = _within_range(values, metric, runs)
     summary["could_be_best"] = runs.comparator.could_be_best
-    if runs.failed is not None and "n_failed" not in runs.factors:  # it goes last, so that no other column moves
+    if runs.failed is not None and "n_failed" not in runs.factors:
         summary["n_failed"] = runs.n_failed
+    taken = {*summary.columns, *(metric.name for metric in metrics)}
+    estimate = _within_range(np.array(expected or _expected(runs), float), runs.metric, runs)
+    for name, value in zip(EXPECTED_COLUMNS, estimate, strict=True):
+        summary[RUN_PREFIX + name if name in taken else name] = pd.Series({runs.ranking[0]: value})
     return summary.loc[runs.ranking]
+
+
+def expected_of(summary: pd.DataFrame) -> Estimate:
+    """The winner's expected score, as `summarise` wrote it."""
+    columns = [RUN_PREFIX + name if RUN_PREFIX + name in summary else name for name in EXPECTED_COLUMNS]
+    return Estimate(*summary[columns].iloc[0])
 
 
 def with_all_failed(summary: pd.DataFrame, runs: Runs) -> pd.DataFrame:
@@ -38,3 +53,17 @@ def with_all_failed(summary: pd.DataFrame, runs: Runs) -> pd.DataFrame:
         return summary
     rows = runs.all_failed.assign(n=0, n_diverged=0, could_be_best=False)
     return pd.concat([summary, rows], ignore_index=True)
+
+
+def _expected(runs: Runs) -> Estimate:
+    winner = int(runs.ranking[0])
+    if runs.all_diverged[winner]:
+        return Estimate(np.nan, np.nan, np.nan)
+    mean, low, high = expected_score(runs.matrix, winner)
+    return Estimate(-mean, -high, -low) if runs.metric.minimize else Estimate(mean, low, high)
+
+
+def _within_range(values: Array, metric: Metric, runs: Runs) -> Array:
+    if runs.validation_set and metric.minimize:  # a model's error is never negative
+        values = values.clip(0)
+    return values.clip(0, 1).round(6) if metric.percent else values

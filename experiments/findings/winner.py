@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.runs import Runs
+from experiments.analysis.summary import expected_of
 from experiments.core.formatting import counted, listed
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.lost_trials import losses_sentence
+from experiments.stats.winners_curse import Estimate
 from mlpcore.arrays import Array
 
 MAX_TIED = 4  # configurations that are named
@@ -23,13 +25,14 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
     tied = [index for index in tied if tiers[index] == tiers[best]]
     finding = _standing(runs, summary, tied)
     caveats = [losses_sentence(runs, index) for index in tied[:MAX_TIED] if runs.n_lost[index]]
-    return replace(finding, text=" ".join([finding.text, *caveats]))
+    expectation = [_expectation(runs, summary, len(tied) > 1)] if _is_flattered(runs, summary) else []
+    return replace(finding, text=" ".join([finding.text, *expectation, *caveats]))
 
 
 def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int]) -> Finding:
     best = tied[0]
     name = runs.names[best]
-    result = _result_text(runs, summary.iloc[0])
+    result = _result_text(runs, summary)
     if len(summary) == 1:
         n = int(runs.counts[best])
         subject = name if runs.factors else name.capitalize()
@@ -73,21 +76,55 @@ def _tie_text(runs: Runs, tied: list[int], best: int, result: str) -> str:
     return f"{text}; the first has {test_result}" if has_test_score else text
 
 
-def _result_text(runs: Runs, best: pd.Series) -> str:
+def _result_text(runs: Runs, summary: pd.DataFrame) -> str:
     """The winner's score and interval. A test score comes first, since the score that chose the winner flatters it."""
-    metric = runs.metric
-    test_column = metric.name.replace("val_", "test_", 1)
-    tested = test_column != metric.name and pd.notna(best.get(f"{test_column}_mean"))
-    split, _, measure = metric.title.partition(" ")
-    test_title = f"test {measure}" if split == "validation" else test_column
-    column, title = (test_column, test_title) if tested else (metric.name, metric.title)
-    mean, low, high = (best[f"{column}_{part}"] for part in ("mean", "low", "high"))
-    text = _score_text(runs, mean, title)
+    metric, best = runs.metric, summary.iloc[0]
+    chosen_on = _score_text(runs, best[f"{metric.name}_mean"], metric.title)
+    if test_column := _test_column(runs, summary):
+        split, _, measure = metric.title.partition(" ")
+        mean, low, high = _estimate(best, test_column)
+        tested = _score_text(runs, mean, f"test {measure}" if split == "validation" else test_column)
+        return f"{tested}{_interval_text(runs, low, high)}, at {chosen_on}"
+    if _is_flattered(runs, summary):  # the interval goes with the expected score
+        return chosen_on
+    _, low, high = _estimate(best, metric.name)
+    return chosen_on + _interval_text(runs, low, high)
+
+
+def _expectation(runs: Runs, summary: pd.DataFrame, is_tie: bool) -> str:
+    mean, low, high = expected_of(summary)
+    score = runs.metric.format(mean)
+    fresh = "seeds" if runs.replicate == "seed" else "runs"
+    whose = "the first" if is_tie else "the winner"
+    text = f"On fresh {fresh}, expect {score} from {whose}{_interval_text(runs, low, high)}."
+    if score != runs.metric.format(summary[f"{runs.metric.name}_mean"].iloc[0]):
+        text += " That allows for the luck that helped it to come first."
+    return text
+
+
+def _test_column(runs: Runs, summary: pd.DataFrame) -> str:
+    """The name of the winner's score on test rows. Empty if it has none."""
+    column = runs.metric.name.replace("val_", "test_", 1)
+    return column if column != runs.metric.name and pd.notna(summary.iloc[0].get(f"{column}_mean")) else ""
+
+
+def _is_flattered(runs: Runs, summary: pd.DataFrame) -> bool:
+    """Whether the winner's only score was used to pick it, so that its mean and plain interval may mislead."""
+    expected, plain = expected_of(summary), _estimate(summary.iloc[0], runs.metric.name)
+    differs = not np.allclose(expected, plain, rtol=1e-9, atol=0, equal_nan=True)
+    return differs and not math.isnan(expected.mean) and not _test_column(runs, summary)
+
+
+def _estimate(row: pd.Series, column: str) -> Estimate:
+    return Estimate(*(row[f"{column}_{part}"] for part in Estimate._fields))
+
+
+def _interval_text(runs: Runs, low: float, high: float) -> str:
     if too_wide(runs, low, high):
-        text += " (its runs are too few or too erratic for an interval)"
-    elif low < high and runs.metric.format(low) != runs.metric.format(high):
-        text += f" (95% interval {runs.metric.format(low)} to {runs.metric.format(high)})"
-    return f"{text}, at {_score_text(runs, best[f'{metric.name}_mean'], metric.title)}" if tested else text
+        return " (its runs are too few or too erratic for an interval)"
+    if low < high and runs.metric.format(low) != runs.metric.format(high):
+        return f" (95% interval {runs.metric.format(low)} to {runs.metric.format(high)})"
+    return ""
 
 
 def _score_text(runs: Runs, value: float, title: str) -> str:

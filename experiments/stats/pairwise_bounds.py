@@ -12,7 +12,7 @@ from scipy import special
 
 from experiments.stats.sampling_error import UNSHARED
 from experiments.stats.score_matrix import ScoreMatrix
-from experiments.stats.t_intervals import Estimate, critical_t, estimate_difference, variance_ratio
+from experiments.stats.t_intervals import MeanEstimate, critical_t, estimate_difference, variance_ratio
 from mlpcore.arrays import Array
 
 FLOORS = (0, 0, 0.25, 0.5, 0.75, 1)  # for each test, the quantile of a rival's scores to which lower ones are raised
@@ -123,7 +123,7 @@ class PairwiseTests:
         variances = variances[np.isfinite(variances) & (variances > 0)]
         return float(np.quantile(variances, 0.25)) if len(variances) > 1 else 0.0
 
-    def _with_typical_noise(self, own: Estimate) -> tuple[Array, Array]:
+    def _with_typical_noise(self, own: MeanEstimate) -> tuple[Array, Array]:
         """Raise each pair's variance to the typical one, as far as its own seeds allow.
 
         That estimate rests on more runs than the pair's own, so it also has more degrees of freedom.

@@ -12,7 +12,7 @@ from mlpcore.arrays import Array
 ALPHA = 0.05
 
 
-class Estimate(NamedTuple):
+class MeanEstimate(NamedTuple):
     """Estimates of means. The fields are arrays of one shape, and the variance of a mean is `variance / n`."""
 
     mean: Array
@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
     df: Array  # degrees of freedom
 
 
-def estimate_mean(values: Array) -> Estimate:
+def estimate_mean(values: Array) -> MeanEstimate:
     """Estimate the mean along the last axis of `values`, which is (..., runs)."""
     known = ~np.isnan(values)
     n = np.maximum(known.sum(axis=-1), 1)
@@ -29,7 +29,7 @@ def estimate_mean(values: Array) -> Estimate:
     df = np.maximum(n - 1, 1)
     with np.errstate(over="ignore"):
         squares = np.square(values - mean[..., None]).sum(axis=-1, where=known)
-    return Estimate(mean, np.where(n > 1, squares / df, np.inf), n, df)
+    return MeanEstimate(mean, np.where(n > 1, squares / df, np.inf), n, df)
 
 
 def t_interval(values: Array, fold_overlap: float = 0.0) -> tuple[Array, Array, Array]:
@@ -52,7 +52,7 @@ def t_interval(values: Array, fold_overlap: float = 0.0) -> tuple[Array, Array, 
     return mean, mean - half_width, mean + half_width
 
 
-def estimate_difference(a: Array, b: Array, paired: bool) -> Estimate:
+def estimate_difference(a: Array, b: Array, paired: bool) -> MeanEstimate:
     """Estimate the mean of `a` minus that of `b`. Both are (..., runs).
 
     Rows that are not `paired`, or that have fewer than two runs in common, get Welch's estimate.
@@ -63,7 +63,7 @@ def estimate_difference(a: Array, b: Array, paired: bool) -> Estimate:
     if (pairwise.n > 1).all():
         return pairwise
     unpaired = _welch(estimate_mean(a), estimate_mean(b))
-    return Estimate(*np.where(pairwise.n > 1, pairwise, unpaired))
+    return MeanEstimate(*np.where(pairwise.n > 1, pairwise, unpaired))
 
 
 def critical_t(df: Array, tail: float) -> Array:
@@ -76,7 +76,7 @@ def variance_ratio(df: Array, probability: float) -> Array:
     return _once_per_value(lambda distinct: distinct / special.chdtri(distinct, 1 - probability), df)
 
 
-def _welch(a: Estimate, b: Estimate) -> Estimate:
+def _welch(a: MeanEstimate, b: MeanEstimate) -> MeanEstimate:
     # A single run of `b` is taken to be as noisy as the runs of `a`. So a single run can lose, but never win.
     a_variance = a.variance / a.n
     b_variance = np.where((b.n == 1) & (a.n > 2), a.variance, b.variance) / b.n
@@ -84,7 +84,7 @@ def _welch(a: Estimate, b: Estimate) -> Estimate:
         df = (a_variance + b_variance) ** 2 / (a_variance**2 / a.df + b_variance**2 / b.df)
     df = np.where(np.isfinite(df) & (a.n > 1) & (b.n > 1), df, np.maximum(a.df, b.df))
     n = 2 / (1 / a.n + 1 / b.n)
-    return Estimate(*np.broadcast_arrays(a.mean - b.mean, (a_variance + b_variance) * n, n, df))
+    return MeanEstimate(*np.broadcast_arrays(a.mean - b.mean, (a_variance + b_variance) * n, n, df))
 
 
 def _once_per_value(quantile: Callable[[Any], Array], df: Array) -> Array:

@@ -133,6 +133,16 @@ def winners_score(truth, column, mean, low, high):
         assert_shown(high, scores.mean() + half_width)
 
 
+@checks(r"expect <N> from the (?:winner|first)(?: \(95% interval <N> to <N>\))?")
+def expected_score(truth, *figures):
+    row = truth.sweep.summary.iloc[0]
+    for figure, column in zip(figures, ["expected", "expected_low", "expected_high"], strict=True):
+        if figure:
+            assert_shown(figure, row[column])
+    assert truth.sign * row["expected"] <= truth.sign * truth.mean(truth.winner) + 1e-9
+    assert row["expected_low"] - 1e-9 <= truth.mean(truth.winner) <= row["expected_high"] + 1e-9
+
+
 @checks(r"over <N> runs|On <N> seeds, a winner")
 def winners_runs(truth, *either):
     assert int(either[0] or either[1]) == truth.of[truth.winner][truth.metric].count()
