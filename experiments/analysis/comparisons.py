@@ -9,9 +9,9 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.stats.multiple_comparisons import ALL_PAIRS_UP_TO
-from experiments.stats.t_intervals import ALPHA
+from experiments.stats.t_intervals import ALPHA, t_test
 
-COLUMNS = ["factor", "a", "b", "diff", "low", "high", "p", "verdict", "seeds_needed", "a_at", "b_at"]
+COLUMNS = ["factor", "a", "b", "diff", "low", "high", "p", "verdict", "seeds_needed", "a_at", "b_at", "p_plain"]
 MIRRORED = {"better": "worse", "worse": "better"}
 
 
@@ -19,6 +19,7 @@ def compare(runs: Runs) -> pd.DataFrame:
     """A row for each pair of values, with `COLUMNS`.
 
     Differences are `a` minus `b`, in the metric's own units. The intervals are simultaneous: they all hold together.
+    `p` is corrected likewise. `p_plain` is that of the t-test of `a_at` against `b_at`, with no correction at all.
     """
     if runs.sampled and not runs.finalists:  # no value has a best setting of its own, so ranges are compared on average
         ranged = runs.in_ranges()
@@ -77,6 +78,7 @@ def _of_factor(runs: Runs, factor: str) -> dict[str, Any]:
     same_tier = runs.matrix.tiers[forward.best] == runs.matrix.tiers[backward.best]
     has_interval &= same_tier | (verdicts != "unclear")  # no seeds can weigh a higher score against failures
     low, high = (-high, -low) if runs.metric.minimize else (low, high)
+    p_plain = t_test(runs.matrix.scores[forward.best], runs.matrix.scores[backward.best], runs.paired)
     widest = 1 if runs.metric.percent else np.inf
     return {  # adding 0.0 turns -0.0 into 0.0
         "factor": [factor] * len(pairs),
@@ -90,4 +92,5 @@ def _of_factor(runs: Runs, factor: str) -> dict[str, Any]:
         "seeds_needed": comparator.seeds_needed(forward, backward, has_interval & (verdicts == "unclear")),
         "a_at": [runs.names[index] for index in forward.best],
         "b_at": [runs.names[index] for index in backward.best],
+        "p_plain": np.where(has_interval, p_plain, np.nan),
     }

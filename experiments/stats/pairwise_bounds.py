@@ -2,7 +2,8 @@
 
 Each pair gets several tests, and the highest bound counts. The first is the plain t-test. The others borrow the
 typical noise of the best configurations, and raise the rival's low scores to a floor, so that an erratic rival can
-still be beaten. docs/methods.md gives the reasons.
+still be beaten. Every test allows for the noise of the configurations that score between the two. docs/methods.md gives
+the reasons.
 """
 
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from experiments.stats.noise_by_level import NoiseByLevel
 from experiments.stats.sampling_error import UNSHARED
 from experiments.stats.score_matrix import ScoreMatrix
 from experiments.stats.t_intervals import MeanEstimate, critical_t, estimate_difference, variance_ratio
@@ -94,6 +96,7 @@ class PairwiseTests:
         self.floors = _floors(matrix.scores, matrix.counts)
         self.n_leaders = min(LEADERS, len(matrix.means))
         self.typical_variance = self._typical_variance()
+        self.noise_by_level = NoiseByLevel(matrix)
 
     def differences(self, ahead: Array, behind: Array) -> Differences:
         """Each configuration in `ahead` minus the one at the same place in `behind`. The indexes are broadcast."""
@@ -108,7 +111,8 @@ class PairwiseTests:
         floored = np.maximum(matrix.scores[behind], self.floors[:, behind, None])  # (tests, pairs, replicates)
         own = estimate_difference(matrix.scores[ahead], floored, matrix.paired)
         variance, df = self._with_typical_noise(own)
-        variance[0], df[0] = own.variance[0], own.df[0]  # the plain test borrows nothing
+        variance[0], df[0] = own.variance[0], own.df[0]  # the plain test borrows no typical noise
+        variance = np.maximum(variance, self._unseen_variance(ahead, own))
         known = self._sampling_variance(ahead, behind)
         data_variance = variance * matrix.fold_overlap if matrix.folds else known
         observed = matrix.means[ahead] - matrix.means[behind]
@@ -133,6 +137,15 @@ class PairwiseTests:
         plausible = np.minimum(self.typical_variance, own.variance * variance_ratio(own.df, STEADIER_LEVEL))
         borrowed_df = np.minimum(own.df * self.n_leaders / 2, MAX_BORROWED_DF)
         return np.maximum(own.variance, plausible), own.df + borrowed_df
+
+    def _unseen_variance(self, ahead: Array, own: MeanEstimate) -> Array:
+        """(tests, pairs) the least variance of each pair: as if one of its runs were as noisy as those between the two.
+
+        Where seeds either succeed or fail, one configuration may draw only successes and another only failures. Both
+        then look steady, and only those that drew some of each show how far a seed can move a score.
+        """
+        between = self.noise_by_level.below(ahead, own.mean)
+        return np.asarray(np.minimum(between, np.square(own.mean)) / own.n)  # noise beyond the gap tells nothing of it
 
     def _sampling_variance(self, ahead: Array, behind: Array) -> Array:
         """(pairs,) how much each difference would vary over other validation sets."""

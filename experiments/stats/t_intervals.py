@@ -66,6 +66,19 @@ def estimate_difference(a: Array, b: Array, paired: bool) -> MeanEstimate:
     return MeanEstimate(*np.where(pairwise.n > 1, pairwise, unpaired))
 
 
+def t_test(a: Array, b: Array, paired: bool) -> Array:
+    """The two-sided p-value of the paired t-test, or of Welch's, on (..., runs). NaN if either side has one run.
+
+    Example:
+        >>> t_test(np.array([[2.0, 4.0, 6.0]]), np.array([[1.0, 2.0, 3.0]]), paired=True).round(3).tolist()
+        [0.074]
+    """
+    mean, variance, n, df = estimate_difference(a, b, paired)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p = 2 * special.stdtr(df, -np.abs(mean) / np.sqrt(variance / n))
+    return np.where(np.minimum(estimate_mean(a).n, estimate_mean(b).n) > 1, p, np.nan)
+
+
 def critical_t(df: Array, tail: float) -> Array:
     """The value that Student's t exceeds with the probability `tail`."""
     return _once_per_value(lambda distinct: -special.stdtrit(distinct, tail), df)

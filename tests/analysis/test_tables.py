@@ -54,6 +54,16 @@ def test_two_values_get_the_textbook_test(replicate):
     assert [row["low"], row["high"], row["p"]] == pytest.approx([*peer.confidence_interval(), peer.pvalue], rel=2e-3)
 
 
+@pytest.mark.parametrize("replicate", ["seed", None])
+def test_the_plain_p_is_scipys_for_each_sides_best_configuration(replicate):
+    (runs,) = simulate([[0, 1, 3], [2, 0, 1]], 5, count=1, replicate=replicate)
+    scores = dict(zip(runs.names, runs.matrix.scores, strict=True))
+    for row in compare(runs).itertuples():
+        a, b = scores[row.a_at], scores[row.b_at]
+        peer = stats.ttest_rel(a, b) if replicate else stats.ttest_ind(a, b, equal_var=False)
+        assert row.p_plain == pytest.approx(peer.pvalue)
+
+
 def test_equivalence_and_the_seeds_that_would_settle_it():
     def judged(differences, **options):
         n = len(differences)

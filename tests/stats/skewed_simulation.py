@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from experiments.stats.multiple_comparisons import Comparator
 from experiments.stats.score_matrix import ScoreMatrix
 from experiments.stats.t_intervals import t_interval
 from experiments.stats.winners_curse import expected_score
@@ -42,7 +43,36 @@ def winners_rates(configurations, seeds, sweeps):
     return pd.DataFrame(rows, columns=["score", "coverage", "bias", "width"]).groupby("score").mean()
 
 
+def beaten(scores, shape):
+    """(configurations,) true for those that the winner beats, on a grid of this shape."""
+    matrix = ScoreMatrix(scores)
+    ranking, levels = matrix.ranking, np.indices(shape).reshape(len(shape), -1)
+    factors = [[ranking[axis[ranking] == level] for level in np.unique(axis)] for axis in levels]
+    return ~Comparator(matrix, factors).could_be_best
+
+
+def false_verdicts(shape, seeds, sweeps):
+    """The share of sweeps in which the winner beats a rival, on a grid whose configurations all replay the same one."""
+    rng = np.random.default_rng(0)
+    alike = (np.tile(rng.choice(task), (np.prod(shape), 1)) for task in tasks() * sweeps)
+    return np.mean([beaten(replay(recorded, seeds, rng), shape).any() for recorded in alike])
+
+
+def gaps_found(configurations, seeds, sweeps):
+    """The share of the rivals that are beaten, among those that are truly half a spread or more behind the best."""
+    rng, found = np.random.default_rng(0), []
+    for task in tasks() * sweeps:
+        recorded = rng.choice(task, configurations, replace=False)
+        truth = recorded.mean(axis=1)
+        found += list(beaten(replay(recorded, seeds, rng), [configurations])[truth <= truth.max() - 0.5])
+    return np.mean(found)
+
+
 if __name__ == "__main__":
     for configurations in (2, 30, 100):
         table = pd.concat({seeds: winners_rates(configurations, seeds, 300) for seeds in (3, 5, 10)})
         print(f"the winner of {configurations}", table.round(3), sep="\n", flush=True)
+    for shape in [(2,), (3, 3), (30,), (100,)]:
+        shares = {seeds: f"{false_verdicts(shape, seeds, 100):.1%}" for seeds in (3, 5, 10)}
+        print(f"false verdicts on a grid of {shape}", shares, flush=True)
+    print("gaps found among 30", {seeds: f"{gaps_found(30, seeds, 100):.1%}" for seeds in (3, 5, 10)})

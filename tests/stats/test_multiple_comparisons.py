@@ -15,6 +15,7 @@ from experiments.stats.seed_allocation import allocate_seeds
 from experiments.stats.t_intervals import t_interval
 from mlpcore.metrics import score
 from tests.stats.simulation import collapsing, planted, pool, rates, world
+from tests.stats.skewed_simulation import false_verdicts
 
 
 def two(first, second, **design):
@@ -32,6 +33,19 @@ def test_gaps_of_a_point_are_found(seeds, wanted):
 @pytest.mark.parametrize("tied", [planted(0), pool().all_tied()], ids=["planted", "every value"])
 def test_ties_are_seldom_called_better(tied):
     assert rates(tied, 5, sweeps=40)["false"] <= 0.05
+
+
+def test_copies_of_one_skewed_configuration_are_seldom_told_apart():
+    assert false_verdicts((30,), seeds=3, sweeps=12) <= 0.06
+
+
+def test_three_successes_beat_three_failures_only_if_no_other_configuration_has_both():
+    def verdict(between):
+        grid = world(pd.DataFrame({"kind": range(3)}), [[0.901, 0.9, 0.902], [0.1, 0.102, 0.101], between])
+        return compare(grid.runs(grid.scores, 3))["verdict"][0]
+
+    assert verdict([0.5, 0.51, 0.49]) == "better"
+    assert verdict([0.9, 0.1, 0.9]) == "unclear"
 
 
 def test_a_race_settles_the_winners_comparisons_on_few_trials():
@@ -74,7 +88,8 @@ def test_a_loss_in_other_units_gets_the_same_verdicts():
 
 def test_a_collapse_is_no_chance_to_be_best():
     runs = two([0.944, 0.947, 0.943, 0.946, 0.945], [0.92, 0.40, 0.93, 0.39, 0.75])
-    assert stats.ttest_rel(*runs.matrix.scores).pvalue > 0.05
+    row = compare(runs).iloc[0]
+    assert row["p"] < 0.001 < 0.05 < row["p_plain"] == pytest.approx(stats.ttest_rel(*runs.matrix.scores).pvalue)
     assert list(summarise(runs, [runs.metric])["could_be_best"]) == [True, False]
 
 
