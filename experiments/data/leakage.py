@@ -1,4 +1,4 @@
-"""Data leakage checks: duplicate rows, ids on both sides of a split, and features that give the label away.
+"""Data leakage checks: duplicate rows, shared ids, neighbours in time, and features that give the label away.
 
 Each of these makes held-out rows easier to predict than new rows will be.
 """
@@ -21,6 +21,9 @@ NEIGHBOURS = (-3, -2, -1, 1, 2, 3)  # offsets from a row, once the rows are sort
 # A column leaks the label if it alone cuts the error to this fraction of a constant prediction's error.
 MAX_ERROR_RATIO = {"classes": 0.03, "regression": 0.01}
 MIN_EVIDENCE = 20  # mistakes of the constant prediction or, in a regression, rows
+# Neighbours in time are alike if their labels differ by less than random rows' do, by this share and beyond chance.
+MIN_LIKENESS = 0.2
+MAX_SERIES_COLUMNS = 10  # columns such as a shop's name, within whose values neighbours are compared too
 MAX_REPORTED = 2  # leaks of each kind
 
 Splits = dict[str, tuple[Array, Array]]  # for "test" and "validation": the training rows and the held-out rows
@@ -31,7 +34,7 @@ class Leak(NamedTuple):
 
     Attributes:
         text: the warning, in a sentence or two.
-        key: the key that would remove the leak, "group" or "drop". None if no key would.
+        key: the key that would remove the leak, "group", "time" or "drop". None if no key would.
         column: the column to give as that key's value.
     """
 
@@ -40,16 +43,17 @@ class Leak(NamedTuple):
     column: str | None = None
 
 
-def find_leaks(source: RawData, validating: Array) -> list[Leak]:
+def find_leaks(source: RawData, validating: Array, training: Array | None = None) -> list[Leak]:
     """Look for signs of data leakage.
 
     Args:
         source: the data set.
         validating: (source.n_fit,) a mask of one seed's validation rows.
+        training: likewise, of its training rows. By default, all the others.
 
     Returns:
-        At most one warning about duplicate rows, then up to two about shared ids, then up to two about columns that
-        predict the label on their own.
+        At most one warning about duplicate rows and one about time, then up to two about shared ids, then up to two
+        about columns that predict the label on their own.
 
     Example:
         >>> labels = np.arange(100) % 2
@@ -61,10 +65,10 @@ def find_leaks(source: RawData, validating: Array) -> list[Leak]:
     fitting = np.arange(source.n_fit)
     splits = {
         "test": (fitting, np.arange(source.n_fit, len(source.raw))),
-        "validation": (fitting[~validating], fitting[validating]),
+        "validation": (fitting[~validating if training is None else training], fitting[validating]),
     }
-    splits = {name: (training, held) for name, (training, held) in splits.items() if len(held)}
-    columns = {} if source.image_shape else _sampled_columns(source)
+    splits = {name: sides for name, sides in splits.items() if len(sides[1])}
+    columns = {} if source.image_shape else _columns(source, _sample(source))
     shared_ids = list(_shared_ids(source, splits))[:MAX_REPORTED]
     reported = {leak.column for leak in shared_ids}
     labels = source.labels[_sample(source)]
@@ -73,7 +77,7 @@ def find_leaks(source: RawData, validating: Array) -> list[Leak]:
         for name, values in columns.items():
             if name not in reported and (leak := _label_leak(source, name, values, labels)):
                 label_leaks.append(leak)
-    return [*_duplicate_rows(source, splits, columns), *shared_ids, *label_leaks[:MAX_REPORTED]]
+    return [*_duplicate_rows(source, splits, columns), *_time_leak(source), *shared_ids, *label_leaks[:MAX_REPORTED]]
 
 
 def _duplicate_rows(source: RawData, splits: Splits, columns: dict[str, Array]) -> Iterator[Leak]:
@@ -113,6 +117,42 @@ def _shared_ids(source: RawData, splits: Splits) -> Iterator[Leak]:
             break
 
 
+def _time_leak(source: RawData) -> Iterator[Leak]:
+    """Warn if rows that are next to each other in a date column have similar labels, overall or within a series."""
+    for name, times in source.dates.items():
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(times[: source.n_fit])))
+        series = [np.zeros(len(rows))]
+        if source.groups is None:  # with `group`, a series is on one side already
+            categorical = [column.name for column in source.table["columns"] if column.categories is not None]
+            values = _columns(source, rows)
+            series += [*(ids[rows] for ids in source.ids.values()), *(values[column] for column in categorical)]
+        labels, is_regression = source.labels[rows], not source.classes
+        if any(
+            _neighbours_are_alike(labels, times[rows], one, is_regression) for one in series[: 1 + MAX_SERIES_COLUMNS]
+        ):
+            yield Leak(
+                f"Rows that are close in {name} have similar labels, and the split ignores {name}. "
+                "So the scores may be far better than on later rows. To train on earlier rows and score on later ones:",
+                "time",
+                name,
+            )
+            return
+
+
+def _neighbours_are_alike(labels: Array, times: Array, series: Array, is_regression: bool) -> bool:
+    """Compare each label with the next of its series, in the order of time and in the given order, which is random."""
+    ranks = np.searchsorted(np.sort(labels), labels).astype(float)  # so that no outlier decides
+
+    def differences(order: Array) -> Array:
+        steps = np.diff(ranks[order])[np.diff(series[order]) == 0]
+        return np.square(steps) if is_regression else (steps != 0).astype(float)
+
+    in_time, at_random = differences(np.lexsort((times, series))), differences(np.argsort(series, kind="stable"))
+    evidence = np.count_nonzero(at_random)
+    # By chance, the ratio of the two sums has a standard deviation of about 1.4 / sqrt(evidence).
+    return evidence >= MIN_EVIDENCE and in_time.sum() < (1 - max(MIN_LIKENESS, 4.5 / evidence**0.5)) * at_random.sum()
+
+
 def _label_leak(source: RawData, name: str, values: Array, labels: Array) -> Leak | None:
     """Warn if a nearest-neighbour model on this one column predicts the label almost perfectly."""
     labels = labels[np.argsort(values, kind="stable")]
@@ -142,9 +182,9 @@ def _sample(source: RawData) -> Array:
     return rows[: np.clip(SAMPLE_CELLS // max(1, source.raw.shape[1]), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)]
 
 
-def _sampled_columns(source: RawData) -> dict[str, Array]:
-    """Return each column's values in the sampled rows. A one-hot column is collapsed to its category's number."""
-    raw, columns, at = source.raw[_sample(source)], {}, 0
+def _columns(source: RawData, rows: Array) -> dict[str, Array]:
+    """Return each column's values in these rows. A one-hot column is collapsed to its category's number."""
+    raw, columns, at = source.raw[rows], {}, 0
     for name, categories in source.table.get("columns", [(f"Feature {n}", None) for n in range(raw.shape[1])]):
         width = 1 if categories is None else len(categories)
         columns[name] = raw[:, at] if categories is None else raw[:, at : at + width] @ np.arange(1, width + 1)

@@ -1,7 +1,7 @@
 """`RawData`, a loaded data set before any scaling, and the options for loading one."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,7 @@ class ReadOptions:
         group: a column whose equal values must stay on one side of every split.
         drop: columns that must not become features.
         as_frame: whether to fill in `RawData.frame`.
+        time: a column of dates or numbers, in whose order the rows are split.
     """
 
     label: str | None = None
@@ -40,6 +41,7 @@ class ReadOptions:
     group: str | None = None
     drop: tuple[str, ...] = ()
     as_frame: bool = False
+    time: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class RawData:
         groups: (rows,) an integer code for each row's value in the `group` column.
         ids: (rows,) integer codes for each id column whose values could be on both sides of a split.
         frame: a table's feature columns before encoding, if `ReadOptions.as_frame` asked for them.
+        times: (rows,) each row's place in the order of the `time` column. Rows of the same time share a place.
+        dates: without `time`, (rows,) times for each column that holds dates, with NaN for a row that was not read.
 
     Example:
         >>> source = RawData(np.zeros((5, 2)), np.array([0, 1, 1, 0, 1]), classes=("no", "yes"), n_test=2)
@@ -77,6 +81,8 @@ class RawData:
     groups: Array | None = None
     ids: dict[str, Array] = field(default_factory=dict)
     frame: "pd.DataFrame | None" = None
+    times: Array | None = None
+    dates: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -87,6 +93,8 @@ class RawData:
         digest.update(self.labels.astype("<i8" if self.classes else "<f8").data)
         if self.groups is not None:
             digest.update(self.groups.astype("<i8").data)
+        if self.times is not None:
+            digest.update(b"times" + self.times.astype("<i8").tobytes())
         if self.frame is not None:
             digest.update(self.frame.to_csv(index=False, lineterminator="\n").encode(errors="replace"))
         return digest.hexdigest()[:32]
@@ -119,10 +127,30 @@ class RawData:
             folds: the number of cross-validation folds to use instead, or None.
         """
         groups = None if self.groups is None else self.groups[: self.n_fit]
-        return Splitter(strata_of(self.labels[: self.n_fit], not self.classes), groups, val, folds)
+        times = None if self.times is None else self.times[: self.n_fit]
+        return Splitter(strata_of(self.labels[: self.n_fit], not self.classes), groups, val, folds, times)
+
+    def in_time_order(self) -> "RawData":
+        """Sort the rows by `times`, and then by their content. So the order of a file's rows changes no result."""
+        if self.times is None:
+            return self
+        groups = () if self.groups is None else (self.groups,)
+        is_test = np.arange(len(self.raw)) >= self.n_fit
+        order = np.lexsort((*groups, self.labels, *self.raw.T, self.times, is_test))
+        return replace(
+            self,
+            raw=self.raw[order],
+            labels=self.labels[order],
+            groups=None if self.groups is None else self.groups[order],
+            ids={name: codes[order] for name, codes in self.ids.items()},
+            frame=None if self.frame is None else self.frame.iloc[order].reset_index(drop=True),
+            times=self.times[order],
+        )
 
 
-def order_test_rows_last(target: Target, n_given: int, share: float, groups: Array | None = None) -> tuple[Array, int]:
+def order_test_rows_last(
+    target: Target, n_given: int, share: float, groups: Array | None = None, times: Array | None = None
+) -> tuple[Array, int]:
     """Choose the test rows.
 
     Args:
@@ -130,13 +158,18 @@ def order_test_rows_last(target: Target, n_given: int, share: float, groups: Arr
         n_given: the size of a test set that came with the data and is already last, or 0.
         share: the fraction of rows to draw if `n_given` is 0.
         groups: (rows,) group numbers. No group is split.
+        times: (rows,) if given, the test rows are the latest.
 
     Returns:
-        A (rows,) permutation that puts the test rows last, and the number of test rows.
+        The rows' positions with the test rows last, and the number of test rows. With both `groups` and `times`, a row
+        is left out if its time is on one side and its group on the other.
     """
     if n_given:
         if share != Options.test:
             raise InputError(f"test={share:g} draws test rows, and this data comes with its own. Leave it out.")
         return np.arange(len(target.labels)), n_given
-    held = Splitter(strata_of(target.labels, not target.classes), groups, share).held()
-    return np.argsort(held, kind="stable"), int(held.sum())
+    splitter = Splitter(strata_of(target.labels, not target.classes), groups, share, times=times)
+    training, held = np.flatnonzero(splitter.training()), np.flatnonzero(splitter.held())
+    if times is not None and share and not (len(training) and len(held)):
+        raise InputError("With time and group, no test rows are both later and of other groups. Leave one of them out.")
+    return np.concatenate([training, held]), len(held)

@@ -68,3 +68,28 @@ def test_a_group_that_spans_two_files_is_named():
 )
 def test_a_column_that_gives_the_label_away_is_named(label, column):
     assert [leak[1:] for leak in leaks(TABLE.assign(later=column), label=label)] == [("drop", "later")]
+
+
+DAYS = pd.date_range("2023-01-01", periods=400)
+WALK = np.random.default_rng(1).normal(size=400).cumsum()
+SHOP_WALKS = np.random.default_rng(1).normal(size=(40, 10)).cumsum(axis=0).ravel()
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys"),
+    [
+        ({"day": DAYS, "label": WALK}, {}),
+        ({"day": DAYS.strftime("%m/%d/%Y"), "label": np.median(WALK) < WALK}, {"drop": ("day",)}),
+        ({"day": DAYS.strftime("%Y%m%d").astype(int), "label": WALK}, {}),
+        ({"day": DAYS[:40].repeat(10), "label": SHOP_WALKS, "shop": [*"abcdefghij"] * 40}, {}),
+    ],
+)
+def test_a_date_whose_neighbours_are_alike_is_named_until_it_is_the_time(columns, keys):
+    table = TABLE.assign(**columns).sample(frac=1, random_state=0)
+    assert [leak[1:] for leak in leaks(table, **keys)] == [("time", "day")]
+    assert leaks(table, **keys, time="day") == []
+
+
+def test_a_date_that_tells_nothing_is_not_named():
+    assert leaks(TABLE.assign(day=DAYS)) == []
+    assert leaks(TABLE.assign(day=DAYS[:4].repeat(100)).sort_values("label")) == []

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import TimeSeriesSplit
 
 from experiments.data.splits import Splitter, strata_of
 
@@ -51,3 +52,23 @@ def test_the_folds_that_stored_trials_rest_on_stay_as_they_are():
     labels = np.arange(12) % 2
     assert np.flatnonzero(Splitter(labels, None, 0, 3).held(4)).tolist() == [4, 7, 10, 11]
     assert np.flatnonzero(Splitter(labels, np.arange(12) // 2, 0, 3).held(4)).tolist() == [6, 7, 10, 11]
+
+
+def test_forward_folds_are_scikit_learns():
+    times = np.random.default_rng(0).permutation(60)
+    splitter = Splitter(np.zeros(60, int), None, 0, 5, times)
+    for seed, (training, held) in enumerate(list(TimeSeriesSplit(5).split(times)) * 2):
+        assert sorted(times[splitter.training(seed)]) == training.tolist()
+        assert sorted(times[splitter.held(seed)]) == held.tolist()
+
+
+@given(st.lists(st.integers(1, 30), min_size=6, max_size=20), st.sampled_from([None, 2, 5]), st.integers(0, 9))
+def test_a_forward_split_parts_no_time_and_no_group(counts, folds, seed):
+    times = np.repeat(np.arange(len(counts)), counts)
+    splitter = Splitter(times, None, 0.2, folds, times)
+    assert times[splitter.training(seed)].max() + 1 == times[splitter.held(seed)].min()
+    groups = times + np.arange(len(times)) % 3
+    splitter = Splitter(times, groups, 0.2, folds, times)
+    training, held = splitter.training(seed), splitter.held(seed)
+    assert (times[training][:, None] < times[held]).all()
+    assert not set(groups[training]) & set(groups[held])

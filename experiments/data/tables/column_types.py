@@ -111,12 +111,12 @@ def encode(sheet: Sheet, columns: list[Column], order: Array | slice = slice(Non
     Args:
         sheet: the table. A note is added to it for each column that has unknown categories.
         columns: the columns to encode, from `infer_type` on the training table.
-        order: a permutation of the rows.
+        order: the positions of the rows to encode.
 
     Returns:
         (rows, features). A missing number is NaN. A category that was not learnt is all zeros.
     """
-    raw = np.zeros((len(sheet.cells), sum(column.width for column in columns)))
+    raw = np.zeros((len(sheet.cells.index[order]), sum(column.width for column in columns)))
     at = 0
     for name, categories in columns:
         found = sheet.column(name, "the network's input")
@@ -166,7 +166,7 @@ def to_numbers(sheet: Sheet, name: str, finite: bool = True) -> Array:
     if finite:
         huge = np.abs(values) > np.finfo(np.float32).max
         if huge.any():
-            raise _cell_error(sheet, name, huge, "is infinite, or too large.\nCorrect it, or leave the cell empty.")
+            raise cell_error(sheet, name, huge, "is infinite, or too large.\nCorrect it, or leave the cell empty.")
     return np.asarray(values)
 
 
@@ -184,22 +184,22 @@ def _parse_text_column(sheet: Sheet, name: str) -> Array:
     if None in parsed:
         wrong = np.array([value is None for value in parsed])[codes]
         cause = "is not a number like the rest.\nCorrect it, empty the cell, or remove the column."
-        raise _cell_error(sheet, name, wrong, cause)
+        raise cell_error(sheet, name, wrong, cause)
     if mark is None:  # without a known decimal mark, both readings must agree
         ambiguous = ~np.isclose(np.array(parsed, float), np.array(read(","), float), rtol=0, atol=0, equal_nan=True)
         if ambiguous.any():
-            raise _cell_error(sheet, name, ambiguous[codes], f"could be a fraction or thousands.\n{DECIMAL_ADVICE}")
+            raise cell_error(sheet, name, ambiguous[codes], f"could be a fraction or thousands.\n{DECIMAL_ADVICE}")
     values = np.array(parsed, float)[codes]
     # Refuse a column that mixes percentages with fractions, such as 40% and 0.4.
     is_percent = np.array(["%" in cell for cell in spellings])[codes]
     is_plain = ~is_percent & (np.abs(values) > 0)
     if (values[is_percent] > 1).any() and is_plain.any() and np.abs(values[is_plain]).max() < 1:
         cause = "stands among percentages, where 40% is read as 40.\nWrite them all one way."
-        raise _cell_error(sheet, name, is_plain, cause)
+        raise cell_error(sheet, name, is_plain, cause)
     return np.asarray(values)
 
 
-def _cell_error(sheet: Sheet, name: str, wrong: Array, cause: str) -> InputError:
+def cell_error(sheet: Sheet, name: str, wrong: Array, cause: str) -> InputError:
     """Make an error that quotes the first cell in the (rows,) mask `wrong`."""
     cells, at = sheet.cells[name], int(np.argmax(wrong))
     return InputError(f"{sheet.name}, line {cells.index[at]}: {str(cells.iloc[at])!r} in column {name} {cause}")

@@ -26,8 +26,10 @@ def is_identifier(cells: pd.Series) -> bool:
     return len(spellings) > MANY_CODES and all(CODE.fullmatch(cell) and not cell.isdigit() for cell in spellings)
 
 
-def id_codes(sheets: list[Sheet], name: str) -> Array:
+def id_codes(sheets: list[Sheet], name: str, sort: bool = False) -> Array:
     """Give each distinct value of a column an integer code, across all the sheets.
+
+    The codes follow the order of the rows or, with `sort`, that of the values.
 
     Returns:
         (rows of all the sheets,) codes. Each blank cell, and each row of a sheet that lacks the column, gets a code of
@@ -40,5 +42,5 @@ def id_codes(sheets: list[Sheet], name: str) -> Array:
         else:
             parts.append(np.full(len(sheet.cells), ""))
     cells = np.concatenate(parts)
-    codes = pd.factorize(cells)[0]
+    codes = pd.factorize(cells, sort=sort)[0]
     return np.where(cells == "", len(cells) + np.arange(len(cells)), codes)

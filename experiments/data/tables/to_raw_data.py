@@ -19,6 +19,7 @@ from experiments.data.tables.column_types import IgnoredColumn, encode, infer_ty
 from experiments.data.tables.id_columns import id_codes, is_identifier
 from experiments.data.tables.label_column import DEFAULT_LABEL_NAMES, find_label, read_target
 from experiments.data.tables.reader import Sheet, read_sheet
+from experiments.data.tables.time_column import read_times, sampled_dates
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
@@ -50,8 +51,8 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
     """
     if isinstance(data, tuple | list):
         reading = replace(reading, label="(label)")
-    data = _join_labels(data)
-    sheets, label = _read_sheets(data, _join_labels(test_data), reading)
+    data, test_data = (_index_as_column(_join_labels(table), reading.time) for table in (data, test_data))
+    sheets, label = _read_sheets(data, test_data, reading)
     sheet, header = sheets[0], list(sheets[0].cells)
     sheet.name = name or sheet.name
     given = data.iloc[:, header.index(label)] if isinstance(data, pd.DataFrame) else None
@@ -60,12 +61,19 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
     sheet.notes += targets.check(target, n_given, f"The label {label} of {sheet.name}")
 
     group, unused = _excluded_columns(sheet, label, reading)
-    groups = _group_codes(sheets, group) if group else None
-    order, n_test = order_test_rows_last(target, n_given, reading.test, groups)
+    times = read_times(sheets, reading.time) if reading.time else None
+    groups = _group_codes(sheets, group, sort=times is not None) if group else None
+    order, n_test = order_test_rows_last(target, n_given, reading.test, groups, times)
+    if n_left_out := len(target.labels) - len(order):
+        sheet.notes.append(
+            f"left out {n_left_out:,} rows, so that test rows are both later and of another {group}; "
+            f"if new rows will be of the same {group}, leave group out"
+        )
     training = order[: len(order) - n_test]
     inferred = [infer_type(sheet, name, training) for name in header if name not in (label, *unused)]
     known_ids = (group, *_ignored_ids(inferred), *(name for name in unused if sheet.cells[name].is_unique))
     ids = [name for name in header if name != label and (name in known_ids or is_identifier(sheet.cells[name]))]
+    dates = {} if reading.time else sampled_dates(sheet, _possible_dates(sheet, inferred, unused), len(target.labels))
 
     frame = _unencoded_frame(sheets, inferred).iloc[order].reset_index(drop=True) if reading.as_frame else None
     columns = [column for column in inferred if isinstance(column, Column)]
@@ -87,7 +95,7 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
         "columns": columns,  # the columns that became features
         "decimal": sheet.decimal,
         "percent": percent_columns(sheet, columns),
-        "unused": unused,  # the columns named by `drop` and `group`
+        "unused": unused,  # the columns named by `drop`, `group` and `time`
         "ids": ids,
     }
     if test_data is not None:
@@ -104,7 +112,9 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
         groups=None if groups is None else groups[order],
         ids={name: id_codes(sheets, name)[order] for name in ids if n_given or not sheet.cells[name].is_unique},
         frame=frame,
-    )
+        times=None if times is None else times[order],
+        dates={name: values[order] for name, values in dates.items()},
+    ).in_time_order()
 
 
 def note_percent_mismatch(sheet: Sheet, table: dict[str, Any]) -> None:
@@ -133,32 +143,38 @@ def _join_labels(data: Any) -> Any:
     return pd.DataFrame(examples).assign(**{"(label)": np.asarray(labels)})
 
 
+def _index_as_column(data: Any, name: str | None) -> Any:
+    """A DataFrame often keeps its dates in its index. If `name` is a level of that, it becomes a column."""
+    is_level = name and isinstance(data, pd.DataFrame) and name in data.index.names and name not in data
+    return data.reset_index(name) if is_level else data
+
+
 def _read_sheets(data: Any, test_data: Any, reading: ReadOptions) -> tuple[list[Sheet], str]:
     """Return the training sheet and any test sheet, and the name of the label column."""
-    group = [reading.group] if reading.group else []
+    split_by = [name for name in (reading.group, reading.time) if name]
     wanted = [reading.label] if reading.label else DEFAULT_LABEL_NAMES
-    sheet = read_sheet(data, [*wanted, *group], (), reading.encoding, reading.decimal)
+    sheet = read_sheet(data, [*wanted, *split_by], (), reading.encoding, reading.decimal)
     label = find_label(sheet, reading.label)
     if test_data is None:
         return [sheet], label
     expected = list(sheet.cells) if sheet.has_header else ()
-    test = read_sheet(test_data, [label, *group], expected, reading.encoding, reading.decimal, sheet.decimal)
+    test = read_sheet(test_data, [label, *split_by], expected, reading.encoding, reading.decimal, sheet.decimal)
     return [sheet, test], label
 
 
 def _excluded_columns(sheet: Sheet, label: str, reading: ReadOptions) -> tuple[str | None, list[str]]:
-    """Return the `group` column, and all the columns that `drop` and `group` exclude from the features."""
+    """Return the `group` column, and all the columns that `drop`, `group` and `time` exclude from the features."""
     group = sheet.column(reading.group, "group") if reading.group else None
     dropped = [sheet.column(name, "drop") for name in reading.drop]
-    if label in (group, *dropped):
-        key = "group" if label == group else "drop"
+    time = sheet.column(reading.time, "time") if reading.time else None
+    if label in (group, time, *dropped):
+        key = {time: "time", group: "group"}.get(label, "drop")
         raise InputError(f"{key} names {label}, which is the label. Name another column, or leave it out.")
-    unused = [*dropped, group] if group else dropped
-    return group, unused
+    return group, [name for name in (*dropped, group, time) if name]
 
 
-def _group_codes(sheets: list[Sheet], group: str) -> Array:
-    groups = id_codes(sheets, group)
+def _group_codes(sheets: list[Sheet], group: str, sort: bool) -> Array:
+    groups = id_codes(sheets, group, sort)
     training_groups = groups[: len(sheets[0].cells)]
     if len(np.unique(training_groups)) < 2:
         raise InputError(f"group={group} has one value, so no rows can be held out. Name another column.")
@@ -172,6 +188,12 @@ def _ignored_ids(inferred: list[Column | IgnoredColumn]) -> list[str]:
     """Return the names of the columns that are ignored because they only tell rows apart."""
     ignored = [column for column in inferred if isinstance(column, IgnoredColumn)]
     return [column.name for column in ignored if column.reason in ("identifier", "row numbers")]
+
+
+def _possible_dates(sheet: Sheet, inferred: list[Column | IgnoredColumn], unused: list[str]) -> list[str]:
+    """Return the columns that were taken for dates, and any other text that is no feature."""
+    reasons = {column.name: column.reason for column in inferred if isinstance(column, IgnoredColumn)}
+    return [name for name in (*reasons, *unused) if reasons.get(name) == "dates" or is_text(sheet.cells[name])]
 
 
 def _unencoded_frame(sheets: list[Sheet], inferred: list[Column | IgnoredColumn]) -> pd.DataFrame:

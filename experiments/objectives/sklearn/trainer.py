@@ -45,7 +45,7 @@ class EstimatorTrainer(Trainer):
         held = self.splitter.held(trial.seed)
         estimator = self.make(trial)
         began = time.perf_counter()
-        self.fit(estimator, np.flatnonzero(~held))
+        self.fit(estimator, np.flatnonzero(self.splitter.training(trial.seed)))
         seconds = time.perf_counter() - began
         splits = {"val": np.flatnonzero(held), "test": np.arange(len(held), len(self.labels))}
         scores = {f"{name}_{self.measure}": self._score(estimator, rows) for name, rows in splits.items() if len(rows)}

@@ -74,6 +74,8 @@ class SupervisedAdvisor(Advisor):
             n, unit = self._split_size("val")
             if n < FEW_VALIDATING:
                 text += f" The score rests on only {counted(n, f'validation {unit}')}; folds=5 would steady it."
+        if folds and self.config["options"]["time"]:
+            text += " Each fold trains only on the rows before it, so a model trained on all rows may score better."
         if self.searched:
             text += " These figures are the finalists', on seeds that had no part in the search."
         return Finding("Limits", text + self.few_seeds_caveat())
@@ -92,6 +94,7 @@ class SupervisedAdvisor(Advisor):
         for leak in self.facts.get("leaks", []):
             changes = {
                 "group": {"group": [leak["column"]]},
+                "time": {"run.time": [leak["column"]]},
                 "drop": {"drop": [as_list([*self.config["options"]["drop"], leak["column"] or ""])]},
             }.get(leak["key"])
             yield Finding("Warning", leak["text"], self._rerun_command(changes) if changes else None)

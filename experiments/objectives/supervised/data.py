@@ -18,7 +18,7 @@ from experiments.objectives.supervised.data_summary import data_facts, describe_
 from mlpcore import metrics
 from mlpcore.errors import InputError
 
-READ_KEYS = ("label", "encoding", "decimal", "task", "test", "group", "drop")  # the run keys that `load` takes
+READ_KEYS = ("label", "encoding", "decimal", "task", "test", "group", "drop", "time")  # those that `load` takes
 
 
 class SupervisedData:
@@ -81,7 +81,8 @@ class SupervisedData:
 
     def n_validating(self, source: RawData, val: float) -> int:
         """The approximate number of validation rows of one seed."""
-        share = 1 / self.options.folds if self.options.folds else val
+        folds = self.options.folds
+        share = 1 / (folds + (source.times is not None)) if folds else val  # the first period only trains
         return max(1, round(share * source.n_fit)) if share else 0
 
     def describe(self) -> list[str]:
@@ -105,8 +106,7 @@ class SupervisedData:
         """The entries of config.yaml that `SupervisedAdvisor` reads."""
         facts = {}
         for name, source in self.sources.items():
-            held = self.splitter(source, self.val_shares[0]).held()
-            facts[name] = data_facts(name, source, self.measure, held)
+            facts[name] = data_facts(name, source, self.measure, self.splitter(source, self.val_shares[0]))
         first = facts.pop(next(iter(facts)))
         return {"data": first, "other_data": facts} if facts else {"data": first}
 

@@ -38,6 +38,8 @@ def check_splits(name: str, source: RawData, val_shares: list[float], folds: int
     n_units = source.n_fit if source.groups is None else len(np.unique(source.groups[: source.n_fit]))
     if folds and folds > n_units:
         raise InputError(f"folds={folds} needs as many {units}, and {name} has {n_units} to divide. Use fewer.")
+    if source.times is not None:
+        _check_forward_splits(name, source, val_shares, folds)
 
     labels_by_split = {"the test rows": source.test_rows[1]} if source.n_test else {}
     distinct_splits = val_shares[:1] if folds else [val for val in val_shares if val]
@@ -58,3 +60,22 @@ def check_splits(name: str, source: RawData, val_shares: list[float], folds: int
                 f"metric={measure} needs two different labels in every split. {name} has one in {where}.\n"
                 f"Hold out more rows{how}, or use metric={instead}."
             )
+
+
+def _check_forward_splits(name: str, source: RawData, val_shares: list[float], folds: int | None) -> None:
+    """Raise InputError if a split by time leaves nothing to validate on, or nothing to learn from."""
+    keys = "time" if source.groups is None else "time and group"
+    for val in val_shares[:1] if folds else val_shares:
+        splitter = source.splitter(val, folds)
+        for seed in range(folds or 1):
+            where = f"fold {seed}" if folds else f"val={val:g}"
+            if (folds or val) and not splitter.held(seed).any():
+                units = "different times" if source.groups is None else "different times or groups"
+                fix = "Use fewer folds" if folds else "Use val=0"
+                raise InputError(f"Split by {keys}, {name} has too few {units} for {where}. {fix}, or add rows.")
+            if len(np.unique(source.labels[: source.n_fit][splitter.training(seed)])) < 2:
+                fix = "Use fewer folds" if folds else "Hold out fewer rows"
+                raise InputError(
+                    f"Split by {keys}, {name} has fewer than two different labels to train on for {where}.\n"
+                    f"{fix}, or remove the earliest rows."
+                )

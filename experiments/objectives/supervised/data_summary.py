@@ -10,10 +10,10 @@ from experiments.core.run_keys import Options
 from experiments.data.leakage import find_leaks
 from experiments.data.loading import IMAGES
 from experiments.data.raw_data import RawData
+from experiments.data.splits import Splitter
 from experiments.data.tables.number_parsing import is_number
 from experiments.objectives.supervised import metric_definitions
 from experiments.objectives.supervised.metric_definitions import SHARES, TITLES
-from mlpcore.arrays import Array
 
 MOST_LISTED_CLASSES = 12
 
@@ -31,10 +31,18 @@ def describe_data(name: str, source: RawData, measure: str, options: Options, se
         f"always guessing {guess}, scores {score}",
         *source.notes,
     ]
+    if options.time:
+        lines.append(
+            f"split in the order of {options.time}, which is no feature: held-out rows are later than training rows"
+        )
     if options.task == "auto" and not source.image_shape and (note := _ambiguous_task_note(source)):
         lines.append(note)
     if classes and not source.counts.all():
-        lines.append(f"all the groups of class {classes[source.counts.argmin()]!r} fell into the test set")
+        missing = classes[source.counts.argmin()]
+        if options.time:
+            lines.append(f"no row of class {missing!r} is early enough to train on, so it cannot be learnt")
+        else:
+            lines.append(f"all the groups of class {missing!r} fell into the test set")
     if measure == "f1" and len(classes) == 2:
         lines.append(f"F1 is that of the class {guess}")
     if folds and len({seed % folds for seed in seeds}) < folds:
@@ -42,8 +50,9 @@ def describe_data(name: str, source: RawData, measure: str, options: Options, se
     return "\n  ".join(map(printable, lines))
 
 
-def data_facts(name: str, source: RawData, measure: str, held: Array) -> dict[str, Any]:
-    """What `SupervisedAdvisor` needs to know of the data. `held` is (source.n_fit,) true for a validation row."""
+def data_facts(name: str, source: RawData, measure: str, splitter: Splitter) -> dict[str, Any]:
+    """What `SupervisedAdvisor` needs to know of the data. `splitter` chooses its validation rows."""
+    held = splitter.held()
     guess, guess_score = _guess(measure, source)
     facts = {
         "fingerprint": source.fingerprint,
@@ -57,7 +66,7 @@ def data_facts(name: str, source: RawData, measure: str, held: Array) -> dict[st
         "guess": guess,
         "guess_score": round(guess_score, 6) if measure in SHARES else guess_score,
         "notes": list(source.notes),
-        "leaks": [] if name in IMAGES else [leak._asdict() for leak in find_leaks(source, held)],
+        "leaks": [] if name in IMAGES else [leak._asdict() for leak in find_leaks(source, held, splitter.training())],
     }
     if source.groups is not None:
         by_split = {"val": source.groups[: source.n_fit][held], "test": source.groups[source.n_fit :]}

@@ -64,7 +64,9 @@ def guess(measure: str, source: RawData, labels: Array) -> tuple[str, float]:
         )
     if not source.classes:
         rmse = math.sqrt(np.square(labels - training_labels.mean()).mean())
-        return f"the mean, {format_number(training_labels.mean())}", rmse if measure == "rmse" else 0.0
+        # Later rows can have quite another mean. Random ones have nearly the same, which gives an R² of 0.
+        r2 = float(1 - rmse**2 / labels.var()) if source.times is not None and np.ptp(labels) else 0.0
+        return f"the mean, {format_number(training_labels.mean())}", rmse if measure == "rmse" else r2
     if measure == "log_loss":
         shares = source.counts.clip(1) / source.n_fit
         return "each class's share of the rows", float(-np.log(shares[labels]).mean())
