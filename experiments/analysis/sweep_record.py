@@ -10,6 +10,7 @@ import pandas as pd
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
+from experiments.core.run_keys import RUN_PREFIX
 from experiments.core.status import MAX_FAILURES, Failure, SweepStatus, leaders_of
 from experiments.stats.sampling_error import ValidationSet
 
@@ -29,12 +30,14 @@ class SweepRecord:
         recorded: trials.csv. Settings stay text, as they are typed.
         curves: curves.csv.
         files: the content of each file, by its name.
+        model: model.csv, if the sweep is a Bayesian search.
     """
 
     config: dict[str, Any]
     recorded: pd.DataFrame
     curves: pd.DataFrame = field(default_factory=pd.DataFrame)
     files: Mapping[str, bytes] = field(default_factory=dict)
+    model: pd.DataFrame | None = None
 
     def check(self) -> None:
         """Raise a KeyError, a TypeError or a ValueError now, if a report would do so later."""
@@ -89,7 +92,7 @@ class SweepRecord:
     @cached_property
     def runs(self) -> Runs | None:
         """What is ranked: a grid's trials, or a search's finalists. None if nothing has a score."""
-        return self._runs("confirm") or self.explored
+        return self._runs("confirm") or self.explored or self._runs("earlier")
 
     @cached_property
     def explored(self) -> Runs | None:
@@ -98,9 +101,20 @@ class SweepRecord:
 
     @cached_property
     def learnt_from(self) -> Runs | None:
-        """`explored`, with any trials that the search took over from earlier sweeps."""
-        took_over = "stage" in self.trials and (self.trials["stage"] == "earlier").any()
-        return self._runs("explore", "stopped", "earlier") if took_over else self.explored
+        """All that a search learnt from: `explored`, earlier sweeps' trials, and its pruned runs.
+
+        A pruned run has the score that was predicted for it. Without the poor runs, no key would seem to matter.
+        """
+        if "stage" not in self.trials:
+            return None
+        tried = self.trials[self.trials["stage"].isin(["explore", "stopped", "earlier"])]
+        if (predicted := self.column("predicted")) is not None:
+            return self._runs_of(tried.fillna({self.metric.name: predicted}), is_ranked=False)
+        return self._runs_of(tried, is_ranked=False) if (tried["stage"] == "earlier").any() else self.explored
+
+    def column(self, name: str) -> pd.Series | None:
+        """One of our columns of `trials`, if it is there. It is called run.NAME where a user's column has its name."""
+        return self.trials.get(self.config["column_names"].get(RUN_PREFIX + name))
 
     @cached_property
     def failures(self) -> list[Failure]:
@@ -146,6 +160,9 @@ class SweepRecord:
 
     def _runs(self, *stages: str) -> Runs | None:
         tried = self.trials[self.trials["stage"].isin(stages)] if "stage" in self.trials else self.trials
+        return self._runs_of(tried[tried["status"] != "pruned"], is_ranked="confirm" in stages)
+
+    def _runs_of(self, tried: pd.DataFrame, is_ranked: bool) -> Runs | None:
         table, failed = tried[tried["status"] != "failed"], tried[tried["status"] == "failed"]
         if table.empty:
             return None
@@ -156,7 +173,7 @@ class SweepRecord:
             self.metric,
             folds=options.get("folds"),
             validation_set=self.validation_set,
-            raced=options["seeds"] == "auto" and "confirm" in stages,
+            raced=options["seeds"] == "auto" and options["search"] != "bayes" and is_ranked,
             finalists="stage" in table,
             failed=failed if len(failed) else None,
         )

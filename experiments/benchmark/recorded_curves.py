@@ -106,7 +106,9 @@ def summarised(outcomes: pd.DataFrame) -> list[Measurement]:
                 by_task = runs.groupby("task")[score]
                 variances = by_task.var() if by_task.size().min() > 1 else runs[score].var()
                 error = float(np.sqrt(np.mean(variances) / len(runs)))
-                measurements.append(Measurement(f"{score} at {setting}", contender, runs[score].mean(), "", error=error))
+                measurements.append(
+                    Measurement(f"{score} at {setting}", contender, runs[score].mean(), "", error=error)
+                )
     return measurements
 
 

@@ -14,6 +14,15 @@ def format_number(value: float, digits: int = 4) -> str:
     return f"{float(text):,.0f}" if 10**digits <= abs(float(text)) < 1e12 else text
 
 
+def format_duration(seconds: float) -> str:
+    """A time as it is typed, in the largest unit that gives a whole number.
+
+    >>> format_duration(7200), format_duration(90)
+    ('2h', '90s')
+    """
+    return next((f"{seconds / n:g}{unit}" for unit, n in (("h", 3600), ("m", 60)) if not seconds % n), f"{seconds:g}s")
+
+
 def listed(items: Iterable[str], most: int = 5, word: str = "and") -> str:
     """Join items as a sentence does, naming at `most` so many.
 

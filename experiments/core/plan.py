@@ -85,7 +85,7 @@ class Plan:
         """Every point of a grid. A search's are not known in advance, so for a search these are the corners."""
         if self.options.search != "grid":
             return self.space.corners()
-        return self.space.ablations() if self.options.ablate else self.space.grid()
+        return self.space.ablations(self.options.across) if self.options.ablate else self.space.grid()
 
     @cached_property
     def configurations(self) -> list[Settings]:

@@ -125,6 +125,10 @@ class Options:
             raise InputError(f"{given[0]} is for a search, and this is a grid. Add search=bayes, or leave it out.")
         if self.ablate and self.search != "grid":
             raise InputError("ablate tries each listed value once, so it takes no search. Leave out one of the two.")
+        if self.ablate and self.compare:
+            raise InputError("ablate compares changes with a baseline, and compare compares methods. Leave out one.")
+        if self.baselines and self.across:
+            raise InputError("baselines are fitted beside one winner, and under across there is none. Leave out one.")
         if self.per_gpu != Options.per_gpu and not self.gpus:
             raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
         if self.gpus and self.scheduler:

@@ -79,15 +79,16 @@ class Space:
         """Every combination of the listed values."""
         return self._points(itertools.product(*self._listed))
 
-    def ablations(self) -> list[Point]:
-        """The baseline, which has each factor's first level, and then each other level in its place, one at a time."""
-        baseline = [levels[0] for levels in self._listed]
-        changed = (
-            [*baseline[:index], level, *baseline[index + 1 :]]
-            for index, levels in enumerate(self._listed)
-            for level in levels[1:]
-        )
-        return self._points([baseline, *changed])
+    def ablations(self, across: str | None = None) -> list[Point]:
+        """The baseline, which has each factor's first level, and then each other level in its place, one at a time.
+
+        All of that is repeated for each level of the factor `across`.
+        """
+        listed = {name: levels for name, levels in self.factors.items() if isinstance(levels, list)}
+        baseline = {name: levels[0] for name, levels in listed.items()}
+        changes = [{name: level} for name, levels in listed.items() if name != across for level in levels[1:]]
+        problems = [{across: level} for level in listed[across]] if across else [{}]
+        return self._points((baseline | problem | change).values() for problem in problems for change in [{}, *changes])
 
     def corners(self) -> list[Point]:
         """The grid with each numeric key at its two extremes only. These are enough to check a search's settings."""

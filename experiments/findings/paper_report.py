@@ -20,6 +20,7 @@ from experiments.findings.finding import Finding
 from experiments.findings.methods import method_findings
 from experiments.findings.paper_advice import next_steps, sweep_warnings
 from experiments.findings.report import Report
+from experiments.findings.search import search_findings, time_findings
 from experiments.findings.shared_setting import shared_setting_findings
 
 
@@ -47,6 +48,7 @@ def paper_sweep_report(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type
     surveyed = sweep.explored or runs
     advisor = advisor_type(sweep, runs)
     title, findings = _title_and_findings(analysis)
+    findings += [*time_findings(sweep), *search_findings(sweep, runs)]
     findings += [*sweep_warnings(analysis, sweep, advisor_type), *_missing_scores(analysis)]
     findings += [*next_steps(analysis, advisor), _limits(analysis)]
     if not config["complete"]:

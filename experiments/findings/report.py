@@ -9,13 +9,14 @@ from experiments.analysis.comparisons import compare
 from experiments.analysis.conditional_factors import RunSubset
 from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.runs import Runs
-from experiments.analysis.summary import summarise
+from experiments.analysis.search_summary import summarise_sweep
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.analysis.variance_shares import VarianceShares, variance_shares
 from experiments.core.metric import Metric
 from experiments.findings.advisor import Advisor
 from experiments.findings.finding import Finding
 from experiments.findings.importance import what_mattered
+from experiments.findings.search import good_region, search_findings, time_findings
 from experiments.findings.verdicts import race_findings, verdict_findings
 from experiments.findings.winner import winner_finding
 
@@ -82,7 +83,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     """Compute the report on `runs`, which belong to `sweep`. `advisor_type` is the advisor for its objective."""
     surveyed = sweep.explored or runs
     advisor = advisor_type(sweep, runs)
-    summary = summarise(runs, sweep.metrics)
+    summary = summarise_sweep(sweep, runs)
     comparisons = compare(runs)
     evidence = sweep.learnt_from or runs
     importance = variance_shares(evidence)
@@ -94,15 +95,18 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     unfair = advisor.faults_of(rivals[:MAX_RIVALS], MAX_CAUSES)
     if reason := _why_no_winner(runs):
         failures = [warning for warning in warnings if warning.topic in ("Failed", "Diverged")]
-        findings = [Finding("Result", reason), *failures, *causes]
+        findings = [Finding("Result", reason), *time_findings(sweep), *failures, *causes]
     else:
         findings = [
             *advisor.answers(),
             winner_finding(runs, summary),
+            *time_findings(sweep),
+            *search_findings(sweep, runs),
             *warnings,
             *(() if sweep.explored else verdict_findings(runs, comparisons, unfair)),
             *race_findings(runs, comparisons),
             *what_mattered(evidence, importance),
+            *good_region(sweep, runs, importance.credited),
             *causes,
             *advisor.next_steps(comparisons, importance.credited),
             advisor.limits(),

@@ -18,7 +18,16 @@ DRAFT = ".mlp-sweep.draft"  # new files are written into this subfolder
 READY = ".mlp-sweep.ready"  # it gets this name when they are all there, and they are then moved into place
 REPORT = ("summary.csv", "comparisons.csv", "importance.csv", "findings.md", "report.html")
 # What a report is made from.
-RECORD = ("config.yaml", "trials.csv", "curves.csv", "best.npz", "inspection.json", "baselines.csv", "logs")
+RECORD = (
+    "config.yaml",
+    "trials.csv",
+    "curves.csv",
+    "best.npz",
+    "inspection.json",
+    "baselines.csv",
+    "model.csv",
+    "logs",
+)
 PLOTS = ("by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
          "roc", "precision_recall", "predicted", "residuals", "claims_*")  # fmt: skip
 LOG_NAME_LENGTH = 12  # characters of a trial's digest

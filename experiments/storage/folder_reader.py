@@ -27,7 +27,8 @@ def parse_sweep(files: Files) -> SweepRecord:
     config = upgraded_config(config)
     settings = [*config["settings"], *config["factors"]]
     recorded = from_csv(files["trials.csv"], [*settings, *TEXT_COLUMNS])
-    return SweepRecord(config, recorded, from_csv(files["curves.csv"], settings), files)
+    model = from_csv(files["model.csv"], ["key", "value"]) if "model.csv" in files else None
+    return SweepRecord(config, recorded, from_csv(files["curves.csv"], settings), files, model)
 
 
 def read_sweep(folder: Path) -> SweepRecord:

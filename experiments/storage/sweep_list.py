@@ -71,7 +71,7 @@ def _of_folder(config_file: Path, written: float, summary: Path | None, _summary
         config = upgraded_config(config)
         ending = "finished" if summary else "failed"
         entry = entry._replace(state=ending if config["complete"] else "stopped")
-        return _with_best(entry, config, summary) if summary else entry
+        return _with_best(entry, config, summary) if summary and not config["options"]["across"] else entry
     except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, csv.Error, yaml.YAMLError):
         return entry._replace(state="unreadable")
 

@@ -13,7 +13,7 @@ from experiments.core.space import Space
 from experiments.core.trial import Result, TrialRow
 
 # These lose their prefix in trials.csv, unless a user's parameter or score has that name.
-YIELDING_COLUMNS = ("run.compute", "run.dir")
+YIELDING_COLUMNS = ("run.compute", "run.predicted", "run.dir")
 
 
 def trials_table(

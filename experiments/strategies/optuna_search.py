@@ -43,6 +43,7 @@ class OptunaSearch(Search):
         self.epochs_key = None if plan.weighs_several_scores else plan.parameters.epochs_key
         most_epochs = max(settings[self.epochs_key] for settings in plan.configurations) if self.epochs_key else 1
         self.first_rung = max(1, most_epochs // REDUCTION_FACTOR**2)
+        self.prunes &= most_epochs == 1  # otherwise the halving does that job
         self.exploring_seeds = list(range(self.first_seed, self.first_seed + EXPLORING_SEEDS))
         # Each rung has at most half of the epochs, and a third of the next rung's. So together they cost under 0.75.
         self.highest_cost = EXPLORING_SEEDS * (1.75 if most_epochs > 1 else 1)
@@ -69,7 +70,7 @@ class OptunaSearch(Search):
     def explore(self) -> Generator[list[TrialRow], None, list[Point]]:
         study = OptunaStudy(self.plan, self.cube, self.first_rung)
         while self.has_time() and (survivors := self._suggestions(study)):
-            epochs, rule = self.first_rung, None if self.epochs_key else self.stop_rule()
+            epochs, rule = self.first_rung, self.stop_rule()
             while survivors:
                 survivors = yield from self._rung(study, survivors, epochs, rule)
                 epochs *= REDUCTION_FACTOR
@@ -86,7 +87,7 @@ class OptunaSearch(Search):
     def _suggestions(self, study: OptunaStudy) -> dict[int, Suggestion]:
         """The next batch of untried configurations, by step. Its size does not depend on the number of workers."""
         options = self.plan.options
-        needs_results = options.search != "random" or self.plan.prunes or options.max_time
+        needs_results = options.search != "random" or self.prunes or options.max_time
         affordable = (self.exploring_compute - self.spent) / self.highest_cost
         size = min(options.parallel if needs_results else math.inf, self.budget - len(self._digests), affordable)
         batch: dict[int, Suggestion] = {}

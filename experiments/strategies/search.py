@@ -15,7 +15,7 @@ from experiments.core.scoring import Scoring
 from experiments.core.space import Point
 from experiments.core.strategy import Strategy
 from experiments.core.trial import Result, StopRule, TrialRow
-from experiments.stats.early_stopping import score_floors
+from experiments.stats.early_stopping import likely_final, score_floors
 from experiments.strategies.first_draws import first_draws
 from experiments.strategies.pace import Pace
 from experiments.strategies.unit_cube import Draw, UnitCube
@@ -24,6 +24,7 @@ from mlpcore.errors import InputError
 
 FIRST_EXPLORING_SEED = 10**6  # far from the ordinary seeds, which are kept for the finalists
 COST = "run.compute"  # the tag that holds what a row cost, in whole trainings
+PREDICTED = "run.predicted"  # the tag that holds the score that a pruned run would probably have reached
 UNPRUNED_EVERY = 8  # so many-th configuration always trains in full, so that a slow starter can still show itself
 MAX_LISTED = 20_000  # a space up to this size is gone through in full, to find what is still untried
 MAX_MISSES = 2000  # random draws that find nothing untried, after which a larger space counts as used up
@@ -41,6 +42,7 @@ class Search(Strategy):
     Attributes:
         spent: the whole trainings that exploring has cost.
         is_exploring: false from the first round of the finalists on.
+        prunes: whether it gives stop rules.
         finalists: those that `explore` chose, best first.
         curves: those of the exploring trials that finished, signed so that higher is better.
         finals: the scores of the same trials, likewise.
@@ -66,7 +68,8 @@ class Search(Strategy):
         self.finalists: list[Point] = []
         self.curves: list[Array] = []
         self.finals: list[float] = []
-        self._prunes = False  # whether any trial has been given a stop rule
+        self.prunes = plan.prunes
+        self._gave_rules = False
 
     @abstractmethod
     def explore(self) -> Generator[list[TrialRow], None, list[Point]]:
@@ -121,7 +124,7 @@ class Search(Strategy):
 
     def stop_rule(self) -> StopRule | None:
         """The rule for a new configuration's trials. None until an early score has proved to predict the final one."""
-        if not self.plan.prunes or not (floors := score_floors(self.curves, np.array(self.finals))):
+        if not self.prunes or not (floors := score_floors(self.curves, np.array(self.finals))):
             return None
         metric = self.objective.metric([])
         return StopRule(metric.name, metric.sign, floors)
@@ -131,7 +134,7 @@ class Search(Strategy):
     ) -> list[TrialRow]:
         """Add a row for each seed. `tags` has the stage and the step, and `changes` replace some of the settings."""
         rule = rule if (tags["step"] or 0) % UNPRUNED_EVERY else None
-        self._prunes |= rule is not None
+        self._gave_rules |= rule is not None
         tags = {COST: 1.0} | tags
         settings, tags = self.plan.settings_at(point) | changes, self.plan.tags_at(point) | tags
         trials = self.objective.trials(settings, seeds)
@@ -151,15 +154,20 @@ class Search(Strategy):
         return np.asarray(curve[~np.isnan(curve)])
 
     def config_entries(self) -> dict[str, Any]:
-        pruning = "off" if not self.plan.prunes else "used" if self._prunes else "unproved"
-        has_steps = any(len(curve) > 1 for curve in self.curves)
-        return super().config_entries() | {"search": {"pruning": pruning if has_steps else "no steps"}}
+        if not self.prunes:
+            pruning = "off"
+        elif self._gave_rules:
+            pruning = "used"
+        else:
+            pruning = "unproved" if any(len(curve) > 1 for curve in self.curves) else "no steps"
+        return super().config_entries() | {"search": {"pruning": pruning}}
 
     def _count(self, row: TrialRow, result: Result) -> None:
         metric, curve = self.objective.metric([]), self.signed_curve(result)
         if result.pruned:
             whole_length = np.median([len(whole) for whole in self.curves if len(whole) > len(curve)] or [len(curve)])
             row.tags.update({"stage": "stopped", COST: round(len(curve) / float(whole_length), 6)})
+            row.tags[PREDICTED] = metric.sign * likely_final(curve, self.curves, np.array(self.finals))
         elif not math.isnan(score := metric.score_of(result)):
             self.curves.append(curve)
             self.finals.append(metric.sign * score)

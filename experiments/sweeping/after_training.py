@@ -31,7 +31,8 @@ def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Repo
     sweep = parse_sweep(files)
     if sweep.runs is None:
         return files, None
-    files.update(reporter_for(objective.kind).winner_files(objective, sweep.runs, rows, runner))
+    if not strategy.plan.options.across:  # otherwise no one configuration wins
+        files.update(reporter_for(objective.kind).winner_files(objective, sweep.runs, rows, runner))
     if strategy.plan.options.baselines:
         winner_rows = [rows[index] for index in sweep.runs.winner_runs.index]
         add_table(files, "baselines.csv", run_baselines(winner_rows, runner))
@@ -48,6 +49,6 @@ def unfinished_tables(strategy: Strategy, rows: list[TrialRow], results: Mapping
     """The files of a sweep that was stopped: the finished `rows` and their summary, but no findings."""
     files = sweep_files(strategy, rows, results, complete=False)
     sweep = parse_sweep(files)
-    if sweep.runs is not None:
+    if sweep.runs is not None and not strategy.plan.options.across:
         files["summary.csv"] = to_csv(summarise(sweep.runs, sweep.metrics))
     return files

@@ -67,6 +67,7 @@ class _Monitor:
         failed = [(row, result) for row, result in finished if result.error]
         metric = self.strategy.objective.metric(results.values())
         ranked = [(row, result) for row, result in _longest_runs(finished) if not (result.error or result.pruned)]
+        ranked = [] if self.plan.options.across else ranked  # problems are never ranked
         names = [configuration_name(self._swept_values(row)) for row, _ in ranked]
         return replace(
             self.at_start,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.core import interrupts
-from experiments.core.formatting import counted
+from experiments.core.formatting import counted, format_duration
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
 from experiments.core.stderr import print_note
@@ -79,7 +79,9 @@ def run_plan(
     """
     options = plan.options
     if options.name:
-        folder_publishing.check_writable(options.root / options.name)
+        paper_files = folder_publishing.paper_files(options.across, options.compare, options.ablate)
+        names = (*folder_publishing.REPORT, *folder_publishing.RECORD, *paper_files)
+        folder_publishing.check_writable(options.root / options.name, names)
     check_strategy(plan)
     visible_gpus(options)
     for note in objective.prepare(plan):
@@ -135,7 +137,9 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
             break
     progress.note(strategy.note)
     if not any(runner.results[row.trial.digest].status != "pruned" for row in strategy.rows):
-        raise InputError(f"No trial finished within max_time={options.max_time:g} seconds. Allow more time.")
+        raise InputError(
+            f"No trial finished within max_time={format_duration(options.max_time or 0)}. Allow more time."
+        )
 
 
 def _give_up(strategy: Strategy, runner: Runner) -> None:

@@ -39,9 +39,9 @@ def test_a_grid_spreads_its_seeds_says_what_is_left_and_goes_on(timed, tmp_path)
 
 
 def test_a_search_that_is_cut_short_still_scores_its_winner_and_goes_on(timed, tmp_path):
-    keys = {"search": "bayes", "compute": 20, "hangs_from": 10**6 + 6}
+    keys = {"search": "bayes", "compute": 20, "hangs_from": 10**6 + 4}
     cut = timed({"x": "interval(0.0,1.0)"}, **keys | {"max_time": 9})
-    assert cut.trials["stage"].tolist() == ["explore"] * 6 + ["confirm"] * 3
+    assert cut.trials["stage"].tolist() == ["explore"] * 4 + ["confirm"] * 3
     (tmp_path / "go").touch()
     assert len(timed({"x": "interval(0.0,1.0)"}, **keys | {"max_time": None}).trials) == stored(tmp_path) == 20
 

@@ -11,7 +11,7 @@ from experiments.strategies.unit_cube import Draw, UnitCube
 from mlpcore.arrays import Array
 
 MAX_MODELLED = 2000  # configurations. Of more, the model takes the best and an even sample of the rest
-DISASTERS = 0.15  # this share of the scores, the worst, is raised to the next, so that they do not set the scale
+DISASTERS = 0.08  # this share of the scores, the worst, is raised to the next, so that they do not set the scale
 
 
 class Model(NamedTuple):
@@ -30,7 +30,6 @@ class Evidence:
         ids: the number of each run's configuration.
         seeds: each run's configuration and seed.
         results: each run's.
-        stand_ins: for each run that was pruned, by its place in `results`, the signed score that it would have had.
     """
 
     def __init__(self, cube: UnitCube) -> None:
@@ -39,10 +38,13 @@ class Evidence:
         self.ids: list[int] = []
         self.seeds: set[tuple[Draw, int]] = set()
         self.results: list[Result] = []
-        self.stand_ins: dict[int, float] = {}
+        self._predicted: dict[int, float] = {}  # for each pruned run, by its place in `results`
         self._positions: list[list[float]] = []
 
-    def add(self, draw: Draw, seed: int, result: Result) -> None:
+    def add(self, draw: Draw, seed: int, result: Result, predicted: float | None) -> None:
+        """`predicted` is the score that a pruned run would probably have reached."""
+        if predicted is not None:
+            self._predicted[len(self.results)] = predicted
         if draw not in self.numbers:
             self.numbers[draw] = len(self.numbers)
             self._positions.append(self.cube.position_of(draw))
@@ -65,9 +67,9 @@ class Evidence:
 
     def signed(self, metric: Metric) -> Array:
         """(runs,) higher is better. A run that failed or diverged has the worst score, to steer the search away."""
-        scores = metric.sign * metric.impute(self.measured(metric))
-        scores[list(self.stand_ins)] = list(self.stand_ins.values())
-        return np.asarray(scores)
+        scores = metric.impute(self.measured(metric))
+        scores[list(self._predicted)] = list(self._predicted.values())
+        return metric.sign * scores
 
     def can_win(self, metric: Metric) -> Array:
         """(configurations,) true if at least half of its runs gave a score. If none has, one score is enough."""

@@ -18,13 +18,12 @@ from experiments.core.scoring import Scoring
 from experiments.core.space import Interval, Point
 from experiments.core.strategy import FINALISTS
 from experiments.core.trial import StopRule, TrialRow
-from experiments.stats.early_stopping import likely_final
 from experiments.storage.trial_store import TrialStore
 from experiments.strategies.bayes.earlier_trials import earlier_trials
 from experiments.strategies.bayes.evidence import Evidence
 from experiments.strategies.bayes.profiles import profiles
 from experiments.strategies.bayes.proposals import Beliefs
-from experiments.strategies.search import COST, Search
+from experiments.strategies.search import COST, PREDICTED, Search
 from experiments.strategies.unit_cube import Draw
 from mlpcore.errors import InputError
 
@@ -168,11 +167,7 @@ class BayesSearch(Search):
         if asked.stage == "earlier":
             self._n_earlier = len(self._steps)
         for row in (yield from self.train([row for row, _, _ in runs.values()])):
-            result = self.results[row.trial.digest]
-            if result.pruned:
-                stand_in = likely_final(self.signed_curve(result), self.curves, np.array(self.finals))
-                self.evidence.stand_ins[len(self.evidence.results)] = stand_in
-            self.evidence.add(*runs[id(row)][1:], result)
+            self.evidence.add(*runs[id(row)][1:], self.results[row.trial.digest], row.tags.get(PREDICTED))
         self.note = f"{len(self._steps):,} configurations"
 
     def _next_round(self) -> Round | None:
