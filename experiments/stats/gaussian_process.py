@@ -95,6 +95,10 @@ class Kernel:
             squares += (a[:, key, None] != b[:, key]) / lengths[key] ** 2
         return np.asarray(self.signal * _matern(squares)[0] + self.nugget * (squares == 0))
 
+    def scaled(self, factor: float) -> "Kernel":
+        """The kernel of scores that are `factor` times as far apart."""
+        return Kernel(self.unordered, np.r_[self.logs[:-3], self.logs[-3:] + 2 * math.log(factor)])
+
     def fitted(self, data: Observations, is_noiseless: bool = False) -> "Kernel":
         """The most probable kernel given the data, found by starting from this one."""
         data = data.at_most(MAX_FITTED)
@@ -124,8 +128,9 @@ class Posterior:
         self.factor = cholesky(covariance, lower=True, check_finite=False)
         self.level, self.weights = _level_and_weights(self.factor, data.means)
 
-    def at(self, points: Array) -> "Belief":
-        return Belief(self, points)
+    def at(self, points: Array, doubt: float = 1.0) -> "Belief":
+        """`doubt` multiplies every standard deviation, that of the noise included. The means stay as they are."""
+        return Belief(self, points, doubt)
 
 
 class Belief:
@@ -135,10 +140,10 @@ class Belief:
         means: (points,)
     """
 
-    def __init__(self, posterior: Posterior, points: Array) -> None:
-        self.kernel, self.points, self._factor = posterior.kernel, points, posterior.factor
+    def __init__(self, posterior: Posterior, points: Array, doubt: float) -> None:
+        self.kernel, self.points, self._factor = posterior.kernel.scaled(doubt), points, doubt * posterior.factor
         self._with_observed = self.kernel(posterior.points, points)
-        self.means: Array = posterior.level + posterior.weights @ self._with_observed
+        self.means: Array = posterior.level + posterior.weights @ self._with_observed / doubt**2
 
     @cached_property
     def _explained(self) -> Array:

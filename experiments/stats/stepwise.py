@@ -20,6 +20,8 @@ MAX_CONFIGURATIONS = 2000  # of more, a random sample is fitted
 MAX_KNOTS = 12
 MIN_RESIDUAL_DF = 3
 RESOLUTION = 1e-3  # a share of the variance. Less than this is the misfit of a curve, and no evidence of an effect
+LARGE_SHARE, UNMISTAKABLE = 0.05, 1e-5  # the share and the level for an effect that the ranks do not show
+DISASTERS = 0.03  # this share of the scores is clipped at each end for that test
 
 
 class Basis(NamedTuple):
@@ -54,14 +56,21 @@ def sample_of(n_configurations: int) -> Array:
 def select_factors(scores: Array, bases: list[Basis], level: float) -> list[int]:
     """The factors that have an effect. `level` is the probability that any idle one is among them.
 
-    The scores are replaced by their ranks, so that a few disasters neither hide an effect nor fake one.
+    The scores are replaced by their ranks, so that a few disasters neither hide an effect nor fake one. But once a
+    search has converged, most ranks are noise. So a large and unmistakable effect on the scores themselves counts too.
 
     Example:
         >>> idle, rate = np.random.default_rng(0).random((2, 40))
         >>> select_factors(abs(rate - 0.3), [number_basis(idle), number_basis(rate)], 0.05)
         [1]
     """
-    regression = _Regression(ranks(scores), bases)
+    clipped = scores.clip(*np.quantile(scores, [DISASTERS, 1 - DISASTERS]))
+    by_rank = _select(_Regression(ranks(scores), bases), level)
+    return sorted(by_rank | _select(_Regression(clipped, bases, LARGE_SHARE), UNMISTAKABLE))
+
+
+def _select(regression: "_Regression", level: float) -> frozenset[int]:
+    bases = regression.bases
     chosen: frozenset[int] = frozenset()
     while others := [factor for factor in range(len(bases)) if factor not in chosen]:
         p, factor = min((regression.p_of_factor(factor, chosen), factor) for factor in others)
@@ -73,7 +82,7 @@ def select_factors(scores: Array, bases: list[Basis], level: float) -> list[int]
         if p < level / len(bases):
             break
         chosen -= {factor}
-    return sorted(chosen)
+    return chosen
 
 
 def fitted_squares(scores: Array, bases: list[Basis]) -> tuple[dict[Term, float], float]:
@@ -97,7 +106,8 @@ def _term(block: Block) -> Term:
 
 
 class _Regression:
-    def __init__(self, scores: Array, bases: list[Basis]) -> None:
+    def __init__(self, scores: Array, bases: list[Basis], resolution: float = RESOLUTION) -> None:
+        self.resolution = resolution
         self.scores = scores - scores.mean()
         self.bases = bases
         self.fit = cache(self._fit)
@@ -129,7 +139,7 @@ class _Regression:
         """The F-test of adding blocks to a model."""
         (before, df_before), (after, df) = self.fit(model), self.fit(model | added)
         total = self.fit(frozenset())[0]
-        if df < MIN_RESIDUAL_DF or df >= df_before or before - after <= RESOLUTION * total:
+        if df < MIN_RESIDUAL_DF or df >= df_before or before - after <= self.resolution * total:
             return 1.0
         statistic = (before - after) / (df_before - df) / (max(after, 1e-12 * total) / df)
         return float(special.fdtrc(df_before - df, df, statistic))

@@ -11,7 +11,7 @@ from experiments.strategies.unit_cube import Draw, UnitCube
 from mlpcore.arrays import Array
 
 MAX_MODELLED = 2000  # configurations. Of more, the model takes the best and an even sample of the rest
-DISASTERS = 0.08  # this share of the scores, the worst, is raised to the next, so that they do not set the scale
+DISASTERS = 0.05  # this share of the scores, the worst, is raised to the next, so that they do not set the scale
 
 
 class Model(NamedTuple):

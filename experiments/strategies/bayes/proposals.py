@@ -21,6 +21,9 @@ N_LEADERS = 5
 STEP_SIZES = (0.2, 0.1, 0.03, 0.01)  # of a candidate's distance from a leader, as a share of each axis
 KEYS_MOVED = 4  # on average, in a step from a leader. A step in every one of many keys seldom improves
 MAX_REPEATED = 300  # the best configurations so far, which may get another seed
+# Real scores have narrow peaks, which a Gaussian model finds too unlikely. Under noise it then settles too soon. So
+# the runs are chosen as if it were this many times less sure.
+DOUBT = 3
 SURE = 0.95  # the probability of meeting `require` that a winner should have
 
 
@@ -66,7 +69,7 @@ class Beliefs:
         eligible = self._eligible(chances)
         old = np.lexsort((-means, ~eligible))[: min(MAX_REPEATED, self.can_win.sum())]
         candidates = self._candidates(self.positions[old[:N_LEADERS]]) if new else self.positions[:0]
-        belief = posterior.at(np.r_[self.positions[old], candidates])
+        belief = posterior.at(np.r_[self.positions[old], candidates], DOUBT if repeats else 1)
         weights = np.r_[chances[old] * repeats, self._chance_of_meeting(candidates)]
         is_open = np.r_[np.full(len(old), repeats), np.full(len(candidates), True)]
         draws = {place: self.draws[index] for place, index in enumerate(old.tolist())}

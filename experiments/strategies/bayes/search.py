@@ -28,8 +28,8 @@ from experiments.strategies.unit_cube import Draw
 from mlpcore.errors import InputError
 
 MAX_KEYS = 20
-SOBOL_SHARE, MIN_SOBOL, MAX_SOBOL = 0.3, 4, 64  # of the compute goes on evenly spread points, before any model
-NEW_UNTIL = 0.8  # after this share of the compute, only configurations that have been tried get runs
+SOBOL_SHARE, MIN_SOBOL, MAX_SOBOL = 0.35, 4, 64  # of the compute goes on evenly spread points, before any model
+NEW_UNTIL = 0.9  # after this share of the compute, only configurations that have been tried get runs
 FINAL_SHARE, MIN_FINAL_SEEDS, MAX_FINAL_SEEDS = 0.05, 3, 10  # for scoring the winner
 NOISELESS_FINAL_SEEDS = 2
 CHECK_EVERY = 30  # while the seeds seem to make no difference, one run in so many checks that
