@@ -51,8 +51,8 @@ def readings(spellings: Sequence[str]) -> list[Array]:
     found = {order: read(order) for order in ("dmy", "mdy", "ymd")}
     fewest_failures = min(np.isnan(seconds).sum() for seconds in found.values())
     found = {order: seconds for order, seconds in found.items() if np.isnan(seconds).sum() == fewest_failures}
-    # 15/03/24 seldom means 2015. That reading counts only if it brings the dates closer together than the others do.
-    if "ymd" in found and _span(found["ymd"]) > min(map(_span, found.values())):
+    # 15/03/24 seldom means 2015. That reading counts only if it brings the dates closest together, or is monthly.
+    if "ymd" in found and _span(found["ymd"]) > min(map(_span, found.values())) and not _is_monthly(found["ymd"]):
         del found["ymd"]
     candidates = list(found.values())
     if _span(candidates[0]) > MAX_SHORT_YEARS_SPAN:
@@ -98,6 +98,11 @@ def _as_iso(fields: list[str], clock: str, order: str, century_from: int) -> str
 def _seconds(texts: "pd.Series | list[str | None]", form: str) -> Array:
     times = pd.to_datetime(pd.Series(texts, dtype=object), format=form, utc=True, errors="coerce")
     return np.array((times - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds(), float)
+
+
+def _is_monthly(seconds: Array) -> bool:
+    days = pd.to_datetime(seconds[~np.isnan(seconds)], unit="s")
+    return bool(days.is_month_start.all() or days.is_month_end.all())
 
 
 def _span(seconds: Array) -> float:

@@ -31,8 +31,13 @@ def test_months_quarters_and_time_zones():
 
 @pytest.mark.parametrize(
     "cells",
-    [["01/02/2024", "03/04/2024"], ["24/01/15", "24/01/28"], ["15/03/55", "15/03/75", "15/03/95"]],
-    ids=["day or month", "year first or last", "century"],
+    [
+        ["01/02/2024", "03/04/2024"],
+        ["24/01/15", "24/01/28"],
+        ["18/01/01", "24/02/01"],
+        ["15/03/55", "15/03/75", "15/03/95"],
+    ],
+    ids=["day or month", "year first or last", "monthly, year first", "century"],
 )
 def test_an_ambiguous_column_has_several_readings(cells):
     assert len(readings(cells)) > 1
