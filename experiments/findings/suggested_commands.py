@@ -69,9 +69,11 @@ class Commands:
     def _carried_whole(self, grid: Grid) -> dict[str, Any]:
         options = self.config["options"]
         whole = {name: value for name in CARRIED_WHOLE if (value := options[name.removeprefix(RUN_PREFIX)])}
-        if others := self.config.get("other_metrics"):
+        if others := self.config["other_metrics"]:
             first_minimizes = grid.get("minimize") == ["true"] or self.config["metric"]["minimize"]
-            whole["metric"] = [options["metric"], *(metric["name"] for metric in others)]
+            # Where we make the splits, a column is a split and a measure, and `metric` takes the measure.
+            names = [one["name"].split("_", 1)[-1] if "data" in self.config else one["title"] for one in others]
+            whole["metric"] = [options["metric"], *names]
             whole["minimize"] = [first_minimizes, *(metric["minimize"] for metric in others)]
         return whole
 

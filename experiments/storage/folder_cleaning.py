@@ -9,6 +9,7 @@ import pandas as pd
 
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.space import INACTIVE
+from experiments.core.trial import Trial
 from experiments.core.trial_folder import PARENT, files_in
 from experiments.storage.folder_reader import read_sweep
 from experiments.storage.safe_csv import from_csv
@@ -25,7 +26,7 @@ def losers_folders(root: Path) -> list[Path]:
     if not (root / PARENT).is_dir():
         return []
     with closing(TrialStore(root)) as store:
-        ended = {digest for digest, _, _ in store.finished()}
+        ended = {Trial({}, identity, identity["seed"]).digest for identity, _ in store.finished()}
     winners, judged, undecided = set(), set(), set()
     for folder in _saved_sweeps(root):
         sweep = read_sweep(folder)  # if it is damaged its winner is unknown, and this raises

@@ -2,14 +2,16 @@
 
 import shlex
 
+import pandas as pd
 import pytest
 
-from experiments import run_sweep
+from experiments.core.metric import Metric
 from experiments.core.space import INACTIVE
 from experiments.findings.suggested_commands import Commands
 from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
 from experiments.hydra.run_sweep_arguments import as_overrides
+from experiments.storage.sweep_config import sweep_config
 
 GRID = {"optim": ["sgd", "adam", "lion"], "lr": [1, 2], "momentum": [0.5, 0.9]}
 RULES = {
@@ -30,11 +32,12 @@ def suggest(request, tmp_path_factory):
     exec(SOURCE, names := {"run_sweep": lambda grid, **keys: as_overrides(grid, keys)})
     objective = names["train"] if request.param == "python" else f"{file}:train"
     keys = RULES | {"watch": [str(file), "$A"], "run.pick": "best"}
-    found = run_sweep(GRID, objective=objective, results=file.parent, n_jobs=1, report=False, seeds=1, **keys)
-    config = found._finished.report.sweep.config
+    objective, plan = plan_sweep(new_loader(), as_overrides(GRID, keys | {"objective": objective}), "")
+    objective.prepare(plan)
+    config = sweep_config(objective, plan, Metric("score", "score"), pd.DataFrame())
 
-    def planned(settings, changes, **options):
-        changed = config | {"options": config["options"] | options, "other_metrics": options.get("other_metrics")}
+    def planned(settings, changes, other_metrics=(), **options):
+        changed = config | {"options": config["options"] | options, "other_metrics": other_metrics}
         line = Commands(changed, config["objective"]["defaults"]).repeat(settings, changes)
         arguments = eval(line, names) if request.param == "python" else shlex.split(line)[4:]
         return plan_sweep(new_loader(), arguments, line)[1]
@@ -74,7 +77,7 @@ def test_rules_shrink_to_the_values_that_are_left(suggest, winner, changes, expe
 
 def test_the_run_keys_of_a_users_code_are_carried(suggest):
     keys = {"metric": "score", "require": {"ms": {"max": 5.0}}, "gpus": [0, 2], "per_gpu": 2}
-    plan = suggest(SGD, {}, other_metrics=[{"name": "ms", "minimize": True}], **keys)
+    plan = suggest(SGD, {}, other_metrics=[{"name": "ms", "title": "ms", "minimize": True}], **keys)
     options = plan.options
     assert (options.watch[1], options.pick, options.gpus, options.per_gpu) == ("$A", "best", (0, 2), 2)
     assert (options.metric, options.minimize, plan.other_metrics) == ("score", False, {"ms": True})

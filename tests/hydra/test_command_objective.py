@@ -3,6 +3,8 @@
 import pandas as pd
 import pytest
 
+from experiments.core.stderr import exit_on_error
+
 
 def test_a_launcher_runs_the_command_with_flags_that_are_not_ours(command, write, tmp_path):
     write("t.sh", 'test "$1 $2 $3" = "--help -m --" && echo acc=$5')
@@ -21,6 +23,6 @@ def test_a_launcher_runs_the_command_with_flags_that_are_not_ours(command, write
     ],
 )
 def test_refusals(command, capsys, keys, words):
-    with pytest.raises(SystemExit):
+    with pytest.raises(SystemExit), exit_on_error():
         command(f"{keys} -- sh t")
     assert words in capsys.readouterr().err

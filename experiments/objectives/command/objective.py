@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from experiments.core.metric import Metric
+from experiments.core.metric import SECONDS, Metric
 from experiments.core.plan import Plan
 from experiments.core.trainer import Trainer
 from experiments.core.trial import Result, Settings, Trial
@@ -63,7 +63,7 @@ class CommandObjective(SelfScoringObjective):
             scripts = [path.read_bytes() for path in self.hashed_files if path.suffix == ".py"]
             self.template = replace(self.template, options=declared_options(scripts))
         named = [options.metric, *plan.other_metrics, *(options.require or ()), options.test_metric]
-        self._names = tuple(dict.fromkeys(name for name in named if name and name != "seconds"))
+        self._names = tuple(dict.fromkeys(name for name in named if name and name != SECONDS))
         self._step_name = options.metric if options.metric in self._names else None
         if self.template.placeholders and "seed" not in self.template.placeholders and len(plan.seeds) > 1:
             self.notes.append("The command has no {seed}, so each seed ran the very same command.")
@@ -92,18 +92,17 @@ class CommandObjective(SelfScoringObjective):
         if not self._has_scored and not self.options.keep_going:
             for result in results:
                 self._refuse_if_hopeless(result.details)
+        if not (self.options.metric or self._ranked_score):  # a log's first number is seldom the one to rank on
+            names = next((result.scores for result in results if result.scores), ())
+            self._ranked_score = (
+                "score" if "score" in names else min(filter(is_score, names), key=preference, default=None)
+            )
         return super().metric(results)
 
     def config_entries(self, plan: Plan) -> dict[str, Any]:
         entries = super().config_entries(plan)
         entries["objective"]["command"] = list(self.command)
         return entries
-
-    def _choose_score(self, scores: dict[str, float]) -> str:
-        """A log's first number is seldom the one to rank on."""
-        if self.options.metric or "score" in scores or not (named_like_scores := list(filter(is_score, scores))):
-            return super()._choose_score(scores)
-        return min(named_like_scores, key=preference)
 
     def _identity(self, settings: Settings) -> dict[str, Any]:
         """`Trial.objective`. It depends on the settings only where they choose a file, as in configs/{model}.yaml."""

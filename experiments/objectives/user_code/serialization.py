@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
 from experiments.core.trial import Settings
@@ -56,7 +58,8 @@ class UserCode:
         self._given = objects
         swept = [value for values in plan.space.values.values() if isinstance(values, list) for value in values]
         for value in [*self._given.values(), *(value for value in swept if not is_plain(value))]:
-            self._placeholders[id(value)] = f"(object {fingerprint(value, self.snapshot)})"
+            name = f"{value.__name__} " if isinstance(value, np.ufunc) else ""  # they all have one fingerprint
+            self._placeholders[id(value)] = f"(object {name}{fingerprint(value, self.snapshot)})"
             self.objects[self._placeholders[id(value)]] = value
         code_fingerprint = fingerprint(self.import_path or self.target, self.snapshot)
         # No parameter can have a name in brackets.

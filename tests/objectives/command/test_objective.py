@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -49,8 +49,8 @@ def test_values_are_arguments_and_scores_come_from_the_output():
     script = 'printf "%s\\n" "$@" > "$MLP_SWEEP_TRIAL_DIR/args"; test $6 = 3 && echo bad lr && exit 7\n'
     write("train", f'#!/bin/sh\n{script}echo "loss=9 acc=$8"; echo "val_acc: 1$6"; echo "loss: $6.$8" >&2')
     text = "a b; touch $(echo x) *"
-    run = partial(sweep, {"lr": [1, 2, 3]}, command=["./train"], text=text, seeds=2, **{"params.gpus": 4})
-    found = run(metric="loss")
+    run = partial(sweep, command=["./train"], text=text, seeds=2, **{"params.gpus": 4})
+    found = run({"lr": [1, 2, 3]}, metric="loss")
     assert found.trials["loss"][:4].tolist() == [1.0, 1.1, 2.0, 2.1]
     assert found.trials["evidence"][4] == "exit status 7: bad lr"
     assert found.curves["loss"][:2].tolist() == [9, 1]
@@ -66,14 +66,15 @@ def test_values_are_arguments_and_scores_come_from_the_output():
     ]
     assert "val_acc: 11" in (found.folder / found.trials["log"][0]).read_text()
     assert found.best_params == {"lr": 1}
-    (suggested,) = re.findall(r"experiments.sweep -m (.*lr=.*)", str(found))[:1]
+
+    again = run({"lr": [1, 2]}, metric="val_acc")
+    assert (again.best_params, again._finished.n_trained) == ({"lr": 2}, 0)
+    suggested = re.search(r"experiments.sweep -m (.*lr=.*)", str(again))[1]
     assert suggested.endswith(" -- ./train")
     assert prepared(suggested)[1].configurations[0].items() >= {"text": text, "params.gpus": 4}.items()
-    again = sweep({"lr": [1, 2]}, command=["./train"], text=text, seeds=2, metric="val_acc", **{"params.gpus": 4})
-    assert (again.best_params, again._finished.n_trained) == ({"lr": 2}, 0)
 
 
-def test_the_digest_covers_the_code_that_a_command_reaches_and_no_more(monkeypatch):
+def test_the_digest_covers_the_code_that_a_command_reaches_and_no_more():
     files = {
         "run.sh": "python src/train.py",
         "src/train.py": "import model",
@@ -88,10 +89,16 @@ def test_the_digest_covers_the_code_that_a_command_reaches_and_no_more(monkeypat
     for name, text in files.items():
         write(name, text)
 
+    planned = cache(lambda line: prepared(line)[1])
+
+    def digests(line):
+        (objective := CommandObjective(line.partition(" -- ")[2].split())).prepare(planned(line))
+        return [trial.digest for trial in trials(objective, planned(line))]
+
     def changed_by(name, more="\nM = 2", line="size=a,b -- sh run.sh {size}.yaml --ini=flat.ini --out out.txt"):
-        before = trials(*prepared(line))
+        before = digests(line)
         write(name, Path(name).read_text() + more)
-        return [old.digest != new.digest for old, new in zip(before, trials(*prepared(line)), strict=True)]
+        return list(map(str.__ne__, before, digests(line)))
 
     for name in ("run.sh", "src/train.py", "src/experiments/layers.py", "flat.ini"):
         assert changed_by(name) == [True, True], name
