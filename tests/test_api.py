@@ -41,7 +41,7 @@ def test_a_key_that_does_not_apply_is_left_out(own):
 
 
 def test_a_search_and_a_sweep_without_a_winner(own):
-    found = own({"n": "interval(1,50)"}, objective=lambda n: n, search="random", budget=3)
+    found = own({"n": "int(interval(1,50))"}, objective=lambda n: n, search="random", budget=3)
     assert found.best_params == {"n": found.trials["params.n"].max()}
     assert type(found.best_params["n"]) is int
     assert own({"n": [1, 2]}, objective=lambda n: np.nan).best_params is None

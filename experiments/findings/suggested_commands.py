@@ -71,9 +71,7 @@ class Commands:
         whole = {name: value for name in CARRIED_WHOLE if (value := options[name.removeprefix(RUN_PREFIX)])}
         if others := self.config["other_metrics"]:
             first_minimizes = grid.get("minimize") == ["true"] or self.config["metric"]["minimize"]
-            # Where we make the splits, a column is a split and a measure, and `metric` takes the measure.
-            names = [one["name"].split("_", 1)[-1] if "data" in self.config else one["title"] for one in others]
-            whole["metric"] = [options["metric"], *names]
+            whole["metric"] = [options["metric"], *(metric["title"] for metric in others)]
             whole["minimize"] = [first_minimizes, *(metric["minimize"] for metric in others)]
         return whole
 
