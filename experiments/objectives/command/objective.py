@@ -51,6 +51,8 @@ class CommandObjective(SelfScoringObjective):
     def prepare(self, plan: Plan) -> list[str]:
         super().prepare(plan)
         options = plan.options
+        if plan.objects:
+            raise InputError(f"A command cannot be given an object as {next(iter(plan.objects))}. Give a file's path.")
         keys = dict.fromkeys([*plan.space.values, *(key for settings in plan.configurations for key in settings)])
         self.template = Template(
             self.command, [parameter_of(key) for key in keys if key not in plan.space.config_groups]
@@ -135,7 +137,7 @@ class CommandObjective(SelfScoringObjective):
                 + (seen if names else f"Let it print a line such as {wanted or 'score'}=0.91, or a JSON object.")
             )
         if not self.template.placeholders and (rejection := next(filter(REJECTS_SEED.search, last_lines), None)):
-            placed = " ".join(f"--{name} {{{name}}}" for name in self.template.names)
+            placed = " ".join(f"{self.template.option(name).flag} {{{name}}}" for name in self.template.names)
             raise InputError(
                 f"{self.name} does not take --seed:\n  {rejection}\n"
                 "With placeholders it gets only those. Write {seed} where it takes a seed, if it does:\n"

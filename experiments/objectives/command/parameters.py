@@ -21,7 +21,7 @@ class CommandParameters(UserParameters):
         name = parameter_of(typed)
         if listed_name(typed) in RUN_KEYS or typed.startswith(RUN_PREFIX) or name in ("seed", "trial_dir"):
             return None
-        return f"params.{name}" if name in YIELDING_KEYS else key_of(name)
+        return f"params.{name}" if name in (*YIELDING_KEYS, "recipe") else key_of(name)
 
     def canonical(self, key: str, value: Any) -> Any:
         if not is_plain(value):

@@ -37,6 +37,9 @@ class Template:
     def placeholders(self) -> set[str]:
         return {name for word in self.words for name in self._placeholders(word)}
 
+    def option(self, name: str) -> Option:
+        return self.options.get(name, Option(f"--{name}"))
+
     def check(self) -> None:
         """Refuse a placeholder that has no key, and a key that would never reach the command."""
         known = [*self.names, *OURS]
@@ -58,7 +61,7 @@ class Template:
         words = self.own_words(values)
         if not self.placeholders:
             for name in (name for name in values if name != "trial_dir"):
-                words += self.options.get(name, Option(f"--{name}")).words(values[name])
+                words += self.option(name).words(values[name])
         return words
 
     def own_words(self, values: Mapping[str, Any]) -> list[str]:

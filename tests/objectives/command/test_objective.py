@@ -163,6 +163,7 @@ def test_a_command_that_does_not_fit_stops_the_sweep(script, words):
         ({"command": ["sh", "{rl}"], "lr": 1}, "no key fills"),
         ({"command": ["sh", "{seed}"], "lr": 1}, "never see lr"),
         ({"command": ["sh"], "lr": object()}, "cannot be an argument"),
+        ({"command": ["sh"], "data": ([[1]], [1])}, "object as data"),
         ({"command": ["sh"], "label": "y"}, "params.label"),
         ({"command": ["sh"], "pick": "top"}, "last"),
     ],
