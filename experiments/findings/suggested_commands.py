@@ -69,9 +69,9 @@ class Commands:
     def _carried_whole(self, grid: Grid) -> dict[str, Any]:
         options = self.config["options"]
         whole = {name: value for name in CARRIED_WHOLE if (value := options[name.removeprefix(RUN_PREFIX)])}
-        if others := self.config.get("other_metrics"):
+        if others := self.config["other_metrics"]:
             first_minimizes = grid.get("minimize") == ["true"] or self.config["metric"]["minimize"]
-            whole["metric"] = [options["metric"], *(metric["name"] for metric in others)]
+            whole["metric"] = [options["metric"], *(metric["title"] for metric in others)]
             whole["minimize"] = [first_minimizes, *(metric["minimize"] for metric in others)]
         return whole
 
