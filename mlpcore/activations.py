@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mlpcore import custom_activations
 from mlpcore.arrays import Array
 
 
@@ -40,20 +41,28 @@ SLOPES: dict[str, Callable[[Array, float], Array]] = {
 }
 
 
+def forward(name: str, sums: Array, leak: float) -> Array:
+    """Apply one of `FUNCTIONS`, or a user's activation that has this id, to (rows, nodes) pre-activations."""
+    return FUNCTIONS[name](sums, leak) if name in FUNCTIONS else custom_activations.loaded(name)(sums)
+
+
 def backward(name: str, out: Array, gradient: Array, leak: float, tanh_grad: str, sums: Array | None = None) -> Array:
     """Backpropagate a gradient through an activation function.
 
     Args:
-        name: the activation, one of `FUNCTIONS`.
+        name: the activation, as `forward` takes it.
         out: (rows, nodes) the layer's outputs.
         gradient: (rows, nodes) the gradient of the loss with respect to `out`.
         leak: the slope of leaky_relu below zero.
         tanh_grad: "exact" or "twice", as in `Spec`.
-        sums: (rows, nodes) the layer's pre-activations. Only silu needs them.
+        sums: (rows, nodes) the layer's pre-activations. Only silu and a user's activation need them.
 
     Returns:
         (rows, nodes) the gradient of the loss with respect to the pre-activations.
     """
+    if name not in FUNCTIONS:
+        assert sums is not None
+        return np.asarray(gradient * custom_activations.loaded(name).slope(sums))
     if name == "silu":  # silu is not monotonic, so its output does not determine its derivative
         assert sums is not None
         return np.asarray(gradient * (out + sigmoid(sums) * (1 - out)))

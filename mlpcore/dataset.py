@@ -131,6 +131,7 @@ def prepare(
     image_shape: tuple[int, ...] | None = None,
     held: Array | None = None,
     training: Array | None = None,
+    train_rows: int | None = None,
 ) -> Dataset:
     """Split rows into train, validation and test sets, and scale them.
 
@@ -147,6 +148,7 @@ def prepare(
         image_shape: (height, width) or (height, width, channels) if each row is a flattened image.
         held: (rows - n_test,) a mask of the validation rows. If it is given, `val` is ignored.
         training: (rows - n_test,) a mask of the rows that may be trained on. By default, all that are not held out.
+        train_rows: train on only this many of those rows, which `subsample` chooses.
 
     Returns:
         The data in the form that `training.train` takes.
@@ -168,6 +170,9 @@ def prepare(
         raise InputError(f"training must be true or false for each of {n_fit:,} rows, and leave some to train on.")
     trained = ~held if training is None else training & ~held
     rows = {"train": np.flatnonzero(trained), "val": np.flatnonzero(held), "test": np.arange(n_fit, len(raw))}
+    if train_rows is not None:
+        strata = labels[rows["train"]] if n_classes else np.zeros(len(rows["train"]), int)
+        rows["train"] = rows["train"][subsample(strata, train_rows)]
     scaling = Scaling.fit(inputs, raw, rows["train"], images=image_shape is not None)
     if not n_classes:
         targets = labels[rows["train"]].astype(np.float64)
@@ -193,6 +198,35 @@ def prepare(
 
     splits = {name: Examples(scaled(chosen), labels[chosen]) for name, chosen in rows.items() if len(chosen)}
     return Dataset(splits, probe, scaling, n_features, n_classes, image_shape)
+
+
+def subsample(labels: Array, n_rows: int) -> Array:
+    """Choose a stratified sample that has every class. A larger sample of the same labels holds each smaller one.
+
+    Args:
+        labels: (rows,) the class index of each row.
+        n_rows: the size of the sample.
+
+    Returns:
+        (n_rows,) row indices, in ascending order.
+
+    Example:
+        >>> labels = np.array([0] * 80 + [1] * 20)
+        >>> np.bincount(labels[subsample(labels, 10)]).tolist()
+        [8, 2]
+    """
+    counts = np.bincount(labels)
+    if not (fewest := np.count_nonzero(counts)) <= n_rows <= len(labels):
+        raise InputError(
+            f"train_rows={n_rows} is not allowed, since there are {len(labels):,} training rows"
+            f"{f' in {fewest:,} classes' if fewest > 1 else ''}.\n"
+            f"It takes {fewest:,} to {len(labels):,} here, or null for all of them."
+        )
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    # A row's turn is the share of its class that comes before it, so all classes fill at the same pace.
+    turns = np.concatenate([np.arange(count) / count for count in counts if count])
+    return np.sort(by_class[np.argsort(turns, kind="stable")[:n_rows]])
 
 
 def hold_out(labels: Array, share: float) -> Array:

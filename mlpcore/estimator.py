@@ -57,6 +57,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         min_rows: int = Spec.min_rows,
         keep_best: bool = Spec.keep_best,
         metric: str | None = None,
+        train_rows: int | None = Spec.train_rows,
+        monitor: bool = Spec.monitor,
     ) -> None:
         # scikit-learn finds the parameters in this signature, and requires each to be stored unchanged.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
@@ -84,6 +86,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             inputs="standard" if spec.inputs == "auto" else spec.inputs,
             dtype=spec.dtype,
             image_shape=None if spec.augment == "none" else (side, side),
+            train_rows=spec.train_rows,
         )
         if class_weights is not None:
             data = data.weighted(class_weights)

@@ -8,6 +8,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from mlpcore import __version__
+from mlpcore.errors import InputError
 from mlpcore.model import Member, Model
 from mlpcore.scaling import FAR, Scaling
 
@@ -50,6 +51,11 @@ def to_onnx(model: Model, features: list[str] | None = None, dtype: str = "float
         names or regression values. A classifier also has the output `probabilities`, (rows, classes). The metadata
         holds the class names, feature names and image shape as JSON, where there are any.
     """
+    if custom := model.network.spec.custom_activations:
+        raise InputError(
+            f"This network uses your own activation {custom[0].partition('@')[0]}, and ONNX cannot hold Python code.\n"
+            "Use mlp-sweep predict with --act, or train with a built-in activation."
+        )
     graph = _Graph()
     raw = graph.cast("features", "float64")
     member_outputs = [_outputs(graph, member, raw) for member in model.members]

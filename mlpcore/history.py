@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from mlpcore.health import LayerHealth
+from mlpcore.health import LayerHealth, Snapshot
 
 
 @dataclass
@@ -18,6 +18,8 @@ class History:
         examples: the number of training examples seen, over all epochs.
         diverged: whether a loss or score became NaN or infinite.
         seconds: the time spent training, without scoring.
+        snapshots: the layers before training and, under `monitor`, at each point of the learning curve. Without it, a
+            network of `training.DEEP` hidden layers or more has one before and one after, and any other has none.
     """
 
     scores: dict[str, float] = field(default_factory=dict)
@@ -27,3 +29,4 @@ class History:
     examples: int = 0
     diverged: bool = False
     seconds: float = 0.0
+    snapshots: list[Snapshot] = field(default_factory=list)

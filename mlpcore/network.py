@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mlpcore.activations import FUNCTIONS
+from mlpcore import activations
 from mlpcore.arrays import Array
 from mlpcore.spec import Spec
 
@@ -57,7 +57,7 @@ class Network:
         passes = []
         for depth, (layer, name) in enumerate(zip(self.layers, self.spec.activations, strict=True)):
             sums = inputs @ layer[:-1] + layer[-1]
-            outputs = FUNCTIONS[name](sums, self.spec.leak)
+            outputs = activations.forward(name, sums, self.spec.leak)
             passes.append(Pass(inputs, sums, outputs))
             inputs = outputs * masks[depth] if depth < len(masks) else outputs
         return passes

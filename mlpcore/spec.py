@@ -1,10 +1,12 @@
 """The network's hyperparameters, each declared once with its default, valid values and help text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import Any
 
 from mlpcore import keys
+from mlpcore.custom_activations import is_custom
 from mlpcore.errors import InputError
 from mlpcore.keys import key, one_of
 
@@ -13,6 +15,13 @@ SCALED_INITS = ("uniform", "positive", "alternating", "normal", "constant")
 INITS = (*SCALED_INITS, "glorot", "he", "lecun", "minstd")
 LOSSES = ("half_sse", "sse", "mse", "cross_entropy")
 OPTIMIZERS = ("sgd", "momentum", "adam")
+
+
+def _activation(*words: str) -> keys.Rule:
+    """Make a rule that accepts any of `words`, or a user's own function."""
+    built_in = one_of(*words)
+    allowed = f"{built_in.allowed}, or FILE.py:NAME for your own"
+    return keys.Rule(allowed, lambda value: str(value) if is_custom(str(value)) else built_in.parse(value), words)
 
 
 @dataclass(frozen=True)
@@ -34,10 +43,10 @@ class Spec:
     """
 
     lr: float = key(0.2, keys.POSITIVE, "learning rate")
-    act: str = key("sigmoid", one_of(*ACTIVATIONS), "activation of the hidden layers")
+    act: str = key("sigmoid", _activation(*ACTIVATIONS), "activation of the hidden layers")
     out_act: str = key(
         "auto",
-        one_of("auto", *ACTIVATIONS, "softmax", "quarter"),
+        _activation("auto", *ACTIVATIONS, "softmax", "quarter"),
         "output activation; for classes, auto is softmax under cross_entropy, else act",
     )
     leak: float = key(0.25, keys.NOT_NEGATIVE, "slope of leaky_relu below zero")
@@ -81,6 +90,10 @@ class Spec:
         "an epoch goes round a smaller table until it has seen this many rows",
     )
     keep_best: bool = key(False, keys.SWITCH, "end with the weights of the epoch with the lowest validation loss")
+    train_rows: int | None = key(
+        None, keys.optional(keys.COUNT), "train on only this many of the training rows; sweep it for a learning curve"
+    )
+    monitor: bool = key(False, keys.SWITCH, "record and draw each layer's gradient, and its dead and saturated units")
 
     def __post_init__(self) -> None:
         keys.canonicalise(self)
@@ -113,6 +126,18 @@ class Spec:
     def activations(self) -> tuple[str, ...]:
         """The activation of each layer, the output layer last."""
         return (self.act,) * len(self.hidden) + (self.output_activation,)
+
+    @property
+    def custom_activations(self) -> list[str]:
+        """Those of `activations` that are a user's own. Only the numpy engine can run them."""
+        return [name for name in dict.fromkeys(self.activations) if is_custom(name)]
+
+    def with_activations(self, rename: Callable[[str], str]) -> "Spec":
+        """Return these settings with each of `custom_activations` renamed, and with the engine that they need."""
+        if not (names := {name: rename(name) for name in self.custom_activations}):
+            return self
+        act, out_act = (names.get(name, name) for name in (self.act, self.out_act))
+        return replace(self, act=act, out_act=out_act, engine="numpy")
 
     def for_regression(self) -> "Spec":
         """Adapt these settings to a numeric target: one linear output, and a squared loss.

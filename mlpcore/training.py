@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mlpcore import augment, health, losses, metrics, optimizers
+from mlpcore import augment, custom_activations, health, losses, metrics, optimizers
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, Examples, SparseRows, hold_out
 from mlpcore.engine import Engine, Tally
@@ -22,6 +22,7 @@ from mlpcore.spec import Spec
 
 POINTS_IN_ONE_EPOCH = 10  # points on the learning curve of a one-epoch run; a longer run has one for each epoch
 CURVE_ROWS = 1000  # the sample of training rows for the curve of a metric that cannot be a running mean, such as auc
+DEEP = 3  # from this many hidden layers on, gradients are measured even without `monitor`
 # These limits keep a call to the engine to a fraction of a second, so that Ctrl-C is noticed, and to little memory.
 _MAX_WORK_PER_CALL = 10**9  # rows times parameters
 _MAX_CELLS_PER_CALL = 2**22  # rows times the widest layer
@@ -62,6 +63,7 @@ def train(
     metric = metrics.choose(metric, regression=not data.n_classes)
     if not data.n_classes:
         spec = spec.for_regression()
+    spec = spec.with_activations(custom_activations.load)
     if (spec.patience or spec.keep_best) and "val" not in data.splits:
         raise InputError("patience and keep_best watch validation rows, and this data has none. Hold some out.")
     if spec.class_weight == "balanced":
@@ -103,10 +105,15 @@ class _Run:
         self.last_scored: dict[str, dict[str, float]] = {}  # each split's scores at the curve's latest point
 
     def run(self) -> tuple[Network, History]:
-        history = self.history
+        history, monitor = self.history, self.spec.monitor
+        is_deep = len(self.spec.hidden) >= DEEP
+        if monitor or is_deep:
+            self._take_snapshot()
         kept = self._train_epochs()
         if history.diverged:
             return kept, history
+        if is_deep and not monitor:
+            self._take_snapshot()
         # The curve's latest scores can be reused only if the latest weights are the ones that are kept.
         known = self.last_scored if kept is self.engine.network else {}
         for layer, kept_layer in zip(self.engine.network.layers, kept.layers, strict=True):
@@ -166,7 +173,12 @@ class _Run:
                 return
             for name, value in {"examples": history.examples, **point}.items():
                 history.curve.setdefault(name, []).append(value)
+            if spec.monitor:
+                self._take_snapshot()
             self.on_point(history)
+
+    def _take_snapshot(self) -> None:
+        self.history.snapshots.append(health.snapshot(self.engine.network, self.data.probe, self.history.examples))
 
     def _order(self) -> Array:
         """Return one epoch's row indices: each row once, or several passes over the rows to reach `min_rows`."""

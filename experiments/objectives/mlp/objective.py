@@ -15,9 +15,10 @@ from experiments.objectives.mlp.classification_diagnosis import Diagnosis, diagn
 from experiments.objectives.mlp.parameters import MlpParameters
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
 from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, history_of
-from experiments.objectives.mlp.validation import checked_data
+from experiments.objectives.mlp.validation import checked_data, custom_activations_of
 from experiments.objectives.supervised.objective import SupervisedObjective
 from mlpcore import NUMERICS
+from mlpcore.custom_activations import Source, loaded
 from mlpcore.errors import InputError
 from mlpcore.metrics import LOWER_IS_BETTER
 from mlpcore.scaling import Scaling
@@ -32,18 +33,20 @@ class MlpObjective(SupervisedObjective):
     def __init__(self) -> None:
         self._scalings: dict[Hashable, Scaling] = {}  # by trainer id. Under `folds`, each seed has its own instead
         self._guessing: dict[Hashable, tuple[float, float]] = {}  # by configuration, the accuracy and loss of guessing
+        self._sources: dict[str, Source] = {}  # the user's own activations, by FILE.py:NAME
 
     def prepare(self, plan: Plan) -> list[str]:
+        notes = [self._load_activation(name) for name in custom_activations_of(plan)]
         self.data = checked_data(plan)
         self.always_measured = ("loss", "rmse" if self.data.regression else "acc")
         measures = dict.fromkeys([*self.always_measured, self.data.measure])
         self.curve_columns = [f"{split}_{measure}" for split in ("train", "val", "test") for measure in measures]
         Scoring.of(self, plan, [])  # it refuses a score that the network does not measure
-        return self.data.describe()
+        return [*self.data.describe(), *notes]
 
     def spec(self, settings: Settings) -> Spec:
         """The network that the settings mean on this data: inputs=auto is resolved, and a regression's keys are set."""
-        spec = Spec(**settings)
+        spec = Spec(**settings).with_activations(lambda name: self._sources[name].id)
         if spec.inputs == "auto":
             is_images = self.data.sources[settings["data"]].image_shape
             spec = replace(spec, inputs="binary" if spec.data == "mnist" else "unit" if is_images else "standard")
@@ -68,14 +71,15 @@ class MlpObjective(SupervisedObjective):
         return () if trial.parameters.get("engine") == "numpy" else PRELOADS
 
     def trainer_id(self, trial: Trial) -> Hashable:
-        return tuple(trial.parameters.get(key) for key in ("data", "inputs", "val", "dtype"))
+        return tuple(trial.parameters.get(key) for key in ("data", "inputs", "val", "dtype", "train_rows"))
 
     def trainer(self, trial: Trial) -> Trainer:
+        activations = tuple(self._sources.values())
         if self.data.options.folds:
-            return MlpTrainer(self._folds(trial), self.data.measure)
+            return MlpTrainer(self._folds(trial), self.data.measure, activations)
         dataset = self._folds(trial).prepare(trial.seed)
         self._scalings[self.trainer_id(trial)] = dataset.scaling
-        return MlpTrainer(dataset, self.data.measure)
+        return MlpTrainer(dataset, self.data.measure, activations)
 
     def scaling(self, trial: Trial) -> Scaling:
         """The scaling of the inputs that the trial's network learnt with."""
@@ -95,6 +99,7 @@ class MlpObjective(SupervisedObjective):
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         diagnosis = self._diagnosis(row.settings, result)
         return {
+            **({"engine": "numpy"} if self._sources and Spec(**row.settings).custom_activations else {}),
             **self.data.columns(row.trial.seed, result, self.always_measured),
             "seconds": round(result.seconds, 5),
             "diagnosis": diagnosis.cause,
@@ -111,11 +116,18 @@ class MlpObjective(SupervisedObjective):
             "versions": {"numerics": NUMERICS, "numba": version("numba")},
         }
 
+    def _load_activation(self, name: str) -> str:
+        """Run and check FILE.py:NAME. Returns a note on how it will be trained."""
+        source = self._sources[name] = Source.read(name)
+        slope = "its own slope, which was checked" if loaded(source.load()).given_slope else "a numerical slope"
+        return f"{name} trains on the numpy engine, with {slope}. That engine is slow for a small batch."
+
     def _folds(self, trial: Trial) -> Folds:
         spec = Spec(**trial.parameters)
         source = self.data.with_fingerprint(spec.data)
         arguments: dict[str, Any] = {"n_classes": len(source.classes), "n_test": source.n_test}
         arguments |= {"inputs": spec.inputs, "dtype": spec.dtype, "image_shape": source.image_shape}
+        arguments["train_rows"] = spec.train_rows
         return Folds(source.raw, source.labels, self.data.splitter(source, spec.val), arguments)
 
     def _diagnosis(self, settings: Settings, result: Result) -> Diagnosis:

@@ -21,7 +21,7 @@ class MlpParameters(Parameters):
         return keys.canonical(NETWORK_KEYS[key], value)
 
     def is_integer(self, key: str) -> bool:
-        return key in ("hidden", "epochs", "batch", "patience")
+        return key in ("hidden", "epochs", "batch", "patience", "train_rows")
 
     def complete(self, values: Settings) -> Settings:
         return vars(Spec(**values))

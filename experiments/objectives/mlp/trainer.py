@@ -12,8 +12,9 @@ from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.data.splits import Splitter
 from mlpcore.arrays import Array
+from mlpcore.custom_activations import Source
 from mlpcore.dataset import Dataset, prepare
-from mlpcore.health import LayerHealth
+from mlpcore.health import LayerHealth, Snapshot
 from mlpcore.history import History
 from mlpcore.spec import Spec
 from mlpcore.training import train
@@ -62,14 +63,16 @@ class MlpTrainer(Trainer):
     Attributes:
         data: one dataset for every seed, or the rows from which each seed's fold is made.
         metric: the metric without its split, such as `auc`.
+        activations: the code of the user's own activations, which the trials name by their ids.
     """
 
     libraries = ("mlpcore", "numba", "numpy", "scipy")
     data: Dataset | Folds
     metric: str | None = None
+    activations: tuple[Source, ...] = ()
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
-        spec, dataset = Spec(**trial.parameters), self._dataset(trial)
+        spec, dataset = self._spec(trial), self._dataset(trial)
         # BLAS gets one thread: the workers already fill the cores, and no result may depend on a thread count.
         try:
             with _blas().limit(limits=1), _announcing_compilation(spec.engine, context):
@@ -81,17 +84,24 @@ class MlpTrainer(Trainer):
         if not dataset.n_classes:
             history = _unless_blown_up(history, BLOWN_UP * dataset.scaling.target_spread)
         details = {name: getattr(history, name) for name in ("health_before", "health_after", "examples")}
+        if history.snapshots:
+            details["snapshots"] = history.snapshots
         result = Result(history.scores, history.curve, details, history.seconds)
         return FinishedTrial(trial, result, tuple(network.layers))
 
     def warm_up(self, trial: Trial, context: TrialContext) -> None:
         """Compile the kernel or load it from the cache, by training for one epoch on a few rows."""
-        spec = replace(Spec(**trial.parameters), epochs=1, patience=None, keep_best=False)
+        spec = replace(self._spec(trial), epochs=1, patience=None, keep_best=False)
         dataset = self._dataset(trial)
         with _announcing_compilation(spec.engine, context):
             train(spec, replace(dataset, splits={"train": dataset.probe}), 0, 1)
         if self.metric not in ("acc", "rmse"):
             import sklearn.metrics  # noqa: F401  (slow to import, and only the other metrics need it)
+
+    def _spec(self, trial: Trial) -> Spec:
+        for source in self.activations:
+            source.load()
+        return Spec(**trial.parameters)
 
     def _dataset(self, trial: Trial) -> Dataset:
         return self.data.cached(trial.seed) if isinstance(self.data, Folds) else self.data
@@ -112,8 +122,13 @@ def history_of(result: Result) -> History:
     before, after = (
         [LayerHealth(*layer) for layer in result.details[name]] for name in ("health_before", "health_after")
     )
-    examples = result.details["examples"]
-    return History(result.scores, result.curve, before, after, examples, not result.scores, result.seconds)
+    examples, diverged = result.details["examples"], not result.scores
+    return History(result.scores, result.curve, before, after, examples, diverged, result.seconds, snapshots_of(result))
+
+
+def snapshots_of(result: Result) -> list[Snapshot]:
+    """Empty if the trial took none, or was stored by a release that did not measure them."""
+    return [Snapshot(*snapshot) for snapshot in result.details.get("snapshots", ())]
 
 
 def _unless_blown_up(history: History, limit: float) -> History:

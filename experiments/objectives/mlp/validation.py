@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from experiments.core.limits import check_memory
 from experiments.core.plan import Plan
 from experiments.executors.local.pool import n_workers
 from experiments.objectives.supervised.data import SupervisedData
+from mlpcore.custom_activations import ID, is_custom
+from mlpcore.dataset import subsample
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.scaling import ROBUST, most_inputs
@@ -25,6 +29,7 @@ def checked_data(plan: Plan) -> SupervisedData:
     if data.regression:
         for spec in specs:
             spec.for_regression()  # raises if a key has a value that is only for classification
+    _check_train_rows(plan, specs, data)
     local_workers = min(len(specs) * len(plan.seeds), n_workers(options.n_jobs))
     workers = 1 if options.scheduler else local_workers
     for spec in _one_of_each_size(specs):
@@ -42,6 +47,31 @@ def checked_data(plan: Plan) -> SupervisedData:
         check_memory(n_bytes, spec.data, "Use fewer rows.")
         _check_network_memory(spec, n_inputs, len(source.classes), len(source.raw), workers)
     return data
+
+
+def custom_activations_of(plan: Plan) -> list[str]:
+    """Each FILE.py:NAME that the plan uses. Raises InputError if it also asks for the compiled engine there."""
+    given = [settings[key] for settings in plan.configurations for key in ("act", "out_act")]
+    names = [name for name in dict.fromkeys(given) if is_custom(name)]
+    if ids := [name for name in names if ID.fullmatch(name)]:
+        raise InputError(f"{ids[0]} does not say where its code is. Give the activation as FILE.py:NAME.")
+    if names and "engine" in {*plan.overridden, *plan.space.values}:
+        specs = (Spec(**settings) for settings in plan.configurations)
+        if any(spec.engine == "compiled" and spec.custom_activations for spec in specs):
+            raise InputError(f"engine=compiled cannot run {names[0]}. Leave engine out, and numpy is used for it.")
+    return names
+
+
+def _check_train_rows(plan: Plan, specs: list[Spec], data: SupervisedData) -> None:
+    sizes = {(spec.data, spec.val, spec.train_rows) for spec in specs if spec.train_rows}
+    if sizes and plan.options.baselines:
+        raise InputError("The baselines would get more rows than train_rows gives the network. Add baselines=false.")
+    for name, val, train_rows in sorted(sizes):
+        source = data.sources[name]
+        strata = source.labels[: source.n_fit] if source.classes else np.zeros(source.n_fit, int)
+        splitter = data.splitter(source, val)
+        folds = (strata[splitter.training(seed)] for seed in range(plan.options.folds or 1))
+        subsample(min(folds, key=len), train_rows)  # it refuses a size that these rows cannot give
 
 
 def _one_of_each_size(specs: list[Spec]) -> Iterable[Spec]:
