@@ -23,9 +23,8 @@ def _figures_if_same(manifest: Path, files: Files) -> Files:
     if any((folder / name).read_bytes() != files[name] for name in ("config.yaml", *files)):
         return {}
     names = set(manifest.read_text(encoding="utf-8").splitlines())
-    paths = {
-        path.relative_to(folder).as_posix(): path for path in (folder / "report.html", *folder.glob("plots/*.png"))
-    }
+    ours = [path for path in folder.glob("plots/*") if f"plots/{path.name}" in names]
+    paths = {path.relative_to(folder).as_posix(): path for path in (folder / "report.html", *ours)}
     code = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("reporting/html/templates/**/*.*")]
     newest = max(path.stat().st_mtime_ns for path in (*paths.values(), *code))
     if names != {*files, *paths} or newest > manifest.stat().st_mtime_ns:

@@ -12,9 +12,11 @@ from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.lost_trials import mean_text
 from experiments.findings.range_extension import RangeEdge
+from experiments.objectives.mlp.gradient_diagnosis import CAUSES as GRADIENT_FAULTS
 from experiments.objectives.mlp.remedies import Remedy, remedies_for
 from experiments.objectives.mlp.study_answers import answer
 from experiments.objectives.supervised.advisor import SupervisedAdvisor
+from mlpcore.custom_activations import is_custom
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
@@ -22,6 +24,8 @@ from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
 SYMPTOMS = {
     "collapses": "collapses on some seeds",
     "diverged": "diverged",
+    "vanishing_gradients": "had vanishing gradients",
+    "exploding_gradients": "had exploding gradients",
     "dead_units": "had dead units",
     "saturated": "saturated",
     "identical_units": "had identical units",
@@ -85,6 +89,18 @@ class MlpAdvisor(SupervisedAdvisor):
                 remedy, command = "The remedy is the one above.", None
             offered.add(command)
             yield Finding("Why", f"{text} {remedy}", command)
+
+    def next_steps(self, comparisons: pd.DataFrame, credited: list[str]) -> Iterator[Finding]:
+        # If even the winner's gradients are at fault, only their remedy is worth running.
+        if self.diagnoses()[self.runs.ranking[0]][0] not in GRADIENT_FAULTS:
+            yield from super().next_steps(comparisons, credited)
+
+    def settings_of(self, trial: pd.Series) -> dict[str, str]:
+        settings = super().settings_of(trial)
+        chose_engine_itself = is_custom(settings["act"]) or is_custom(settings["out_act"])
+        if chose_engine_itself and "engine" not in self.config["overridden"]:
+            settings["engine"] = DEFAULTS["engine"]
+        return settings
 
     def can_extend_to(self, key: str, value: float, edge: RangeEdge) -> bool:
         patience_sets_length = key == "epochs" and self.winner_settings["patience"] != "null"

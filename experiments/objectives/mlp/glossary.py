@@ -13,6 +13,8 @@ KEYS |= {
 DIAGNOSES = {
     "healthy": "No fault of training was found. A larger network may still do better.",
     "collapses": "It does well on some seeds, and falls far short on others.",
+    "vanishing_gradients": "The gradient shrinks on its way back through the layers, so the first ones hardly learn.",
+    "exploding_gradients": "The gradient grows on its way back through the layers, so updates wreck the first ones.",
     "identical_units": "Hidden nodes have the same weights, so they all learn the same thing.",
     "dead_units": "ReLU nodes never fire, so no error flows back through them.",
     "saturated": "Nodes sit where their activation is flat, so they hardly learn.",

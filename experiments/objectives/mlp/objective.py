@@ -12,6 +12,7 @@ from experiments.core.scoring import Scoring
 from experiments.core.trainer import Trainer
 from experiments.core.trial import Result, Settings, Trial, TrialRow
 from experiments.objectives.mlp.classification_diagnosis import Diagnosis, diagnose, guessing_loss
+from experiments.objectives.mlp.gradient_diagnosis import with_gradients
 from experiments.objectives.mlp.parameters import MlpParameters
 from experiments.objectives.mlp.regression_diagnosis import diagnose_regression
 from experiments.objectives.mlp.trainer import PRELOADS, Folds, MlpTrainer, history_of
@@ -135,10 +136,11 @@ class MlpObjective(SupervisedObjective):
             return Diagnosis("", "", result.error or "")
         source = self.data.sources[settings["data"]]
         n_held_out = self.data.n_validating(source, settings["val"]) or source.n_test
+        history = history_of(result)
         if self.data.regression:
-            return diagnose_regression(history_of(result), n_held_out, source.spread)
+            return with_gradients(diagnose_regression(history, n_held_out, source.spread), history)
         configuration = tuple(settings.values())
         if configuration not in self._guessing:
             accuracy = source.counts.max() / source.n_fit
             self._guessing[configuration] = accuracy, guessing_loss(Spec(**settings), source.counts)
-        return diagnose(history_of(result), n_held_out, *self._guessing[configuration])
+        return with_gradients(diagnose(history, n_held_out, *self._guessing[configuration]), history)

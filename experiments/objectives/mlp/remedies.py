@@ -9,6 +9,8 @@ from mlpcore.spec import SCALED_INITS
 
 FLAT_AT_START = 5  # if a smaller percentage was saturated before training, the starting weights are not to blame
 SATURATED_AT_START = re.compile(r"(\d+)% at the start")  # finds that percentage in a diagnosis's evidence
+# The starting weights under which an activation passes a gradient on at about its own size. A sigmoid has none.
+STEADY_INITS = {"relu": "he", "leaky_relu": "he", "silu": "he", "tanh": "glorot", "identity": "glorot"}
 
 
 class Remedy(NamedTuple):
@@ -47,6 +49,8 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
         return Remedy("a lower rate", "lr", -1, {"lr": _times(start, *factors)})
 
     match cause:
+        case "vanishing_gradients" | "exploding_gradients":
+            return [_steady_gradients(settings, regression), *scale_inputs]
         case "dead_units" if layer == "output layer":
             is_sgd = settings["optimizer"] == "sgd"
             rates = ["0.001", "0.003", "0.01", "0.03", "0.1"] if is_sgd else _times(rate, 0.1, 0.3, 1)
@@ -70,6 +74,9 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
                 Remedy("more epochs", "epochs", 1, longer),
                 Remedy("a higher rate", "lr", 1, {"lr": _times(rate, 1, 5)}),
             ]
+        case "overfit" if settings["train_rows"] != "null":
+            rows = [settings["train_rows"], "null"]
+            return [Remedy("all the training rows", "train_rows", 1, {"train_rows": rows})]
         case "overfit":
             decay, dropout = float(settings["weight_decay"]), float(settings["dropout"])
             decays = _times(decay, 1, 4) if decay else ["0", "0.1"]
@@ -83,6 +90,22 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
             if settings["schedule"] == "constant":
                 remedies.append(Remedy("a falling rate", "schedule", 0, {"schedule": ["constant", "cosine"]}))
             return remedies
+
+
+def _steady_gradients(settings: dict[str, str], regression: bool) -> Remedy:
+    """An activation and starting weights that keep the gradient's size from layer to layer, at rates that suit them."""
+    sgd_rate = 0.03 if int(settings["batch"]) >= 8 else 0.003
+    rate = {"sgd": sgd_rate, "momentum": sgd_rate / 10, "adam": 0.001}[settings["optimizer"]]
+    changes = {"lr": _times(rate, 1 / 3, 1, 10 / 3)}
+    if not regression:  # under a squared loss, the outputs would be ReLUs too
+        changes |= {"loss": ["cross_entropy"], "out_act": ["auto"], "target": ["onehot"]}
+    suited_init = STEADY_INITS.get(settings["act"], settings["init"])
+    if settings["init"] != suited_init:
+        return Remedy("weights scaled to the layer", "init", 0, {"init": [suited_init]} | changes)
+    if settings["act"] != "relu":
+        return Remedy("ReLU with He's starting weights", "act", 0, {"act": ["relu"], "init": ["he"]} | changes)
+    widest = max(re.findall(r"\d+", settings["hidden"]), key=int)
+    return Remedy("two hidden layers", "hidden", 0, {"hidden": [f"[{widest},{widest}]"]} | changes)
 
 
 def _times(rate: float, *factors: float) -> list[str]:

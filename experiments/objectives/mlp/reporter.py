@@ -11,6 +11,7 @@ from experiments.findings.report import Report
 from experiments.objectives.mlp.advisor import MlpAdvisor
 from experiments.objectives.mlp.best_model import best_model_files
 from experiments.objectives.mlp.glossary import TERMS
+from experiments.objectives.mlp.layer_table import layer_files
 from experiments.objectives.mlp.objective import MlpObjective
 from experiments.objectives.reporter import Reporter
 from experiments.reporting.ranking_table import Table
@@ -26,12 +27,15 @@ class MlpReporter(Reporter):
 
     def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner) -> Files:
         assert isinstance(objective, MlpObjective)
-        return best_model_files(objective, runs, rows, runner)
+        return best_model_files(objective, runs, rows, runner) | layer_files(runs, rows, runner.results)
 
     def figures(self, report: Report) -> "Iterable[Drawing]":
-        from experiments.objectives.mlp.figures import winner_figures  # matplotlib is slow to import
+        # matplotlib is slow to import.
+        from experiments.objectives.mlp.figures import winner_figures
+        from experiments.objectives.mlp.training_figures import training_figures
 
-        return winner_figures(report)
+        yield from training_figures(report)
+        yield from winner_figures(report)
 
     def tables(self, report: Report) -> Iterable[Table]:
         from experiments.objectives.mlp.figures import winner_tables  # matplotlib is slow to import

@@ -1,12 +1,14 @@
 """The answers to the questions of the studies in conf/study, computed from their trials."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from experiments.analysis.key_effects import total_shares, tuned_costs
 from experiments.analysis.runs import Runs
 from experiments.analysis.variance_shares import variance_shares
-from experiments.core.formatting import listed
+from experiments.core.formatting import counted, listed
 from experiments.findings.gap_formatting import format_gap
 from mlpcore.arrays import Array
 
@@ -139,10 +141,7 @@ def _activation(study: StudyResults) -> str:
 
 def _all_four(study: StudyResults) -> str:
     runs = study.runs
-    share = variance_shares(runs).shares.set_index("term")["share"]
-    # A term such as "lr:act" is an interaction, and counts for each of its keys.
-    overall = {key: sum(part for term, part in share.items() if key in term.split(":")) for key in runs.varied}
-    tuned = {key: study.spread({key: value} for value in study.values(key)) for key in runs.varied}
+    overall, tuned = total_shares(runs, variance_shares(runs)), tuned_costs(runs)
     top_overall = max(overall, key=overall.__getitem__)
     by_cost = sorted(tuned, key=tuned.__getitem__, reverse=True)
     costs = listed(f"{format_gap(runs, tuned[key])} for {key}" for key in by_cost)
@@ -165,6 +164,7 @@ def _dying_relu(study: StudyResults) -> str:
         return listed(f"{(dead & own).sum()} of {own.sum()} trials from init={init}" for init, own in starts.items())
 
     worst, best = study.ranked("init")[-1], study.ranked("init")[0]
+    is_drawn = "monitor" in table and (table["monitor"] == "true").any()
     return (
         f"Where the outputs are ReLUs too, units die in {died(relu & on_outputs)}. "
         f"With ReLU in the hidden layer alone, they die in {died(relu & ~on_outputs)}. "
@@ -172,6 +172,7 @@ def _dying_relu(study: StudyResults) -> str:
         f"From init={worst} ReLU reaches {study.score({'act': 'relu', 'init': worst})} at best; "
         f"a leak makes that {study.score({'act': 'leaky_relu', 'init': worst})}, "
         f"and init={best} makes it {study.score({'act': 'relu', 'init': best})}."
+        f"{'' if is_drawn else ' To draw the dead units during training, add monitor=true.'}"
     )
 
 
@@ -214,6 +215,48 @@ def _tanh_slope(study: StudyResults) -> str:
     return f"The wrong slope {listed(cases)}."
 
 
+def _depth(study: StudyResults) -> str:
+    table, shapes = study.runs.table, study.values("hidden")
+    sentences = []
+    for act in study.values("act"):
+        cases = {shape: {"act": act, "hidden": shape} for shape in shapes}
+        best, deepest = max(shapes, key=lambda shape: study.mean(cases[shape])), shapes[-1]
+        text = f"With {act}, the best depth is {_layers(best)} ({study.score(cases[best])})"
+        if best != deepest:
+            is_worse = study.verdict(cases[best], cases[deepest]) == "better"
+            text += f", and {_layers(deepest)} is {'worse' if is_worse else 'not clearly worse'}"
+            text += f" ({study.score(cases[deepest])})"
+        own = table[table["act"] == act]
+        vanished = (own["diagnosis"] == "vanishing_gradients").groupby(own["hidden"], observed=True).mean() >= 0.5
+        if vanished.any():
+            sentences += [f"{text}.", f"Its gradients vanish at {listed(map(_layers, vanished.index[vanished]))}."]
+        else:
+            sentences += [f"{text}.", "No depth fails from vanishing gradients."]
+    return " ".join(sentences)
+
+
+def _layers(hidden: str) -> str:
+    return counted(len(re.findall(r"\d+", hidden)), "hidden layer")
+
+
+def _overfitting(study: StudyResults) -> str:
+    sizes = study.values("train_rows")
+    plain = {size: {"train_rows": size, "dropout": "0"} for size in sizes}
+    sentences = []
+    for size in (sizes[0], sizes[-1]):
+        gap = format_gap(study.runs, abs(study.mean(plain[size], "train_acc") - study.mean(plain[size])))
+        sentences.append(
+            f"Trained on {'all' if size == 'null' else size} rows, it gets {study.score(plain[size], 'train_acc')} "
+            f"of them right and {study.score(plain[size])} of unseen ones: a gap of {gap}."
+        )
+    rate = next(rate for rate in study.ranked("dropout") if rate != "0")
+    verdicts = {size: study.verdict(where | {"dropout": rate}, where) for size, where in plain.items()}
+    effects = {"helps": ("better",), "hurts": ("worse",), "makes no clear difference": ("equivalent", "unclear")}
+    sizes_where = {effect: [size for size in sizes if verdicts[size] in names] for effect, names in effects.items()}
+    cases = [f"{effect} at {listed(found)} rows" for effect, found in sizes_where.items() if found]
+    return " ".join([*sentences, f"A dropout of {rate} {'; it '.join(cases)}."])
+
+
 # Each question, with the function that answers it, and the keys that must be swept with any values that they must take.
 ANSWERS: dict[str | None, tuple[Callable[[StudyResults], str], dict[str, tuple[str, ...]]]] = {
     "How high or low can the learning rate go before it hurts?": (_learning_rate, {"lr": ()}),
@@ -233,6 +276,11 @@ ANSWERS: dict[str | None, tuple[Callable[[StudyResults], str], dict[str, tuple[s
     ),
     "Is an output for each class better than one output for the class number?": (_output_encoding, {"target": ()}),
     "Does a rate that falls during training beat a constant one?": (_schedule, {"schedule": ("constant",), "lr": ()}),
+    "Does a deeper network learn better, and when do its gradients vanish?": (_depth, {"act": (), "hidden": ()}),
+    "How much does a network overfit few rows, and do more rows or dropout help?": (
+        _overfitting,
+        {"train_rows": (), "dropout": ("0",)},
+    ),
     "Does taking tanh's slope wrongly, as the first article's program does, hurt or help?": (
         _tanh_slope,
         {"tanh_grad": (), "init": ()},

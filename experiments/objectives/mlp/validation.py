@@ -25,6 +25,8 @@ def checked_data(plan: Plan) -> SupervisedData:
     # A network that is too large even for the smallest data is refused before any file is read.
     largest = max(specs, key=lambda spec: spec.n_parameters(1, 2))
     _check_network_memory(largest, n_features=1, n_classes=2, n_rows=1, workers=1)
+    if options.across and any(spec.monitor for spec in specs):
+        raise InputError("monitor draws the networks of one problem, and across has several. Leave out one of the two.")
     data = SupervisedData(plan)
     if data.regression:
         for spec in specs:

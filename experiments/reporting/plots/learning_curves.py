@@ -1,6 +1,7 @@
 """The learning curves of the best configurations."""
 
 import math
+import re
 from collections import Counter
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from experiments.analysis.runs import Runs
@@ -16,10 +18,14 @@ from experiments.reporting.plots import style
 
 MAX_CURVES = 8
 DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
+THICK: dict[str, Any] = {"linewidth": 2}
+HELD_OUT = {"val": "validation", "test": "test"}
 
 
 def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure:
     """Draw a panel for the metric and, if it was recorded, one for the loss on the same split.
+
+    Where the same score was recorded on the training rows, it stands beside as a thin line.
 
     Args:
         runs: the ranked runs, from which `chosen_for_curves` picks the configurations to draw.
@@ -31,42 +37,66 @@ def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure
     loss = f"{split}_loss"
     if loss in curves:
         shown.setdefault(loss, loss.replace("val_", "validation ").replace("_", " "))
-    figure, panels = style.figure(11, 3.8, columns=len(shown))
+    has_training = any(_training_column(curves, column) for column in shown)
+    subject = f"Training and {HELD_OUT[split]} scores" if has_training else style.metric_title(runs.metric)
+    figure, panels = style.figure(11, 3.8, len(shown), f"{subject} during training")
     for panel, (column, title) in zip(panels, shown.items(), strict=True):
         draw_curves(panel, runs, curves, hue, column, title)
-    handles, labels = panels[0].get_legend_handles_labels()
-    if runs.varied and labels:
-        entry_width = max(map(len, labels)) + 8  # in characters, of which about 135 fit across the figure
-        legend_columns = max(1, min(4, 135 // entry_width))
-        figure.set_figheight(3.8 + 0.22 * math.ceil(len(labels) / legend_columns))
-        figure.legend(handles, labels, loc="outside lower center", ncols=legend_columns)
+    handles, labels = panels[0].get_legend_handles_labels() if runs.varied else ([], [])
+    add_legend(figure, handles, labels, split if has_training else None)
     return figure
+
+
+def add_legend(figure: Figure, handles: list[Any], labels: list[str], held_out: str | None = None) -> None:
+    """Put a legend below the figure. `held_out`, such as "val", adds the meaning of thick and thin lines."""
+    if held_out:
+        handles = [*handles, *(Line2D([], [], color=style.INK, **look) for look in (THICK, style.TRAINING_LINE))]
+        labels = [*labels, f" thick: {HELD_OUT[held_out]} rows", " thin: training rows"]
+    if labels:
+        entry_width = max(map(len, labels)) + 8  # in characters, of which about 12 fit in an inch
+        columns = max(1, min(5, int(12 * figure.get_figwidth()) // entry_width))
+        figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, handlelength=2.8)
+
+
+def line_styles(runs: Runs, drawn: list[int], hue: str | None) -> dict[int, dict[str, Any]]:
+    """The colour, the dash and the label of each configuration's line. Lines of one colour differ in their dash."""
+    colours = _colours(runs.table[hue], runs.configurations.loc[drawn, hue]) if hue else {}
+    used: Counter[str] = Counter()
+    looks = {}
+    for index in drawn:
+        value = runs.configurations[hue][index] if hue else ""
+        colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
+        looks[index] = {"color": colour, "linestyle": dash, "label": f" {style.shorten(runs.names[index], 70)}"}
+        used[value] += 1
+    return looks
 
 
 def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, column: str, title: str) -> None:
     """Draw `column` for each chosen configuration: the mean over seeds, in a band from the lowest to the highest."""
-    drawn = chosen_for_curves(runs, hue)
-    colours = _colours(runs.table[hue], runs.configurations.loc[drawn, hue]) if hue else {}
-    used: Counter[str] = Counter()  # lines of each colour so far, so that the next gets another dash
+    training = _training_column(curves, column)
     points = curves[curves["stage"] == "confirm"] if "stage" in curves else curves
     axis = "examples" if "examples" in curves else "epoch"
-    lowest, highest = np.inf, 0.0
-    for index in drawn:
+    lowest, highest, ends = np.inf, 0.0, []
+    for index, look in line_styles(runs, chosen_for_curves(runs, hue), hue).items():
         chosen = runs.configurations.loc[index]
         own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
         if own.empty:
             continue
         band = own.groupby(axis)[column].agg(["mean", "min", "max"])
-        value = chosen[hue] if hue else ""
-        colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
-        used[value] += 1
-        label = f" {style.shorten(runs.names[index], 70)}"
-        axes.plot(
-            band.index, band["mean"], linestyle=dash, color=colour, label=label, marker="o" if len(band) == 1 else ""
-        )
-        axes.fill_between(band.index, band["min"], band["max"], color=colour, alpha=0.13, linewidth=0)
+        axes.plot(band.index, band["mean"], marker="o" if len(band) == 1 else "", **look, **THICK)
+        axes.fill_between(band.index, band["min"], band["max"], color=look["color"], alpha=0.13, linewidth=0)
+        if training:
+            trained = own.groupby(axis)[training].mean().dropna()
+            axes.plot(trained, marker="." if len(trained) == 1 else "", **look | {"label": None}, **style.TRAINING_LINE)
+        ends.append(band.index.max())
         lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
+    if training:  # the axis serves both splits
+        title = re.sub(r"^(validation|val|test)[ _]", "", title)
     axes.set(xlabel="examples seen" if axis == "examples" else axis, ylabel=title)
+    if axis == "examples" and ends and max(ends) >= 10 * min(ends):  # a short run would be lost in a corner
+        axes.set_xscale("log")
+        style.as_plain_log(axes.xaxis)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if column == runs.metric.name and runs.metric.percent:
         style.as_percent(axes.yaxis)
@@ -90,6 +120,13 @@ def chosen_for_curves(runs: Runs, hue: str | None) -> list[int]:
     ranked = runs.configurations.loc[ranking].groupby(hue, observed=True)
     best = ranked.head(min(len(DASHES), max(1, MAX_CURVES // ranked.ngroups))).index
     return list(dict.fromkeys([*ranking[:2], *best]))[:MAX_CURVES]
+
+
+def _training_column(curves: pd.DataFrame, column: str) -> str | None:
+    """The column that has the same score as this held-out one on the training rows, if that was recorded."""
+    split, _, measure = column.partition("_")
+    name = f"train_{measure}"
+    return name if split in HELD_OUT and name in curves and curves[name].notna().any() else None
 
 
 def _colours(factor: pd.Series, drawn: pd.Series) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from experiments.analysis.factor_levels import numeric_values
+from experiments.analysis.factor_levels import LAYER_WIDTHS, numeric_values
 from experiments.analysis.runs import Runs
 from experiments.reporting.plots import style
 from mlpcore.arrays import Array
@@ -23,15 +23,21 @@ CROWDED = 400  # runs. With more, the dots are smaller and fainter
 
 
 def colour_key(runs: Runs, by_importance: list[str]) -> str | None:
-    """The key that colours every figure: the most important with few values, and a categorical one if possible."""
+    """The key that colours every figure: the activation, or else the most important one that has few values.
+
+    Words come before sizes, which an axis shows well enough.
+    """
     few = [factor for factor in by_importance if runs.table[factor].nunique() <= len(style.COLOURS)]
     words = [factor for factor in few if numeric_values(runs.table[factor]) is None]
-    return next(iter(words or few or by_importance), None)
+    words = [factor for factor in words if not all(map(LAYER_WIDTHS.fullmatch, runs.table[factor].cat.categories))]
+    activations = [factor for factor in words if factor in ("act", "activation")]
+    return next(iter(activations or words or few or by_importance), None)
 
 
 def by_key(runs: Runs, factor: str | None, hue: str | None) -> Figure:
     """A figure that holds one `draw_by_key` plot."""
-    figure, (axes,) = style.figure()
+    title = f"{style.metric_title(runs.metric)} by {style.shorten(factor or 'seed')}"
+    figure, (axes,) = style.figure(title=title)
     draw_by_key(axes, runs, factor, hue)
     return figure
 
