@@ -22,6 +22,7 @@ FOLDER_NAME = text(
     "a folder's name, with no slash",
     lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
 )
+PLOT_FORMATS = one_of("png", "svg", "pdf")
 SEARCHES = one_of("grid", "random", "tpe", "bayes")
 SAMPLER = "optuna"  # the value of `search` that stands for a sampler which was given from Python
 SEARCH = keys.Rule(SEARCHES.allowed, lambda value: value if value == SAMPLER else SEARCHES.parse(value), SEARCHES.words)
@@ -58,6 +59,7 @@ class Options:
     results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
     name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
     report: bool = key(True, keys.SWITCH, "false skips the plots and the page")
+    plot_format: str = key("png", PLOT_FORMATS, "also write each plot in this format, for a slide or a paper")
     margin: float | None = key(
         None, optional(keys.NOT_NEGATIVE), "a smaller difference counts as equivalent; by default 0.005 of an accuracy"
     )
@@ -129,6 +131,8 @@ class Options:
             raise InputError("ablate compares changes with a baseline, and compare compares methods. Leave out one.")
         if self.baselines and self.across:
             raise InputError("baselines are fitted beside one winner, and under across there is none. Leave out one.")
+        if self.plot_format != Options.plot_format and not self.report:
+            raise InputError(f"plot_format={self.plot_format} asks for plots, and report=false for none. Leave out one.")
         if self.per_gpu != Options.per_gpu and not self.gpus:
             raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
         if self.gpus and self.scheduler:
@@ -163,7 +167,7 @@ CODE_KEYS = ("version", "run.watch", "run.pick", "run.gpus", "run.per_gpu")
 # These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
 YIELDING_KEYS = (
     "keep_going", "time", "across", "compare", "test_metric", "compute", "max_time", "prune", "first", "when", "skip",
-    "ablate", "pick", "gpus", "per_gpu", "watch", "require",
+    "ablate", "pick", "gpus", "per_gpu", "watch", "require", "plot_format",
 )  # fmt: skip
 RUN_PREFIX = "run."
 
