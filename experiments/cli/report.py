@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.cli.argument_parser import new_parser
 from experiments.cli.command_names import program
+from experiments.core.run_keys import PLOT_FORMATS
 from experiments.importers.lightning_folders import run_folders
 from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
@@ -34,7 +35,7 @@ def main() -> None:
     is_rebuild = is_sweep and not names_columns and not others
     out = arguments.out or (path if is_rebuild and not _roles(arguments) else _default_folder(paths))
     paper_files = folder_publishing.paper_files(arguments.across, arguments.compare, arguments.ablate)
-    folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files))
+    folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files), arguments.plot_format)
     if _roles(arguments) or not (is_rebuild and out.resolve() == path.resolve()):
         folder_publishing.check_no_sweep(out)
     if others:
@@ -45,7 +46,7 @@ def main() -> None:
     from experiments.sweeping.render_report import report_files
 
     report = _report(paths, arguments, is_sweep, is_rebuild)
-    folder_publishing.publish(out, report_files(report), keep=folder_publishing.RECORD)
+    folder_publishing.publish(out, report_files(report, arguments.plot_format), keep=folder_publishing.RECORD)
     show_report(report)
     print(f"Results: {out / 'report.html'}")
 
@@ -83,6 +84,7 @@ def _arguments() -> argparse.Namespace:
         metavar="DIR",
         help="default: the sweep's folder, A+B beside several, or PATH_report beside a table",
     )
+    parser.add_argument("--plot-format", choices=PLOT_FORMATS.words, help="also write each plot in this format")
     parser.add_argument("--encoding", help="the table's text encoding")
     parser.add_argument(
         "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"

@@ -27,8 +27,10 @@ RECORD = (
     "baselines.csv",
     "model.csv",
     "logs",
+    "layers.csv",
 )
-PLOTS = ("by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
+PLOTS = ("gradients", "units", "learning_curve",
+         "by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
          "roc", "precision_recall", "predicted", "residuals", "claims_*")  # fmt: skip
 LOG_NAME_LENGTH = 12  # characters of a trial's digest
 
@@ -53,9 +55,10 @@ def paper_files(across: str | None, compare: str | None, ablate: bool) -> tuple[
     return (f"{name}.csv", f"{name}.tex", *(f"plots/{plot}.png" for plot in plots)) if name else ()
 
 
-def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD)) -> None:
+def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD), plot_format: str | None = None) -> None:
     """Raise an InputError before any training, if `publish` could not write these files afterwards."""
     patterns = [name for name in names if name != "logs"] + [f"plots/{name}.png" for name in PLOTS]
+    patterns += [name.replace(".png", f".{plot_format}") for name in patterns if plot_format]
     inner = [folder / "plots"]
     if "logs" in names:
         patterns.append(f"logs/{'[0-9a-f]' * LOG_NAME_LENGTH}.log")

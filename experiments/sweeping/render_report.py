@@ -12,8 +12,8 @@ from experiments.storage.folder_publishing import Files
 from experiments.storage.safe_csv import to_csv
 
 
-def report_files(report: Report) -> Files:
-    return table_files(report) | figure_files(report)
+def report_files(report: Report, plot_format: str | None = None) -> Files:
+    return table_files(report) | figure_files(report, plot_format)
 
 
 def table_files(report: Report) -> Files:
@@ -32,8 +32,9 @@ def _paper_files(report: Report) -> Files:
     return {f"{paper.file_name}.csv": to_csv(paper.table), f"{paper.file_name}.tex": latex.encode()}
 
 
-def figure_files(report: Report) -> Files:
-    """The plots and the page."""
+def figure_files(report: Report, plot_format: str | None = None) -> Files:
+    """The plots and the page. Each plot is a PNG, and also in `plot_format`, which by default is the sweep's own."""
+    plot_format = plot_format or (report.sweep.config["options"]["plot_format"] if report.sweep else "png")
     # The plotting libraries are slow to import, and report=false never needs them.
     import_seaborn()
     from experiments.reporting.html.report_page import report_page
@@ -42,6 +43,7 @@ def figure_files(report: Report) -> Files:
     reporter = Reporter()
     if report.sweep and not report.spans_problems:  # an objective's figures are of one winner
         reporter = reporter_for(report.sweep.config["objective"]["kind"])
-    pictures = draw_all(report, reporter.figures(report))
+    pictures = draw_all(report, reporter.figures(report), plot_format)
+    vectors = {f"plots/{picture.name}.{plot_format}": picture.vector for picture in pictures if picture.vector}
     page = report_page(report, pictures, reporter.tables(report), reporter.glossary, _paper_files(report))
-    return {f"plots/{picture.name}.png": picture.png for picture in pictures} | {"report.html": page.encode()}
+    return {f"plots/{picture.name}.png": picture.png for picture in pictures} | vectors | {"report.html": page.encode()}

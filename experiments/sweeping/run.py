@@ -81,7 +81,7 @@ def run_plan(
     if options.name:
         paper_files = folder_publishing.paper_files(options.across, options.compare, options.ablate)
         names = (*folder_publishing.REPORT, *folder_publishing.RECORD, *paper_files)
-        folder_publishing.check_writable(options.root / options.name, names)
+        folder_publishing.check_writable(options.root / options.name, names, options.plot_format)
     check_strategy(plan)
     visible_gpus(options)
     for note in objective.prepare(plan):

@@ -24,7 +24,8 @@ def heat_map(runs: Runs, first: str, second: str, limit: float | None = None) ->
     annotations = False
     if max(grid.shape) <= MAX_ANNOTATED:
         annotations = grid.map(lambda value: runs.metric.format(value).rstrip("%")).to_numpy()
-    figure, (axes,) = style.figure(height=min(6.4, max(3.2, 1.5 + 0.4 * len(grid))))
+    title = f"{style.metric_title(runs.metric)} by {style.shorten(rows)} and {style.shorten(columns)}"
+    figure, (axes,) = style.figure(height=min(6.4, max(3.2, 1.5 + 0.4 * len(grid))), title=title)
     sns.heatmap(
         grid.to_numpy(),
         annot=annotations,

@@ -22,20 +22,23 @@ from experiments.reporting.plots.importance_bars import importance_bars
 from experiments.reporting.plots.paper_figures import paper_figures
 from experiments.reporting.plots.search_progress import search_progress
 from experiments.reporting.plots.style import RenderedFigure
+from experiments.reporting.plots.titles import add_title
 
 Drawing = tuple[str, str, str, Figure]  # a `RenderedFigure` before it is rendered: name, section, caption and figure
 
 
-def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigure]:
+def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "png") -> list[RenderedFigure]:
     """Render the figures that every report gets, and then the objective's own, which are in `more`."""
     pictures, with_missing_letters = [], []
     with style.styled():
         general = ((name, "", caption, figure) for name, caption, figure in _general_figures(report))
         for name, section, caption, figure in chain(general, more):
+            add_title(figure, name, caption)
             if missing := add_fallback_fonts(figure):
                 caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
                 with_missing_letters.append(f"plots/{name}.png")
-            pictures.append(RenderedFigure(name, section, caption, style.png(figure)))
+            vector = b"" if plot_format == "png" else style.vector(figure, plot_format)
+            pictures.append(RenderedFigure(name, section, caption, style.png(figure), vector))
     if with_missing_letters:
         print(
             f"Some letters in {listed(with_missing_letters)} are drawn as boxes, since no installed font has them.\n"
@@ -72,7 +75,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
             heat_map(shown, pair[0], pair[1], limit),
         )
     if keys and not report.paper and not why_no_shares(runs, importance):
-        yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance)
+        yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance, runs)
     if sweep and sweep.explored:
         shown, limit_note = _clipped(runs)
         caption = f"The best score so far, on the seeds used for exploring.{limit_note}"
