@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.gap_formatting import too_wide
@@ -72,9 +73,10 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     columns["runs"] = [Cell(str(runs.n_tried[index]), lost and f"({lost})") for index, lost in losses.items()]
     if report.sweep and "diagnosis" in runs.table:
         causes = [report.diagnoses[index] for index in summary.index]
+        others = other_diagnoses(runs, report.diagnoses)
         columns["diagnosis"] = [
-            Cell(cause, f"{count}/{n}" if count < n else "")
-            for (cause, count), n in zip(causes, summary["n"], strict=True)
+            Cell(cause, f"{count}/{n}, {others[index]}" if count < n else "")
+            for (cause, count), (index, n) in zip(causes, summary["n"].items(), strict=True)
         ]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     for crashed in runs.all_failed.head(most - len(rows)).to_dict("records"):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.summary import summarise
 from experiments.findings.report import Report
@@ -67,6 +68,7 @@ def _scores(report: Report) -> pd.DataFrame:
     if report.diagnoses:
         scores[["diagnosis", "diagnosed"]] = [report.diagnoses[index] for index in summary.index]
         scores["diagnosed"] = scores["diagnosed"].astype(int)
+        scores["other_diagnoses"] = pd.Series(other_diagnoses(report.runs, report.diagnoses))
     return scores
 
 

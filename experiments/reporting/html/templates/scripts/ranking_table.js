@@ -36,7 +36,11 @@ const columns = [
   "diagnosis" in rows[0] && {
     heading: "diagnosis",
     sortValue: (row) => row.diagnosis,
-    content: (row) => withDetail(withDefinition(row.diagnosis), row.diagnosed < row.n && `${row.diagnosed}/${row.n}`),
+    content: (row) =>
+      withDetail(
+        withDefinition(row.diagnosis),
+        row.diagnosed < row.n && `${row.diagnosed}/${row.n}, ${row.other_diagnoses}`,
+      ),
   },
 ].filter(Boolean);
 
