@@ -157,8 +157,9 @@ class Sweep:
 
     def _table(self, name: str) -> pd.DataFrame:
         table = from_csv(self._finished.files[name]) if name in self._finished.files else pd.DataFrame()
-        if "patience" in table:  # the one key that can be null
-            table["patience"] = pd.to_numeric(table["patience"], errors="coerce")
+        nullable = {"patience"} if self._finished.objective.is_users_code else {"patience", "train_rows"}
+        for key in nullable & set(table):
+            table[key] = pd.to_numeric(table[key], errors="coerce")
         return table
 
 

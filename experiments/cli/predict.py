@@ -20,6 +20,7 @@ from experiments.data.raw_data import RawData
 from experiments.storage.atomic_write import write_atomically
 from experiments.storage.safe_csv import to_csv
 from mlpcore.arrays import Array
+from mlpcore.custom_activations import Source
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 
@@ -29,6 +30,8 @@ OWN_COLUMNS = ("file", "line", "prediction")
 
 def main() -> None:
     arguments = _arguments()
+    for activation in arguments.act:
+        Source.read(activation).load()
     paths = [path / "best.npz" if path.is_dir() else path for path in (arguments.model, arguments.versus) if path]
     models = {str(path): Model.load(path) for path in paths}
     model, *others = models.values()
@@ -62,6 +65,9 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, metavar="CSV", help="write the predictions, with any ids")
     parser.add_argument("--data", help="where the training data is now, if it has moved")
     parser.add_argument("--test-data", help="the same, for a separate test table")
+    parser.add_argument(
+        "--act", action="append", default=[], metavar="FILE.py:NAME", help="your own activation, if it trained with one"
+    )
     parser.add_argument("--encoding", help="a table's text encoding")
     parser.add_argument("--decimal", choices=("point", "comma"), help="a table's decimal mark, if it leaves that open")
     arguments = parser.parse_intermixed_args()
