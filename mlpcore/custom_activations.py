@@ -85,6 +85,8 @@ class Source:
     @classmethod
     def read(cls, reference: str) -> "Source":
         """Read the file of FILE.py:NAME, without running it."""
+        if not REFERENCE.fullmatch(reference):
+            raise InputError(f"{reference} does not name a function. Give the activation as FILE.py:NAME.")
         path, _, name = reference.rpartition(":")
         try:
             return cls(path, name, Path(path).expanduser().read_text("utf-8-sig"))

@@ -135,6 +135,7 @@ class MlpAdvisor(SupervisedAdvisor):
         votes = cause.groupby([table["configuration"], cause]).transform("size")
         # One collapsed or diverged trial decides. Otherwise the commonest wins, and a fault wins a tie with healthy.
         weight = votes + len(table) * (self.runs.collapsed | self.runs.diverged) - 0.5 * (cause == "healthy")
+        weight += 0.25 * cause.isin(GRADIENT_FAULTS)  # these cause the other faults, so they win a tie with those
         chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
 

@@ -13,11 +13,11 @@ CAUSES = ("vanishing_gradients", "exploding_gradients")
 
 def with_gradients(found: Diagnosis, history: History) -> Diagnosis:
     """Replace a fault by its deeper cause, if the gradients show one. A network that trained well is left alone."""
-    if not history.snapshots or found.cause in ("healthy", "overfit", "identical_units"):
+    if len(history.health_before) <= DEEP or found.cause in ("healthy", "overfit", "identical_units"):
         return found
+    if not history.snapshots:
+        return found._replace(evidence=f"{found.evidence} (it was stored without gradients: monitor=true measures them)")
     first, last = history.snapshots[0], history.snapshots[-1]
-    if len(first.gradient) <= DEEP:
-        return found
     started_dead = max(first.dead[:-1]) == 1  # such a layer passes no gradient, however shallow the network is
     if _vanishes(first) and _vanishes(last) and not (history.diverged or started_dead):
         evidence = f"the gradient shrinks {_path(first)} before training, and {_path(last, named=False)} after it"

@@ -231,7 +231,7 @@ def _depth(study: StudyResults) -> str:
         if vanished.any():
             sentences += [f"{text}.", f"Its gradients vanish at {listed(map(_layers, vanished.index[vanished]))}."]
         else:
-            sentences += [f"{text}.", "No depth fails from vanishing gradients."]
+            sentences += [f"{text}.", f"No {act} network fails from vanishing gradients."]
     return " ".join(sentences)
 
 

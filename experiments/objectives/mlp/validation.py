@@ -8,7 +8,7 @@ from experiments.core.limits import check_memory
 from experiments.core.plan import Plan
 from experiments.executors.local.pool import n_workers
 from experiments.objectives.supervised.data import SupervisedData
-from mlpcore.custom_activations import ID, is_custom
+from mlpcore.custom_activations import is_custom
 from mlpcore.dataset import subsample
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
@@ -55,8 +55,6 @@ def custom_activations_of(plan: Plan) -> list[str]:
     """Each FILE.py:NAME that the plan uses. Raises InputError if it also asks for the compiled engine there."""
     given = [settings[key] for settings in plan.configurations for key in ("act", "out_act")]
     names = [name for name in dict.fromkeys(given) if is_custom(name)]
-    if ids := [name for name in names if ID.fullmatch(name)]:
-        raise InputError(f"{ids[0]} does not say where its code is. Give the activation as FILE.py:NAME.")
     if names and "engine" in {*plan.overridden, *plan.space.values}:
         specs = (Spec(**settings) for settings in plan.configurations)
         if any(spec.engine == "compiled" and spec.custom_activations for spec in specs):

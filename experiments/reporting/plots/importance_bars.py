@@ -27,9 +27,9 @@ def importance_bars(importance: VarianceShares, runs: Runs) -> Figure:
     labels = {term: f"{share:.1%}" if share or term == "noise" else "no effect shown" for term, share in shown.items()}
     for key, total in total_shares(runs, importance).items():
         if key in shown and total - shown[key] >= 0.005:
-            labels[key] += f" alone, {total:.0%} with others"
+            labels[key] += f" alone, {total:.0%} in all"
     colours = [style.INK if term in terms else style.GREY for term in shown]
-    _draw_bars(panels[0], shown, list(labels.values()), colours, room=1.8)
+    _draw_bars(panels[0], shown, list(labels.values()), colours, room=1.9)
     panels[0].set_xlabel("share of the variance")
     panels[0].set_xticks([tick for tick in panels[0].get_xticks() if tick <= min(1, panels[0].get_xlim()[1])])
     style.as_percent(panels[0].xaxis)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from experiments.analysis.runs import Runs
+from experiments.analysis.runs import Runs, names_of
 from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.plots import style
 
@@ -38,8 +38,10 @@ def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure
     if loss in curves:
         shown.setdefault(loss, loss.replace("val_", "validation ").replace("_", " "))
     has_training = any(_training_column(curves, column) for column in shown)
-    subject = f"Training and {HELD_OUT[split]} scores" if has_training else style.metric_title(runs.metric)
-    figure, panels = style.figure(11, 3.8, len(shown), f"{subject} during training")
+    heading = f"{style.metric_title(runs.metric)} during training"
+    if has_training:
+        heading = f"Training and {HELD_OUT[split]} curves"
+    figure, panels = style.figure(11, 3.8, len(shown), heading)
     for panel, (column, title) in zip(panels, shown.items(), strict=True):
         draw_curves(panel, runs, curves, hue, column, title)
     handles, labels = panels[0].get_legend_handles_labels() if runs.varied else ([], [])
@@ -62,11 +64,16 @@ def add_legend(figure: Figure, handles: list[Any], labels: list[str], held_out: 
 def line_styles(runs: Runs, drawn: list[int], hue: str | None) -> dict[int, dict[str, Any]]:
     """The colour, the dash and the label of each configuration's line. Lines of one colour differ in their dash."""
     colours = _colours(runs.table[hue], runs.configurations.loc[drawn, hue]) if hue else {}
+    others = names_of(runs.configurations.loc[sorted(drawn), [key for key in runs.varied if key != hue]])
+    dashes = dict(zip(dict.fromkeys(others), DASHES, strict=False))
+    is_shared = set(others) == set(dashes)  # if so, a dash means the same settings in every colour
+    rest = dict(zip(sorted(drawn), others, strict=True))
     used: Counter[str] = Counter()
     looks = {}
     for index in drawn:
         value = runs.configurations[hue][index] if hue else ""
-        colour, dash = colours.get(value, style.COLOURS[0]), DASHES[used[value] % len(DASHES)]
+        colour = colours.get(value, style.COLOURS[0])
+        dash = dashes[rest[index]] if is_shared else DASHES[used[value] % len(DASHES)]
         looks[index] = {"color": colour, "linestyle": dash, "label": f" {style.shorten(runs.names[index], 70)}"}
         used[value] += 1
     return looks
@@ -102,6 +109,7 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         style.as_percent(axes.yaxis)
     elif 0 < 10 * lowest < highest:
         axes.set_yscale("log")
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], lowest / 30))  # a training loss may fall almost to 0
         style.as_plain_log(axes.yaxis)
 
 
