@@ -82,9 +82,10 @@ def test_one_worker_and_two_give_the_same_trials(sweep, digits, tmp_path):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_study_runs(study, sweep, digits, table):
-    found = sweep(study=study, data=table if study == "tabular" else digits, seeds=2, epochs=1)
+    fewer = {"train_rows": "10,30,100,300", "min_rows": 1} if study == "overfitting" else {}
+    found = sweep(fewer, study=study, data=table if study == "tabular" else digits, seeds=2, epochs=1)
     declared = yaml.safe_load((CONF / f"study/{study}.yaml").read_bytes())
-    sizes = [str(values).count(",") + 1 for values in declared["hydra"]["sweeper"]["params"].values()]
+    sizes = [len(yaml.safe_load(f"[{values}]")) for values in declared["hydra"]["sweeper"]["params"].values()]
     assert len(found.summary) == (sizes[0] if "zip" in declared else np.prod(sizes))
     assert (found.folder / "findings.md").read_text("utf-8").startswith(f"# {declared['question']}")
 

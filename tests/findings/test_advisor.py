@@ -90,7 +90,8 @@ def test_shuffled_rows_never_give_opposite_verdicts(sweep):
 
 def answered(study, accuracy):
     """The answer if `accuracy(**settings)` gave the training and validation scores of the study's own grid."""
-    grid = {key: values.split(",") for key, values in STUDIES[study]["hydra"]["sweeper"]["params"].items()}
+    params = STUDIES[study]["hydra"]["sweeper"]["params"]
+    grid = {key: re.findall(r"\[.*?\]|[^,]+", values) for key, values in params.items()}
     table = pd.MultiIndex.from_product([*grid.values(), range(5)], names=[*grid, "seed"]).to_frame(index=False)
     scores = np.array([accuracy(**row) * np.ones(2) for row in table.to_dict("records")])
     table[["train_acc", "val_acc"]] = scores + np.random.default_rng(0).normal(0, 0.001, scores.shape)
@@ -123,6 +124,16 @@ def test_every_study_has_an_answer():
         ("all_four", lambda init, **_: 0.9 if init == "glorot" else 0.8, "Over the whole grid init does.*tuned, init"),
         ("output_encoding", lambda target, **_: 0.9 if target == "scalar" else 0.8, "No, it is worse"),
         ("schedule", lambda schedule, **_: 0.9 if schedule == "step" else 0.8, "Yes.* step scores 90"),
+        (
+            "depth",
+            lambda act, hidden, **_: 0.9 + hidden.count(",") / (100 if act == "relu" else -100),
+            "With sigmoid, the best depth is 1 hidden layer .*8 hidden layers is worse.*relu, the best depth is 8",
+        ),
+        (
+            "overfitting",
+            lambda train_rows, dropout, **_: np.array([1, 0.9 if train_rows != "100" else 0.7 + float(dropout) / 5]),
+            r"Trained on 100 rows.* gap of (29\.9|30\.\d) points.*0.5 helps at 100 rows; it makes no clear",
+        ),
         ("tanh_slope", lambda tanh_grad, **_: 0.9 if tanh_grad == "exact" else 0.8, "The wrong slope hurts"),
         (
             "dying_relu",

@@ -113,6 +113,7 @@ class MlpObjective(SupervisedObjective):
         return {
             "objective": {"kind": self.kind, "name": self.name},
             "axis": "examples",
+            **({"activations": {name: code.id for name, code in self._sources.items()}} if self._sources else {}),
             **super().config_entries(plan),
             "versions": {"numerics": NUMERICS, "numba": version("numba")},
         }

@@ -64,16 +64,15 @@ def add_legend(figure: Figure, handles: list[Any], labels: list[str], held_out: 
 def line_styles(runs: Runs, drawn: list[int], hue: str | None) -> dict[int, dict[str, Any]]:
     """The colour, the dash and the label of each configuration's line. Lines of one colour differ in their dash."""
     colours = _colours(runs.table[hue], runs.configurations.loc[drawn, hue]) if hue else {}
-    others = names_of(runs.configurations.loc[sorted(drawn), [key for key in runs.varied if key != hue]])
+    others = names_of(runs.configurations.loc[drawn, [key for key in runs.varied if key != hue]])
     dashes = dict(zip(dict.fromkeys(others), DASHES, strict=False))
     is_shared = set(others) == set(dashes)  # if so, a dash means the same settings in every colour
-    rest = dict(zip(sorted(drawn), others, strict=True))
     used: Counter[str] = Counter()
     looks = {}
-    for index in drawn:
+    for index, rest in zip(drawn, others, strict=True):
         value = runs.configurations[hue][index] if hue else ""
         colour = colours.get(value, style.COLOURS[0])
-        dash = dashes[rest[index]] if is_shared else DASHES[used[value] % len(DASHES)]
+        dash = dashes[rest] if is_shared else DASHES[used[value] % len(DASHES)]
         looks[index] = {"color": colour, "linestyle": dash, "label": f" {style.shorten(runs.names[index], 70)}"}
         used[value] += 1
     return looks
