@@ -18,6 +18,10 @@ def check_mergeable(sweeps: Sweeps, allowed: Collection[str]) -> None:
     numerics = {name: config["versions"].get("numerics") for name, config in configs.items()}
     if differing := _differing({name: number for name, number in numerics.items() if number}):
         raise InputError(f"These sweeps trained with different numerics: {differing}. Run the older one again.")
+    activations = {name: config.get("activations", {}) for name, config in configs.items()}
+    for function in dict.fromkeys(function for own in activations.values() for function in own):
+        if len({own[function] for own in activations.values() if function in own}) > 1:
+            raise InputError(f"These sweeps ran different code as {function}. Run the older one again.")
     codes = dict.fromkeys(objective_labels(sweeps).values())
     if "objective" not in allowed and len(codes) > 1:
         raise InputError(
