@@ -137,7 +137,8 @@ class Source:
             return False
         if (found := find_spec(module)) is None:
             return Path(self.path).with_name(f"{module}.py").exists()
-        return found.origin is not None and not {"site-packages", "dist-packages"} & set(Path(found.origin).parts)
+        place = found.origin or next(iter(found.submodule_search_locations or ()), "")
+        return not {"site-packages", "dist-packages"} & set(Path(place).parts)
 
     def _checked(self, activation: CustomActivation) -> CustomActivation:
         subject, outputs = f"The activation {self.path}:{self.name}", activation(SAMPLE)
