@@ -1,5 +1,6 @@
 import gc
 import signal
+import time
 from functools import cache, partial
 
 import pytest
@@ -79,6 +80,14 @@ def read(tmp_path):
 def gate(tmp_path):
     yield (gate := Gate(tmp_path / "gate"))
     gate.open()
+
+
+@pytest.fixture
+def late(tmp_path, monkeypatch):
+    """A file. While it exists, this process's clock is 9,800 seconds ahead."""
+    file, real = tmp_path / "late", time.time
+    monkeypatch.setattr(time, "time", lambda: real() + 9800 * file.exists())
+    return file
 
 
 def pytest_collection_finish():

@@ -54,12 +54,12 @@ def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> 
     # All the grids rank on MNIST's test set, so one objective serves them.
     mlp = MlpObjective()
     mlp.prepare(plans["replay"])
-    rows = {name: GridSearch(mlp, plan).ask({}) for name, plan in plans.items()}
+    grids = {name: GridSearch(mlp, plan) for name, plan in plans.items()}
     with Runner(mlp, Options(results=str(results), n_jobs=n_jobs), progress) as runner:
         # The long trials go first, so that no worker is left alone with one at the end.
-        runner.run([row for name in reversed(rows) for row in rows[name]])
+        runner.run([row for grid in reversed(grids.values()) for row in grid.ask({})])
     return {
-        name: parse_sweep(sweep_files(mlp, plans[name], rows[name], runner.results, complete=True)) for name in rows
+        name: parse_sweep(sweep_files(grid, grid.rows, runner.results, complete=True)) for name, grid in grids.items()
     }
 
 

@@ -39,7 +39,7 @@ MNIST_SPACE = {
 MNIST_COMPUTE = 60
 PRUNING_SPACE = {"lr": "tag(log,interval(0.0001,2))", "momentum": "interval(0,0.95)", "hidden": "int(interval(4,64))"}
 PRUNING_BUDGET, PRUNING_EPOCHS = 60, 20
-JUDGING_SEEDS = list(range(500, 510))  # no search trains on these
+JUDGING_SEEDS = list(range(500, 505))  # no search trains on these
 
 
 def branin(x: list[float]) -> float:
@@ -80,12 +80,12 @@ def noiseless(name: str, function: Callable[[list[float]], float], n_keys: int, 
 
 
 def on_mnist(repeats: int) -> Iterator[Measurement]:
-    """The winner's test accuracy on ten seeds that neither search has seen."""
+    """The winner's test accuracy on five seeds that neither search has seen."""
     for search in ("bayes", "tpe"):
         accuracies = []
         for seed in range(repeats):
             winner = _sweep(MNIST_SPACE, search=search, compute=MNIST_COMPUTE, search_seed=seed).best_params
-            accuracies.append(100 * _sweep({"seed": JUDGING_SEEDS[:3]}, **winner).summary["test_acc_mean"][0])
+            accuracies.append(100 * _sweep({"seed": JUDGING_SEEDS}, **winner).summary["test_acc_mean"][0])
         yield _mean("MNIST: the winner's test accuracy", f"search={search}", accuracies, "%")
 
 

@@ -97,7 +97,14 @@ def overheads(repeats: int) -> list[Measurement]:
             "experiments.benchmark.no_op_objective 10",
             "experiments.benchmark.no_op_objective 1010",
         )
-    return [_overhead("on this machine", "", repeats), *_per_trial("a function that does nothing", commands, repeats)]
+    echo = "experiments.sweep -m report=false n_jobs=1 metric=score x=range(1,%d) -- echo score={x}.{seed}"
+    starting = "timeit -r 1 -n %d __import__('subprocess').run(['echo'],capture_output=True)"
+    programs = {"mlp-sweep": (echo % 2, echo % 102), "starting it alone": (starting % 10, starting % 1010)}
+    return [
+        _overhead("on this machine", "", repeats),
+        *_per_trial("a function that does nothing", commands, repeats),
+        *_per_trial("the command echo", programs, repeats),
+    ]
 
 
 def cluster(repeats: int) -> list[Measurement]:

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from experiments.core.trial import Result
 
 UNMEASURED_SHARE = 0.25  # of the time, which is kept back until some trials have been timed
-MAX_SHARE = 0.5
+MIN_SHARE, MAX_SHARE = 0.02, 0.5
 SAFETY = 1.3  # the winner may be slower than most, and the last of its seeds may train alone
-RESTART_SECONDS = 1.0  # for the workers, if exploring was cut short
 
 
 class Pace:
@@ -26,6 +25,7 @@ class Pace:
         self.durations: list[float] = []  # of each whole trial
         self.elapsed = 0.0  # during the rounds that trained something
         self.trained = 0.0  # the sum of those trials' durations
+        self.start_up = 1.0  # the workers' seconds. They start again if exploring is cut short
 
     def record(self, results: Iterable[Result], elapsed: float) -> None:
         """Take in a round, which lasted for `elapsed` seconds."""
@@ -33,6 +33,8 @@ class Pace:
         is_first = not self.durations
         self.durations += [result.seconds for result in results if result.scores]
         trained = sum(result.seconds for result in results if result.stored_at is None)
+        if trained and is_first:
+            self.start_up = max(self.start_up, elapsed - trained)
         if trained and (not is_first or trained > elapsed / 2):  # a short first round is mostly the workers' start
             self.elapsed, self.trained = self.elapsed + elapsed, self.trained + trained
 
@@ -45,8 +47,8 @@ class Pace:
         if not self.trained or not self.durations:
             return self.deadline - UNMEASURED_SHARE * available
         slow = sorted(self.durations)[int(0.8 * len(self.durations))]
-        needed = SAFETY * slow * max(1, self.n_final_trials * self.elapsed / self.trained) + RESTART_SECONDS
-        return self.deadline - min(needed, MAX_SHARE * available)
+        needed = SAFETY * slow * max(1, self.n_final_trials * self.elapsed / self.trained) + self.start_up
+        return self.deadline - min(max(needed, MIN_SHARE * available), MAX_SHARE * available)
 
     @property
     def share_used(self) -> float:

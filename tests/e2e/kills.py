@@ -40,6 +40,7 @@ TABLE = "data=../customers.csv label=churn hidden=4"
 SWEEPS = {
     "grid": f"{TABLE} epochs=60 lr=0.01,0.1,0.3 act=sigmoid,tanh seeds=8",
     "search": f"{TABLE} epochs=60 search=tpe budget=14 lr=tag(log,interval(0.001,1)) seeds=3",
+    "bayes": "objective=../function.py:train x=interval(-20.0,20.0) search=bayes compute=40",
     "seeds=auto": "objective=../function.py:train x=-3,0,0.5,1 margin=0.1 seeds=auto max_trials=70",
     "function": "objective=../function.py:train x=0,1,2,3 seeds=12",
 }

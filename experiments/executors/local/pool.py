@@ -5,13 +5,14 @@ import threading
 import time
 import warnings
 from collections import Counter, deque
-from collections.abc import Collection, Generator, Hashable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection, Generator, Hashable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from itertools import takewhile
 
 import joblib
 
 from experiments.core import interrupts
+from experiments.core.threads import background_thread
 from experiments.core.trainer import Trainer
 from experiments.core.trial import FinishedTrial, Trial
 from experiments.executors.base import Executor, Task
@@ -20,6 +21,8 @@ from experiments.executors.local.scratch_folder import ScratchFolder
 from experiments.executors.local.worker_handle import EXIT_SECONDS, WorkerDiedError, WorkerHandle
 from experiments.executors.local.worker_main import Request
 from mlpcore.errors import InputError
+
+POLL_SECONDS = 0.05
 
 
 class PoolClosedError(Exception):
@@ -130,15 +133,14 @@ class ProcessPool(Executor):
             for worker in self.busy:
                 worker.kill()
 
-    @contextmanager
-    def _killed_at(self, deadline: float) -> Iterator[None]:
-        timer = threading.Timer(min(deadline - time.time(), threading.TIMEOUT_MAX), self._kill_trials)
-        if deadline < math.inf:
-            timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
+    def _killed_at(self, deadline: float) -> AbstractContextManager[None]:
+        def watch(stop: threading.Event) -> None:  # a timer would not count the time for which a laptop sleeps
+            while not stop.wait(POLL_SECONDS):
+                if time.time() >= deadline:
+                    self._kill_trials()
+                    return
+
+        return nullcontext() if deadline == math.inf else background_thread(watch)
 
     def _send(self, request: Request, in_new_worker: bool) -> FinishedTrial:
         worker = self._acquire(in_new_worker)

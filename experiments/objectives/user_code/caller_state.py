@@ -163,7 +163,8 @@ def _refuse_if_edited(module: ModuleType, text: bytes) -> None:
         if code and code.co_filename == module.__file__ and _summary(code) not in in_file:
             raise InputError(
                 f"{module.__file__} was edited after it was imported, so workers would run another {code.co_name} "
-                "than this process does.\nReload the module or restart Python, or use n_jobs=1, with no timeout."
+                "than this process does.\n"
+                "Reload the module or restart Python, or use n_jobs=1 without timeout or max_time."
             )
 
 

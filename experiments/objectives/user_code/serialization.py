@@ -79,7 +79,7 @@ class UserCode:
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{self.name} cannot be sent to a worker: {error}.\n"
-                "Make that object inside the function, or use n_jobs=1, with no timeout."
+                "Make that object inside the function, or use n_jobs=1 without timeout or max_time."
             ) from None
         return _unpickle, (self.snapshot, self.import_path, content)
 

@@ -140,3 +140,20 @@ def test_dask_logs_no_traceback_for_a_lost_connection_but_does_for_anything_else
 
     assert not is_logged(CommClosedError())
     assert is_logged(ValueError())
+
+
+def test_a_search_prunes_the_same_runs_on_a_cluster(cluster, tmp_path):
+    def train(x, seed):
+        for step in range(1, 5):
+            yield x * step + seed % 3 / 100
+
+    keys = {"objective": train, "search": "random", "prune": True, "budget": 12, "seeds": 1, "report": False}
+    there = run_sweep({"x": "interval(0.0,1.0)"}, scheduler=cluster.scheduler_address, results=tmp_path / "a", **keys)
+    here = run_sweep({"x": "interval(0.0,1.0)"}, n_jobs=1, results=tmp_path / "b", **keys)
+    assert "pruned" in set(there.trials["status"])
+    pd.testing.assert_frame_equal(trials_of(there.folder), trials_of(here.folder))
+
+
+def test_max_time_ends_a_clusters_trials(under_way, gate):
+    with pytest.raises(InputError, match="No trial finished within max_time"):
+        under_way({"x": [9]}, seeds=2, max_time=1).result()
