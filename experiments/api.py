@@ -136,7 +136,9 @@ class Sweep:
     def _ranked(self) -> Runs | None:
         """The runs, if they have one winner. Problems are never ranked, so under `across` they have none."""
         report = self._finished.report
-        return report.runs if report and not (report.all_diverged or self._plan.options.across) else None
+        if not report or report.all_diverged or report.runs.shortfalls.all() or self._plan.options.across:
+            return None
+        return report.runs
 
     def _network(self) -> Model:
         if (model := self.best) is None:

@@ -26,12 +26,14 @@ class RunSubset:
         own: the factors that apply to exactly these runs.
         nested: the factors that apply to only some of these runs.
         scope: which runs these are, such as "model=svm". Empty if they are all the runs.
+        factors: those of all the runs, which name a configuration in full.
     """
 
     runs: Runs
     own: list[str]
     nested: list[str]
     scope: str
+    factors: list[str]
 
     @cached_property
     def compared(self) -> Runs:
@@ -40,6 +42,8 @@ class RunSubset:
         A nested factor from a grid is taken at its best value, like any other factor. If the nested factors were
         sampled at random, they are averaged over instead, and this is `runs` itself.
         """
+        if self.runs.listed:
+            return replace(self.runs, factors=self.factors) if self.factors != self.runs.factors else self.runs
         with_nested = replace(self.runs, factors=[*self.runs.factors, *self.nested])
         sampled = np.median(with_nested.counts) == 1 or any(_is_sampled(with_nested, name) for name in self.nested)
         return self.runs if sampled or not self.nested else with_nested
@@ -57,7 +61,7 @@ class RunSubset:
     @cached_property
     def importance(self) -> VarianceShares:
         """The shares of the variance among these runs."""
-        return variance_shares(self.runs)
+        return variance_shares(self.runs.on_one_score())
 
 
 def split_by_condition(runs: Runs) -> list[RunSubset]:
@@ -68,21 +72,22 @@ def split_by_condition(runs: Runs) -> list[RunSubset]:
     """
     active = {factor: (runs.table[factor] != INACTIVE).to_numpy() for factor in runs.factors}
     if all(applies.all() for applies in active.values()):
-        return [RunSubset(runs, runs.factors, [], "")]
+        return [RunSubset(runs, runs.factors, [], "", runs.factors)]
     every_row = np.ones(len(runs.table), bool)
     distinct_masks = {rows.tobytes(): rows for rows in (every_row, *active.values())}
     subsets = []
     for rows in distinct_masks.values():
         table = runs.table[rows]
-        table = table.assign(**{factor: as_factor(table[factor].astype(str)) for factor in runs.factors})
+        table = table.assign(
+            **{key: as_factor(table[key].astype(str), table[key].cat.categories) for key in runs.factors}
+        )
         varied = [factor for factor in runs.factors if len(set(table[factor]) - {INACTIVE}) > 1]
         own = [factor for factor in varied if (active[factor] == rows).all()]
         throughout = [factor for factor in varied if active[factor][rows].all()]
         nested = [factor for factor in varied if factor not in throughout]
         if own or rows.all():
-            subsets.append(
-                RunSubset(replace(runs, table=table, factors=throughout), own, nested, _scope(runs, rows, own))
-            )
+            within = replace(runs, table=table, factors=throughout)
+            subsets.append(RunSubset(within, own, nested, _scope(runs, rows, own), runs.factors))
     return subsets
 
 
@@ -117,7 +122,9 @@ def overall_importance(subsets: list[RunSubset]) -> VarianceShares:
         for factor in subset.own:
             shares[factor] = min(weight * within.get(factor, 0), shares["noise"])
             shares["noise"] -= shares[factor]
-    return importance._replace(shares=shares.sort_values(ascending=False, kind="stable").reset_index())
+    credited = [key for subset in subsets for key in subset.importance.credited if key in subset.own]
+    ordered = shares.sort_values(ascending=False, kind="stable").reset_index()
+    return importance._replace(shares=ordered, credited=credited)
 
 
 def _sum_of_squares(runs: Runs) -> float:

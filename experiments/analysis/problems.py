@@ -89,7 +89,7 @@ class Problem:
         table = table.assign(**{LABEL: levels}, status=np.where(runs.diverged[rows], "diverged", "ok"))
         crashed = np.repeat(list(labels.values()), runs.n_failed[list(labels)])
         return replace(
-            runs,
+            runs.on_one_score(),
             table=table.dropna(subset=score),
             factors=[LABEL],
             metric=self.reported,

@@ -10,9 +10,11 @@ import pandas as pd
 
 from experiments.analysis.factor_levels import numeric_values
 from experiments.core.metric import Metric
+from experiments.core.scoring import Requirement
 from experiments.core.space import INACTIVE
 from experiments.stats.multiple_comparisons import Comparator, Group
 from experiments.stats.outliers import collapsed_runs
+from experiments.stats.pareto import pareto_front
 from experiments.stats.sampling_error import FEW_ROWS, ValidationSet
 from experiments.stats.score_matrix import ScoreMatrix
 from experiments.stats.t_intervals import ALPHA
@@ -49,6 +51,10 @@ class Runs:
         finalists: whether a search chose the configurations.
         alpha: the probability that any verdict is wrong.
         failed: a row for each trial that crashed, with its level of each factor. None if none did.
+        listed: whether the values are known to be a grid's, although conditions or exclusions leave gaps in it.
+        other_metrics: with `metric`, they make a Pareto front.
+        requirements: a configuration that misses one ranks below all that meet them.
+        other_scores: further columns, whose means the summary gives.
 
     Example:
         >>> from experiments.analysis.factor_levels import as_factor
@@ -69,6 +75,10 @@ class Runs:
     finalists: bool = False
     alpha: float = ALPHA
     failed: pd.DataFrame | None = None
+    listed: bool = False
+    other_metrics: tuple[Metric, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    other_scores: tuple[str, ...] = ()
 
     # The configurations
 
@@ -100,7 +110,7 @@ class Runs:
         """The numeric factors that were drawn from a range, so that hardly any value comes twice."""
         n_levels = {factor: self.table[factor].nunique() for factor in self.varied}
         is_mostly_grid = 5 * len(self.configurations) >= 3 * math.prod(n_levels.values())
-        if self.raced or (is_mostly_grid and (len(n_levels) > 1 or np.median(self.counts) > 1)):
+        if self.raced or self.listed or (is_mostly_grid and (len(n_levels) > 1 or np.median(self.counts) > 1)):
             return []
         many = max(8, len(self.configurations) / 10)
         with_many = [factor for factor, n in n_levels.items() if n > many]
@@ -123,7 +133,45 @@ class Runs:
             names = pd.Series([f"{a:.3g} to {b:.3g}" for a, b in zip(low, high, strict=True)])
             names = names.mask(values.isna(), "null")
             table[factor] = pd.Categorical(names, names[low.sort_values().index].unique())
-        return replace(self, table=table, replicate=None, folds=None, finalists=False, failed=None)
+        return replace(self.on_one_score(), table=table, replicate=None, folds=None, finalists=False, failed=None)
+
+    # The other scores
+
+    def on_one_score(self) -> "Runs":
+        """The same runs, judged by `metric` alone."""
+        if not (self.other_metrics or self.requirements or self.other_scores):
+            return self
+        return replace(self, other_metrics=(), requirements=(), other_scores=())
+
+    @cached_property
+    def weighed_metrics(self) -> list[Metric]:
+        """`other_metrics`, and then any further score that a requirement names."""
+        metrics = {metric.name: metric for metric in (self.metric, *self.other_metrics)}
+        for name in (requirement.score for requirement in self.requirements):
+            metrics.setdefault(name, Metric(name, name, percent=bool(self.validation_set) and name.endswith("_acc")))
+        return list(metrics.values())[1:]
+
+    def measured(self, column: str) -> Array:
+        """(configurations, replicates) one column, with NaN where a run diverged or has no finite number."""
+        cells = pd.to_numeric(self.table.reindex(columns=[column])[column], errors="coerce").to_numpy(float)
+        return self._pivot(np.where(self.diverged | np.isinf(cells), np.nan, cells.clip(-HUGE, HUGE)))
+
+    def measured_means(self, column: str) -> Array:
+        """(configurations,) NaN where `measured` has nothing."""
+        return np.asarray(pd.DataFrame(self.measured(column)).mean(axis=1))
+
+    @cached_property
+    def shortfalls(self) -> Array:
+        """(configurations,) how far the means of each are from meeting `requirements`. It is 0 if they do."""
+        each = [one.shortfall(self.measured_means(one.score)) for one in self.requirements]
+        return np.asarray(sum(each, np.zeros(len(self.configurations))))
+
+    @cached_property
+    def on_front(self) -> Array:
+        """(configurations,) true unless another's means are as good on every metric, and better on one."""
+        others = [metric.sign * self.measured_means(metric.name) for metric in self.other_metrics]
+        means = np.column_stack([np.where(self.all_diverged, np.nan, self.means), *others])
+        return pareto_front(np.vectorize(lambda mean: float(f"{mean:.12g}"))(means))  # rounding error breaks no tie
 
     # The design of the experiment
 
@@ -228,6 +276,7 @@ class Runs:
             sampling_variance=sampling_variance,
             signatures=signatures,
             lost=self.n_lost / self.n_tried,
+            excluded=self.shortfalls > 0,
         )
 
     @cached_property

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.runs import Runs
-from experiments.core.metric import Metric
+from experiments.core.metric import SECONDS, Metric
 from experiments.core.run_keys import RUN_PREFIX
 from experiments.stats.t_intervals import t_interval
 from experiments.stats.winners_curse import Estimate, expected_score
@@ -38,7 +38,10 @@ def summarise(runs: Runs, metrics: list[Metric], expected: Estimate | None = Non
     estimate = _within_range(np.array(expected or _expected(runs), float), runs.metric, runs)
     for name, value in zip(EXPECTED_COLUMNS, estimate, strict=True):
         summary[RUN_PREFIX + name if name in taken else name] = pd.Series({runs.ranking[0]: value})
-    return summary.loc[runs.ranking]
+    further = {name: cells for name, cells in _other_scores(runs).items() if name not in summary}
+    taken |= {*runs.other_scores, *(metric.name for metric in runs.weighed_metrics)}
+    marks = {RUN_PREFIX + name if name in taken else name: cells for name, cells in _marks(runs).items()}
+    return summary.join(pd.DataFrame(marks | further, summary.index)).loc[runs.ranking]
 
 
 def expected_of(summary: pd.DataFrame) -> Estimate:
@@ -52,7 +55,26 @@ def with_all_failed(summary: pd.DataFrame, runs: Runs) -> pd.DataFrame:
     if runs.all_failed.empty:
         return summary
     rows = runs.all_failed.assign(n=0, n_diverged=0, could_be_best=False)
+    rows = rows.assign(**dict.fromkeys(summary.select_dtypes(bool), False))
     return pd.concat([summary, rows], ignore_index=True)
+
+
+def _marks(runs: Runs) -> dict[str, Array]:
+    marks = {"pareto": runs.on_front} if runs.other_metrics else {}
+    return marks | {"meets_require": runs.shortfalls == 0} if runs.requirements else marks
+
+
+def _other_scores(runs: Runs) -> dict[str, Array]:
+    """The mean and interval of each other score that is weighed, and then the mean of each of the rest."""
+    columns = {}
+    for metric in runs.weighed_metrics:
+        scores = runs.measured(metric.name)
+        for part, values in zip(Estimate._fields, t_interval(scores, runs.matrix.fold_overlap), strict=True):
+            values = np.where(np.isnan(scores).all(axis=1), np.nan, values)
+            values = values.clip(0) if metric.name == SECONDS else values
+            columns[f"{metric.name}_{part}"] = _within_range(values, metric, runs)
+    rest = [name for name in runs.other_scores if f"{name}_mean" not in columns]
+    return columns | {f"{name}_mean": runs.measured_means(name) for name in rest}
 
 
 def _expected(runs: Runs) -> Estimate:

@@ -9,8 +9,10 @@ import pandas as pd
 
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
-from experiments.core.metric import Metric
+from experiments.core.metric import SECONDS, Metric
 from experiments.core.run_keys import RUN_PREFIX
+from experiments.core.scoring import Requirement
+from experiments.core.space import INACTIVE
 from experiments.core.status import MAX_FAILURES, Failure, SweepStatus, leaders_of
 from experiments.stats.sampling_error import ValidationSet
 
@@ -27,7 +29,7 @@ class SweepRecord:
 
     Attributes:
         config: config.yaml.
-        recorded: trials.csv. Settings stay text, as they are typed.
+        recorded: trials.csv. Settings stay text, as they are typed. A key that does not apply has `INACTIVE`.
         curves: curves.csv.
         files: the content of each file, by its name.
         model: model.csv, if the sweep is a Bayesian search.
@@ -38,6 +40,19 @@ class SweepRecord:
     curves: pd.DataFrame = field(default_factory=pd.DataFrame)
     files: Mapping[str, bytes] = field(default_factory=dict)
     model: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        if inactive := dict.fromkeys(self.config["options"].get("when") or (), INACTIVE):
+            for name in ("recorded", "curves"):
+                table = getattr(self, name)
+                object.__setattr__(
+                    self, name, table.astype({key: object for key in inactive if key in table}).fillna(inactive)
+                )
+
+    def with_empty_cells(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table as it is written to a file, where the cell of a key that does not apply is empty."""
+        keys = [key for key in self.config["options"].get("when") or () if key in table]
+        return table.assign(**{key: table[key].mask(table[key] == INACTIVE) for key in keys})
 
     def check(self) -> None:
         """Raise a KeyError, a TypeError or a ValueError now, if a report would do so later."""
@@ -176,4 +191,17 @@ class SweepRecord:
             raced=options["seeds"] == "auto" and options["search"] != "bayes" and is_ranked,
             finalists="stage" in table,
             failed=failed if len(failed) else None,
+            listed="stage" not in table and bool(options.get("when") or options.get("skip")),
+            other_metrics=tuple(Metric(**fields) for fields in self.config.get("other_metrics", ())),
+            requirements=tuple(Requirement(**fields) for fields in self.config.get("requirements", ())),
+            other_scores=self._returned_numbers,
         )
+
+    @cached_property
+    def _returned_numbers(self) -> tuple[str, ...]:
+        """The columns of numbers that a user's own code gave."""
+        if "data" in self.config:
+            return ()
+        ours = {"seed", "step", SECONDS, *self.config["settings"], *self.config.get("column_names", {}).values()}
+        numbers = self.recorded.select_dtypes("number").dropna(axis=1, how="all")
+        return tuple(name for name in numbers if name not in ours)

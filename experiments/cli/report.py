@@ -32,6 +32,8 @@ def main() -> None:
     if is_sweep and arguments.pruned:
         raise InputError("--pruned is for another tool's runs, and not for a sweep's folder. Leave it out.")
     is_rebuild = is_sweep and not names_columns and not others
+    if arguments.pick and not (is_rebuild or others):
+        raise InputError("--pick is for a sweep's folder, on its own metric. Leave it out.")
     out = arguments.out or (path if is_rebuild and not _roles(arguments) else _default_folder(paths))
     paper_files = folder_publishing.paper_files(arguments.across, arguments.compare, arguments.ablate)
     folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files))
@@ -71,6 +73,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--compare", metavar="KEY", help="its values are methods, each tuned on the other factors")
     parser.add_argument("--test-metric", metavar="COLUMN", help="the score to report once --metric has chosen")
     parser.add_argument("--ablate", action="store_true", help="give each change's effect against a baseline")
+    parser.add_argument("--pick", choices=("last", "best"), help="best scores each run of your code at its best epoch")
     parser.add_argument(
         "--pruned", choices=("keep", "drop"), help="whether runs that ended early count (default: not if pruned)"
     )
@@ -91,7 +94,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def _roles(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in ROLES if getattr(arguments, name)}
+    return {name: getattr(arguments, name) for name in (*ROLES, "pick") if getattr(arguments, name)}
 
 
 def _default_folder(paths: list[Path]) -> Path:

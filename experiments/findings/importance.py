@@ -1,6 +1,6 @@
 """Hyperparameter importance in sentences: the share of the variance that each key explains."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,8 +19,11 @@ MAX_IDLE = 8  # keys without an effect that are named
 MAX_FOR_OUTLIER_CHECK = 1000  # configurations
 
 
-def what_mattered(runs: Runs, importance: VarianceShares) -> Iterator[Finding]:
-    """The findings on importance: the shares of the variance, or why there are none, and the strongest interaction."""
+def what_mattered(runs: Runs, importance: VarianceShares, nested: Sequence[str] = ()) -> Iterator[Finding]:
+    """The findings on importance: the shares of the variance, or why there are none, and the strongest interaction.
+
+    `nested` are keys that vary among the runs but are not their factors, so that their effect is part of the noise.
+    """
     if not runs.varied or len(runs.table) < 3 or np.count_nonzero(~runs.all_diverged) < 2:
         return
     filled_in = " Diverged trials count at their filled-in score." if runs.diverged.any() and runs.span else ""
@@ -28,11 +31,11 @@ def what_mattered(runs: Runs, importance: VarianceShares) -> Iterator[Finding]:
         yield Finding("What mattered", reason + filled_in)
         return
     credited = [factor for factor in runs.varied if factor in importance.credited]
-    text = f"Shares of the variance: {_shares_text(runs, importance)}."
+    text = f"Shares of the variance: {_shares_text(runs, importance, nested)}."
     text += f" They hold only over {'; '.join(_range_text(runs, factor) for factor in credited)}."
     if idle := [factor for factor in runs.varied if factor not in credited]:
         text += f" No effect of {listed(idle, MAX_IDLE, 'or')} can be told from chance."
-    text += _without_the_outlier(runs, importance)
+    text += _without_the_outlier(runs, importance, nested)
     if not importance.exact and not runs.raced:
         text += f" The method is {importance.method}."
     yield Finding("What mattered", text + filled_in)
@@ -68,21 +71,22 @@ def why_no_shares(runs: Runs, importance: VarianceShares) -> str:
     )
 
 
-def _shares_text(runs: Runs, importance: VarianceShares) -> str:
+def _shares_text(runs: Runs, importance: VarianceShares, nested: Sequence[str]) -> str:
     """List each key's share, then that of the interactions and that of noise. Together they make 100%."""
     shares = importance.shares.set_index("term")["share"]
     main_effects = shares[shares.index.isin(importance.credited)]
     interactions = shares.drop([*runs.varied, "noise"])
-    parts = [f"{key} {_percent(share)}" for key, share in main_effects.items()]
+    parts = [f"{key} {share_text(share)}" for key, share in main_effects.items()]
     if len(interactions) == 1 and interactions.index[0] != OTHER_INTERACTIONS:
-        parts.append(f"their interaction {_percent(interactions.sum())}")
+        parts.append(f"their interaction {share_text(interactions.sum())}")
     elif len(interactions):
         largest = interactions.drop(OTHER_INTERACTIONS, errors="ignore").head(2)
-        named = [f"{term} {_percent(share)}" for term, share in largest.items() if share >= STRONG_INTERACTION]
+        named = [f"{term} {share_text(share)}" for term, share in largest.items() if share >= STRONG_INTERACTION]
         detail = f" ({', '.join(named)})" if named else ""
-        parts.append(f"interactions {_percent(interactions.sum())}{detail}")
+        parts.append(f"interactions {share_text(interactions.sum())}{detail}")
     if shares["noise"] > 1e-9:
-        parts.append(f"{_noise_name(runs)} {_percent(shares['noise'])}")
+        name = f"the rest (noise, {', '.join(nested)})" if nested else _noise_name(runs)
+        parts.append(f"{name} {share_text(shares['noise'])}")
     return listed(parts, len(parts))
 
 
@@ -94,11 +98,11 @@ def _noise_name(runs: Runs) -> str:
     return "seed noise" if runs.replicate == "seed" else "noise"
 
 
-def _percent(share: float) -> str:
+def share_text(share: float) -> str:
     return "under 1%" if share < 0.005 else f"{share:.0%}"
 
 
-def _without_the_outlier(runs: Runs, importance: VarianceShares) -> str:
+def _without_the_outlier(runs: Runs, importance: VarianceShares, nested: Sequence[str]) -> str:
     """Sentences that give the shares again without an outlier, with a leading space. Empty if there is no outlier.
 
     One value or configuration that fails outright takes nearly all of the variance, and hides what else matters.
@@ -115,7 +119,11 @@ def _without_the_outlier(runs: Runs, importance: VarianceShares) -> str:
         if runs.values[~rows].var() <= OUTLIER_LEAVES * runs.values.var():
             rest = replace(runs, table=runs.table[~rows])
             shares = variance_shares(rest)
-            left = "no key clearly matters" if why_no_shares(rest, shares) else f"they are {_shares_text(rest, shares)}"
+            left = (
+                "no key clearly matters"
+                if why_no_shares(rest, shares)
+                else f"they are {_shares_text(rest, shares, nested)}"
+            )
             return f" They mostly reflect that {name} does so badly. Without it {left}."
     return ""
 

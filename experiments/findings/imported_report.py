@@ -1,19 +1,14 @@
 """The report on a plain table of runs, such as another tool's export. It has verdicts, but no diagnoses or advice."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import pandas as pd
 
 from experiments.analysis.conditional_factors import RunSubset, overall_importance, ruled_out, split_by_condition
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
-from experiments.core.formatting import listed
+from experiments.findings.conditional_keys import importance_findings, subset_verdicts
 from experiments.findings.finding import Finding
-from experiments.findings.importance import what_mattered
 from experiments.findings.lost_trials import demoted
 from experiments.findings.report import Report
-from experiments.findings.verdicts import verdict_findings
 from experiments.findings.winner import winner_finding
 
 
@@ -26,34 +21,21 @@ def table_report(runs: Runs, command: str, notes: list[Finding]) -> Report:
         notes: findings on how the table was read, such as those of `read_runs`.
     """
     subsets = split_by_condition(runs)
-    overall, *conditional = subsets
     summary = summarise(runs, [runs.metric])
-    summary["could_be_best"] &= ~ruled_out(runs, overall)[summary.index]
+    summary["could_be_best"] &= ~ruled_out(runs, subsets[0])[summary.index]
     comparisons = pd.concat([subset.comparisons for subset in subsets], ignore_index=True)
     findings = [
         *(note for note in notes if note.topic == "Read"),
         winner_finding(runs, summary),
         *(note for note in notes if note.topic != "Read"),
         *demoted(runs),
-        *(finding for subset in subsets for finding in _subset_findings(subset)),
+        *(finding for subset in subsets for finding in subset_verdicts(subset, {})),
+        *importance_findings(subsets),
         _limits(runs, subsets),
     ]
     title = f"{runs.metric.name} by {', '.join(runs.factors)}"
     importance = overall_importance(subsets)
-    return Report(
-        title, command, runs, overall.runs, summary, comparisons, importance, findings, conditional=conditional
-    )
-
-
-def _subset_findings(subset: RunSubset) -> Iterator[Finding]:
-    """The verdicts on a subset's own factors. The subset that holds all the runs also gets the importance findings."""
-    for finding in verdict_findings(subset.compared, subset.comparisons, {}):
-        yield replace(finding, text=f"Where {subset.scope}: {finding.text}") if subset.scope else finding
-    if subset.scope:
-        return
-    hidden = f" The noise includes the effect of {listed(subset.nested)}." if subset.nested else ""
-    for finding in what_mattered(subset.runs, subset.importance):
-        yield replace(finding, text=finding.text + hidden) if finding.topic == "What mattered" else finding
+    return Report(title, command, runs, runs, summary, comparisons, importance, findings)
 
 
 def _limits(runs: Runs, subsets: list[RunSubset]) -> Finding:

@@ -80,7 +80,10 @@ def demoted(runs: Runs) -> Iterator[Finding]:
     """Name the best configuration that outscores the winner, but ranks lower for losing most of its trials."""
     winner = runs.ranking[0]
     measured = pd.Series(runs.values[~runs.diverged]).groupby(runs.ids[~runs.diverged]).mean()
-    behind = runs.sign * measured[runs.matrix.tiers[measured.index] > runs.matrix.tiers[winner]]
+    is_demoted = (runs.matrix.tiers > runs.matrix.tiers[winner]) & (
+        (runs.shortfalls > 0) == (runs.shortfalls[winner] > 0)
+    )
+    behind = runs.sign * measured[is_demoted[measured.index]]
     if len(behind) and behind.max() > runs.means[winner]:
         index = int(behind.idxmax())
         text = f"{_trials_of(runs, index)}, {losses_text(runs, index)}, so it ranks below the winner."

@@ -11,6 +11,7 @@ from experiments.analysis.comparisons import against_best, open_verdicts
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import listed
 from experiments.core.limits import MAX_TRIALS
+from experiments.core.space import INACTIVE
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.range_extension import RangeEdge, edge_of_grid, edge_of_range, extended_values
@@ -41,7 +42,7 @@ class NextSteps:
         """Suggest values beyond each edge of `keys` at which the winner lies. `allows` is `Advisor.can_extend_to`."""
         edges = {}
         for key in keys:
-            if key in self.winner_settings and (edge := self._edge(key, comparisons)):
+            if self.winner_settings.get(key, INACTIVE) != INACTIVE and (edge := self._edge(key, comparisons)):
                 edges[key] = edge
         steps = 2 if len(edges) == 1 else 1  # with several keys the grid's size multiplies, so each takes one step
         extended, clauses = {}, []

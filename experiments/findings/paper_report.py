@@ -6,13 +6,14 @@ from dataclasses import replace
 import pandas as pd
 
 from experiments.analysis.ablations import Ablations
+from experiments.analysis.conditional_factors import overall_importance, split_by_condition
 from experiments.analysis.methods import Methods
 from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.problems import split_into_problems
 from experiments.analysis.runs import Runs
 from experiments.analysis.shared_setting import SharedSetting
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.analysis.variance_shares import VarianceShares, variance_shares
+from experiments.analysis.variance_shares import VarianceShares
 from experiments.core.formatting import counted, listed
 from experiments.findings.ablations import ablation_findings
 from experiments.findings.advisor import Advisor
@@ -21,6 +22,7 @@ from experiments.findings.methods import method_findings
 from experiments.findings.paper_advice import next_steps, sweep_warnings
 from experiments.findings.report import Report
 from experiments.findings.search import search_findings, time_findings
+from experiments.findings.several_metrics import per_problem_findings
 from experiments.findings.shared_setting import shared_setting_findings
 
 
@@ -48,6 +50,7 @@ def paper_sweep_report(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type
     surveyed = sweep.explored or runs
     advisor = advisor_type(sweep, runs)
     title, findings = _title_and_findings(analysis)
+    findings += per_problem_findings(analysis)
     findings += [*time_findings(sweep), *search_findings(sweep, runs)]
     findings += [*sweep_warnings(analysis, sweep, advisor_type), *_missing_scores(analysis)]
     findings += [*next_steps(analysis, advisor), _limits(analysis)]
@@ -83,13 +86,14 @@ def _title_and_findings(analysis: PaperAnalysis) -> tuple[str, list[Finding]]:
 def _importance(analysis: PaperAnalysis, runs: Runs) -> VarianceShares:
     """The shares of the variance within problems. Each problem's scores are standardised, and count as replicates."""
     if not (across := analysis.design.across):
-        return variance_shares(runs)
+        return overall_importance(split_by_condition(runs))
     problems = split_into_problems(runs, replace(analysis.design, test_metric=None))
     table = pd.concat([problem.runs.table for problem in problems])
     scores = table.groupby(across, observed=True)[runs.metric.name]
     table[runs.metric.name] = ((table[runs.metric.name] - scores.transform("mean")) / scores.transform("std")).fillna(0)
     factors, metric = [key for key in runs.factors if key != across], replace(runs.metric, margin=0.0)
-    return variance_shares(Runs(table, factors, metric, replicate=None, finalists=runs.finalists))
+    pooled = Runs(table, factors, metric, replicate=None, finalists=runs.finalists, listed=runs.listed)
+    return overall_importance(split_by_condition(pooled))
 
 
 def _missing_scores(analysis: PaperAnalysis) -> Iterator[Finding]:

@@ -1,23 +1,25 @@
 """`Report`, which holds a sweep's statistics and findings, and the function that computes it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pandas as pd
 
 from experiments.analysis.comparisons import compare
-from experiments.analysis.conditional_factors import RunSubset
+from experiments.analysis.conditional_factors import RunSubset, overall_importance, split_by_condition
 from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.runs import Runs
 from experiments.analysis.search_summary import summarise_sweep
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.analysis.variance_shares import VarianceShares, variance_shares
+from experiments.analysis.variance_shares import VarianceShares
 from experiments.core.metric import Metric
 from experiments.findings.advisor import Advisor
+from experiments.findings.best_epoch import best_epoch_findings
+from experiments.findings.conditional_keys import importance_findings, subset_verdicts
 from experiments.findings.finding import Finding
-from experiments.findings.importance import what_mattered
 from experiments.findings.search import good_region, search_findings, time_findings
-from experiments.findings.verdicts import race_findings, verdict_findings
+from experiments.findings.several_metrics import front_findings, requirement_findings, unmet_requirements
+from experiments.findings.verdicts import race_findings
 from experiments.findings.winner import winner_finding
 
 MAX_CAUSES = 4  # of poor scores, that a report explains
@@ -38,7 +40,6 @@ class Report:
         importance: the shares of the variance in `surveyed`, and in any earlier trials that a search learnt from.
         findings: the paragraphs, in the order in which they are shown.
         sweep: the sweep's record. None for an imported table.
-        conditional: the runs of each factor that applies to only some runs. `surveyed` lacks those factors.
         diagnoses: those of `runs`, as `Advisor.diagnoses` gives them.
         explored_diagnoses: those of `surveyed`, after a search.
         paper: the table of methods, problems or ablations that takes the ranking's place, if one was asked for.
@@ -53,10 +54,14 @@ class Report:
     importance: VarianceShares
     findings: list[Finding]
     sweep: SweepRecord | None = None
-    conditional: Sequence[RunSubset] = ()
     diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
     explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
     paper: PaperAnalysis | None = None
+
+    @cached_property
+    def subsets(self) -> list[RunSubset]:
+        """`surveyed` with the factors that always apply, and then the runs of each conditional factor."""
+        return split_by_condition(self.surveyed)
 
     @property
     def spans_problems(self) -> bool:
@@ -65,8 +70,10 @@ class Report:
 
     @property
     def metrics(self) -> list[Metric]:
-        """The scores that the summary gives."""
-        return self.sweep.metrics if self.sweep else [self.runs.metric]
+        """The scores that the summary gives with intervals."""
+        ranked = self.sweep.metrics if self.sweep else [self.runs.metric]
+        names = [metric.name for metric in ranked]
+        return [*ranked, *(metric for metric in self.runs.weighed_metrics if metric.name not in names)]
 
     @property
     def all_diverged(self) -> bool:
@@ -84,9 +91,10 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     surveyed = sweep.explored or runs
     advisor = advisor_type(sweep, runs)
     summary = summarise_sweep(sweep, runs)
-    comparisons = compare(runs)
-    evidence = sweep.learnt_from or runs
-    importance = variance_shares(evidence)
+    subsets = split_by_condition(sweep.learnt_from or runs)
+    judged = [] if runs.finalists else subsets
+    comparisons = pd.concat([subset.comparisons for subset in judged] or [compare(runs)], ignore_index=True)
+    importance = overall_importance(subsets)
     warnings = list(advisor.warnings(summary))
     search_advisor = advisor_type(sweep, surveyed) if sweep.explored else None
     causes = list(search_advisor.causes(2) if search_advisor else advisor.causes(MAX_CAUSES))
@@ -99,13 +107,16 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     else:
         findings = [
             *advisor.answers(),
-            winner_finding(runs, summary),
+            unmet_requirements(runs) or winner_finding(runs, summary),
+            *requirement_findings(runs, summary),
+            *front_findings(runs),
+            *best_epoch_findings(sweep, advisor),
             *time_findings(sweep),
             *search_findings(sweep, runs),
             *warnings,
-            *(() if sweep.explored else verdict_findings(runs, comparisons, unfair)),
+            *(finding for subset in judged for finding in subset_verdicts(subset, unfair)),
             *race_findings(runs, comparisons),
-            *what_mattered(evidence, importance),
+            *importance_findings(subsets),
             *good_region(sweep, runs, importance.credited),
             *causes,
             *advisor.next_steps(comparisons, importance.credited),

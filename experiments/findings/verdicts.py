@@ -17,13 +17,16 @@ from mlpcore.arrays import Array
 PHRASES = {"better": "is better than", "equivalent": "is equivalent to", "unclear": "cannot be told from"}
 
 
-def verdict_findings(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str]) -> Iterator[Finding]:
+def verdict_findings(
+    runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, str], method_stated: bool = False
+) -> Iterator[Finding]:
     """A finding for each key, which compares its best value with its other values.
 
     Args:
         runs: what was compared.
         comparisons: the result of `compare`.
         unfair: the fault of each configuration whose training went wrong, by its name. See `Advisor.faults_of`.
+        method_stated: whether an earlier finding has said how values are compared.
     """
     if comparisons["low"].isna().all():
         return
@@ -33,7 +36,6 @@ def verdict_findings(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, st
     same_tier = runs.matrix.tiers == runs.matrix.tiers[runs.ranking[0]]
     partly_filled_in = {runs.names[index] for index in np.flatnonzero(same_tier & (runs.n_diverged > 0))}
     # The method, each fault and each gap are stated only once.
-    method_stated = False
     unstated_faults = dict(unfair)
     stated: set[tuple[str, str]] = set()  # (rival, verdict), for each gap to the winner that has been given
     without_effect = []
@@ -51,7 +53,8 @@ def verdict_findings(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, st
         text = f"{factor}={best} {'; it '.join(clauses)}."
         if len(binned.varied) > 1 and not method_stated:
             method = "averaged over" if runs.sampled else "taken at its best setting of"
-            text += f" Each value is {method} the other keys."
+            allowed = " that meets require" if runs.requirements and not runs.shortfalls.all() else ""
+            text += f" Each value is {method} the other keys{allowed}."
             method_stated = True
         beaten = rivals["b_at"][rivals["verdict"] == "better"]
         if faulty := [name for name in beaten if name in unstated_faults][:3]:
@@ -103,6 +106,11 @@ def _clauses(runs: Runs, rivals: pd.DataFrame, stated: set[tuple[str, str]]) -> 
         if not rows.empty:
             names = listed(rows["b"], word="or" if verdict == "unclear" else "and")
             yield f"{phrase} {names} ({_gap_text(runs, rows, stated)})"
+    if demoted.any() and not runs.shortfalls[runs.ranking[0]]:
+        misses = demoted & (runs.shortfalls[indexes] > 0) & ~runs.all_diverged[indexes]
+        demoted = demoted & ~misses
+        if misses.any():
+            yield f"ranks above {listed(rivals['b'][misses])}, where no configuration meets require"
     if demoted.any():
         phrase = PHRASES["better"] if (rivals["verdict"][demoted] == "better").all() else "ranks above"
         all_diverged = runs.all_diverged[indexes[demoted]].all() and runs.failed is None
@@ -148,7 +156,7 @@ def _gap_text(runs: Runs, rows: pd.DataFrame, stated: set[tuple[str, str]]) -> s
         return f"the same gap, as its best is also {nearest['b_at']}"
     if format_gap(runs, least) != format_gap(runs, most):
         figures = f"by {format_gap(runs, least, unit=False)} to {format_gap(runs, most)}"
-    elif len(rows) > 1 or wide or low == high:
+    elif len(rows) > 1 or wide or math.isclose(low, high):
         figures = f"by {format_gap(runs, least)}"
     else:
         interval = f"{format_gap(runs, low, unit=False)} to {format_gap(runs, high, unit=False)}"

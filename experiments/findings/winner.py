@@ -57,8 +57,11 @@ def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int]) -> Finding:
     text = f"{name} wins with {result}."
     if runs.all_diverged[runner_up]:
         text += f" Every other configuration diverged{'' if runs.failed is None else ' or crashed'}."
+    elif runs.shortfalls[runner_up]:
+        text += " No other configuration meets require."
     elif runs.matrix.tiers[runner_up] > runs.matrix.tiers[best]:
-        text += " In every other configuration, most trials gave no score."
+        allowed = " that meets require" if runs.requirements else ""
+        text += f" In every other configuration{allowed}, most trials gave no score."
     elif lead < runs.metric.margin:
         largest_lead = -runs.comparator.lower_bound(np.array(runner_up), np.array([best]))[0]
         size = "less" if largest_lead <= runs.metric.margin else "may be less"

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from experiments.analysis.runs import Runs
@@ -10,6 +11,8 @@ from experiments.core.metric import Metric
 from experiments.findings.gap_formatting import too_wide
 from experiments.findings.lost_trials import losses_text
 from experiments.findings.report import Report
+
+ALWAYS_SHOWN = 3  # of the best rows, however long the Pareto front is
 
 
 class Cell(NamedTuple):
@@ -30,14 +33,15 @@ class Table(NamedTuple):
 def score_names(report: Report) -> dict[str, str]:
     """The heading of each score column, by its name. A column without any value is left out, unless it ranks."""
     columns = [metric.name for metric in report.metrics]
-    names = zip(columns, ["validation", "test"] if len(columns) == 2 else columns, strict=True)
+    splits = ["validation", "test"] if report.sweep and len(report.sweep.metrics) == 2 else []
+    names = zip(columns, [*splits, *columns[len(splits) :]], strict=True)
     shown = {column for column in columns if report.summary[f"{column}_mean"].notna().any()} | {report.runs.metric.name}
     return {column: name for column, name in names if column in shown}
 
 
 def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
     """An interval's cell: its two ends, or why it is not given. Empty if the ends are the same."""
-    if too_wide(runs, low, high):
+    if metric not in runs.weighed_metrics and too_wide(runs, low, high):
         return "too few seeds" if runs.counts.max() < 5 else "erratic"
     if math.isnan(low) or metric.format(low) == metric.format(high):
         return ""
@@ -51,16 +55,40 @@ def score_cells(runs: Runs, metric: Metric, scores: pd.DataFrame) -> list[Cell]:
         if n_diverged == n or math.isnan(mean):
             cells.append(Cell(metric.format(math.nan)))
         else:
-            detail = "partly filled in" if n_diverged else interval_text(runs, metric, low, high)
+            is_filled_in = n_diverged and metric not in runs.weighed_metrics
+            detail = "partly filled in" if is_filled_in else interval_text(runs, metric, low, high)
             cells.append(Cell(metric.format(mean), detail))
     return cells
 
 
+def marks(runs: Runs) -> dict[str, list[str]]:
+    """By its heading, each configuration's cell in the columns on the Pareto front and on `require`."""
+    columns = {"front": ["yes" if on else "" for on in runs.on_front]} if runs.other_metrics else {}
+    return (
+        columns | {"require": ["misses" if gap else "meets" for gap in runs.shortfalls]}
+        if runs.requirements
+        else columns
+    )
+
+
+def _shown_rows(report: Report, most: int) -> pd.Series:
+    """The rank of each configuration to show. After the best few, those on the Pareto front have priority."""
+    runs = report.runs
+    ranks = pd.Series(range(1, len(report.summary) + 1), report.summary.index)
+    if not runs.other_metrics:
+        return ranks.head(most)
+    front = ranks[runs.on_front[ranks.index] & (ranks > ALWAYS_SHOWN)]
+    places = np.linspace(0, len(front) - 1, min(len(front), most - ALWAYS_SHOWN)).round().astype(int)
+    wanted = pd.concat([ranks.head(ALWAYS_SHOWN), front.iloc[places], ranks])
+    return wanted.drop_duplicates().head(most).sort_values()
+
+
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     """The header, and a row for each of the best `most` configurations. Those that only crashed come last."""
-    runs, summary = report.runs, report.summary.head(most)
+    ranks = _shown_rows(report, most)
+    runs, summary = report.runs, report.summary.loc[ranks.index]
     stars = ["*" if could_be_best else "" for could_be_best in summary["could_be_best"]]
-    columns = {"#": [Cell(str(rank), star) for rank, star in enumerate(stars, 1)]}
+    columns = {"#": [Cell(str(rank), star) for rank, star in zip(ranks, stars, strict=True)]}
     for factor in runs.factors:
         # The trailing space keeps a factor that is named "runs" or "test" apart from our own column of that name.
         columns[f"{factor} "] = [Cell(value) for value in summary[factor]]
@@ -68,6 +96,8 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     for column, name in score_names(report).items():
         scores = summary[[*(f"{column}_{part}" for part in ("mean", "low", "high")), "n"]]
         columns[name] = score_cells(runs, metrics[column], scores.assign(n_diverged=runs.n_diverged[summary.index]))
+    for heading, cells in marks(runs).items():  # the spaces keep these apart from a factor or a score of that name
+        columns[f"{heading}  "] = [Cell(cells[index]) for index in summary.index]
     losses = {index: losses_text(runs, index) for index in summary.index}
     columns["runs"] = [Cell(str(runs.n_tried[index]), lost and f"({lost})") for index, lost in losses.items()]
     if report.sweep and "diagnosis" in runs.table:

@@ -73,13 +73,15 @@ def _show_ranking(report: Report) -> str:
     hidden = len(report.summary) + len(report.runs.all_failed) - len(rows)
     legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
     more = f" summary.csv has {hidden:,} more." if hidden else ""
+    if hidden and report.runs.other_metrics:
+        more += " Rows on the Pareto front were kept in view."
     return legend + more
 
 
 def _show_findings(report: Report, out: Console) -> None:
     text_width = max(MIN_TEXT_WIDTH, min(out.width, MAX_LINE_WIDTH) - INDENT)
     for finding in report.findings:
-        lines = textwrap.wrap(printable(finding.text), text_width, break_long_words=False)
+        lines = textwrap.wrap(printable(finding.text), text_width, break_long_words=False, break_on_hyphens=False)
         out.print(Text.assemble((finding.topic.ljust(INDENT), "bold"), f"\n{' ' * INDENT}".join(lines)), soft_wrap=True)
         if finding.command:  # on one line, to be pasted
             out.print(" " * (INDENT + 2) + printable(finding.command), style="cyan", soft_wrap=True)

@@ -22,6 +22,7 @@ class ScoreMatrix:
         sampling_variance: (configurations,) of each mean over other validation sets, if the set is a small one.
         signatures: like `scores`, but equal in two rows only if they are the very same model. By default, `scores`.
         lost: (configurations,) the share of each one's trials that diverged or crashed.
+        excluded: (configurations,) true for those that may not win, whatever they score.
 
     Example:
         >>> matrix = ScoreMatrix(np.array([[1.0, 2.0, np.nan], [4.0, 5.0, 6.0]]))
@@ -38,6 +39,7 @@ class ScoreMatrix:
     sampling_variance: Array | None = None
     signatures: Array | None = None
     lost: Array | None = None
+    excluded: Array | None = None
 
     @cached_property
     def means(self) -> Array:
@@ -56,12 +58,14 @@ class ScoreMatrix:
 
     @cached_property
     def tiers(self) -> Array:
-        """(configurations,) 0 as a rule, 1 where most trials gave no score, and 2 where none gave one.
+        """(configurations,) 0 as a rule, 1 where most trials gave no score, and 4 where none gave one.
 
+        One that is `excluded` has 2 or 3 in place of 0 or 1.
         The few scores of a configuration that mostly fails are no evidence that it is good, so it ranks lower.
         """
         mostly_lost = False if self.lost is None else self.lost > 0.5
-        return np.where(self.all_diverged, 2, mostly_lost)
+        excluded = False if self.excluded is None else self.excluded
+        return np.where(self.all_diverged, 4, 2 * excluded + mostly_lost)
 
     @cached_property
     def ranking(self) -> Array:

@@ -29,7 +29,7 @@ def sweep_files(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, 
     """
     objective, plan = strategy.objective, strategy.plan
     row_results = [results[row.trial.digest] for row in rows]
-    (metric, *other_metrics), requirements = Scoring.of(objective, plan, row_results)
+    metric, *other_metrics = Scoring.of(objective, plan, row_results).metrics
     trials = trials_table(objective, rows, results, metric)
     logs = {_log_name(row.trial): results[row.trial.digest].log for row in rows if results[row.trial.digest].log}
     if logs:
@@ -43,7 +43,6 @@ def sweep_files(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, 
 
     config = sweep_config(objective, plan, metric, trials) | strategy.config_entries()
     config["other_metrics"] = list(map(asdict, other_metrics))
-    config["requirements"] = [requirement._asdict() for requirement in requirements]
     config["column_names"] = our_names
     curves = curves_table(plan.space, trials, row_results, config["axis"], [metric.name, *objective.curve_columns])
     if objective.is_users_code:  # so that a report on several sweeps can tell whether they ran the same code

@@ -10,6 +10,7 @@ import pandas as pd
 from experiments.core.metric import Metric
 from experiments.core.objective import Objective
 from experiments.core.plan import Plan
+from experiments.core.scoring import Scoring
 from experiments.core.space import Interval
 from experiments.storage.migrations import FOLDER_FORMAT
 from mlpcore import __version__
@@ -33,6 +34,7 @@ def sweep_config(objective: Objective, plan: Plan, metric: Metric, trials: pd.Da
         "seeds": "auto" if plan.options.seeds == "auto" else plan.seeds,
         "metric": asdict(metric),
         "columns": _reported_columns(metric, trials),
+        "requirements": [requirement._asdict() for requirement in Scoring.of(objective, plan, []).requirements],
         "options": {key: _plain_option(plan, value) for key, value in vars(plan.options).items()},
         "overridden": plan.overridden,
         "recipe": recipe,

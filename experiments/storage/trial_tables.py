@@ -40,7 +40,8 @@ def trials_table(
         outcome = {"seed": row.trial.seed, "status": status} | objective.columns(row, result)
         tags = {name: cell for name, cell in row.tags.items() if name not in row.settings}
         ours = {name: tags.pop(name) for name in list(tags) if name in YIELDING_COLUMNS}
-        inactive = dict.fromkeys(row.tags.keys() & row.settings.keys())
+        inactive = {name: None for name, cell in row.tags.items() if cell is None and name != "step"}
+        tags = {name: cell for name, cell in tags.items() if name not in inactive}
         lines.append(tags | texts[id(row.settings)] | inactive | outcome | ours)
     trials = pd.DataFrame(lines)
     if metric.name not in trials:

@@ -50,5 +50,5 @@ def unfinished_tables(strategy: Strategy, rows: list[TrialRow], results: Mapping
     files = sweep_files(strategy, rows, results, complete=False)
     sweep = parse_sweep(files)
     if sweep.runs is not None and not strategy.plan.options.across:
-        files["summary.csv"] = to_csv(summarise(sweep.runs, sweep.metrics))
+        files["summary.csv"] = to_csv(sweep.with_empty_cells(summarise(sweep.runs, sweep.metrics)))
     return files

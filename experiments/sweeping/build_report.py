@@ -1,10 +1,11 @@
 """Making the report on a sweep, on a saved folder, or on several folders together."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from experiments.analysis.best_epoch import at_best_epoch, can_pick
 from experiments.analysis.choose_analysis import analysis_for
 from experiments.analysis.merging import merge_sweeps
 from experiments.analysis.problems import Design
@@ -17,6 +18,7 @@ from experiments.findings.merged_sweeps import merge_findings
 from experiments.findings.paper_report import paper_sweep_report, paper_table_report
 from experiments.findings.report import Report, sweep_report
 from experiments.objectives.registry import reporter_for
+from experiments.objectives.user_code.objective import default_margin
 from experiments.storage.folder_reader import read_sweep
 from mlpcore.errors import InputError
 
@@ -40,7 +42,7 @@ def report_on_table(runs: Runs, design: Design, command: str, notes: list[Findin
 
 
 def report_on_folder(path: Path, margin: float | None, roles: Mapping[str, Any] | None = None) -> Report:
-    """A saved sweep's own report, with another `margin` if one is given. `roles` replace the run keys of `Design`."""
+    """A saved sweep's own report, with another `margin` if one is given. `roles` replace its run keys."""
     sweep = _with_options(read_sweep(path), roles)
     return report_on_sweep(sweep, _runs(sweep, path, margin))
 
@@ -61,7 +63,7 @@ def report_on_folders(
         metric: the column to rank on, if the sweeps rank on different ones.
         margin: in place of the first sweep's.
         command: what the user typed.
-        roles: in place of the first sweep's run keys of `Design`.
+        roles: in place of the first sweep's run keys.
     """
     names = [path.resolve().name for path in paths]
     names = names if len(set(names)) == len(names) else list(map(str, paths))
@@ -90,7 +92,23 @@ def report_on_folders(
 def _with_options(sweep: SweepRecord, options: Mapping[str, Any] | None) -> SweepRecord:
     if not options:
         return sweep
+    if options.get("pick") not in (None, sweep.config["options"]["pick"]):
+        sweep = _at_best_epoch(sweep)
     return replace(sweep, config=sweep.config | {"options": {**sweep.config["options"], **options}})
+
+
+def _at_best_epoch(sweep: SweepRecord) -> SweepRecord:
+    if sweep.config["options"]["pick"] == "best":
+        raise InputError("This sweep recorded its best epochs. Run it again with pick=last, which retrains nothing.")
+    if not can_pick(sweep):
+        raise InputError(
+            f"--pick is for your own code, where it reports {sweep.metric.title} at each epoch. Leave it out."
+        )
+    picked = at_best_epoch(sweep)
+    if sweep.config["options"]["margin"] is not None:
+        return picked
+    margin = default_margin(sweep.metric, picked.recorded[sweep.metric.name])
+    return replace(picked, config=picked.config | {"metric": asdict(replace(sweep.metric, margin=margin))})
 
 
 def _runs(sweep: SweepRecord, path: Path, margin: float | None) -> Runs:

@@ -17,8 +17,9 @@ def report_files(report: Report) -> Files:
 
 
 def table_files(report: Report) -> Files:
+    summary = with_all_failed(report.summary, report.runs)
     return _paper_files(report) | {
-        "summary.csv": to_csv(with_all_failed(report.summary, report.runs)),
+        "summary.csv": to_csv(report.sweep.with_empty_cells(summary) if report.sweep else summary),
         "comparisons.csv": to_csv(report.comparisons),
         "importance.csv": to_csv(report.importance.shares),
         "findings.md": findings_markdown(report).encode(),
@@ -29,7 +30,8 @@ def _paper_files(report: Report) -> Files:
     if not (paper := report.paper):
         return {}
     latex = latex_table(paper_table(paper), paper.file_name)
-    return {f"{paper.file_name}.csv": to_csv(paper.table), f"{paper.file_name}.tex": latex.encode()}
+    table = report.sweep.with_empty_cells(paper.table) if report.sweep else paper.table
+    return {f"{paper.file_name}.csv": to_csv(table), f"{paper.file_name}.tex": latex.encode()}
 
 
 def figure_files(report: Report) -> Files:

@@ -1,6 +1,8 @@
 """Composing the config that a job of a user's app will get, and finding the app's key for the seed."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hydra.core.object_type import ObjectType
@@ -11,6 +13,7 @@ from experiments.core.trial import Settings
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX
 from experiments.hydra.errors import CONFIG_ERRORS, as_input_error
 from experiments.hydra.launcher.hydra_launcher import Sweeper
+from experiments.objectives.user_code.parameters import key_of
 from mlpcore.errors import InputError, did_you_mean
 
 
@@ -35,6 +38,7 @@ class JobConfigComposer:
         hydra_overrides: those of Hydra's own settings, with any ${...} as it was typed.
         spellings: each key as it was typed, such as `+optim.lr`, by its name in the tables.
         deletions: the overrides such as `~key`.
+        swept: the values of each key that has a list of them.
         seed_key: the app's key for the seed, or None if it has none. `find_seed_key` sets it.
     """
 
@@ -44,6 +48,7 @@ class JobConfigComposer:
         self.hydra_overrides: Any = OmegaConf.to_container(sweeper.config.hydra.overrides.hydra)
         self.spellings: dict[str, str] = {}
         self.deletions: list[str] = []
+        self.swept: dict[str, list[Any]] = {}
         self.seed_key: str | None = None
         self._seed_spelling: str | None = None
 
@@ -54,14 +59,42 @@ class JobConfigComposer:
 
     def compose(self, settings: Settings) -> JobConfig:
         """Compose with the seed 0. The values are sorted, so that the order of typing cannot change a digest."""
+        try:
+            return self._compose(settings)
+        except CONFIG_ERRORS as error:
+            missing = re.match(r"Could not override '(.+?)'", str(error))
+            advice = missing and self._advice_on_when(key_of(missing[1]), settings)
+            raise InputError(advice) if advice else as_input_error(error) from None
+
+    def _advice_on_when(self, key: str, settings: Settings) -> str | None:
+        """If the key exists under other choices of a swept config group, the condition that says so."""
+        groups = [name for name in self.swept if name in settings and self._is_group(name)]
+        for group in groups if key in settings else ():
+            having = []
+            for choice in self.swept[group]:
+                with suppress(*CONFIG_ERRORS):
+                    self._compose(
+                        {name: settings[name] for name in settings if name == key or self._is_group(name)}
+                        | {group: choice}
+                    )
+                    having.append(choice)
+            if having:
+                rule = f"{key}:{{{group}:{as_typed(having if having[1:] else having[0])}}}"
+                return (
+                    f"{group}={settings[group]} has no {key}. Say where that key applies:\n"
+                    f"add '{RUN_KEY_PREFIX}when={{{rule}}}', or add {rule} to the when that you have."
+                )
+        return None
+
+    def _is_group(self, key: str) -> bool:
+        return bool(self.group_options(self.spellings[key].lstrip("+").partition("@")[0]))
+
+    def _compose(self, settings: Settings) -> JobConfig:
         typed = {self.spellings[key]: as_typed(value) for key, value in settings.items()}
-        groups = [key for key in typed if self.group_options(key.lstrip("+").partition("@")[0])]
+        groups = [self.spellings[key] for key in settings if self._is_group(key)]
         values = sorted(typed.keys() - groups, key=lambda key: key.lstrip("+"))
         overrides = [*self.deletions, *(f"{key}={typed[key]}" for key in (*groups, *values))]
-        try:
-            config = self.loader.load_sweep_config(self.config, overrides + self.seed_overrides(0))
-        except CONFIG_ERRORS as error:
-            raise as_input_error(error) from None
+        config = self.loader.load_sweep_config(self.config, overrides + self.seed_overrides(0))
         plain: Any = OmegaConf.to_container(config)
         hydra = plain.pop("hydra")
         choices = sorted((group, name) for group, name in hydra["runtime"]["choices"].items() if "hydra/" not in group)

@@ -70,7 +70,7 @@ class AppObjective(SelfScoringObjective):
         return [Trial({"(app)": self._digest(settings)}, {}, seed) for seed in seeds]
 
     def trainer(self, trial: Trial) -> Trainer:
-        return AppTrainer(self.task, frozenset(self.parameters.defaults), self.folders)
+        return AppTrainer(self.task, frozenset(self.parameters.defaults), self.folders, self.score_names)
 
     def columns(self, row: TrialRow, result: Result) -> dict[str, Any]:
         return super().columns(row, result) | {"job_dir": result.details.get("job_dir")}
@@ -115,6 +115,7 @@ class AppTrainer(Trainer):
     task: Callable[[Any], Any]
     keys: frozenset[str]  # which the names of its scores must not clash with
     folders: TrialFolders
+    score_names: tuple[str, ...]  # for the numbers of a returned tuple
     imports_to_seed: frozenset[str] | None = None  # what the app imports, if it takes no seed
     config: Any = None
     state: StartingState = field(default_factory=StartingState)
@@ -126,7 +127,7 @@ class AppTrainer(Trainer):
     def _call(self, trial: Trial) -> Result:
         if self.imports_to_seed is not None:
             seed_globally(trial.seed, self.imports_to_seed)
-        return result_of(lambda: self.task(self.config), self.keys | {"job_dir"}, trial.stop_rule)
+        return result_of(lambda: self.task(self.config), self.keys | {"job_dir"}, trial.stop_rule, self.score_names)
 
 
 def _scripts(task: Callable[[Any], Any]) -> dict[str, Path]:

@@ -69,6 +69,7 @@ def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
     ]
     app = AppObjective(sweeper.task_function, composer, [key for key in map(listed_name, in_config) if key in RUN_KEYS])
     plan = build_plan(app, [*app_keys, *run_keys.values()])
+    composer.swept = {key: values for key, values in plan.space.values.items() if isinstance(values, list)}
 
     program = _program()
     flags = [flag for flag in split_flags(sys.argv[1:])[1] if flag not in ("-m", "--multirun")]

@@ -41,7 +41,9 @@ class FunctionObjective(SelfScoringObjective):
         return [Trial(self.identity, parameters, seed) for seed in seeds]
 
     def trainer(self, trial: Trial) -> Trainer:
-        return FunctionTrainer(self.code, self.parameters.takes_seed, frozenset(self.parameters.defaults), self.folders)
+        return FunctionTrainer(
+            self.code, self.parameters.takes_seed, frozenset(self.parameters.defaults), self.folders, self.score_names
+        )
 
     def _identify_computed_defaults(self) -> None:
         """A file's digest misses defaults that it computes. A number or a text is passed, and the rest are hashed."""

@@ -17,6 +17,7 @@ class FunctionTrainer(Trainer):
     takes_seed: bool
     keys: frozenset[str]  # which the names of its scores must not clash with
     folders: TrialFolders
+    score_names: tuple[str, ...] = ()  # for the numbers of a returned tuple
     state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
@@ -30,4 +31,6 @@ class FunctionTrainer(Trainer):
             arguments["seed"] = trial.seed
         else:
             seed_globally(trial.seed, self.code.snapshot.imports)
-        return result_of(lambda: self.code.target(**arguments), self.keys | set(trial.parameters), trial.stop_rule)
+        return result_of(
+            lambda: self.code.target(**arguments), self.keys | set(trial.parameters), trial.stop_rule, self.score_names
+        )

@@ -9,6 +9,7 @@ import numpy as np
 
 from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
+from experiments.core.scoring import Scoring
 from experiments.core.trial import Result, Settings, Trial, TrialRow
 from experiments.objectives.sklearn import estimator_setup
 from experiments.objectives.sklearn.parameters import DATA_KEYS, EstimatorParameters
@@ -44,6 +45,7 @@ class EstimatorObjective(SupervisedObjective):
         self.hashed_files = {Path(settings["data"]).expanduser() for settings in plan.configurations}
         for estimator in estimators:
             estimator_setup.check_suits_task(estimator, self.name, self.data.regression, self.data.measure)
+        Scoring.of(self, plan, [])  # it refuses a second score that is not measured
         gets_frame = any(source.frame is not None for source in self.data.sources.values())
         inputs = "the columns as they are" if gets_frame else "numbers that are not scaled"
         return [*self.data.describe(), f"  {self.name} gets {inputs}"]

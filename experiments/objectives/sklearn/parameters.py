@@ -14,7 +14,7 @@ DATA_KEYS = {name: NETWORK_KEYS[name] for name in ("data", "val")}
 
 
 class EstimatorParameters(UserParameters):
-    refused = ("recipe",)
+    refused = ("recipe", "run.pick")
 
     def __init__(self, code: UserCode) -> None:
         try:

@@ -1,17 +1,19 @@
 """The JSON data for the page's interactive charts. Tables are stored by column, as rows would repeat every name."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
+from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.core.space import INACTIVE
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
-from experiments.reporting.html.page_tables import MEAN_SEED, configuration_tables
+from experiments.reporting.html.page_tables import MEAN_SEED, configuration_tables, stopped_curves
 from experiments.reporting.ranking_table import score_cells, score_names
 
 MAX_EVENLY_SPACED = 15  # a key with more numbers than this gets a continuous axis
@@ -30,20 +32,18 @@ def chart_data(report: Report) -> dict[str, Any]:
         cells = score_cells(runs, shown, scores[[f"mean_{k}", f"low_{k}", f"high_{k}", "n", "n_diverged"]])
         scores[f"text_{k}"], scores[f"interval_{k}"] = map(list, zip(*cells, strict=True))
     by_importance = [term for term in report.importance.shares["term"] if term in runs.factors]
-    sampled = {*report.surveyed.sampled, *(key for subset in report.conditional for key in subset.runs.sampled)}
+    sampled = {key for subset in report.subsets for key in subset.runs.sampled}
     metric = runs.metric
     limit = axis_limit(report.surveyed)
     return {
         "metric": {"title": metric.title, "percent": metric.percent, "sign": metric.sign, "edge": limit},
         "scores": [
-            {"k": k, "column": column, "name": names[column], "ranks": column == metric.name}
-            for k, column in enumerate(shown.name for shown in report.metrics)
-            if column in names
+            _score(runs, k, shown, names[shown.name]) for k, shown in enumerate(report.metrics) if shown.name in names
         ],
         "replicate": runs.replicate,
         "inactive": INACTIVE,
         "ranked": len(report.summary),
-        "keys": [_key_axis(name, tables.keys[name], name in sampled) for name in runs.factors],
+        "keys": [_key_axis(name, tables.keys[name], name in sampled, _beliefs(report, name)) for name in runs.factors],
         "byImportance": by_importance,
         "configurations": _columns(scores),
         "runs": _columns(tables.runs),
@@ -52,7 +52,26 @@ def chart_data(report: Report) -> dict[str, Any]:
     }
 
 
-def _key_axis(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
+def _score(runs: Runs, k: int, metric: Metric, heading: str) -> dict[str, Any]:
+    ends = [end for score, *ends in runs.requirements if score == metric.name for end in ends]
+    return {
+        "k": k,
+        "column": metric.name,
+        "name": heading,
+        "ranks": metric.name == runs.metric.name,
+        "percent": metric.percent,
+        "weighed": metric.name in [other.name for other in runs.weighed_metrics],
+        "bounds": list(filter(math.isfinite, ends)),
+    }
+
+
+def _beliefs(report: Report, key: str) -> pd.DataFrame | None:
+    """The key's lines of model.csv."""
+    model = report.sweep.model if report.sweep and not report.paper else None
+    return None if model is None or key not in set(model["key"]) else model[model["key"] == key]
+
+
+def _key_axis(name: str, cells: pd.Series, sampled: bool, beliefs: pd.DataFrame | None) -> dict[str, Any]:
     """One key's values and axis. `places` runs from 0 to 1, so that every chart puts a value at the same spot."""
     values = cells.cat.categories
     numbers: Any = np.asarray(pd.to_numeric(values, errors="coerce"), float)
@@ -63,13 +82,21 @@ def _key_axis(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
         numbers = None
     continuous = numbers is not None and np.isfinite(numbers).sum() > 1 and (sampled or len(values) > MAX_EVENLY_SPACED)
     if numbers is not None and continuous:
-        places, ticks = _continuous_scale(numbers)
+        place, ticks = _continuous_scale(numbers)
+        places = np.nan_to_num(place(numbers), nan=NO_NUMBER_PLACE)
         ticks = [(NO_NUMBER_PLACE, value) for value in values[values.isin(NO_NUMBER)][:1]] + ticks
     else:
         places = np.linspace(0, 1, len(values)) if len(values) > 1 else np.array([0.5])
         ticks = list(zip(places, values, strict=True))[:: math.ceil(len(values) / MAX_EVENLY_SPACED)]
+    if beliefs is not None:
+        if continuous:
+            at = place(pd.to_numeric(beliefs["value"], errors="coerce"))
+        else:
+            at = beliefs["value"].map(dict(zip(values, places, strict=True)))
+        beliefs = beliefs[["mean", "low", "high"]].assign(place=at).dropna().sort_values("place")
     return {
         "name": name,
+        "model": None if beliefs is None else _columns(beliefs),
         "values": list(values),
         "numbers": None if numbers is None else _json_values(numbers.tolist()),
         "sampled": sampled,
@@ -80,8 +107,8 @@ def _key_axis(name: str, cells: pd.Series, sampled: bool) -> dict[str, Any]:
     }
 
 
-def _continuous_scale(numbers: Any) -> tuple[Any, list[tuple[Any, str]]]:
-    """Each number's place from 0 to 1, and the ticks as (place, label). A wide positive range is logarithmic."""
+def _continuous_scale(numbers: Any) -> tuple[Callable[[Any], Any], list[tuple[Any, str]]]:
+    """What places a number from 0 to 1, and the ticks as (place, label). A wide positive range is logarithmic."""
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     log = low > 0 and high >= 20 * low
     locator: Locator
@@ -95,7 +122,7 @@ def _continuous_scale(numbers: Any) -> tuple[Any, list[tuple[Any, str]]]:
         return np.log(value / low) / np.log(high / low) if log else (value - low) / (high - low or 1)
 
     ticks = [(place(mark), f"{mark:g}") for mark in marks]
-    return np.nan_to_num(place(numbers), nan=NO_NUMBER_PLACE), ticks
+    return place, ticks
 
 
 def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
@@ -106,7 +133,9 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
     lines = points.groupby(["row", "seed"]).size().rename("length").reset_index().astype(int)
     percentages = {metric.name} if metric.percent else set()
     percentages |= {name for name in points if name.endswith("_acc") and points[name].max() <= 1}
+    stopped = stopped_curves(report.sweep)
     return {
+        "stoppedSteps": _json_values(stopped[axis].tolist()),
         "axis": "examples seen" if axis == "examples" else axis,
         "lines": _columns(lines.assign(seed=lines["seed"].astype(object).mask(lines["seed"] == MEAN_SEED, None))),
         "steps": _json_values(points.index.get_level_values("step").tolist()),
@@ -117,6 +146,7 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
                 "ranks": name == metric.name,
                 "percent": name in percentages,
                 "values": _json_values(points[name].tolist(), digits=5),
+                "stopped": _json_values(stopped[name].tolist(), digits=5),
             }
             for name in points
         ],

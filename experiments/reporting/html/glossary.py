@@ -20,6 +20,7 @@ TERMS = {
     "variance": "How widely the scores differ from run to run, over the whole sweep.",
     "noise": "The part of the variance that no key explains.",
     "finalist": "One of a search's best configurations, run again on seeds that had no part in choosing it.",
+    "Pareto front": "The configurations for which no other is better on one metric and no worse on the rest.",
     "fold": "One of several equal parts of the rows. Each in turn validates what the others have trained.",
     "baseline": "A standard model with its default settings, fitted to the same rows.",
     "balanced accuracy": "The mean of each class's own accuracy, so that rare classes count as much as common ones.",

@@ -1,17 +1,23 @@
 """Tables of every configuration, run and learning curve in a report, joined by the configuration's row number."""
 
+import math
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.search_progress import compute_spent
 from experiments.analysis.summary import summarise
+from experiments.analysis.sweep_record import SweepRecord
 from experiments.findings.report import Report
+from experiments.reporting.ranking_table import marks
 
 MAX_STEPS = 60  # of one curve
 MAX_VALUES = 500_000  # of all curves; past it, the worst configurations lose theirs
+MAX_STOPPED = 200  # curves of runs that a search stopped
 MEAN_SEED = -1  # the seed number of a curve that is the mean of several seeds
 
 
@@ -23,8 +29,8 @@ class ConfigurationTables(NamedTuple):
 
     Attributes:
         keys: for each row, its value of each factor, as a categorical.
-        scores: for each row, n, n_diverged, n_failed, could_be_best, mean_K, low_K and high_K, and any stage, step
-            and diagnosis.
+        scores: for each row, n, n_diverged, n_failed, could_be_best, mean_K, low_K and high_K, and any stage, step,
+            compute, front, require and diagnosis.
         runs: for each run, its row and score_K, and any seed, status, diagnosis and evidence.
         curves: a column for each measure, indexed by (row, seed, step).
     """
@@ -38,8 +44,8 @@ class ConfigurationTables(NamedTuple):
 def configuration_tables(report: Report) -> ConfigurationTables:
     """Tabulate the ranked configurations and, after a search, those that it explored."""
     parts = [report]
-    if report.searched:
-        explored = summarise(report.surveyed, report.metrics).assign(could_be_best=False)
+    if report.sweep and report.searched:
+        explored = summarise(report.surveyed, report.sweep.metrics).assign(could_be_best=False)
         parts.append(replace(report, runs=report.surveyed, summary=explored, diagnoses=report.explored_diagnoses))
     starts = (0, len(report.summary))
     tables = [part.runs.table for part in parts]
@@ -51,9 +57,23 @@ def configuration_tables(report: Report) -> ConfigurationTables:
     for factor in report.runs.factors:
         keys[factor] = as_factor(first_trials[factor].astype(str), tables[-1][factor].cat.categories)
     scores = pd.concat(map(_scores, parts), ignore_index=True)
-    if report.searched:
+    if report.sweep and report.searched:
         scores[["stage", "step"]] = first_trials[["stage", "step"]]
+        scores.loc[starts[1] :, "compute"] = compute_spent(report.sweep, report.surveyed)[report.surveyed.ranking]
+        if "front" in scores:  # only the finalists were scored on the same seeds
+            scores.loc[starts[1] :, "front"] = ""
     return ConfigurationTables(keys, scores, _runs(report, trials), _curves(report, trials))
+
+
+def stopped_curves(sweep: SweepRecord) -> pd.DataFrame:
+    """The axis and the measures of the first runs that a search stopped. An empty row follows each run's points."""
+    points, axis = sweep.curves, sweep.config["axis"]
+    stopped = points[points["stage"] == "stopped"] if "stage" in points else points[:0]
+    parts = []
+    for _, curve in islice(stopped.groupby([*sweep.config["factors"], "seed"], sort=False), MAX_STOPPED):
+        thinned = curve.loc[:, axis:].iloc[:: -math.ceil(len(curve) / MAX_STEPS)]
+        parts.append(thinned.reindex([*thinned.index[::-1], -1]))
+    return pd.concat(parts) if parts else stopped
 
 
 def _scores(report: Report) -> pd.DataFrame:
@@ -64,6 +84,8 @@ def _scores(report: Report) -> pd.DataFrame:
     for k, metric in enumerate(report.metrics):
         for part in ("mean", "low", "high"):
             scores[f"{part}_{k}"] = summary[f"{metric.name}_{part}"]
+    for name, cells in marks(report.runs).items():
+        scores[name] = [cells[index] for index in summary.index]
     if report.diagnoses:
         scores[["diagnosis", "diagnosed"]] = [report.diagnoses[index] for index in summary.index]
         scores["diagnosed"] = scores["diagnosed"].astype(int)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from experiments.analysis.runs import names_of
-from experiments.core.formatting import listed
+from experiments.core.formatting import counted, format_duration, listed
 from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
@@ -59,7 +59,10 @@ def report_page(
         paper_pictures=[picture for picture in general if picture.name in of_paper],
         downloads=downloads or {},
         ranking=None if report.spans_problems else ranking(report, ROWS_WITHOUT_SCRIPTS),
-        shares_hold=report.runs.varied and not report.paper and not why_no_shares(report.surveyed, report.importance),
+        shares_hold=report.surveyed.varied
+        and not report.paper
+        and not why_no_shares(report.subsets[0].runs.on_one_score(), report.importance),
+        search=_search_text(sweep.config) if sweep and "stage" in sweep.trials else "",
         forest=forest_data(report),
         gap=lambda value: format_gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
@@ -81,6 +84,17 @@ def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
     """The HTML that a notebook shows for a result. `plots` holds the PNG files to include."""
     table = paper_table(report.paper) if report.paper else ranking(report, NOTEBOOK_ROWS)
     return render("notebook.html", report=report, table=table, plots=plots)
+
+
+def _search_text(config: dict[str, Any]) -> str:
+    """A search's method and limits, for the header."""
+    options = config["options"]
+    limits = [f"{options['compute']:g} whole trainings"] if options["compute"] else []
+    if "budget" in config["overridden"] or not limits:
+        limits.append(counted(options["budget"], "configuration"))
+    if options["max_time"]:
+        limits.append(format_duration(options["max_time"]))
+    return f"search={options['search']}, with a budget of {listed(limits, word='or')}"
 
 
 def _plotly_script() -> str:

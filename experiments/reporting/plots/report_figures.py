@@ -11,12 +11,14 @@ from matplotlib.figure import Figure
 
 from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.runs import Runs
+from experiments.analysis.search_progress import compute_spent
 from experiments.core.formatting import listed
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.plots import forest_plot, learning_curves, strip_plot, style
 from experiments.reporting.plots.font_fallback import add_fallback_fonts
+from experiments.reporting.plots.front_plot import front_figure
 from experiments.reporting.plots.heat_map import heat_map
 from experiments.reporting.plots.importance_bars import importance_bars
 from experiments.reporting.plots.paper_figures import paper_figures
@@ -47,7 +49,7 @@ def draw_all(report: Report, more: Iterable[Drawing] = ()) -> list[RenderedFigur
 
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     """The name, the caption and the figure of each plot that does not depend on the objective."""
-    runs, sweep, importance = report.surveyed, report.sweep, report.importance
+    runs, sweep, importance = report.subsets[0].runs.on_one_score(), report.sweep, report.importance
     if report.paper:
         yield from paper_figures(report.paper)
     if runs.diverged.all() or report.spans_problems:  # there is no score to draw, or no scale that they share
@@ -58,6 +60,8 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     filled_in = " A run that diverged is drawn at its filled-in score." if runs.diverged.any() else ""
     if forest := forest_plot.forest_data(report):
         yield "verdicts", *forest_plot.forest_figure(forest)
+    if report.runs.weighed_metrics:
+        yield "front", *front_figure(report)
     is_ablation = report.paper and report.paper.design.ablate  # its own figure shows every key
     if not is_ablation:
         yield from ((name, caption + filled_in, figure) for name, caption, figure in _by_each_key(report, keys, hue))
@@ -74,9 +78,9 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     if keys and not report.paper and not why_no_shares(runs, importance):
         yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance)
     if sweep and sweep.explored:
-        shown, limit_note = _clipped(runs)
+        shown, limit_note = _clipped(sweep.explored)
         caption = f"The best score so far, on the seeds used for exploring.{limit_note}"
-        yield "search", caption, search_progress(shown)
+        yield "search", caption, search_progress(shown, compute_spent(sweep, shown))
     if sweep and len(sweep.curves):
         caption = "The mean over seeds, in a band from the lowest to the highest."
         n_drawn = len(learning_curves.chosen_for_curves(report.runs, hue))
@@ -93,15 +97,16 @@ def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[t
             f"Each dot is a run, and the bar is their mean.{limit_note}",
             strip_plot.by_key(runs, None, None),
         )
-    views = [(report.surveyed, key, "") for key in keys]
-    views += [(subset.runs, key, f", where {subset.scope}") for subset in report.conditional for key in subset.own]
+    overall, *conditional = report.subsets
+    views = [(overall.runs, key, "") for key in keys]
+    views += [(subset.runs, key, f", where {subset.scope}") for subset in conditional for key in subset.own]
     names = set()
     for unclipped, key, scope in views:
         name = "by_" + re.sub(r"\W+", "_", key, flags=re.ASCII)[:60]
         while name.lower() in names:  # some file systems ignore case
             name += "_"
         names.add(name.lower())
-        runs, limit_note = _clipped(unclipped)
+        runs, limit_note = _clipped(unclipped.on_one_score())
         caption = f"By {key}{scope}. Each dot is a run."
         if key not in runs.sampled:
             caption += " Bars mark the mean" + (" at the best of any other settings." if len(runs.varied) > 1 else ".")

@@ -1,22 +1,26 @@
 """The optimisation history of a search."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from experiments.analysis.runs import Runs
 from experiments.reporting.plots import style
+from mlpcore.arrays import Array
 
 
-def search_progress(explored: Runs) -> Figure:
-    """Draw each configuration's score in the order in which they were tried, and a line for the best so far."""
-    steps = explored.table.groupby("step").agg(score=(explored.metric.name, "mean"), stage=("stage", "first"))
+def search_progress(explored: Runs, spent: Array) -> Figure:
+    """Draw each configuration's mean at the compute that was `spent` when it was tried, and the best so far."""
+    scores, meets = explored.sign * explored.means, explored.shortfalls == 0
+    stopped = (explored.table["stage"] == "stopped").groupby(explored.ids).all().to_numpy()
     figure, (axes,) = style.figure()
-    for stage, label, marker in (("explore", "tried", "o"), ("stopped", "stopped early", "x")):
-        chosen = steps[steps["stage"] == stage]
-        if len(chosen):
-            axes.scatter(chosen.index, chosen["score"], 20, style.GREY, marker=marker, label=label)
-    best_so_far = explored.sign * (explored.sign * steps["score"]).cummax()
-    axes.step(steps.index, best_so_far, where="post", color=style.INK, label="best so far")
-    axes.set(xlabel="configurations tried", ylabel=explored.metric.title)
+    kinds = (("tried", "o", meets & ~stopped), ("stopped early", "x", meets & stopped), ("misses require", "+", ~meets))
+    for label, marker, chosen in kinds:
+        if chosen.any():
+            axes.scatter(spent[chosen], scores[chosen], 20, style.GREY, marker=marker, label=label)
+    order = np.argsort(spent, kind="stable")
+    best_so_far = explored.sign * np.fmax.accumulate(np.where(meets, explored.means, np.nan)[order])
+    axes.step(spent[order], best_so_far, where="post", color=style.INK, label="best so far")
+    axes.set(xlabel="compute, in whole trainings", ylabel=explored.metric.title)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     if explored.metric.percent:
         style.as_percent(axes.yaxis)

@@ -215,3 +215,27 @@ def test_jobs_folders_can_be_named_after_their_overrides(app):
     trials, _ = app("optim.lr=1,2 'hydra.sweep.subdir=${hydra.job.override_dirname}'")
     names = [Path(folder).name for folder in trials["job_dir"]]
     assert names == [f"optim.lr={lr},seed={seed}" for lr in (1, 2) for seed in (0, 1)]
+
+
+def test_a_key_of_one_choice_points_to_when_which_works_with_skip_and_ablate(app, write, capsys):
+    write("conf/model/big.yaml", "{width: 100, depth: 1}")
+    grid = "model=small,big model.depth=2,3 hydra.sweeper.seeds=1"
+    with pytest.raises(SystemExit):
+        app(grid)
+    when = re.search(r"model=small has no model\.depth.*\nadd ('.*?')", capsys.readouterr().err)[1]
+    trials, _ = app(f"{grid} {when}")
+    assert (trials["model"].tolist(), trials["model.depth"].fillna(0).tolist()) == (["small", "big", "big"], [0, 2, 3])
+    trials, n_jobs = app(f"{grid} {when} 'hydra.sweeper.skip=[{{model.depth:3}}]'")
+    assert (trials["model.depth"].fillna(0).tolist(), n_jobs) == ([0, 2], 0)
+    trials, _ = app("model=small,big optim.lr=1,2 hydra.sweeper.seeds=1 hydra.sweeper.ablate=true")
+    assert trials["score"].tolist() == [10, 100, 20]
+
+
+def test_tuples_make_a_front_and_another_pick_runs_no_job(app, write):
+    returns = 'return cfg.model.width * cfg.optim.twice + cfg.get("extra", 0) + BONUS + luck'
+    write("train.py", SCRIPT.replace(returns, "return iter([(cfg.model.width, 1), (5, cfg.model.width)])"))
+    line = "model=small,big hydra.sweeper.seeds=1 'hydra.sweeper.metric=[acc,ms]' 'hydra.sweeper.minimize=[false,true]'"
+    assert app(line)[0][["acc", "ms"]].values.tolist() == [[5, 10], [5, 100]]
+    assert pd.read_csv("results/a/summary.csv").query("pareto")["model"].tolist() == ["small"]
+    trials, n_jobs = app(f"{line} hydra.sweeper.pick=best")
+    assert (trials[["acc", "ms"]].values.tolist(), n_jobs) == ([[10, 1], [100, 1]], 0)

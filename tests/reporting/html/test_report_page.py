@@ -157,3 +157,44 @@ def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit,
     page.get_by_label("lr to").fill("0.4")
     assert drawn(page, "by-lr")[-2]["y"] == []
     assert "No row passes" in page.locator("#more").inner_text()
+
+
+def settle(rate, seed):
+    for epoch in range(1, 6):
+        yield {"loss": (rate - 0.3) ** 2 + 1 / epoch + seed % 7 / 1000, "ms": 10 * rate}
+
+
+def test_a_search_shows_its_compute_its_model_and_its_stopped_runs(visit, tmp_path):
+    sweep = run_sweep(
+        {"rate": "interval(0,1)"}, objective=settle, search="bayes", compute=30, results=tmp_path, n_jobs=1
+    )
+    trials, page = sweep.trials, visit((sweep.folder / "report.html").as_uri())
+    assert "search=bayes, with a budget of 30 whole trainings" in page.locator(".lead").inner_text()
+
+    pruned = sweep.curves.query("stage == 'stopped'")
+    assert len(pruned) >= (trials["status"] == "pruned").sum() > 0
+    grey = drawn(page, "curves")[0]["y"]
+    assert sorted(filter(None, grey)) == pytest.approx(sorted(pruned["loss"]), rel=1e-4)
+
+    band, line, *_ = drawn(page, "by-rate")
+    assert line["y"] == pytest.approx(pd.read_csv(sweep.folder / "model.csv")["mean"].tolist())
+    assert all(high >= mean for high, mean in zip(band["y"], line["y"], strict=False))
+
+    first_tries = trials.assign(spent=trials["compute"].cumsum()).query("stage == 'explore'").groupby("step")["spent"]
+    page.get_by_role("button", name="try", exact=True).click()
+    assert column(page, 6)[:-1] == list(map(str, first_tries.first().index.astype(int)))
+    page.get_by_label("Could be the best").check()
+    best, dots, _ = drawn(page, "search")
+    assert len(dots["x"]) == first_tries.ngroups
+    assert max(dots["x"]) == pytest.approx(first_tries.first().max(), abs=1)
+    assert best["y"] == sorted(best["y"], reverse=True)
+
+
+def test_the_front_and_the_bound_are_drawn(visit, tmp_path):
+    keys = {"metric": ["loss", "ms"], "minimize": [True, True], "require": {"ms": {"max": 2.5}}}
+    folder = swept(tmp_path, settle, {"rate": [0.1, 0.2, 0.3, 0.6]}, **keys)
+    page = visit((folder / "report.html").as_uri())
+    assert drawn(page, "front-ms")[0]["x"] == [2, 1, 3]
+    assert drawn(page, "front-ms", "plot.layout.shapes[0].x0") == 2.5
+    assert (column(page, 5), column(page, 6)) == (["yes"] * 3 + [""], ["meets"] * 2 + ["misses"] * 2)
+    assert (folder / "plots/front.png").exists()

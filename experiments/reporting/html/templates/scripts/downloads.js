@@ -30,7 +30,7 @@ function rankingCsvLines() {
   const statistics = ["mean", "low", "high"];
   const scoreHeadings = data.scores.flatMap(({ column }) => statistics.map((statistic) => `${column}_${statistic}`));
   const scoreFields = data.scores.flatMap(({ k }) => statistics.map((statistic) => `${statistic}_${k}`));
-  const otherFields = ["n", "could_be_best", "diagnosis"].filter((field) => field in rows[0]);
+  const otherFields = ["n", "could_be_best", "diagnosis", "front", "require"].filter((field) => field in rows[0]);
   const fields = [...scoreFields, ...otherFields];
 
   const header = ["rank", ...configurationHeadings, ...scoreHeadings, ...otherFields];

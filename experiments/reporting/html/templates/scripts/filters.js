@@ -1,4 +1,4 @@
-// The form that filters rows by hyperparameter, stage and diagnosis.
+// The form that filters rows by hyperparameter, stage, diagnosis, `require` and the Pareto front.
 //
 // A filter is an object with three members:
 //   element      its controls
@@ -66,6 +66,8 @@ function fieldFilter(field) {
 const filters = [
   ...hyperparameters.filter((param) => param.values.length > 1).map(hyperparameterFilter),
   fieldFilter("stage"),
+  fieldFilter("require"),
+  rows.some((row) => row.front) && checkboxFilter("Pareto front", ["yes"], (row) => row.front),
   fieldFilter("diagnosis"),
 ].filter(Boolean);
 

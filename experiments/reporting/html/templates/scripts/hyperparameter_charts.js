@@ -53,6 +53,22 @@ function bestPerValueTrace(param, ranked) {
   };
 }
 
+/** What a search's model expects at each value: a line in a band on a numeric axis, and otherwise error bars. */
+function modelTraces({ model, numbers }) {
+  const color = themeColour("accent");
+  const [mean, low, high] = [model.mean, model.low, model.high].map((scores) => scores.map(clampScore));
+  const belief = { name: "the search's model", x: model.place, y: mean, hoverinfo: "skip" };
+  if (!numbers) {
+    const reach = (ends) => ends.map((end, index) => Math.abs(end - mean[index]));
+    const bars = { array: reach(high), arrayminus: reach(low), color, thickness: 2, width: 10 };
+    const marker = { symbol: "line-ew", size: 30, line: { color, width: 2 } };
+    return [{ ...belief, mode: "markers", marker, error_y: bars }];
+  }
+  const outline = { x: [...model.place, ...model.place.toReversed()], y: [...high, ...low.toReversed()] };
+  const band = { ...outline, mode: "none", fill: "toself", fillcolor: color, opacity: 0.15, hoverinfo: "skip" };
+  return [band, { ...belief, mode: "lines", line: { color, width: 2 } }];
+}
+
 function hyperparameterChart(param) {
   const all = rowsForEffects();
   const shown = downsample(all);
@@ -63,7 +79,10 @@ function hyperparameterChart(param) {
     traces.push(allRunsTrace(param, shown));
     caption += ", and a speck is a run";
   }
-  if (param.numbers && !param.continuous) {
+  if (param.model) {
+    traces.unshift(...modelTraces(param));
+    caption += ". The line is what the search's model expects with the winner's other values, with its 95% interval";
+  } else if (param.numbers && !param.continuous) {
     traces.push(bestPerValueTrace(param, all));
     caption += ". The line joins the best at each value";
   }

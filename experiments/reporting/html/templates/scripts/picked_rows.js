@@ -28,7 +28,7 @@ function renderRunsTable() {
   const cellTexts = (row, run) => [
     row.label,
     run.seed,
-    ...data.scores.map(({ k }) => (run.status === "diverged" ? "–" : formatScore(run[`score_${k}`]))),
+    ...data.scores.map(({ k, percent }) => (run.status === "diverged" ? "–" : formatScore(run[`score_${k}`], percent))),
     ...otherFields.map((field) => run[field]),
   ];
   const all = [...visiblePicks().keys()].flatMap((row) => row.runs.map((run) => cellTexts(row, run)));
@@ -124,6 +124,17 @@ function measureAxis(measure, traces) {
   return isLog ? { ...axis, type: "log", dtick: Math.ceil(Math.log10(ratio) / 6) } : axis;
 }
 
+/** The runs that a search stopped. The markers show one that was stopped at its first step. */
+const stoppedCurvesTrace = (measure) => ({
+  name: "stopped early",
+  mode: "lines+markers",
+  x: data.curves.stoppedSteps,
+  y: measure.stopped,
+  line: { color: themeColour("faint"), width: 1 },
+  marker: { size: 4 },
+  hoverinfo: "skip",
+});
+
 function learningCurvesChart(measure) {
   const seedTraces = [];
   const meanTraces = [];
@@ -138,11 +149,13 @@ function learningCurvesChart(measure) {
     seedTraces.push(curvesTrace(row, seeds.slice(0, MAX_SEED_CURVES), measure, thin));
     meanTraces.push(curvesTrace(row, mean ? [mean] : [], measure, thick));
   }
+  const stopped = data.curves.stoppedSteps.length ? [stoppedCurvesTrace(measure)] : [];
+  if (stopped.length) notes.add("The runs that the search stopped early are grey.");
   return {
     title: "Curves of", // a dropdown of measures follows
     caption: ["A thin line is a seed, and a thick one their mean.", ...notes].join(" "),
-    traces: [...seedTraces, ...meanTraces.toReversed()], // the best is drawn last, on top
-    layout: { xaxis: { title: { text: escapeHtml(data.curves.axis) } }, yaxis: measureAxis(measure, meanTraces) },
+    traces: [...stopped, ...seedTraces, ...meanTraces.toReversed()], // the best is drawn last, on top
+    layout: { xaxis: { title: { text: escapeHtml(data.curves.axis) } }, yaxis: measureAxis(measure, [...stopped, ...meanTraces]) },
   };
 }
 

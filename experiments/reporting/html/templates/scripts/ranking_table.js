@@ -31,8 +31,12 @@ const columns = [
     sortValue: (row) => row[`mean_${k}`],
     content: (row) => withDetail(row[`text_${k}`], row[`interval_${k}`]),
   })),
+  ...["front", "require"]
+    .filter((field) => field in rows[0])
+    .map((field) => ({ heading: field, sortValue: (row) => row[field] || null, content: (row) => row[field] })),
   { heading: "runs", sortValue: (row) => row.n, content: (row) => withDetail(row.n, lossesNote(row)) },
   isSearch && { heading: "stage", sortValue: (row) => row.stage, content: (row) => row.stage },
+  isSearch && { heading: "try", sortValue: (row) => row.step, content: (row) => row.step },
   "diagnosis" in rows[0] && {
     heading: "diagnosis",
     sortValue: (row) => row.diagnosis,

@@ -1,6 +1,7 @@
 // The report page's entry point: it adds the charts, and redraws them when the state, theme or width changes.
 
 function addAllCharts() {
+  addFrontCharts();
   addChart("picked", "seeds", runScoresChart, { wide: true });
   if (data.curves) addLearningCurvesCharts(data.curves.measures);
 

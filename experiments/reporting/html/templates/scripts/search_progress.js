@@ -1,17 +1,18 @@
-// The chart of a search's progress: each configuration's score in the order tried, and the best so far.
+// The chart of a search's progress: each configuration's score against the compute spent, and the best so far.
 
-/** A step line through each row that beat all rows tried before it. The line continues to the last step. */
+/** A step line through each row that beat all rows tried before it. A row that misses `require` does not count. */
 function bestSoFarTrace(explored) {
   const improvements = [];
-  for (const row of explored.toSorted((a, b) => a.step - b.step)) {
+  for (const row of explored.toSorted((a, b) => a.compute - b.compute)) {
+    if (row.require === "misses") continue;
     if (!improvements.length || isBetter(row, improvements.at(-1))) improvements.push(row);
   }
   const means = improvements.map((row) => row.mean);
-  const lastStep = explored.reduce((last, row) => Math.max(last, row.step), 1);
+  const end = explored.reduce((last, row) => Math.max(last, row.compute), 0);
   return {
     name: "best so far",
     mode: "lines",
-    x: [...improvements.map((row) => row.step), lastStep],
+    x: [...improvements.map((row) => row.compute), end],
     y: [...means, means.at(-1)].map(clampScore),
     line: { shape: "hv", color: themeColour("accent"), width: 2 },
     hoverinfo: "skip",
@@ -19,19 +20,22 @@ function bestSoFarTrace(explored) {
 }
 
 function searchProgressChart() {
-  const explored = state.rows.filter((row) => !row.rank);
+  const everyTry = rows.filter((row) => !row.rank);
+  const filtered = state.rows.filter((row) => !row.rank);
+  const explored = filtered.length ? filtered : everyTry; // a filter may leave only finalists
   const shown = downsample(explored);
   const wasStopped = (row) => row.stage === "stopped";
-  const symbolOf = (row) => (wasStopped(row) ? "x" : "circle");
+  const symbolOf = (row) => (wasStopped(row) ? "x" : row.require === "misses" ? "circle-open" : "circle");
   const notes = [
     shown.some(wasStopped) ? " A cross was stopped early." : "",
+    shown.some((row) => row.require === "misses") ? " A ring misses require." : "",
     sampleNote(shown, explored),
     scaleNote(shown),
   ];
   return {
     title: "The best so far",
-    caption: `A dot is a configuration's mean on the seeds used for exploring.${notes.join("")}`,
-    traces: [bestSoFarTrace(explored), ...meanScoreTraces(shown, explored, (row) => row.step, symbolOf)],
-    layout: { xaxis: { title: { text: "configurations tried" } }, yaxis: scoreAxis(explored) },
+    caption: `A dot is a configuration's mean on the seeds used for exploring, placed where it was first tried.${notes.join("")}`,
+    traces: [bestSoFarTrace(explored), ...meanScoreTraces(shown, explored, (row) => row.compute, symbolOf)],
+    layout: { xaxis: { title: { text: "compute, in whole trainings" } }, yaxis: scoreAxis(explored) },
   };
 }

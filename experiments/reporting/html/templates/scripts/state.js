@@ -49,7 +49,9 @@ function setPicks(picks) {
  */
 function rowsForEffects() {
   const explored = state.rows.filter((row) => !row.rank);
-  return explored.length ? explored : state.rows;
+  const shown = explored.length ? explored : state.rows;
+  // The table puts the rows that miss `require` last, whatever they score.
+  return "require" in rows[0] ? shown.toSorted((a, b) => metric.sign * (b.mean - a.mean)) : shown;
 }
 
 /**

@@ -1,0 +1,18 @@
+"""How much compute a search had spent when it first scored each configuration."""
+
+import numpy as np
+import pandas as pd
+
+from experiments.analysis.runs import Runs
+from experiments.analysis.sweep_record import SweepRecord
+from mlpcore.arrays import Array
+
+
+def compute_spent(sweep: SweepRecord, explored: Runs) -> Array:
+    """(configurations,) in whole trainings, pruned and failed ones included. Seeds that ran in a row count together."""
+    trials, cost = sweep.trials, sweep.column("compute")
+    cost = pd.Series(1.0, trials.index) if cost is None else cost.fillna(1.0)  # an older folder has no such column
+    labels = trials[["stage", "step"]].astype(str)
+    stretches = (labels != labels.shift()).any(axis=1).cumsum()
+    spent = cost.cumsum().groupby(stretches).transform("last")
+    return np.asarray(spent[explored.table.index].groupby(explored.ids).min())

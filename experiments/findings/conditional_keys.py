@@ -1,0 +1,39 @@
+"""Verdicts and importance in sentences, with each key judged only on the runs to which it applies."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from experiments.analysis.conditional_factors import RunSubset
+from experiments.core.formatting import listed
+from experiments.findings.finding import Finding
+from experiments.findings.importance import share_text, what_mattered, why_no_shares
+from experiments.findings.verdicts import verdict_findings
+
+
+def subset_verdicts(subset: RunSubset, unfair: dict[str, str]) -> Iterator[Finding]:
+    """The verdicts on a subset's own factors. `unfair` is as for `verdict_findings`."""
+    method_stated = bool(subset.scope) and subset.runs.listed
+    for finding in verdict_findings(subset.compared, subset.comparisons, unfair, method_stated):
+        yield replace(finding, text=f"Where {subset.scope}: {finding.text}") if subset.scope else finding
+
+
+def importance_findings(subsets: list[RunSubset]) -> Iterator[Finding]:
+    """What mattered among the keys that always apply, and then the share of each other key where it does."""
+    overall, *conditional = subsets
+    for finding in what_mattered(overall.runs.on_one_score(), overall.importance, overall.nested):
+        if finding.topic == "What mattered" and overall.nested:
+            sentences = [f"On average over {listed(overall.nested)}: {finding.text}", *map(_own_shares, conditional)]
+            finding = replace(finding, text=" ".join(filter(None, sentences)))
+        yield finding
+
+
+def _own_shares(subset: RunSubset) -> str:
+    runs, importance = subset.runs.on_one_score(), subset.importance
+    if len(runs.table) < 3:
+        return ""
+    shares = importance.shares.set_index("term")["share"]
+    credited = [] if why_no_shares(runs, importance) else [key for key in subset.own if key in importance.credited]
+    clauses = [f"{key} has {share_text(shares[key])} of the variance" for key in credited]
+    if idle := [key for key in subset.own if key not in credited]:
+        clauses.append(f"no effect of {listed(idle, word='or')} can be told from chance")
+    return f"Where {subset.scope}, {listed(clauses, len(clauses))}."

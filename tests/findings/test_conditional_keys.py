@@ -1,0 +1,70 @@
+"""`when` and `skip`, from the sweep to its tables, findings and suggested commands."""
+
+import random
+from functools import partial
+
+import pytest
+
+from experiments import run_sweep
+from experiments.sweeping.build_report import report_on_folder, report_on_folders
+
+GRID = {"optim": ["sgd", "adam"], "momentum": [0.1, 0.5, 0.9], "beta": [0.9, 0.99]}
+WHEN = {"momentum": {"optim": "sgd"}, "beta": {"optim": "adam"}}
+
+
+def train(optim, seed, momentum=0.0, beta=0.0, lr=1):
+    """SGD scores its momentum, and Adam 0.7 whatever its beta."""
+    return (momentum if optim == "sgd" else 0.7) + random.Random(f"{optim}{momentum}{beta}{lr}{seed}").gauss(0, 0.002)
+
+
+@pytest.fixture
+def swept(tmp_path):
+    return partial(run_sweep, objective=train, when=WHEN, results=tmp_path, n_jobs=1, report=False, seeds=4)
+
+
+@pytest.mark.parametrize("seeds", [4, "auto"])
+def test_a_key_is_judged_only_where_it_applies(swept, seeds):
+    sweep = swept(GRID, seeds=seeds, margin=0.02)
+    for table in (sweep.trials, sweep.summary):
+        assert (table["momentum"].isna() == (table["optim"] == "adam")).all()
+        assert (table["beta"].isna() == (table["optim"] == "sgd")).all()
+    assert sweep.best_params == {"optim": "sgd", "momentum": 0.9}
+    rows = sweep.comparisons
+    assert rows["factor"].tolist() == ["optim", *["momentum"] * 3, "beta"]
+    assert rows["diff"].tolist() == pytest.approx([0.2, -0.4, -0.8, -0.4, 0], abs=0.01)
+    assert rows["verdict"].tolist() == ["better", "worse", "worse", "worse", "equivalent"]
+    assert rows["b_at"][3] == "optim=sgd momentum=0.9"
+    shares = sweep.importance.set_index("term")["share"]
+    assert shares["beta"] == 0
+    assert shares["momentum"] > 0.8  # of 0.368 in squares over the five configurations, momentum has 0.32
+    text = " ".join(sweep.findings)
+    assert "Where optim=sgd: momentum=0.9 is better than 0.5 and 0.1" in text
+    assert "Where optim=adam, no effect of beta" in text
+    assert "–" not in text
+    assert list(map(str, report_on_folder(sweep.folder, None).findings)) == sweep.findings
+
+
+def test_a_suggested_command_trains_the_same_configurations(swept):
+    sweep = swept(GRID, seeds=1, skip=[{"momentum": 0.9}])
+    assert sweep.best_params.keys() == {"optim", "beta"}
+    call = next(finding for finding in sweep.findings if finding.startswith("Add seeds:")).partition(": ")[2]
+    again = eval(call, {"run_sweep": partial(run_sweep, report=False), "train": train})
+    keys = list(GRID)
+    assert sorted(map(str, again.summary[keys].values)) == sorted(map(str, sweep.summary[keys].values))
+    assert len(again.summary) == 4
+
+
+def test_a_long_list_is_not_taken_for_a_sample_and_sweeps_can_be_joined(swept):
+    sweeps = [swept(GRID | {"lr": list(values)}, seeds=2) for values in (range(10), [10, 11])]
+    assert len(sweeps[0].comparisons.query("factor == 'lr'")) == 45
+    joined = report_on_folders([sweep.folder for sweep in sweeps], [], None, None, "")
+    assert len(joined.summary) == 60
+    assert len(joined.comparisons.query("factor == 'momentum'")) == 3
+
+
+def test_a_search_credits_a_key_only_where_it_applies(swept):
+    ranges = {"momentum": "interval(0,1)", "beta": "interval(0,1)"}
+    sweep = swept(GRID | ranges, search="random", budget=30, seeds=2)
+    shares = sweep.importance.set_index("term")["share"]
+    assert (shares["beta"], shares["momentum"] > 0.5) == (0, True)
+    assert sweep.best_params["momentum"] > 0.7
