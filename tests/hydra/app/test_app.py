@@ -223,12 +223,10 @@ def test_a_key_of_one_choice_points_to_when_which_works_with_skip_and_ablate(app
     with pytest.raises(SystemExit):
         app(grid)
     when = re.search(r"model=small has no model\.depth.*\nadd ('.*?')", capsys.readouterr().err)[1]
-    trials, _ = app(f"{grid} {when}")
-    assert (trials["model"].tolist(), trials["model.depth"].fillna(0).tolist()) == (["small", "big", "big"], [0, 2, 3])
-    trials, n_jobs = app(f"{grid} {when} 'hydra.sweeper.skip=[{{model.depth:3}}]'")
-    assert (trials["model.depth"].fillna(0).tolist(), n_jobs) == ([0, 2], 0)
-    trials, _ = app("model=small,big optim.lr=1,2 hydra.sweeper.seeds=1 hydra.sweeper.ablate=true")
-    assert trials["score"].tolist() == [10, 100, 20]
+    trials, _ = app(f"{grid} {when} 'hydra.sweeper.skip=[{{model.depth:3}}]'")
+    assert (trials["model"].tolist(), trials["model.depth"].fillna(0).tolist()) == (["small", "big"], [0, 2])
+    trials, n_jobs = app(f"model=big,small model.depth=2,3 hydra.sweeper.seeds=1 {when} hydra.sweeper.ablate=true")
+    assert (trials["model.depth"].fillna(0).tolist(), n_jobs) == ([2, 0, 3], 1)
 
 
 def test_tuples_make_a_front_and_another_pick_runs_no_job(app, write):
