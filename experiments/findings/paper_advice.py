@@ -15,6 +15,7 @@ from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted, listed
 from experiments.core.limits import MAX_TRIALS
+from experiments.core.space import INACTIVE
 from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
@@ -93,7 +94,9 @@ def _wider_ranges(methods: Methods, advisor: Advisor) -> Iterator[Finding]:
                     at_edge.setdefault(edge.value, (edge, []))[1].append(f"{method} on {name}" if name else method)
         for edge, cells in at_edge.values():
             if values := extended_values(edge, 1, partial(advisor.can_extend_to, key, edge=edge)):
-                wider[key] = sorted({*wider.get(key, grid[key]), values[-1 if edge.upward else 0]}, key=float)
+                wider[key] = sorted(
+                    {*wider.get(key, grid[key]), values[-1 if edge.upward else 0]} - {INACTIVE}, key=float
+                )
                 clauses.append(f"The {'highest' if edge.upward else 'lowest'} {key} was best for {listed(cells, 4)}.")
     if wider:
         text = f"{' '.join(clauses)} A method may do better beyond the range:"
@@ -103,10 +106,11 @@ def _wider_ranges(methods: Methods, advisor: Advisor) -> Iterator[Finding]:
 def _proven_edge(problem: Problem, index: int, key: str, swept: list[float]) -> RangeEdge | None:
     """The edge of `swept` at which a configuration lies, if it beats the one with the next value."""
     configurations = problem.runs.configurations
-    edge = edge_of_grid(swept, float(configurations[key][index]), pd.DataFrame(), 0)
+    values = pd.to_numeric(configurations[key].astype(str), errors="coerce")  # NaN where the key does not apply
+    edge = edge_of_grid(swept, float(values[index]), pd.DataFrame(), 0) if pd.notna(values[index]) else None
     if edge is None:
         return None
     others = configurations.drop(columns=key)
-    is_next = (others == others.loc[index]).all(axis=1) & (configurations[key].astype(float) == edge.tried[0])
+    is_next = (others == others.loc[index]).all(axis=1) & (values == edge.tried[0])
     beats_it = is_next.any() and problem.runs.comparator.verdict(np.array([index]), np.flatnonzero(is_next)) == "better"
     return edge if beats_it else None

@@ -16,14 +16,16 @@ MAX_NAMED = 3  # configurations of the front. Of a longer one, only each metric'
 
 def front_findings(runs: Runs) -> Iterator[Finding]:
     """The configurations that no other beats on every metric."""
-    front = sorted(runs.on_front.nonzero()[0], key=lambda index: -runs.means[index]) if runs.other_metrics else []
+    front = (
+        sorted(runs.on_front.nonzero()[0].tolist(), key=lambda index: -runs.means[index]) if runs.other_metrics else []
+    )
     if not front or len(runs.means) < 2:
         return
     metrics = [runs.metric, *runs.other_metrics]
     titles = listed([metric.title for metric in metrics], len(metrics))
     if len(front) == 1:
         yield Finding(
-            "Front", f"There is no trade-off between {titles}: by the means, {runs.names[front[0]]} leads on each."
+            "Front", f"There is no trade-off between {titles}: by the means, none beats {runs.names[front[0]]} on any."
         )
         return
     whole = counted(len(runs.means), "finalist" if runs.finalists else "configuration")

@@ -96,8 +96,8 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     for column, name in score_names(report).items():
         scores = summary[[*(f"{column}_{part}" for part in ("mean", "low", "high")), "n"]]
         columns[name] = score_cells(runs, metrics[column], scores.assign(n_diverged=runs.n_diverged[summary.index]))
-    for heading, cells in marks(runs).items():  # the spaces keep these apart from a factor or a score of that name
-        columns[f"{heading}  "] = [Cell(cells[index]) for index in summary.index]
+    for heading, texts in marks(runs).items():  # the spaces keep these apart from a factor or a score of that name
+        columns[f"{heading}  "] = [Cell(texts[index]) for index in summary.index]
     losses = {index: losses_text(runs, index) for index in summary.index}
     columns["runs"] = [Cell(str(runs.n_tried[index]), lost and f"({lost})") for index, lost in losses.items()]
     if report.sweep and "diagnosis" in runs.table:

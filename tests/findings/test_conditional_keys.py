@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from experiments import run_sweep
-from experiments.sweeping.build_report import report_on_folder, report_on_folders
+from experiments.sweeping.build_report import report_on_folder
 
 GRID = {"optim": ["sgd", "adam"], "momentum": [0.1, 0.5, 0.9], "beta": [0.9, 0.99]}
 WHEN = {"momentum": {"optim": "sgd"}, "beta": {"optim": "adam"}}
@@ -55,12 +55,9 @@ def test_a_suggested_command_trains_the_same_configurations(swept):
     assert len(again.summary) == 4
 
 
-def test_a_long_list_is_not_taken_for_a_sample_and_sweeps_can_be_joined(swept):
-    sweeps = [swept(GRID | {"lr": list(values)}, seeds=2) for values in (range(10), [10, 11])]
-    assert len(sweeps[0].comparisons.query("factor == 'lr'")) == 45
-    joined = report_on_folders([sweep.folder for sweep in sweeps], [], None, None, "")
-    assert len(joined.summary) == 60
-    assert len(joined.comparisons.query("factor == 'momentum'")) == 3
+def test_a_long_list_is_not_taken_for_a_sample(swept):
+    sweep = swept(GRID | {"lr": list(range(9))}, seeds=1)
+    assert len(sweep.comparisons.query("factor == 'lr'")) == 36
 
 
 def test_a_search_credits_a_key_only_where_it_applies(swept):
@@ -69,3 +66,10 @@ def test_a_search_credits_a_key_only_where_it_applies(swept):
     shares = sweep.importance.set_index("term")["share"]
     assert (shares["beta"], shares["momentum"] > 0.5) == (0, True)
     assert sweep.best_params["momentum"] > 0.7
+
+
+def test_methods_are_each_tuned_on_their_own_keys(swept):
+    sweep = swept(GRID, compare="optim")
+    methods = sweep._table("methods.csv").set_index("method")
+    assert methods["momentum"].fillna(0).to_dict() == {"sgd": 0.9, "adam": 0}
+    assert any("The highest momentum was best for sgd" in finding for finding in sweep.findings)

@@ -89,9 +89,8 @@ def _curve(steps: list[Scores]) -> dict[str, list[float]]:
     if not steps:
         return {}
     names = dict.fromkeys(name for step in steps for name in step)
-    return {"epoch": list(range(1, len(steps) + 1))} | {
-        name: [step.get(name, math.nan) for step in steps] for name in names
-    }
+    epochs: list[float] = list(range(1, len(steps) + 1))
+    return {"epoch": epochs} | {name: [step.get(name, math.nan) for step in steps] for name in names}
 
 
 def _scores(returned: Any, keys: Collection[str], texts: dict[str, str]) -> Scores:

@@ -93,7 +93,8 @@ def _scores(report: Report) -> pd.DataFrame:
 
 
 def _runs(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
-    runs = pd.DataFrame({f"score_{k}": trials[metric.name] for k, metric in enumerate(report.metrics)})
+    scores = trials.reindex(columns=[metric.name for metric in report.metrics])  # if all diverged, some are missing
+    runs = scores.set_axis([f"score_{k}" for k in range(len(report.metrics))], axis=1)
     if report.runs.replicate:
         runs["seed"] = trials[report.runs.replicate]
     for name in ("status", "diagnosis", "evidence"):

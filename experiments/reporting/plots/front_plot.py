@@ -51,7 +51,7 @@ def _draw(axes: Axes, report: Report, other: Metric) -> None:
     axes.set(xlabel=style.shorten(other.title, 40), ylabel=style.shorten(metric.title, 40))
     if (limit := axis_limit(report.surveyed)) is not None:
         best = runs.sign * max(runs.means.max(), report.surveyed.means.max())
-        axes.set_ylim(sorted((limit, best + 0.08 * (best - limit))))
+        axes.set_ylim(*sorted((limit, best + 0.08 * (best - limit))))
     if 0 < 30 * summary[x].min() < summary[x].max():
         axes.set_xscale("log")
         style.as_plain_log(axes.xaxis)
@@ -63,16 +63,17 @@ def _draw(axes: Axes, report: Report, other: Metric) -> None:
 
 def _label(axes: Axes, points: pd.DataFrame) -> None:
     """Write each point's rank beside it, best first."""
+    axes.margins(0.09)
     axes.autoscale_view()
     taken = np.empty((0, 2))
     for rank, point in zip(points.index, points.to_numpy(), strict=True):
         place = axes.transData.transform(point) * 72 / style.DPI
         if not (np.abs(taken - place) < LABEL_ROOM).all(axis=1).any():
-            axes.annotate(f"#{rank}", tuple(point), (5, -11), textcoords="offset points", color=style.INK)
+            axes.annotate(f"#{rank}", tuple(point), (-4, 4), textcoords="offset points", ha="right", color=style.INK)
             taken = np.vstack([taken, place])
 
 
 def _reach(rows: pd.DataFrame, metric: Metric) -> Array:
     """(2, rows) how far each interval reaches below and above its mean."""
     mean, low, high = (rows[f"{metric.name}_{part}"] for part in ("mean", "low", "high"))
-    return np.nan_to_num(np.array([mean - low, high - mean]).clip(0))
+    return np.asarray(np.nan_to_num([mean - low, high - mean]).clip(0))

@@ -13,6 +13,8 @@ from experiments import run_sweep
 from experiments.findings.import_notes import read_runs
 from experiments.findings.imported_report import table_report
 from experiments.reporting.html.report_page import report_page
+from experiments.reporting.plots.front_plot import front_figure
+from experiments.sweeping.build_report import report_on_folder
 
 HOSTILE = ["</script><img src=x onerror=\"document.title='owned'\">", "<b>b</b> %{x} &lt;", "=1+1", r"$\oops{$"]
 SHIFTS = {"uniform": 0.2, "alternating": 0.0, "glorot": 0.1}
@@ -192,9 +194,11 @@ def test_a_search_shows_its_compute_its_model_and_its_stopped_runs(visit, tmp_pa
 
 def test_the_front_and_the_bound_are_drawn(visit, tmp_path):
     keys = {"metric": ["loss", "ms"], "minimize": [True, True], "require": {"ms": {"max": 2.5}}}
-    folder = swept(tmp_path, settle, {"rate": [0.1, 0.2, 0.3, 0.6]}, **keys)
+    folder = swept(tmp_path, settle, {"rate": [0.1, 0.2, 0.3, 0.6]}, report=False, **keys)
+    report = report_on_folder(folder, None)
+    (folder / "report.html").write_text(report_page(report, []), "utf-8")
     page = visit((folder / "report.html").as_uri())
     assert drawn(page, "front-ms")[0]["x"] == [2, 1, 3]
     assert drawn(page, "front-ms", "plot.layout.shapes[0].x0") == 2.5
     assert (column(page, 5), column(page, 6)) == (["yes"] * 3 + [""], ["meets"] * 2 + ["misses"] * 2)
-    assert (folder / "plots/front.png").exists()
+    assert front_figure(report)[1].axes[0].lines[0].get_xdata().tolist() == [1, 2, 3]
