@@ -8,6 +8,7 @@ import pandas as pd
 
 from experiments.analysis.factor_levels import numeric_values
 from experiments.core.formatting import counted, listed
+from experiments.core.space import INACTIVE
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.lost_trials import mean_text
@@ -147,7 +148,8 @@ class MlpAdvisor(SupervisedAdvisor):
         if collapses and cause in ("healthy", "undertrained", "overfit"):
             cause = "unstable"  # a collapse is a sign of instability, whatever the end of the curve shows
         regression = not self.facts["n_classes"]
-        found = remedies_for(cause, trial["layer"], trial["evidence"], self.settings_of(trial), regression)
+        settings = self.settings_of(trial[trial != INACTIVE])  # a key that does not apply had its default
+        found = remedies_for(cause, trial["layer"], trial["evidence"], settings, regression)
         return found[:1] if collapses else found
 
     def _proven_cure(self, index: int, remedies: list[Remedy]) -> str:
