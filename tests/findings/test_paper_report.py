@@ -52,7 +52,7 @@ def report(tmp_path, monkeypatch, capsys):
 
     def report(table, flags):
         table.to_csv(tmp_path / "runs.csv", index=False)
-        monkeypatch.setattr(render_report, "figure_files", lambda _: {})
+        monkeypatch.setattr(render_report, "figure_files", lambda *_: {})
         monkeypatch.setattr(sys, "argv", ["report", str(tmp_path / "runs.csv"), *flags.split()])
         report_command.main()
         return " ".join(capsys.readouterr().out.split())
