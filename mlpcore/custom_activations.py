@@ -20,7 +20,7 @@ import numpy as np
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError, did_you_mean
 
-REFERENCE = re.compile(r".+\.py:\w+")
+REFERENCE = re.compile(r".+\.py:\w+", re.IGNORECASE)
 ID = re.compile(r"\w+@[0-9a-f]{16}")
 SLOPE_SUFFIX = "_slope"
 STEP = 1e-6  # of the central difference, relative to max(1, |z|)

@@ -94,7 +94,7 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         axes.fill_between(band.index, band["min"], band["max"], color=look["color"], alpha=0.13, linewidth=0)
         if training:
             trained = own.groupby(axis)[training].mean().dropna()
-            thin = look | style.TRAINING_LINE | {"label": None}
+            thin: dict[str, Any] = look | style.TRAINING_LINE | {"label": None}
             axes.plot(trained, marker="." if len(trained) == 1 else "", **thin)
         ends.append(band.index.max())
         lowest, highest = min(lowest, band["min"].min()), max(highest, band["max"].max())
