@@ -85,7 +85,7 @@ def on_mnist(repeats: int) -> Iterator[Measurement]:
         accuracies = []
         for seed in range(repeats):
             winner = _sweep(MNIST_SPACE, search=search, compute=MNIST_COMPUTE, search_seed=seed).best_params
-            accuracies.append(100 * _sweep({"seed": JUDGING_SEEDS}, **winner).summary["test_acc_mean"][0])
+            accuracies.append(100 * _sweep({"seed": JUDGING_SEEDS}, **winner or {}).summary["test_acc_mean"][0])
         yield _mean("MNIST: the winner's test accuracy", f"search={search}", accuracies, "%")
 
 
@@ -98,7 +98,7 @@ def pruning(repeats: int) -> Iterator[Measurement]:
             keys = {"budget": PRUNING_BUDGET, "seeds": 3} if search == "random" else {"compute": 30 if prune else 60}
             found = _sweep(PRUNING_SPACE, objective=digits, search=search, prune=prune, search_seed=seed, **keys)
             costs[prune].append(len(found.curves) / PRUNING_EPOCHS)
-            judged = [list(digits(**found.best_params, seed=fresh))[-1] for fresh in JUDGING_SEEDS]
+            judged = [list(digits(**found.best_params or {}, seed=fresh))[-1] for fresh in JUDGING_SEEDS]
             accuracies[prune].append(100 * statistics.fmean(judged))
         for prune in costs:
             yield _mean(f"digits, search={search}: trainings", f"prune={str(prune).lower()}", costs[prune])

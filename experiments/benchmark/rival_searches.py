@@ -42,7 +42,7 @@ class Answer(NamedTuple):
 
 def searches() -> dict[str, Callable[[Problem], Answer]]:
     """By name, ours first. SMAC3 takes part if it is installed."""
-    return {
+    always: dict[str, Callable[[Problem], Answer]] = {
         "search=bayes": partial(_ours, "bayes"),
         "search=tpe": partial(_ours, "tpe"),
         "random search": partial(_optuna, sampler="RandomSampler"),
@@ -50,7 +50,8 @@ def searches() -> dict[str, Callable[[Problem], Answer]]:
         "Optuna TPE, median pruner": partial(_optuna, pruner="MedianPruner"),
         "Optuna TPE, Hyperband": partial(_optuna, pruner="HyperbandPruner"),
         "Optuna TPE, three seeds": partial(_optuna, n_seeds=3),
-    } | ({"SMAC3": _smac} if find_spec("smac") else {})
+    }
+    return always | {"SMAC3": _smac} if find_spec("smac") else always
 
 
 def _ours(search: str, problem: Problem) -> Answer:

@@ -145,10 +145,10 @@ def _neighbours_are_alike(labels: Array, times: Array, series: Array, is_regress
 
     def differences(order: Array) -> Array:
         steps = np.diff(ranks[order])[np.diff(series[order]) == 0]
-        return np.square(steps) if is_regression else (steps != 0).astype(float)
+        return np.asarray(np.square(steps) if is_regression else steps != 0, float)
 
     in_time, at_random = differences(np.lexsort((times, series))), differences(np.argsort(series, kind="stable"))
-    evidence = np.count_nonzero(at_random)
+    evidence = int(np.count_nonzero(at_random))
     # By chance, the ratio of the two sums has a standard deviation of about 1.4 / sqrt(evidence).
     return evidence >= MIN_EVIDENCE and in_time.sum() < (1 - max(MIN_LIKENESS, 4.5 / evidence**0.5)) * at_random.sum()
 

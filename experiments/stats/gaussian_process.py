@@ -48,7 +48,7 @@ class Observations(NamedTuple):
             return self
         order = np.argsort(-self.means, kind="stable")
         kept = np.r_[order[: n // 2], order[np.linspace(n // 2, len(order) - 1, n - n // 2).astype(int)]]
-        return self._make(part[kept] for part in self)
+        return type(self)(*(part[kept] for part in self))
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def losers_folders(root: Path) -> list[Path]:
         return []
     with closing(TrialStore(root)) as store:
         ended = {Trial({}, identity, identity["seed"]).digest for identity, _ in store.finished()}
-    winners, judged, undecided = set(), set(), set()
+    winners, judged, undecided = set[str](), set[str](), set[str]()
     for folder in _saved_sweeps(root):
         sweep = read_sweep(folder)  # if it is damaged its winner is unknown, and this raises
         if not (column := sweep.config["column_names"].get("run.dir")):

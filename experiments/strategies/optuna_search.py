@@ -57,6 +57,7 @@ class OptunaSearch(Search):
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
             with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+                warnings.filterwarnings("ignore", "`constraints_func`")  # what replaces it needs Optuna 5
                 return super().ask(results)
         finally:
             optuna.logging.set_verbosity(verbosity)
@@ -108,7 +109,7 @@ class OptunaSearch(Search):
             return None
         rng = np.random.default_rng([self.plan.options.search_seed, len(self._digests)])
         drawn = next(filter(self._is_new, self.random_draws(rng)), None)
-        return drawn and study.ask(drawn)
+        return study.ask(drawn) if drawn else None
 
     def _is_new(self, draw: Draw) -> bool:
         """Whether it may be trained and has not been. From then on, it counts as tried."""

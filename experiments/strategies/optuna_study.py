@@ -33,7 +33,7 @@ class OptunaStudy:
         self.distributions = {name: self._distribution(factor) for name, factor in cube.factors.items()}
         self.is_exhausted = False
         pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=first_rung, reduction_factor=REDUCTION_FACTOR)
-        directions = ["maximize"] * (1 + len(plan.other_metrics))
+        directions = [optuna.study.StudyDirection.MAXIMIZE] * (1 + len(plan.other_metrics))
         self.study = optuna.create_study(directions=directions, sampler=self._sampler(), pruner=pruner)
         # A sampler calls this when it is done, and Optuna's own raises unless Optuna runs the loop.
         self.study.stop = lambda: setattr(self, "is_exhausted", True)  # type: ignore[method-assign]

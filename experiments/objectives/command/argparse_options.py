@@ -45,7 +45,7 @@ def as_word(value: Any) -> str:
 
 def declared_options(sources: Iterable[bytes]) -> dict[str, Option]:
     """The long options that the sources declare, by name. `--batch-size` is found under `batch_size` too."""
-    options = {}
+    options: dict[str, Any] = {}
     for node in (node for source in sources for node in ast.walk(parse(source))):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "add_argument":
             keywords = {str(keyword.arg): ast.unparse(keyword.value) for keyword in node.keywords}

@@ -22,7 +22,7 @@ EPOCH = re.compile(r"epoch\W{0,3}(\d+)", re.IGNORECASE)
 class _Bar(NamedTuple):
     """How far one of tqdm's bars has got."""
 
-    count: float
+    done: float
     epoch: list[str]
 
 
@@ -111,12 +111,12 @@ class OutputReader:
         """A bar ends when the next begins. A newline does not tell, since tqdm prints one to reach a nested bar."""
         bar = _Bar(self.finder.in_text(f"n={count}").get("n", 0), EPOCH.findall(text))
         before, self._bars[depth] = self._bars.get(depth, bar), bar
-        if depth == self._depth and (bar.count < before.count or bar.epoch != before.epoch):
+        if depth == self._depth and (bar.done < before.done or bar.epoch != before.epoch):
             yield from self._end_step()
         numbers = self._named(self.finder.in_text(text))
         if not self._holds_metric(numbers):
             self._add_scores(numbers)
-        elif bar.count or not self.steps:  # Lightning's new bar still shows the last epoch's scores
+        elif bar.done or not self.steps:  # Lightning's new bar still shows the last epoch's scores
             self._depth = depth
             self._add_state(numbers)
 

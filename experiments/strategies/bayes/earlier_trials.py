@@ -65,7 +65,7 @@ def _same(value: Any, stored: Any) -> bool:
 def _by_digest(
     guesses: Guesses, cube: UnitCube, trials_at: Callable[[Draw, list[int]], list[Trial]]
 ) -> dict[str, Draw]:
-    draws = {}
+    draws: dict[str, Draw] = {}
     for draw in filter(
         cube.allows, map(cube.without_inactive, itertools.islice(itertools.product(*guesses), MAX_GUESSES))
     ):

@@ -18,12 +18,13 @@ from mlpcore.arrays import Array
 
 N_CANDIDATES = 300  # drawn from the whole space, and as many again near the leaders
 N_LEADERS = 5
-STEP_SIZES = (0.2, 0.1, 0.03, 0.01)  # of a candidate's distance from a leader, as a share of each axis
+STEP_SIZES = (0.2, 0.1, 0.05)  # of a candidate's distance from a leader, as a share of each axis
+FINE_STEP_SIZES = (0.2, 0.1, 0.03, 0.01)  # without noise. With it, so small a step would make no visible difference
 KEYS_MOVED = 4  # on average, in a step from a leader. A step in every one of many keys seldom improves
 MAX_REPEATED = 300  # the best configurations so far, which may get another seed
 # Real scores have narrow peaks, which a Gaussian model finds too unlikely. Under noise it then settles too soon. So
 # the runs are chosen as if it were this many times less sure.
-DOUBT = 3
+DOUBT = 5
 SURE = 0.95  # the probability of meeting `require` that a winner should have
 
 
@@ -106,9 +107,8 @@ class Beliefs:
     def _candidates(self, leaders: Array) -> Array:
         shape, rng = (N_CANDIDATES, leaders.shape[1]), self.rng
         is_moved = rng.random(shape) < KEYS_MOVED / shape[1]
-        nearby = rng.choice(leaders, N_CANDIDATES) + is_moved * rng.normal(size=shape) * rng.choice(
-            STEP_SIZES, (shape[0], 1)
-        )
+        nearby, directions = rng.choice(leaders, N_CANDIDATES), is_moved * rng.normal(size=shape)
+        nearby += directions * rng.choice(FINE_STEP_SIZES if self.is_noiseless else STEP_SIZES, (N_CANDIDATES, 1))
         # No small step leads from one listed value to another, so some keys are drawn anew.
         nearby = np.where(rng.random(shape) < 0.3 / shape[1], rng.random(shape), nearby.clip(0, 1))
         return np.unique(self.cube.snapped(np.r_[nearby, rng.random(shape)]), axis=0)
@@ -139,7 +139,7 @@ class Beliefs:
         if scores.min() > 0:
             scores, bounds = np.log(scores), _logs(bounds)
         is_noiseless = self.evidence.n_repeats > 0 and self.evidence.seeds_agree(metric)
-        return self.evidence.model(scores, is_noiseless), *bounds.tolist()
+        return self.evidence.model(scores, is_noiseless), float(bounds[0]), float(bounds[1])
 
 
 def _logs(bounds: Iterable[float]) -> Array:

@@ -4,8 +4,8 @@ import hashlib
 import itertools
 import json
 import math
-from collections.abc import Generator, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +28,8 @@ from experiments.strategies.unit_cube import Draw
 from mlpcore.errors import InputError
 
 MAX_KEYS = 20
-SOBOL_SHARE, MIN_SOBOL, MAX_SOBOL = 0.35, 4, 64  # of the compute goes on evenly spread points, before any model
-NEW_UNTIL = 0.9  # after this share of the compute, only configurations that have been tried get runs
+SOBOL_SHARE, MIN_SOBOL, MAX_SOBOL = 0.3, 4, 64  # of the compute goes on evenly spread points, before any model
+NEW_UNTIL = 0.85  # after this share of the compute, only configurations that have been tried get runs
 FINAL_SHARE, MIN_FINAL_SEEDS, MAX_FINAL_SEEDS = 0.05, 3, 10  # for scoring the winner
 NOISELESS_FINAL_SEEDS = 2
 CHECK_EVERY = 30  # while the seeds seem to make no difference, one run in so many checks that
@@ -174,8 +174,9 @@ class BayesSearch(Search):
         n = min(self.plan.options.parallel, math.floor(self._compute_left))
         if n < 1:
             return None
+        admits = _Admission(self._untried_digest, self.budget - (len(self._steps) - self._n_earlier))
         with self._blas.limit(limits=1):  # no choice may depend on the number of cores
-            draws = self._choose(n, _Admission(self))
+            draws = self._choose(n, admits)
         seeds = itertools.count(self.first_seed + len(self.rows))
         runs = [(draw, next(seed for seed in seeds if (draw, seed) not in self.evidence.seeds)) for draw in draws]
         waiting = any(draw not in self._steps for draw in self.first)
@@ -200,6 +201,11 @@ class BayesSearch(Search):
         if not chosen:  # the candidates have missed whatever is left of a small space
             chosen += itertools.islice(filter(admits, self._spread_draws()), n)
         return chosen
+
+    def _untried_digest(self, draw: Draw) -> str | None:
+        if draw in self._steps or not self.cube.allows(draw):
+            return None
+        return None if (digest := self.digest_of(draw)) in self._digests else digest
 
     def _spread_draws(self) -> Iterator[Draw]:
         """Sobol points, which cover the space evenly. If a small space has other draws, they follow."""
@@ -229,24 +235,25 @@ class BayesSearch(Search):
         return Round("confirm", runs, limits=None if self.out_of_time else self.limits)
 
 
+@dataclass
 class _Admission:
-    """Says whether a draw may join one round as a new configuration. One that may is then counted as tried."""
+    """Says whether a draw may join a round as a new configuration. One that may is then counted as tried.
 
-    def __init__(self, search: BayesSearch) -> None:
-        self.search = search
-        self.room = search.budget - (len(search._steps) - search._n_earlier)
-        self.admitted: set[str] = set()
+    Attributes:
+        untried_digest: gives a draw's digest, or None if the draw is not allowed or has been tried.
+        room: how many configurations `budget` still allows.
+    """
+
+    untried_digest: Callable[[Draw], str | None]
+    room: float
+    admitted: set[str] = field(default_factory=set)
 
     @property
     def has_room(self) -> bool:
         return len(self.admitted) < self.room
 
     def __call__(self, draw: Draw) -> bool:
-        search = self.search
-        if not self.has_room or draw in search._steps or not search.cube.allows(draw):
-            return False
-        digest = search.digest_of(draw)
-        if digest in search._digests or digest in self.admitted:
+        if not self.has_room or not (digest := self.untried_digest(draw)) or digest in self.admitted:
             return False
         self.admitted.add(digest)
         return True
