@@ -23,7 +23,7 @@ def training_figures(report: Report) -> Iterator[Drawing]:
     assert report.sweep
     runs = report.runs
     if "train_rows" in runs.varied and not runs.finalists and not runs.all_diverged.all():
-        caption = "The mean over seeds. The gap between a thin line and its thick one is overfitting."
+        caption = "The mean over seeds, for the best eight settings at most. A gap from thin to thick is overfitting."
         yield "learning_curve", SECTION, caption, learning_curve(runs, _all_training_rows(report))
     if layer_table.FILE not in report.sweep.files:
         return
