@@ -7,6 +7,7 @@ from typing import Any
 from mlpcore import keys
 
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+THRESHOLD_SCORES = ("f1", "balanced_acc")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -43,8 +44,13 @@ def _devices(value: Any) -> str | tuple[int, ...]:
     return tuple(dict.fromkeys(map(keys.whole("", lambda index: index >= 0).parse, value)))
 
 
+def _threshold(value: Any) -> Any:
+    return value if value in THRESHOLD_SCORES else keys.number("", lambda at: 0 < at < 1).parse(value)
+
+
 NAMES = keys.Rule("a list of names such as [a,b]", lambda value: tuple(map(keys.text("").parse, as_list(value))))
 DURATION = keys.Rule("seconds, or a time such as 90s, 30m or 8h", _seconds)
+THRESHOLD = keys.Rule("f1, balanced_acc, or a probability between 0 and 1", _threshold, THRESHOLD_SCORES)
 DEVICES = keys.Rule("a list such as [0,1], or all", _devices, ("all",))
 COMBINATIONS = keys.Rule(
     "a list such as [{lr:0.01,depth:3},{lr:0.1}]", lambda value: tuple(map(_by_name, as_list(value)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from experiments.core.key_rules import BOUNDS, COMBINATIONS, CONDITIONS, DEVICES, DURATION, NAMES
+from experiments.core.key_rules import BOUNDS, COMBINATIONS, CONDITIONS, DEVICES, DURATION, NAMES, THRESHOLD
 from experiments.core.limits import MAX_TRIALS
 from mlpcore import keys
 from mlpcore.errors import InputError
@@ -73,6 +73,7 @@ class Options:
         "auto", one_of("auto", "classification", "regression"), "auto takes many numbers that seldom repeat as amounts"
     )
     drop: tuple[str, ...] = key((), NAMES, "columns that are no features")
+    dates: tuple[str, ...] = key((), NAMES, "columns of dates that become features, as a number of days")
     group: str | None = key(None, optional(text("a column's name")), "its rows stay on one side of every split")
     time: str | None = key(
         None, optional(text("a column's name")), "split in its order: earlier rows train, and later ones are held out"
@@ -87,6 +88,9 @@ class Options:
     encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
     decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
     baselines: bool = key(False, keys.SWITCH, "also fit a linear model and boosted trees on the same splits")
+    threshold: str | float | None = key(
+        None, optional(THRESHOLD), "the saved winner's decision threshold, or the score that chooses it"
+    )
     search: str = key("grid", SEARCH, "every combination, or a sample of them; bayes suits slow, noisy trials")
     budget: int = key(50, keys.COUNT, "configurations that a search tries; with compute there is no default")
     compute: float | None = key(
@@ -129,6 +133,8 @@ class Options:
             raise InputError("ablate compares changes with a baseline, and compare compares methods. Leave out one.")
         if self.baselines and self.across:
             raise InputError("baselines are fitted beside one winner, and under across there is none. Leave out one.")
+        if self.threshold and self.across:
+            raise InputError("threshold is saved with one winner, and under across there is none. Leave out one.")
         if self.per_gpu != Options.per_gpu and not self.gpus:
             raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
         if self.gpus and self.scheduler:
@@ -157,13 +163,14 @@ class Options:
 # The run keys about `data`. A function reads its own data, so it refuses them.
 TABLE_KEYS = (
     "label", "task", "drop", "group", "run.time", "folds", "test", "test_data", "encoding", "decimal", "baselines",
+    "run.dates", "run.threshold",
 )  # fmt: skip
 # The run keys about a user's own training code, which the built-in network refuses.
 CODE_KEYS = ("version", "run.watch", "run.pick", "run.gpus", "run.per_gpu")
 # These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
 YIELDING_KEYS = (
     "keep_going", "time", "across", "compare", "test_metric", "compute", "max_time", "prune", "first", "when", "skip",
-    "ablate", "pick", "gpus", "per_gpu", "watch", "require",
+    "ablate", "pick", "gpus", "per_gpu", "watch", "require", "dates", "threshold",
 )  # fmt: skip
 RUN_PREFIX = "run."
 

@@ -88,6 +88,7 @@ class Commands:
         names = CARRIED if self.config["objective"]["kind"] == "mlp" else (*CARRIED_FOR_CODE, *CARRIED)
         carried = {name: as_text(options[name.removeprefix(RUN_PREFIX)]) for name in names}
         carried["drop"] = as_list(options["drop"])
+        carried["run.dates"] = as_list(options["dates"])
         if options["seeds"] != 1:
             carried["seeds"] = str(options["seeds"])
         return carried
