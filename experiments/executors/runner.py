@@ -108,12 +108,14 @@ class Runner:
             self.progress(-sum(row.trial.digest not in self.results for row in pending), 0)
             self.stop_workers()
 
-    def weights(self, row: TrialRow) -> tuple[Array, ...]:
-        """The weights of a finished trial, which is retrained if they were not kept. Empty if that fails."""
+    def weights(self, row: TrialRow, deadline: float = math.inf) -> tuple[Array, ...]:
+        """A finished trial's weights. It is retrained if they were not kept. Empty if that fails or is late."""
         digest = row.trial.digest
         if digest in self._kept:
             return self._kept[digest].weights
-        ((retrained,),) = self._train(self._queue([row]))
+        batches = list(self._train(self._queue([row]), deadline)) if time.time() < deadline else []
+        if not (retrained := next((finished for batch in batches for finished in batch), None)):
+            return ()
         metric = self.objective.metric(self.results.values())
         before, now = metric.score_of(self.results[digest]), metric.score_of(retrained.result)
         if math.isnan(now):

@@ -29,7 +29,7 @@ class Reporter:
     advisor: ClassVar[type[Advisor]] = Advisor
     glossary: ClassVar[Mapping[str, str]] = {}
 
-    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner) -> Files:
+    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float) -> Files:
         """Files about the best configuration, such as its saved model.
 
         Args:
@@ -37,6 +37,7 @@ class Reporter:
             runs: the index of its table gives places in `rows`.
             rows: all the rows of the sweep.
             runner: has the trained weights, and can train more.
+            deadline: when any training must end, in seconds since 1970.
         """
         return {}
 

@@ -23,13 +23,14 @@ RECORD = (
     "trials.csv",
     "curves.csv",
     "best.npz",
+    "best.skops",
     "inspection.json",
     "baselines.csv",
     "model.csv",
     "logs",
 )
 PLOTS = ("by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
-         "roc", "precision_recall", "predicted", "residuals", "claims_*")  # fmt: skip
+         "roc", "precision_recall", "predicted", "residuals", "columns", "claims_*")  # fmt: skip
 LOG_NAME_LENGTH = 12  # characters of a trial's digest
 
 

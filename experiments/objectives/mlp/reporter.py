@@ -24,9 +24,9 @@ class MlpReporter(Reporter):
     advisor = MlpAdvisor
     glossary = TERMS
 
-    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner) -> Files:
+    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float) -> Files:
         assert isinstance(objective, MlpObjective)
-        return best_model_files(objective, runs, rows, runner)
+        return best_model_files(objective, runs, rows, runner, deadline)
 
     def figures(self, report: Report) -> "Iterable[Drawing]":
         from experiments.objectives.mlp.figures import winner_figures  # matplotlib is slow to import
