@@ -58,7 +58,7 @@ def load(
         from experiments.data.tables.to_raw_data import read_table  # imported here to save pandas's start-up time
 
         return read_table(data, test_data, reading)
-    for key in ("label", "group", "drop", "time"):
+    for key in ("label", "group", "drop", "time", "dates"):
         if value := getattr(reading, key):
             raise InputError(
                 f"{key}={as_text(value)} names a table's column, and this data is not a table. Leave it out."

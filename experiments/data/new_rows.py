@@ -11,16 +11,17 @@ from experiments.data.columns import Column
 from experiments.data.images.idx import is_column_major
 from experiments.data.tables.column_types import ID_NAME, encode
 from experiments.data.tables.csv_layout import plain_name
+from experiments.data.tables.date_features import replace_dates
 from experiments.data.tables.label_column import DEFAULT_LABEL_NAMES
 from experiments.data.tables.reader import Sheet, read_sheet
-from experiments.data.tables.to_raw_data import note_percent_mismatch, transposed_pixel_order
+from experiments.data.tables.to_raw_data import note_percent_mismatch, transposed_pixel_order, unencoded
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 
 def read_rows(
     path: Any, table: dict[str, Any] | None, n_features: int, encoding: str | None, decimal: str | None
-) -> tuple[Array, Sheet]:
+) -> tuple[Any, Sheet]:
     """Read a table of rows to predict, and encode it as the training data was encoded.
 
     Args:
@@ -32,7 +33,8 @@ def read_rows(
         decimal: "point" or "comma", or None to detect it.
 
     Returns:
-        The (rows, features) unscaled features, and the `Sheet` that they came from, with its notes.
+        The (rows, features) unscaled features, and the `Sheet` that they came from, with its notes. The features
+        are a DataFrame of unencoded columns if the model learnt from one.
     """
     every_row = isinstance(path, pd.DataFrame)  # a caller matches predictions to a DataFrame's rows by position
     if not table:
@@ -40,6 +42,7 @@ def read_rows(
         return _encode_by_position(sheet, n_features), sheet
     columns, header = [Column(*column) for column in table["columns"]], table["header"]
     texts = [column.name for column in columns if column.categories is not None]
+    texts += [name for name, is_numeric in table.get("frame", {}).items() if not is_numeric]
     expected = header if table["has_header"] else header[:1]
     sheet = read_sheet(path, [*texts, *_id_names(table)], expected, encoding, decimal, table.get("decimal"), every_row)
     if not sheet.has_header:
@@ -51,6 +54,10 @@ def read_rows(
                 break
         else:
             raise InputError(f"{path} has no header, and not the {len(header)} columns of the training table. Add one.")
+    for name, orders in table.get("dates", {}).items():
+        replace_dates(sheet, name, orders)
+    if table.get("frame"):
+        return unencoded(sheet, table["frame"]), sheet
     raw = encode(sheet, columns)
     note_percent_mismatch(sheet, table)
     return raw, sheet
@@ -68,7 +75,7 @@ def _encode_by_position(sheet: Sheet, n_features: int) -> Array:
     return encode(sheet, [Column(name, None) for name in names])
 
 
-def features_of(examples: Any, table: dict[str, Any] | None, n_features: int) -> Array:
+def features_of(examples: Any, table: dict[str, Any] | None, n_features: int) -> Any:
     """Convert examples to the features that a trained model takes.
 
     Users' pickled pipelines name `experiments.data.new_rows.features_of`, so it must keep its name and its module.

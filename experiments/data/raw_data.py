@@ -31,6 +31,7 @@ class ReadOptions:
         drop: columns that must not become features.
         as_frame: whether to fill in `RawData.frame`.
         time: a column of dates or numbers, in whose order the rows are split.
+        dates: columns of dates that become features.
     """
 
     label: str | None = None
@@ -42,6 +43,7 @@ class ReadOptions:
     drop: tuple[str, ...] = ()
     as_frame: bool = False
     time: str | None = None
+    dates: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

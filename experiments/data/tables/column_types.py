@@ -1,5 +1,6 @@
 """Column type inference (numeric, categorical, or ignored as dates, ids or free text), and encoding as features."""
 
+import json
 import re
 import shlex
 from typing import NamedTuple
@@ -74,7 +75,7 @@ def infer_type(sheet: Sheet, name: str, training: Array) -> Column | IgnoredColu
         if distinct == len(known) > FEW_VALUES and known.min() >= 1e9:  # all different, with ten digits or more
             return IgnoredColumn(name, "identifier")
         if reason := row_numbers.reason_to_suspect(known):
-            sheet.notes.append(f"kept {name}, which {reason}; if it is an id, add {_drop_argument(name)}")
+            sheet.notes.append(f"kept {name}, which {reason}; if it is an id, add {list_argument('drop', [name])}")
     return Column(name, None)
 
 
@@ -211,9 +212,11 @@ def _parse_cell(cell: str, mark: str) -> float | None:
     return number_parsing.TRUE_FALSE.get(cell.casefold(), number_parsing.parse(cell, mark))
 
 
-def _drop_argument(name: str) -> str:
-    """Return the argument that drops a column, quoted for a shell."""
-    return f"drop=[{name}]" if re.fullmatch(r"[A-Za-z_][\w.]*", name, re.ASCII) else shlex.quote(f'drop=["{name}"]')
+def list_argument(key: str, names: list[str]) -> str:
+    """Return the argument that gives these columns to a key such as `drop`, quoted for a shell."""
+    if all(re.fullmatch(r"[A-Za-z_][\w.]*", name, re.ASCII) for name in names):
+        return f"{key}=[{','.join(names)}]"
+    return shlex.quote(f"{key}={json.dumps(names, ensure_ascii=False, separators=(',', ':'))}")
 
 
 def _fraction_of_cells(counts: pd.Series, mask: list[bool]) -> float:

@@ -13,6 +13,7 @@ MONTHS = (
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
 MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(MONTHS, 1) for length in (3, 4, None)}
+ORDERS = ("dmy", "mdy", "ymd")  # of day, month and year
 ISO_DATE = r"\d{4}-\d\d-\d\d"
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 # The end of a cell, such as T09:30:15Z or ", 9:30 pm". It captures the time of day, with any time zone.
@@ -38,6 +39,11 @@ def readings(spellings: Sequence[str]) -> list[Array]:
         >>> len(readings(["01/02/2024", "13/02/2024"])), len(readings(["01/02/2024", "12/02/2024"]))
         (1, 2)
     """
+    return list({seconds.tobytes(): seconds for seconds in readings_by_order(spellings).values()}.values())
+
+
+def readings_by_order(spellings: Sequence[str], orders: Sequence[str] = ()) -> dict[str, Array]:
+    """Like `readings`, under the name of each order that fits. If `orders` are given, no other is tried."""
     cells = pd.Series(spellings, dtype=str)
     standard = _seconds(cells.where(cells.str.match(ISO_DATE)), "ISO8601")  # the usual case needs no Python loop
     others = np.flatnonzero(np.isnan(standard))
@@ -48,16 +54,16 @@ def readings(spellings: Sequence[str]) -> list[Array]:
         seconds[others] = _seconds([_as_iso(fields, clock, order, century_from) for fields, clock in parts], "mixed")
         return seconds
 
-    found = {order: read(order) for order in ("dmy", "mdy", "ymd")}
+    found = {order: read(order) for order in orders or ORDERS}
     fewest_failures = min(np.isnan(seconds).sum() for seconds in found.values())
     found = {order: seconds for order, seconds in found.items() if np.isnan(seconds).sum() == fewest_failures}
     # 15/03/24 seldom means 2015. That reading counts only if it brings the dates closest together, or is monthly.
     if "ymd" in found and _span(found["ymd"]) > min(map(_span, found.values())) and not _is_monthly(found["ymd"]):
         del found["ymd"]
-    candidates = list(found.values())
-    if _span(candidates[0]) > MAX_SHORT_YEARS_SPAN:
-        candidates.append(read(next(iter(found)), FIRST_SHORT_YEAR - 50))
-    return list({seconds.tobytes(): seconds for seconds in candidates}.values())
+    first = next(iter(found))
+    if _span(found[first]) > MAX_SHORT_YEARS_SPAN:
+        found[f"{first} with earlier years"] = read(first, FIRST_SHORT_YEAR - 50)
+    return found
 
 
 def _split(cell: str) -> tuple[list[str], str]:

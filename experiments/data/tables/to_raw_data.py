@@ -1,5 +1,6 @@
 """Conversion of a table to a `RawData`: read it, find the label, draw the test rows, and encode the features."""
 
+import itertools
 import math
 import re
 from dataclasses import replace
@@ -14,8 +15,16 @@ from experiments.data import targets
 from experiments.data.columns import Column
 from experiments.data.images.idx import is_column_major
 from experiments.data.raw_data import RawData, ReadOptions, order_test_rows_last
-from experiments.data.tables.categorical import is_text
-from experiments.data.tables.column_types import IgnoredColumn, encode, infer_type, percent_columns, to_numbers
+from experiments.data.tables.categorical import as_categories, is_text
+from experiments.data.tables.column_types import (
+    IgnoredColumn,
+    encode,
+    infer_type,
+    list_argument,
+    percent_columns,
+    to_numbers,
+)
+from experiments.data.tables.date_features import replace_dates
 from experiments.data.tables.id_columns import id_codes, is_identifier
 from experiments.data.tables.label_column import DEFAULT_LABEL_NAMES, find_label, read_target
 from experiments.data.tables.reader import Sheet, read_sheet
@@ -70,12 +79,21 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
             f"if new rows will be of the same {group}, leave group out"
         )
     training = order[: len(order) - n_test]
-    inferred = [infer_type(sheet, name, training) for name in header if name not in (label, *unused)]
+    date_orders = _dates_as_days(sheets, label, reading)
+    unused = [name for name in unused if name not in date_orders]
+    inferred = [
+        Column(name, None) if name in date_orders else infer_type(sheet, name, training)
+        for name in header
+        if name not in (label, *unused)
+    ]
     known_ids = (group, *_ignored_ids(inferred), *(name for name in unused if sheet.cells[name].is_unique))
     ids = [name for name in header if name != label and (name in known_ids or is_identifier(sheet.cells[name]))]
-    dates = {} if reading.time else sampled_dates(sheet, _possible_dates(sheet, inferred, unused), len(target.labels))
+    possible_dates = [*date_orders, *_possible_dates(sheet, inferred, unused)]
+    dates = {} if reading.time else sampled_dates(sheet, possible_dates, len(target.labels))
 
-    frame = _unencoded_frame(sheets, inferred).iloc[order].reset_index(drop=True) if reading.as_frame else None
+    frame, frame_columns = None, _frame_columns(sheet, inferred) if reading.as_frame else {}
+    if frame_columns:
+        frame = pd.concat([unencoded(part, frame_columns) for part in sheets]).iloc[order].reset_index(drop=True)
     columns = [column for column in inferred if isinstance(column, Column)]
     n_features = sum(column.width for column in columns)
     check_memory(MEMORY_PER_CELL * len(order) * n_features, sheet.name, "Use fewer rows or columns.")
@@ -97,6 +115,9 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
         "percent": percent_columns(sheet, columns),
         "unused": unused,  # the columns named by `drop`, `group` and `time`
         "ids": ids,
+        "dates": date_orders,  # the columns named by `dates`, each with the orders of day, month and year that fit
+        "unused_dates": [] if frame_columns else _unused_dates(sheet, inferred),
+        "frame": frame_columns,  # under `as_frame`, whether each of the frame's columns holds numbers
     }
     if test_data is not None:
         note_percent_mismatch(sheets[1], table)
@@ -115,6 +136,18 @@ def read_table(data: Any, test_data: Any, reading: ReadOptions, name: str | None
         times=None if times is None else times[order],
         dates={name: values[order] for name, values in dates.items()},
     ).in_time_order()
+
+
+def unencoded(sheet: Sheet, columns: dict[str, bool]) -> pd.DataFrame:
+    """Return these columns as `RawData.frame` has them: floats where `columns` is true, and otherwise text or NaN."""
+
+    def cells(name: str, is_numeric: bool) -> Array:
+        if is_numeric:
+            return to_numbers(sheet, name)
+        text = as_categories(sheet.cells[name]).to_numpy(object)
+        return np.where(text == "", np.nan, text)
+
+    return pd.DataFrame({name: cells(sheet.column(name, "a feature"), numeric) for name, numeric in columns.items()})
 
 
 def note_percent_mismatch(sheet: Sheet, table: dict[str, Any]) -> None:
@@ -173,6 +206,27 @@ def _excluded_columns(sheet: Sheet, label: str, reading: ReadOptions) -> tuple[s
     return group, [name for name in (*dropped, group, time) if name]
 
 
+def _dates_as_days(sheets: list[Sheet], label: str, reading: ReadOptions) -> dict[str, list[str]]:
+    """Convert the columns that `dates` names, and return the orders of day, month and year that fit each."""
+    sheet, *tests = sheets
+    names = dict.fromkeys(sheet.column(name, "dates") for name in reading.dates)
+    barred = {sheet.find(name): "in drop" for name in reading.drop} | {label: "the label"}
+    if name := next((name for name in names if name in barred), None):
+        raise InputError(f"dates makes {name} a feature, but it is {barred[name]}. Take it out of dates.")
+    orders = {name: replace_dates(sheet, name) for name in names}
+    for test, (name, fitting) in itertools.product(tests, orders.items()):
+        replace_dates(test, name, fitting)
+    if orders:
+        sheet.notes.append(f"took as days since 1970: {', '.join(orders)}")
+    return orders
+
+
+def _unused_dates(sheet: Sheet, inferred: list[Column | IgnoredColumn]) -> list[str]:
+    """Return the columns that were set aside as dates, but for those that hold only a time of day."""
+    names = [column.name for column in inferred if isinstance(column, IgnoredColumn) and column.reason == "dates"]
+    return [name for name in names if not sheet.cells[name].head(100).astype(str).str.match(r"\d\d?:").any()]
+
+
 def _group_codes(sheets: list[Sheet], group: str, sort: bool) -> Array:
     groups = id_codes(sheets, group, sort)
     training_groups = groups[: len(sheets[0].cells)]
@@ -196,23 +250,14 @@ def _possible_dates(sheet: Sheet, inferred: list[Column | IgnoredColumn], unused
     return [name for name in (*reasons, *unused) if reasons.get(name) == "dates" or is_text(sheet.cells[name])]
 
 
-def _unencoded_frame(sheets: list[Sheet], inferred: list[Column | IgnoredColumn]) -> pd.DataFrame:
-    """Build `RawData.frame` from every column but the ids: numbers as floats, text as written, and NaN for a blank."""
-
-    def cells(sheet: Sheet, column: Column | IgnoredColumn) -> Array:
-        name = sheet.column(column.name, "a feature")
-        if not is_text(sheet.cells[name]) or (isinstance(column, Column) and column.categories is None):
-            return to_numbers(sheet, name)
-        text = sheet.cells[name].to_numpy(object)
-        return np.where(text == "", np.nan, text)
-
-    ids = _ignored_ids(inferred)
-    if ids:
-        sheets[0].notes.append(f"set aside: {', '.join(ids)} (identifiers)")
-    columns = [column for column in inferred if column.name not in ids]
-    if not columns:
-        raise InputError(f"{sheets[0].name} has no column to learn from, beside the label.")
-    return pd.DataFrame({column.name: np.concatenate([cells(sheet, column) for sheet in sheets]) for column in columns})
+def _frame_columns(sheet: Sheet, inferred: list[Column | IgnoredColumn]) -> dict[str, bool]:
+    """Return whether each column of `RawData.frame` holds numbers. The frame has every column but the ids."""
+    if ids := _ignored_ids(inferred):
+        sheet.notes.append(f"set aside: {', '.join(ids)} (identifiers)")
+    if len(ids) == len(inferred):
+        raise InputError(f"{sheet.name} has no column to learn from, beside the label.")
+    numeric = {column.name for column in inferred if isinstance(column, Column) and column.categories is None}
+    return {name: name in numeric or not is_text(sheet.cells[name]) for name, _ in inferred if name not in ids}
 
 
 def _note_columns(sheet: Sheet, inferred: list[Column | IgnoredColumn], raw: Array) -> None:
@@ -223,6 +268,8 @@ def _note_columns(sheet: Sheet, inferred: list[Column | IgnoredColumn], raw: Arr
         raise InputError(f"{sheet.name} has no column to learn from, beside the label. Set aside: {ignored or 'none'}.")
     if ignored:
         sheet.notes.append(f"set aside: {ignored}")
+    if dates := _unused_dates(sheet, inferred):
+        sheet.notes.append(f"to learn from dates too, add {list_argument('dates', dates)}")
     encoded = [f"{column.name} ({column.width})" for column in columns if column.categories is not None]
     if encoded:
         more = f" and {len(encoded) - MAX_COLUMNS_IN_NOTE} more" if len(encoded) > MAX_COLUMNS_IN_NOTE else ""
