@@ -26,12 +26,12 @@ def picture(model: Model, raw: Array) -> list[str]:
     return [edge, *(f"|{row}|" for row in rows), edge]
 
 
-def answer(model: Model, name: str, outputs: Array, label: str | float | None) -> list[str]:
-    """The prediction beside the true label, with a bar for each output."""
+def answer(model: Model, name: str, outputs: Array, predicted: int, label: str | float | None) -> list[str]:
+    """The prediction beside the true label, with a bar for each output. `predicted` is a class's number."""
     if not model.classes:
         known = [] if label is None else [f"label: {label:.7g} (off by {outputs[0] - float(label):+.4g})"]
         return [name, f"prediction: {outputs[0]:.7g}", *known]
-    guess = model.classes[model.predictions(outputs[None])[0]]
+    guess = model.classes[predicted]
     lines = [name, f"prediction: {guess}"]
     if label is not None:
         lines.append(f"label: {label} ({'right' if guess == label else 'wrong'})")

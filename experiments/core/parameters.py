@@ -29,6 +29,9 @@ class Parameters(ABC):
         """The key that a typed name stands for, as the tables spell it. None if there is no such key."""
         return typed if typed in self.defaults else None
 
+    def add_keys_within(self, key: str, values: list[Any]) -> None:  # noqa: B027
+        """Take on any keys that come with these values of a key, as a pipeline's step brings its parameters."""
+
     def canonical(self, key: str, value: Any) -> Any:
         """A value in its canonical form. Raises InputError if the key cannot take it."""
         return value

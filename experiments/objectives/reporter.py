@@ -29,7 +29,9 @@ class Reporter:
     advisor: ClassVar[type[Advisor]] = Advisor
     glossary: ClassVar[Mapping[str, str]] = {}
 
-    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float) -> Files:
+    def winner_files(
+        self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float
+    ) -> Files:
         """Files about the best configuration, such as its saved model.
 
         Args:

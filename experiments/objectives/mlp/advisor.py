@@ -49,6 +49,7 @@ class MlpAdvisor(SupervisedAdvisor):
         return {"class_weight": ["none", "balanced"]}
 
     def answers(self) -> Iterator[Finding]:
+        yield from super().answers()
         if text := answer(self.config["options"]["question"], self.runs):
             yield Finding("Answer", text)
 

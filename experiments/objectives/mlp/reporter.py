@@ -24,7 +24,9 @@ class MlpReporter(Reporter):
     advisor = MlpAdvisor
     glossary = TERMS
 
-    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float) -> Files:
+    def winner_files(
+        self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float
+    ) -> Files:
         assert isinstance(objective, MlpObjective)
         return best_model_files(objective, runs, rows, runner, deadline)
 
