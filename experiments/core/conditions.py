@@ -1,7 +1,8 @@
 """The keys `when` and `skip`: where a key applies, and which combinations are never trained."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 Match = dict[str, list[Any]]  # it holds where each of these keys has one of its listed values
@@ -42,6 +43,62 @@ class Conditions:
     def skips(self, point: Mapping[str, Any]) -> bool:
         """Whether the point is excluded. It must have only the keys that apply."""
         return any(_holds(match, {**self.fixed, **point}) for match in self.skip)
+
+
+def as_conditions(grids: list[Match], default: Callable[[str, Match], Any]) -> tuple[dict[str, Match], list[Match]]:
+    """The `when` and `skip` under which a grid of all the values holds just the points of these grids.
+
+    One key that every grid has tells the families apart, as `model` does. A key applies only to the families that have
+    it. Where a family has it in some grids only, it has its `default` in the others.
+
+    Example:
+        >>> grids = [{"kernel": ["linear"], "C": [1]}, {"kernel": ["rbf"], "C": [1, 9], "gamma": [2, 3]}]
+        >>> as_conditions(grids, default=lambda key, grid: None)
+        ({'gamma': {'kernel': ['rbf']}}, [{'kernel': ['linear'], 'C': [9]}])
+    """
+    shared = [key for key in grids[0] if all(key in grid for grid in grids)]
+    options = {key: _families(grids, key) for key in shared} or {"": [grids]}
+    selector = min(options, key=lambda key: sum(len(_union(one)) - len(grid) for one in options[key] for grid in one))
+    families = [
+        [{key: grid.get(key) or [default(key, grid)] for key in _union(family)} for grid in family]
+        for family in options[selector]
+    ]
+    filled = [grid for family in families for grid in family]
+    values = _union(filled)
+    when = {
+        key: {selector: [family[0][selector][0] for family in families if key in family[0]]}
+        for key in values
+        if not all(key in grid for grid in filled)
+    }
+    order = sorted(values, key=lambda key: key != selector)
+    return when, list(_outside(filled, {key: values[key] for key in order}))
+
+
+def _union(grids: list[Match]) -> Match:
+    union: Match = {}
+    for key, value in ((key, value) for grid in grids for key in grid for value in grid[key]):
+        if value not in union.setdefault(key, []):
+            union[key].append(value)
+    return union
+
+
+def _families(grids: list[Match], key: str) -> list[list[Match]]:
+    """For each value of the key, the grids that have it, narrowed to that value."""
+    return [[grid | {key: [value]} for grid in grids if value in grid[key]] for value in _union(grids)[key]]
+
+
+def _outside(grids: list[Match], values: Match) -> Iterator[Match]:
+    """Matches that cover the combinations of `values` which none of the grids has."""
+    if not grids:
+        yield {}
+    elif key := next((key for key in values if key in grids[0]), None):
+        by_holders: dict[tuple[bool, ...], list[Any]] = {}
+        for value in values[key]:
+            by_holders.setdefault(tuple(value in grid[key] for grid in grids), []).append(value)
+        rest = {other: values[other] for other in values if other != key}
+        for holders, alike in by_holders.items():
+            narrowed = {key: alike} if len(by_holders) > 1 else {}
+            yield from (narrowed | match for match in _outside(list(compress(grids, holders)), rest))
 
 
 def _holds(match: Match, values: Mapping[str, Any]) -> bool:

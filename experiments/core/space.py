@@ -3,9 +3,11 @@
 import itertools
 import math
 import random
-from collections.abc import Iterable
+from collections import ChainMap
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import getitem
 from typing import Any
 
 from experiments.core.conditions import Conditions
@@ -72,19 +74,21 @@ class Space:
 
     @property
     def grid_size(self) -> int:
-        """How many combinations the listed values make, before any conditions are applied."""
-        return math.prod(map(len, self._listed))
+        """How many combinations the listed values make, before any are skipped."""
+        return sum(math.prod(map(len, branch)) for branch in self._branches)
 
     def grid(self) -> list[Point]:
         """Every combination of the listed values."""
-        return self._points(itertools.product(*self._listed))
+        places = itertools.chain.from_iterable(itertools.product(*branch) for branch in self._branches)
+        listed = list(self._listed.values())
+        return self._points(map(getitem, listed, place) for place in sorted(itertools.islice(places, MAX_TRIALS)))
 
     def ablations(self, across: str | None = None) -> list[Point]:
         """The baseline, which has each factor's first level, and then each other level in its place, one at a time.
 
         All of that is repeated for each level of the factor `across`.
         """
-        listed = {name: levels for name, levels in self.factors.items() if isinstance(levels, list)}
+        listed = self._listed
         baseline = {name: levels[0] for name, levels in listed.items()}
         changes = [{name: level} for name, levels in listed.items() if name != across for level in levels[1:]]
         problems = [{across: level} for level in listed[across]] if across else [{}]
@@ -107,8 +111,24 @@ class Space:
         return point
 
     @property
-    def _listed(self) -> list[list[Point]]:
-        return [levels for levels in self.factors.values() if isinstance(levels, list)]
+    def _listed(self) -> dict[str, list[Point]]:
+        return {name: levels for name, levels in self.factors.items() if isinstance(levels, list)}
+
+    @cached_property
+    def _branches(self) -> list[list[Sequence[int]]]:
+        """For each combination of the factors that `when` depends on, the places of every listed factor's levels.
+
+        A key that does not apply there has one place only. So many model families make a sum of grids, not a product.
+        """
+        listed, named = self._listed, {key for match in self.conditions.when.values() for key in match}
+        deciding = [name for name, levels in listed.items() if named & levels[0].keys()]
+        branches: list[list[Sequence[int]]] = []
+        for places in itertools.islice(itertools.product(*(range(len(listed[n])) for n in deciding)), MAX_TRIALS + 1):
+            chosen = dict(zip(deciding, places, strict=True))
+            inactive = self.conditions.inactive(ChainMap(*(listed[name][at] for name, at in chosen.items())))
+            free = {name: range(1 if name in inactive else len(levels)) for name, levels in listed.items()}
+            branches.append([[chosen[name]] if name in chosen else free[name] for name in listed])
+        return branches
 
     def _points(self, combinations: Iterable[Iterable[Point]]) -> list[Point]:
         points = list(map(self.point, itertools.islice(combinations, MAX_TRIALS)))

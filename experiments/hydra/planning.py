@@ -17,6 +17,7 @@ from experiments.core.space import Point, Space
 from experiments.core.trial import Settings
 from experiments.hydra.composition import Composed, Composer
 from experiments.hydra.config_groups import GroupSelection
+from experiments.hydra.grid_lists import with_grids
 from experiments.hydra.interpolation import SharedValues, has_interpolation, resolve
 from experiments.hydra.launcher_detection import refuse_job_settings
 from experiments.hydra.overrides import DELETED, Assignment
@@ -42,6 +43,7 @@ def plan_sweep(
     program: tuple[str, ...] = PROGRAM,
     main: str | None = None,
     objective: Objective | None = None,
+    grids: Sequence[Settings] = (),
 ) -> PlannedSweep:
     """Compose the config files, lay the arguments over them, and check the result. Nothing is trained.
 
@@ -52,6 +54,7 @@ def plan_sweep(
         program: the words that begin a suggested command.
         main: the main config file, if Hydra is running the command. Without it, the settings of jobs are refused.
         objective: what to train, if the key `objective` does not say.
+        grids: if there are several, only their points are tried. The arguments have all their values.
 
     Example:
         >>> from experiments.hydra.composition import new_loader
@@ -73,7 +76,7 @@ def plan_sweep(
         raise InputError(f"{refused[0]} sets keys of the built-in network, and objective= names another. Leave it out.")
 
     assignments = [one for one in given.values() if one.swept or one.name not in groups]
-    plan = build_plan(objective, assignments, _file_values(selection, shared), groups)
+    plan = build_plan(objective, assignments, _file_values(selection, shared), groups, grids)
     recipe = _recipe(selection, shared, objective.parameters)
     plan = replace(plan, command=command, program=program, recipe=recipe, overridden=list(given), started=started)
     typed = [one for one in arguments if isinstance(one, str) and not one.lstrip("+").startswith("search=")]
@@ -96,6 +99,7 @@ def build_plan(
     assignments: Sequence[Assignment],
     file_values: FileValues | None = None,
     groups: Sequence[str] = (),
+    grids: Sequence[Settings] = (),
 ) -> Plan:
     """Sort parsed overrides into run keys, fixed values and the space.
 
@@ -104,8 +108,11 @@ def build_plan(
         assignments: the overrides. Of those on config groups, only the swept ones.
         file_values: what config files set. The assignments win over them.
         groups: the names of all config groups.
+        grids: as for `plan_sweep`.
     """
     parameters = objective.parameters
+    for one in assignments:
+        parameters.add_keys_within(one.name, one.value if one.swept and isinstance(one.value, list) else [one.value])
 
     def key(typed: str) -> str:
         return typed if typed in groups else _key_named(typed, objective, groups)
@@ -133,6 +140,9 @@ def build_plan(
     given |= dict.fromkeys(swept.keys() & {"seed"})
     seeds = seeds_of(options, swept.pop("seed", None))
     swept |= {name: checked_values(name, values, parameters) for name, values in swept.items() if name not in groups}
+    if len(grids) > 1:
+        respelt = [{key(name.lstrip("+")): values for name, values in grid.items()} for grid in grids]
+        swept, options = with_grids(respelt, swept, options, parameters, parameters.defaults | shared.values, groups)
     zipped, swept_groups = options.zip or (), tuple(name for name in swept if name in groups)
     space = Space(without_duplicates(swept, zipped, parameters), zipped, swept_groups)
     space = replace(space, conditions=conditions_of(options, space, parameters, parameters.defaults | shared.values))

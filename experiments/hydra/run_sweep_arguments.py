@@ -15,12 +15,35 @@ from experiments.hydra.overrides import Assignment, escape_unknown_references, q
 from mlpcore.errors import InputError
 
 
-def with_lists(grid: Mapping[str, Any]) -> dict[str, Any]:
-    """The grid with a list for each iterator, which can be read only once."""
-    return {
-        key: list(itertools.islice(values, MAX_TRIALS + 1)) if isinstance(values, Iterator) else values
-        for key, values in grid.items()
-    }
+def as_grids(given: Any) -> list[dict[str, Any]]:
+    """One grid or several, as a list. Each iterator becomes a list too, since it can be read only once."""
+    grids = list(given) or [{}] if isinstance(given, list | tuple) else [{} if given is None else given]
+    if not all(hasattr(grid, "items") for grid in grids):
+        raise InputError("A grid is a dict, such as {'lr': [0.1, 0.01]}. Give run_sweep one, or a list of them.")
+
+    def listed(values: Any) -> Any:
+        if len(grids) == 1 or isinstance(values, str):
+            return list(itertools.islice(values, MAX_TRIALS + 1)) if isinstance(values, Iterator) else values
+        is_one = hasattr(values, "get_params") or not isinstance(values, Iterable)  # a pipeline can be iterated
+        return [values] if is_one else list(map(_builtin, itertools.islice(values, MAX_TRIALS + 1)))
+
+    return [{key: listed(values) for key, values in grid.items()} for grid in grids]
+
+
+def joined(grids: list[dict[str, Any]]) -> dict[str, Any]:
+    """One grid with every value that any of them gives a key."""
+    if len(grids) == 1:
+        return grids[0]
+    union: dict[str, Any] = {}
+    for key, values in (entry for grid in grids for entry in grid.items()):
+        if not values:
+            raise InputError(f"A grid gives {key} no values. Leave the key out of that grid.")
+        if isinstance(values, str) or isinstance(union.get(key), str):
+            if union.setdefault(key, values) != values:
+                raise InputError(f"The grids give {key} different ranges. Give it lists, or the same text in each.")
+        else:
+            union[key] = [*union.get(key, ()), *values]
+    return union
 
 
 def names_command(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> bool:
@@ -56,15 +79,16 @@ def as_overrides(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> list[s
     return swept + [_fixed(key, value) for key, value in keywords.items()]
 
 
-def as_call(grid: Mapping[str, Any], keywords: Mapping[str, Any]) -> str:
+def as_call(grids: list[dict[str, Any]], keywords: Mapping[str, Any]) -> str:
     """The call as its user might have written it.
 
-    >>> as_call({"lr": [0.1, 0.2]}, {"seeds": 3})
+    >>> as_call([{"lr": [0.1, 0.2]}], {"seeds": 3})
     "run_sweep({'lr': [0.1, 0.2]}, seeds=3)"
     """
-    entries = ", ".join(f"{key!r}: {_values_text(values)}" for key, values in grid.items())
+    entries = [", ".join(f"{key!r}: {_values_text(values)}" for key, values in grid.items()) for grid in grids]
+    swept = ", ".join(f"{{{text}}}" for text in entries)
     fixed = [f"{key}={_value_text(key, value)}" for key, value in keywords.items()]
-    return f"run_sweep({', '.join([f'{{{entries}}}', *fixed])})"
+    return f"run_sweep({', '.join([f'[{swept}]' if grids[1:] else swept, *fixed])})"
 
 
 def _fixed(key: str, value: Any) -> str | Assignment:
