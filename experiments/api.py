@@ -1,6 +1,7 @@
 """The Python API: `run_sweep`, and the `Sweep` that it returns."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.analysis.runs import Runs
+from experiments.analysis.runs import Runs, names_of
+from experiments.analysis.shared_setting import SharedSetting
 from experiments.core.plan import Plan
+from experiments.core.trial import TrialRow
 from experiments.data.new_rows import features_of
 from experiments.findings.lost_trials import errors_text
 from experiments.hydra.composition import new_loader
@@ -17,13 +20,16 @@ from experiments.hydra.planning import plan_sweep
 from experiments.hydra.run_sweep_arguments import (
     as_call,
     as_given,
+    as_grids,
     as_overrides,
     command_words,
+    joined,
     names_command,
-    with_lists,
 )
 from experiments.objectives.command.objective import CommandObjective
 from experiments.objectives.sklearn.objective import EstimatorObjective
+from experiments.objectives.supervised.evaluation import saved_threshold
+from experiments.objectives.supervised.threshold import decide, with_threshold
 from experiments.objectives.user_code.file_findings import best_folder
 from experiments.objectives.user_code.parameters import parameter_of
 from experiments.storage.safe_csv import from_csv
@@ -84,11 +90,14 @@ class Sweep:
         """The winner's swept keys, with their values as they were given. None if there is no winner.
 
         The names are the code's own, so `train(**sweep.best_params)` works. A key that does not apply is left out.
+        Under `across` it is the one setting that does best over all problems.
         """
-        if not (runs := self._ranked):
+        if (row := self._best_row) is None:
             return None
-        plan, row = self._plan, self._finished.rows[runs.winner_runs.index[0]]
-        chosen = [key for key in plan.space.values if row.tags.get(key, True) is not None]
+        plan = self._plan
+        chosen = [
+            key for key in plan.space.values if row.tags.get(key, True) is not None and key != plan.options.across
+        ]
         given = {parameter_of(name.lstrip("+")): values for name, values in self._grid.items()}
         return {
             parameter_of(key): row.tags[key]
@@ -106,7 +115,7 @@ class Sweep:
 
     @property
     def best(self) -> Model | None:
-        """The winner's network; None if no trial finished."""
+        """The winner's network; None if no trial finished. It knows nothing of a `threshold`."""
         content = self._finished.files.get("best.npz")
         return Model.from_bytes(content, "best.npz") if content else None
 
@@ -116,9 +125,10 @@ class Sweep:
         from experiments.objectives.mlp.sklearn_wrapper import as_estimator  # scikit-learn is slow to import
 
         finished = self._finished
-        if isinstance(finished.objective, EstimatorObjective) and finished.report:
-            runs = finished.report.runs
-            return finished.objective.refit(finished.rows[runs.winner_runs.index[0]].settings)
+        if isinstance(finished.objective, EstimatorObjective) and (runs := self._ranked):
+            settings = finished.rows[runs.winner_runs.index[0]].settings
+            origin = finished.objective.data.origin(settings["data"]) | self._threshold()
+            return with_threshold(finished.objective.refit(settings), origin)
         return as_estimator(self._network())
 
     def predict(self, examples: Any) -> list[Any]:
@@ -130,7 +140,29 @@ class Sweep:
             answers = self.estimator.predict(examples).tolist()
             return list(answers if self._finished.objective.data.regression else map(str, answers))
         model = self._network()
-        return list(model.predict(features_of(examples, model.origin["table"], model.n_features)).tolist())
+        raw = features_of(examples, model.origin["table"], model.n_features)
+        if threshold := model.origin.get("threshold"):
+            decided = decide(model.probabilities(model.outputs(raw)), model.origin["positive"], threshold)
+            return [model.classes[index] for index in decided]
+        return list(model.predict(raw).tolist())
+
+    @property
+    def _best_row(self) -> TrialRow | None:
+        """A row of the winner or, under `across`, of the setting that does best over all problems."""
+        report, rows = self._finished.report, self._finished.rows
+        if report and isinstance(shared := report.paper, SharedSetting) and not report.all_diverged:
+            table = report.runs.table
+            of_best = table.index[[name == shared.best for name in names_of(table[shared.tuned_keys])]]
+            return rows[of_best[0]] if len(of_best) else None
+        return rows[runs.winner_runs.index[0]] if (runs := self._ranked) else None
+
+    def _threshold(self) -> dict[str, float]:
+        """The estimator's threshold, as an entry of `origin`."""
+        asked = self._plan.options.threshold
+        found = saved_threshold(json.loads(self._finished.files.get("inspection.json", "{}")))
+        if isinstance(asked, str) and not found:
+            raise InputError(f"threshold={asked} was not chosen, since the winner is not saved. The findings say why.")
+        return {"threshold": asked} if isinstance(asked, float) else found
 
     @property
     def _ranked(self) -> Runs | None:
@@ -140,9 +172,13 @@ class Sweep:
 
     def _network(self) -> Model:
         if (model := self.best) is None:
-            if self._finished.report and self._finished.objective.is_users_code:
+            if self._plan.options.across:
+                raise InputError("Under across, no one model wins. Sweep one problem with best_params.")
+            if self._finished.report and self._finished.objective.kind not in ("mlp", "estimator"):
                 raise InputError("Your own code gives only scores, so there is no model. See best_params and best_dir.")
-            raise InputError("No trial finished, so there is no network. The findings say why.")
+            raise InputError(
+                "No trial finished, or the winner could not be saved, so there is no model. The findings say why."
+            )
         return model
 
     def __repr__(self) -> str:
@@ -162,11 +198,12 @@ class Sweep:
         return table
 
 
-def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
+def run_sweep(grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None, **keys: Any) -> Sweep:
     """Do what `python -m experiments.sweep -m` does, and give back the results.
 
     Args:
         grid: maps each swept key to its values, or to a string in Hydra's syntax such as "interval(0,1)".
+            A list of such grids tries each of them, as scikit-learn's `GridSearchCV` does.
         keys: any other key. `data` and `test_data` may be a DataFrame or a pair (examples, labels), and `objective`
             a function or a scikit-learn estimator, whose parameters are then the keys and may be any objects.
             Without `objective`, `command` is a program to run, such as ["python", "train.py"].
@@ -183,8 +220,8 @@ def run_sweep(grid: Mapping[str, Any] | None = None, **keys: Any) -> Sweep:
         >>> sweep.summary["lr"].tolist()
         [0.01, 0.1]
     """
-    grid = with_lists(grid or {})
-    call = as_call(grid, keys)
+    grids = as_grids(grid)
+    grid, call = joined(grids), as_call(grids, keys)
     command = CommandObjective(command_words(keys.pop("command"))) if names_command(grid, keys) else None
-    objective, plan = plan_sweep(new_loader(), as_overrides(grid, keys), call, objective=command)
+    objective, plan = plan_sweep(new_loader(), as_overrides(grid, keys), call, objective=command, grids=grids)
     return Sweep(run_plan(objective, plan), plan, grid)

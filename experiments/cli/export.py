@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from experiments.cli.argument_parser import new_parser
+from experiments.cli.saved_winner import model_file
 from experiments.core.formatting import printable
 from experiments.storage.atomic_write import write_atomically
 from mlpcore.errors import InputError, require_extra
@@ -17,10 +18,13 @@ FAR_FROM_ZERO = 1e4  # standard deviations. There, float32 rounds a column to ab
 
 def main() -> None:
     arguments = _arguments()
+    path = model_file(arguments.model)
+    if path.suffix == ".skops":
+        raise InputError(f"export writes networks, and {path} is a scikit-learn estimator. Convert it with skl2onnx.")
     require_extra("onnx", "export", "Exporting")
     from mlpcore.exporting import to_onnx  # it needs that extra
 
-    model = Model.load(arguments.model / "best.npz" if arguments.model.is_dir() else arguments.model)
+    model = Model.load(path)
     features, dtype = _feature_names(model), "float64" if arguments.double else "float32"
     write_atomically(arguments.out, to_onnx(model, features, dtype).SerializeToString())
     print(f"Wrote {arguments.out}", *map(printable, _usage(model, features, dtype)), sep="\n  ")
@@ -56,10 +60,17 @@ def _usage(model: Model, features: list[str], dtype: str) -> list[str]:
         lines.append(f"in this order: {', '.join(features[:FEATURES_SHOWN])}{more}")
     if any("=" in name for name in features):
         lines.append("COLUMN=CATEGORY is 1 for the rows of that category, and 0 for the rest")
+    if dates := model.origin.get("table", {}).get("dates"):
+        lines.append(f"a date is given as the days since 1970: {', '.join(dates)}")
     if model.classes:
         lines.append(f"outputs 'prediction': (rows,) class names, and 'probabilities': (rows, {len(model.classes)})")
     else:
         lines.append("output 'prediction': (rows,) values in the target's units")
+    if threshold := model.origin.get("threshold"):
+        name = model.classes[model.origin["positive"]]
+        lines.append(
+            f"'prediction' ignores the threshold: answer {name} where its probability is {threshold:g} or more"
+        )
     if dtype == "float32" and np.abs(model.scaling.offset * model.scaling.factor).max() > FAR_FROM_ZERO:
         lines.append("a column's values are too close together for float32 to tell apart well: add --double")
     return lines

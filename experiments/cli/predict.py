@@ -1,8 +1,9 @@
-"""The command `mlp-sweep predict`: predict pictures, table rows or a test example with a saved network."""
+"""The command `mlp-sweep predict`: predict pictures, table rows or a test example with a saved winner."""
 
 import argparse
 import math
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,19 @@ import pandas as pd
 
 from experiments.cli import ascii_art
 from experiments.cli.argument_parser import new_parser
+from experiments.cli.saved_winner import Winner, model_file
 from experiments.core.formatting import printable
 from experiments.core.plan import IN_MEMORY
 from experiments.data.images import photo_preprocessing
 from experiments.data.loading import load
 from experiments.data.new_rows import ids_of, read_rows
 from experiments.data.raw_data import RawData
+from experiments.objectives.supervised.column_importance import features_at
+from experiments.objectives.supervised.evaluation import worst_first
 from experiments.storage.atomic_write import write_atomically
 from experiments.storage.safe_csv import to_csv
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
-from mlpcore.model import Model
 
 ROWS_SHOWN = 20
 OWN_COLUMNS = ("file", "line", "prediction")
@@ -29,10 +32,12 @@ OWN_COLUMNS = ("file", "line", "prediction")
 
 def main() -> None:
     arguments = _arguments()
-    paths = [path / "best.npz" if path.is_dir() else path for path in (arguments.model, arguments.versus) if path]
-    models = {str(path): Model.load(path) for path in paths}
+    paths = [model_file(path) for path in (arguments.model, arguments.versus) if path]
+    models = {str(path): _opened(path, arguments) for path in paths}
     model, *others = models.values()
     for other in others:
+        if not (model.network and other.network):
+            raise InputError("--versus shows two networks side by side. For an estimator, run each model by itself.")
         if _inputs(other) != _inputs(model):
             raise InputError("The two networks take different inputs or classes. Compare two from the same data.")
     if arguments.out and arguments.out.resolve() in [path.resolve() for path in (*arguments.files, *paths)]:
@@ -41,7 +46,7 @@ def main() -> None:
     table = _answers(model, raw, about)
     if arguments.out:
         write_atomically(arguments.out, to_csv(table))
-    if "line" in about:
+    if "line" in about or not model.network:
         shown = table.head(ROWS_SHOWN).round({f"p_{name}": 3 for name in model.classes})
         print(*map(printable, shown.to_string(index=False).splitlines()), sep="\n")
         if len(table) > ROWS_SHOWN and not arguments.out:
@@ -54,12 +59,14 @@ def main() -> None:
 
 def _arguments() -> argparse.Namespace:
     parser = new_parser("predict")
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a best.npz, or the sweep's folder")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a best.npz or best.skops, or the sweep's folder")
     parser.add_argument("files", type=Path, nargs="*", metavar="FILE", help="pictures, or tables")
     parser.add_argument("--index", type=int, metavar="N", help="a test example, counted from 0")
     parser.add_argument("--mistakes", type=int, nargs="?", const=5, metavar="N", help="the N worst (5)")
     parser.add_argument("--versus", type=Path, metavar="MODEL", help="a second network, shown beside the first")
     parser.add_argument("--out", type=Path, metavar="CSV", help="write the predictions, with any ids")
+    parser.add_argument("--threshold", type=float, metavar="P", help="give the positive class from this probability")
+    parser.add_argument("--trust", default="", metavar="NAMES", help="classes and functions that a best.skops may run")
     parser.add_argument("--data", help="where the training data is now, if it has moved")
     parser.add_argument("--test-data", help="the same, for a separate test table")
     parser.add_argument("--encoding", help="a table's text encoding")
@@ -70,12 +77,26 @@ def _arguments() -> argparse.Namespace:
     return arguments
 
 
-def _inputs(model: Model) -> tuple[Any, ...]:
+def _opened(path: Path, arguments: argparse.Namespace) -> Winner:
+    model = Winner.load(path, arguments.trust.split(","))
+    if arguments.threshold is not None:
+        if len(model.classes) != 2 or not model.has_probabilities:
+            raise InputError(f"--threshold needs the probabilities of two classes, which {path} does not give.")
+        if not 0 < arguments.threshold < 1:
+            raise InputError(f"--threshold {arguments.threshold:g} is no probability. Give one between 0 and 1.")
+        model = replace(model, origin=model.origin | {"threshold": arguments.threshold})
+    if threshold := model.origin.get("threshold"):
+        name = printable(model.classes[model.positive])
+        print(f"{path}: the prediction is {name} where p_{name} is at least {threshold:g}", file=sys.stderr)
+    return model
+
+
+def _inputs(model: Winner) -> tuple[Any, ...]:
     columns = None if model.image_shape else model.origin.get("table", {}).get("columns")
     return model.classes, model.image_shape, model.n_features, columns
 
 
-def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.DataFrame]:
+def _from_files(model: Winner, arguments: argparse.Namespace) -> tuple[Any, pd.DataFrame]:
     files: list[Path] = arguments.files
     if missing := [path for path in files if not path.is_file()]:
         raise InputError(f"There is no file {missing[0]}. Check its path.")
@@ -83,7 +104,7 @@ def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.
     if any(are_pictures):
         if model.image_shape is None or not all(are_pictures):
             learnt = "a table, so give it a table" if model.image_shape is None else "images, so give it only pictures"
-            raise InputError(f"This network learnt from {learnt}.")
+            raise InputError(f"This model learnt from {learnt}.")
         brightest = model.origin.get("brightest", 255)
         raw = np.array([photo_preprocessing.read_picture(path, model.image_shape).ravel() for path in files]) * (
             brightest / 255
@@ -100,57 +121,70 @@ def _from_files(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.
         parts.append(raw)
         ids = ids_of(sheet, table).rename(columns={name: f"{name}_id" for name in OWN_COLUMNS})
         rows.append(pd.DataFrame({"file": str(path), "line": sheet.cells.index}, ids.index).join(ids))
-    return np.concatenate(parts), pd.concat(rows, ignore_index=True).drop(columns=[] if files[1:] else "file")
+    raw = pd.concat(parts) if isinstance(parts[0], pd.DataFrame) else np.concatenate(parts)
+    return raw, pd.concat(rows, ignore_index=True).drop(columns=[] if files[1:] else "file")
 
 
-def _from_test_set(model: Model, arguments: argparse.Namespace) -> tuple[Array, pd.DataFrame]:
-    raw, labels = _training_source(model, arguments).test_rows
+def _from_test_set(model: Winner, arguments: argparse.Namespace) -> tuple[Any, pd.DataFrame]:
+    source = _training_source(model, arguments)
+    rows, labels = np.arange(source.n_fit, len(source.raw)), source.test_rows[1]
+    raw, who = features_at(source, rows), "network" if model.network else "estimator"
     if not len(raw):
-        raise InputError("This network was trained with test=0, so it has no test rows. Give it a file of rows.")
+        raise InputError("This model was trained with test=0, so it has no test rows. Give it a file of rows.")
     if arguments.index is not None:
         if not 0 <= arguments.index < len(raw):
             raise InputError(f"--index {arguments.index} is not in the test set. It takes 0 to {len(raw) - 1}.")
         chosen = np.array([arguments.index])
     else:
-        wrong = model.mistakes(model.outputs(raw), labels)
+        wrong, _ = worst_first(labels, *model.answers(raw))
         if model.classes:
-            print(f"The network gets {len(wrong):,} of {len(raw):,} test examples wrong. Most confident first:")
+            print(f"The {who} gets {len(wrong):,} of {len(raw):,} test examples wrong. Most confident first:")
         else:
-            print(f"The network's largest errors among {len(raw):,} test examples:")
+            print(f"The {who}'s largest errors among {len(raw):,} test examples:")
         chosen = wrong[: max(0, arguments.mistakes)]
     named = np.array(model.classes)[labels[chosen]] if model.classes else labels[chosen]
-    return raw[chosen], pd.DataFrame({"index": chosen, "label": named})
+    return features_at(source, rows[chosen]), pd.DataFrame({"index": chosen, "label": named})
 
 
-def _training_source(model: Model, arguments: argparse.Namespace) -> RawData:
+def _training_source(model: Winner, arguments: argparse.Namespace) -> RawData:
     moved = {name: value for name in ("data", "test_data") if (value := getattr(arguments, name))}
     where = model.origin.get("source", {"data": IN_MEMORY}) | moved
     if IN_MEMORY in where.values():
-        raise InputError("This network's data came from Python, so its test rows are not on disk. Give it files.")
+        raise InputError("This model's data came from Python, so its test rows are not on disk. Give it files.")
     try:
-        source = load(**where)
+        source = load(**where, as_frame=bool(model.origin.get("table", {}).get("frame")))
     except InputError as error:
         raise InputError(f"{str(error).splitlines()[0]}\nSay where the training data is now with --data.") from None
     if source.fingerprint != model.origin.get("fingerprint"):
-        raise InputError(f"{where['data']} is not what this network was trained on. Give the original with --data.")
+        raise InputError(f"{where['data']} is not what this model was trained on. Give the original with --data.")
     return source
 
 
-def _answers(model: Model, raw: Array, about: pd.DataFrame) -> pd.DataFrame:
-    outputs = model.outputs(raw)
-    if (overflowed := ~np.isfinite(outputs).all(axis=1)).any():
+def _answers(model: Winner, raw: Any, about: pd.DataFrame) -> pd.DataFrame:
+    if not len(raw):
+        return about.assign(prediction=[], **{f"p_{name}": [] for name in model.classes if model.has_probabilities})
+    if model.network and (overflowed := ~np.isfinite(model.network.outputs(raw)).all(axis=1)).any():
         where = ", ".join(f"{name} {value}" for name, value in about[overflowed].iloc[0].items())
         raise InputError(f"The network overflows on {where}. Its values are far from any in training: check them.")
-    if not model.classes:  # further digits would be the rounding error of float32
-        decimals = 6 - math.floor(math.log10(model.scaling.target_spread))
-        return about.assign(prediction=model.predictions(outputs).round(decimals))
-    shares = pd.DataFrame(model.probabilities(outputs).round(7), columns=[f"p_{name}" for name in model.classes])
-    return pd.concat([about.assign(prediction=np.array(model.classes)[model.predictions(outputs)]), shares], axis=1)
+    try:
+        predictions, scores = model.answers(raw)
+    except ValueError as error:  # such as a blank cell, where the training table had none
+        raise InputError(f"The model cannot take these rows: {str(error).splitlines()[0]}\nCorrect them.") from None
+    if model.network and not model.classes:  # further digits would be the rounding error of float32
+        predictions = predictions.round(6 - math.floor(math.log10(model.network.scaling.target_spread)))
+    table = about.assign(prediction=np.array(model.classes)[predictions] if model.classes else predictions)
+    if not model.has_probabilities:
+        return table
+    return pd.concat([table, pd.DataFrame(scores.round(7), columns=[f"p_{name}" for name in model.classes])], axis=1)
 
 
-def _draw(models: dict[str, Model], raw: Array, about: pd.DataFrame) -> None:
-    first = next(iter(models.values()))
+def _draw(models: dict[str, Winner], raw: Array, about: pd.DataFrame) -> None:
     for row, known in zip(raw, about.to_dict("records"), strict=False):
-        answers = [ascii_art.answer(m, name, m.outputs(row[None])[0], known.get("label")) for name, m in models.items()]
-        lines = ascii_art.side_by_side([ascii_art.picture(first, row), *answers])
-        print("", *map(printable, [known.get("file") or f"test example {known['index']}", *lines]), sep="\n")
+        blocks: list[list[str]] = []
+        for name, model in models.items():
+            assert model.network
+            blocks = blocks or [ascii_art.picture(model.network, row)]
+            outputs, guess = model.network.outputs(row[None])[0], model.answers(row[None])[0][0]
+            blocks.append(ascii_art.answer(model.network, name, outputs, guess, known.get("label")))
+        title = known.get("file") or f"test example {known['index']}"
+        print("", *map(printable, [title, *ascii_art.side_by_side(blocks)]), sep="\n")

@@ -23,7 +23,7 @@ from experiments.sweeping.render_report import figure_files, table_files
 
 def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Report | None]:
     """Every file but the figures and the page, and the report. If every trial failed, there is no report."""
-    objective, rows = strategy.objective, strategy.rows
+    objective, rows, deadline = strategy.objective, strategy.rows, strategy.plan.deadline
     files = sweep_files(strategy, rows, runner.results, complete=True)
     for name, lines in strategy.tables().items():
         add_table(files, name, pd.DataFrame(lines))
@@ -32,10 +32,10 @@ def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Repo
     if sweep.runs is None:
         return files, None
     if not strategy.plan.options.across:  # otherwise no one configuration wins
-        files.update(reporter_for(objective.kind).winner_files(objective, sweep.runs, rows, runner))
+        files.update(reporter_for(objective.kind).winner_files(objective, sweep.runs, rows, runner, deadline))
     if strategy.plan.options.baselines:
         winner_rows = [rows[index] for index in sweep.runs.winner_runs.index]
-        add_table(files, "baselines.csv", run_baselines(winner_rows, runner))
+        add_table(files, "baselines.csv", run_baselines(winner_rows, runner, deadline))
     report = report_on_sweep(sweep, sweep.runs)
     return files | table_files(report), report
 

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from experiments.core.trial import TrialRow
+from experiments.core.trial import Result, TrialRow
 from experiments.executors.runner import Runner
 from experiments.objectives.sklearn.baselines import BASELINES, BaselineObjective
 from experiments.objectives.supervised.objective import SupervisedObjective
 
 
-def run_baselines(winner_rows: list[TrialRow], runner: Runner) -> pd.DataFrame:
+def run_baselines(winner_rows: list[TrialRow], runner: Runner, deadline: float) -> pd.DataFrame:
     """The table baselines.csv, with a line for each baseline and each of the winner's seeds.
 
-    The baselines train wherever `runner` trains, and count among its trials.
+    The baselines train wherever `runner` trains, and count among its trials. A fit that has not ended by `deadline`
+    has failed, and is not stored.
     """
     assert isinstance(runner.objective, SupervisedObjective)
     objective = BaselineObjective(runner.objective.data)
@@ -26,12 +27,12 @@ def run_baselines(winner_rows: list[TrialRow], runner: Runner) -> pd.DataFrame:
         ]
     runner.stop_workers()
     with Runner(objective, runner.options, runner.progress, runner.launcher) as baseline_runner:
-        baseline_runner.run(rows)
+        baseline_runner.run(rows, deadline)
     runner.results |= baseline_runner.results
     runner.n_trained += baseline_runner.n_trained
     lines = []
     for row, seed in zip(rows, seeds * len(BASELINES), strict=True):  # a trial that ignores its seed has the seed 0
-        result = runner.results[row.trial.digest]
+        result = runner.results.get(row.trial.digest, Result(error="max_time ran out"))
         scores = objective.columns(replace(row, trial=replace(row.trial, seed=seed)), result)
         lines.append({"baseline": row.settings["baseline"], "seed": seed, "status": result.status} | scores)
     return pd.DataFrame(lines)

@@ -1,15 +1,18 @@
 """A saved network as a fitted scikit-learn estimator."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from experiments.data.new_rows import features_of
+from experiments.objectives.supervised.threshold import with_threshold
 from mlpcore.estimator import MLPClassifier, MLPRegressor
 from mlpcore.model import Model
 
 
-def as_estimator(model: Model) -> Pipeline:
+def as_estimator(model: Model) -> Any:
     """A fitted pipeline that takes rows in the form that the sweep got, and predicts labels of the original type.
 
     Its steps are `columns`, which learns nothing, and `network`. A clone trains one network with the same keys.
@@ -22,4 +25,4 @@ def as_estimator(model: Model) -> Pipeline:
         values = model.origin.get("class_values", model.classes)
         network.classes_, network.output_order_ = np.unique(values, return_index=True)
     columns = FunctionTransformer(features_of, kw_args={"table": model.origin["table"], "n_features": model.n_features})
-    return Pipeline([("columns", columns), ("network", network)])
+    return with_threshold(Pipeline([("columns", columns), ("network", network)]), model.origin)

@@ -82,10 +82,11 @@ def fit_for_user(estimator: Any, trainer: EstimatorTrainer, source: RawData) -> 
     from experiments.data.new_rows import features_of
 
     rows = np.arange(source.n_fit)
-    columns = source.table.get("columns")
-    if source.frame is not None or not columns:
+    columns = source.table.get("columns", [])
+    has_dates = bool(source.table.get("dates"))
+    if not has_dates and (source.frame is not None or not columns):
         return trainer.fit(estimator, rows)
-    if all(column.categories is None for column in columns):
+    if not has_dates and all(column.categories is None for column in columns):
         named = pd.DataFrame(source.raw.astype(float), columns=[column.name for column in columns])
         return replace(trainer, features=named).fit(estimator, rows)
     encoder = FunctionTransformer(partial(features_of, table=source.table, n_features=source.raw.shape[1]))

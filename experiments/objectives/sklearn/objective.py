@@ -33,6 +33,8 @@ class EstimatorObjective(SupervisedObjective):
         self.needs_worker = code.import_path is not None
 
     def prepare(self, plan: Plan) -> list[str]:
+        if plan.options.prune:
+            raise InputError("prune stops runs between epochs, and an estimator is fitted in one go. Leave it out.")
         objects = {
             key: value for key, value in plan.objects.items() if key in self.parameters.defaults and key != "data"
         }
@@ -44,6 +46,8 @@ class EstimatorObjective(SupervisedObjective):
         self.hashed_files = {Path(settings["data"]).expanduser() for settings in plan.configurations}
         for estimator in estimators:
             estimator_setup.check_suits_task(estimator, self.name, self.data.regression, self.data.measure)
+            if plan.options.threshold and not hasattr(estimator, "predict_proba"):
+                raise InputError(f"threshold needs probabilities, and {self.name} gives none. Leave it out.")
         gets_frame = any(source.frame is not None for source in self.data.sources.values())
         inputs = "the columns as they are" if gets_frame else "numbers that are not scaled"
         return [*self.data.describe(), f"  {self.name} gets {inputs}"]
@@ -80,6 +84,7 @@ class EstimatorObjective(SupervisedObjective):
         # Defaults are usually left out. But a step that is swapped for another has other defaults,
         # and a random_state that the user set must not be replaced by the seed.
         keep_defaults = any(not is_plain(self.parameters.defaults[key]) or "random_state" in key for key in own)
+        keep_defaults |= any(key.startswith(f"{step}__") for key in own for step in own)
         return self.code.to_json(own if keep_defaults else self.parameters.non_default(own))
 
     def _unfitted(self, settings: Settings) -> Any:

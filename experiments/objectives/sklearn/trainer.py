@@ -71,17 +71,31 @@ class EstimatorTrainer(Trainer):
         if not len(self.classes):
             predictions = np.ravel(estimator.predict(features))
         elif self.measure in metrics.NEED_PROBABILITIES:
-            class_scores[:, self._class_numbers(estimator.classes_)] = _class_scores(estimator, features)
+            class_scores[:, _class_numbers(self.classes, estimator.classes_)] = _class_scores(estimator, features)
             predictions = class_scores.argmax(axis=1)
         else:
-            predictions = self._class_numbers(estimator.predict(features))
+            predictions = _class_numbers(self.classes, estimator.predict(features))
         if not (np.isfinite(predictions).all() and np.isfinite(class_scores).all()):
             return np.nan
         return metrics.score(self.measure, labels, predictions, class_scores, metrics.positive_class(self.labels))
 
-    def _class_numbers(self, classes: Array) -> Array:
-        number = {name: index for index, name in enumerate(self.classes.tolist())}
-        return np.array([number[name] for name in np.ravel(classes).tolist()])
+
+def answers(estimator: Any, classes: Array, features: Any) -> tuple[Array, Array]:
+    """(rows,) class numbers or values, and (rows, classes) scores. `classes` has the estimator's label for each."""
+    features = features.astype(float) if isinstance(features, np.ndarray) else features
+    predictions = np.ravel(estimator.predict(features))
+    if not len(classes):
+        return predictions, np.zeros((len(predictions), 0))
+    predictions = _class_numbers(classes, predictions)
+    scores = np.eye(len(classes))[predictions]
+    if hasattr(estimator, "predict_proba") or (len(classes) == 2 and hasattr(estimator, "decision_function")):
+        scores[:, _class_numbers(classes, estimator.classes_)] = _class_scores(estimator, features)
+    return predictions, scores
+
+
+def _class_numbers(classes: Array, labels: Array) -> Array:
+    number = {name: index for index, name in enumerate(classes.tolist())}
+    return np.array([number[name] for name in np.ravel(labels).tolist()], int)
 
 
 def _class_scores(estimator: Any, features: Any) -> Any:

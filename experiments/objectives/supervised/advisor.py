@@ -3,26 +3,31 @@
 import json
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.baselines import Baseline, baselines_of
 from experiments.analysis.runs import Runs
+from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.core.formatting import counted
+from experiments.core.formatting import counted, listed
 from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import Grid, as_list
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap
-from experiments.objectives.supervised.baseline_comparison import against_baselines
+from experiments.objectives.supervised.baseline_comparison import against_baselines, study_answer
 from experiments.objectives.supervised.evaluation import confusion_of
 from experiments.objectives.supervised.metric_definitions import SPLITS, TITLES
+from experiments.objectives.supervised.winner_findings import columns_finding, threshold_finding, unsaved_findings
 from experiments.stats.sampling_error import ValidationSet
 
 IMBALANCE_RATIO = 4  # classes are imbalanced if the commonest has this many times the rows of the rarest
 FEW_VALIDATING = 100  # a score on fewer validation rows or groups than this gets a caveat
 FEW_OF_A_CLASS = 3  # a class needs this many held-out rows for its recall to be reported
+LOW_RECALL = 0.5  # below this, the findings begin with how to choose a threshold
 Z_95 = 1.96  # the half-width of a 95% interval, in standard errors
 
 
@@ -45,13 +50,24 @@ class SupervisedAdvisor(Advisor):
         self.measure = runs.metric.name.partition("_")[2]
         self.evaluation: dict[str, Any] = json.loads(sweep.files.get("inspection.json", "{}"))
 
+    def answers(self) -> Iterator[Finding]:
+        yield from self._missed_rare_class()
+        if self._baselines:
+            is_guessing = self._is_guessing(summarise(self.runs, self.sweep.metrics).iloc[0])
+            yield from study_answer(self.sweep, self.runs, self._baselines, is_guessing)
+
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
-        yield from self._saved_ensemble()
-        yield from against_baselines(self.sweep, self.runs)
+        if self.evaluation.keys() & {"unsaved", "folds_left_out"}:
+            yield from unsaved_findings(self.evaluation, self.commands.repeat(self.winner_settings, {}))
+        yield from self._saved()
+        yield from threshold_finding(self.evaluation, self.config["options"]["threshold"])
+        yield from against_baselines(self.sweep, self.runs, self._baselines)
         yield from super().warnings(summary)
         yield from self._leaks()
         yield from self._no_better_than_guessing(summary.iloc[0])
         yield from self._imbalance()
+        yield from columns_finding(self.evaluation)
+        yield from self._unused_dates()
 
     def limits(self) -> Finding:
         facts, runs = self.facts, self.runs
@@ -84,11 +100,53 @@ class SupervisedAdvisor(Advisor):
         """Values of the objective's own keys that would help it to find a rare class."""
         return {}
 
-    def _saved_ensemble(self) -> Iterator[Finding]:
-        n = self.evaluation.get("networks", 1)
-        if n > 1 and self.evaluation["split"] == "test":
-            result = f"{self.runs.metric.format(self.evaluation['score'])} test {TITLES[self.measure]}"
+    @cached_property
+    def _baselines(self) -> list[Baseline]:
+        return baselines_of(self.sweep, self.runs)
+
+    @property
+    def _is_imbalanced(self) -> bool:
+        return bool(self.facts.get("commonest_share", 0) >= IMBALANCE_RATIO * self.facts.get("rarest_share", 1))
+
+    def _saved(self) -> Iterator[Finding]:
+        if self.evaluation.get("split") != "test":
+            return
+        result = f"{self.runs.metric.format(self.evaluation['score'])} test {TITLES[self.measure]}"
+        if (n := self.evaluation.get("networks", 1)) > 1:
             yield Finding("Saved", f"best.npz averages {n} networks, one from each fold. Together they score {result}.")
+        elif "best.skops" in self.sweep.files:
+            yield Finding("Saved", f"best.skops is the winner, fitted on all but the test rows. It scores {result}.")
+
+    def _unused_dates(self) -> Iterator[Finding]:
+        options = self.config["options"]
+        if names := self.facts.get("unused_dates"):
+            text = f"The dates in {listed(names)} were set aside. To learn from them too, as a number of days:"
+            yield Finding("Dates", text, self._rerun_command({"run.dates": [as_list([*options["dates"], *names])]}))
+
+    @cached_property
+    def _needs_threshold(self) -> bool:
+        """Whether the saved winner misses most of the rarer of two classes, and a threshold could be chosen for it."""
+        can_choose = self.runs.metric.name.startswith("val") and self.evaluation.get("has_probabilities", True)
+        if self.config["options"]["threshold"] or not (self._is_imbalanced and can_choose):
+            return False
+        if "thresholds" not in self.evaluation:
+            return False
+        rare = self.evaluation["thresholds"]["positive"]
+        counts = confusion_of(self.evaluation)[rare]
+        return bool(counts.sum() >= FEW_OF_A_CLASS and counts[rare] < LOW_RECALL * counts.sum())
+
+    def _missed_rare_class(self) -> Iterator[Finding]:
+        if not self._needs_threshold:
+            return
+        sentences = [f"Only {100 * self.facts['rarest_share']:.2g}% of the rows are {self.facts['rarest_class']!r}."]
+        sentences += self._rare_class_recall()
+        changes = {"run.threshold": ["f1"]}
+        if self.measure in ("auc", "log_loss"):
+            sentences.append("To find more, choose a decision threshold on the validation rows:")
+        else:
+            sentences.append("To find more, rank by AUC and choose a decision threshold on the validation rows:")
+            changes = {"metric": ["auc"]} | changes
+        yield Finding("Rare class", " ".join(sentences), self._rerun_command(changes))
 
     def _leaks(self) -> Iterator[Finding]:
         for leak in self.facts.get("leaks", []):
@@ -99,15 +157,23 @@ class SupervisedAdvisor(Advisor):
             }.get(leak["key"])
             yield Finding("Warning", leak["text"], self._rerun_command(changes) if changes else None)
 
-    def _no_better_than_guessing(self, best: pd.Series) -> Iterator[Finding]:
-        facts, metric = self.facts, self.runs.metric
-        column = f"test_{self.measure}" if facts["n_test"] else metric.name
+    @property
+    def _guess_score(self) -> float:
+        """A sweep that was saved in format 1 records only the accuracy of guessing."""
+        return float(self.facts["guess_score"] if "guess" in self.facts else self.facts["baseline_acc"])
+
+    def _is_guessing(self, best: pd.Series) -> bool:
+        """Whether this row of the summary fails to clearly beat a constant prediction."""
+        metric = self.runs.metric
+        column = f"test_{self.measure}" if self.facts["n_test"] else metric.name
         cautious_score = best[f"{column}_high" if metric.minimize else f"{column}_low"]  # the interval's worse end
         if math.isnan(cautious_score):
             cautious_score = best[f"{column}_mean"]
-        # A sweep that was saved in format 1 records only the accuracy of guessing.
-        guessed = facts["guess_score"] if "guess" in facts else facts["baseline_acc"]
-        if metric.sign * (cautious_score - guessed) <= metric.margin:
+        return bool(metric.sign * (cautious_score - self._guess_score) <= metric.margin)
+
+    def _no_better_than_guessing(self, best: pd.Series) -> Iterator[Finding]:
+        facts, guessed = self.facts, self._guess_score
+        if self._is_guessing(best):
             others_may = "data" in self.runs.varied or (self.runs.matrix.tiers == 1).any()
             who = "The winner does not clearly beat" if others_may else "No configuration clearly beats"
             guess = facts.get("guess") or f"the commonest class, {facts['commonest_class']}"
@@ -118,7 +184,11 @@ class SupervisedAdvisor(Advisor):
 
     def _imbalance(self) -> Iterator[Finding]:
         facts = self.facts
-        if facts.get("commonest_share", 0) < IMBALANCE_RATIO * facts.get("rarest_share", 1):
+        if (
+            not self._is_imbalanced
+            or self._needs_threshold
+            or (self.measure != "acc" and "decision" in self.evaluation)
+        ):
             return
         if self.measure != "acc":
             yield from (Finding("Rare class", sentence) for sentence in self._rare_class_recall())

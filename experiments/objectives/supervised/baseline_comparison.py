@@ -1,68 +1,83 @@
-"""Comparing the winner with the baseline models, by the same test that compares configurations."""
+"""The sentences on the winner against the baseline models."""
 
-import io
 from collections.abc import Iterator
-from dataclasses import replace
 
-import pandas as pd
-
-from experiments.analysis.comparisons import against_best, compare
-from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.baselines import TITLES, WINNER, Baseline, baseline_trials, picked_its_epoch
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.findings.finding import Finding
 
-TITLES = {"boosting": "boosted trees", "linear": "a linear model"}
 CLASSES = {  # scikit-learn's classifier and regressor for each baseline
     "boosting": ("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"),
     "linear": ("LogisticRegression", "Ridge"),
 }
+RELATIONS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "equivalent": "is as good as",
+    "unclear": "cannot be told apart from",
+}
+STUDY_QUESTION = "Which network suits this table, and does it beat boosted trees?"
+ANSWERS = {
+    "better": "It beats boosted trees",
+    "worse": "It does not beat boosted trees, which are better",
+    "equivalent": "It does not beat boosted trees, which are as good",
+    "unclear": "These rows cannot tell whether it beats boosted trees",
+}
 
 
-def against_baselines(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
-    """A verdict on the winner against the stronger baseline, and a note if a baseline could not be fitted."""
-    if "baselines.csv" not in sweep.files:
+def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_guessing: bool) -> Iterator[Finding]:
+    """The answer to study=tabular. `is_guessing` says that the winner scores no more than a constant prediction."""
+    trees = next((baseline for baseline in baselines if baseline.name == "boosting"), None)
+    if not trees or sweep.config["options"]["question"] != STUDY_QUESTION:
         return
-    metric = runs.metric
-    table = pd.read_csv(io.BytesIO(sweep.files["baselines.csv"]))
-    is_ok = table["status"] == "ok"
-    unfitted = table[~is_ok].drop_duplicates("baseline").reindex(columns=["baseline", "evidence"])
-    for name, cause in unfitted.astype(object).fillna("its scores were not finite").itertuples(index=False):
-        yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted: {cause}.")
-    if not is_ok.any():
+    if is_guessing and trees.verdict != "worse":
+        text = f"By {runs.metric.title}, neither the networks nor boosted trees clearly beat guessing."
+    else:
+        is_clear = runs.comparator.could_be_best.sum() == 1
+        best = "suits this table best" if is_clear else "scores best, though not clearly"
+        text = f"The network with {runs.names[runs.ranking[0]]} {best}. {ANSWERS[trees.verdict]}."
+    yield Finding("Answer", text)
+
+
+def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline]) -> Iterator[Finding]:
+    """A verdict on the winner against each baseline, and a note on any that could not be fitted."""
+    unfitted = baseline_trials(sweep).query("status != 'ok'").reindex(columns=["baseline", "evidence"])
+    for name, causes in unfitted.astype(object).fillna("its scores were not finite").groupby("baseline")["evidence"]:
+        some = f" on {len(causes)} of its seeds" if name in [baseline.name for baseline in baselines] else ""
+        yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted{some}: {causes.iloc[0]}.")
+    if not baselines:
         return
-    both = pd.concat([runs.winner_runs.assign(baseline="winner"), table[is_ok]], ignore_index=True)
-    columns = [one.name for one in sweep.metrics]
-    means = both.groupby("baseline")[columns].mean()
-    rival, *others = (metric.sign * means[metric.name]).drop("winner").sort_values(ascending=False).index
-    pair = both[both["baseline"].isin(["winner", rival])]
-    pair = pair.assign(baseline=as_factor(pair["baseline"]))
-    pair_runs = replace(runs, table=pair, factors=["baseline"], raced=False, failed=None)
-    verdict = against_best(compare(pair_runs), "baseline", "winner")["verdict"].iloc[0]
-
-    def both_scores(column: str) -> str:
-        return f"{runs.metric.format(means[column]['winner'])} against {runs.metric.format(means[column][rival])}"
-
-    evidence = f"{both_scores(metric.name)} {metric.title}"
-    test = columns[-1]
-    tested = test != metric.name and means[test].notna().all()
-    if tested:
-        evidence += f", and {both_scores(test)} on the test rows"
-        # The winner was chosen on the validation rows, so a lead there must show on the test rows too.
-        if verdict == "better" and metric.sign * (means[test]["winner"] - means[test][rival]) <= 0:
-            verdict = "unclear"
     who = "The network" if sweep.config["objective"]["kind"] == "mlp" else "The winner"
-    relation = {"better": "better than", "worse": "worse than"}.get(verdict, "as good as")
-    doubt = ", as far as these rows can tell" if verdict == "unclear" else ""
-    text = f"{who} is {relation} {TITLES[rival]}{doubt}: {evidence}."
-    for other in others:
-        on_test = f", and {metric.format(means[test][other])} on the test rows" if tested else ""
-        text += f" With {TITLES[other]} it is {metric.format(means[metric.name][other])} {metric.title}{on_test}."
+    sentences = [
+        f"{'It' if index else who} {RELATIONS[baseline.verdict]} {TITLES[baseline.name]}: {_evidence(runs, baseline)}."
+        for index, baseline in enumerate(baselines)
+    ]
+    if picked_its_epoch(sweep, runs):
+        sentences.append(_how_made_fair(runs, baselines[0]))
     if runs.n_diverged[runs.ranking[0]]:
-        text += f" {who}'s means are partly filled in."
-    if verdict == "worse":
-        which = "trees" if rival == "boosting" else "linear model"
-        classifier, regressor = CLASSES[rival]
-        class_name = classifier if sweep.config["data"]["n_classes"] else regressor
-        text += f" Use the {which}: scikit-learn's {class_name}."
-    yield Finding("Baselines", text)
+        sentences.append(f"{who}'s means are partly filled in.")
+    if stronger := next((baseline.name for baseline in baselines if baseline.verdict == "worse"), None):
+        class_name = CLASSES[stronger][not sweep.config["data"]["n_classes"]]
+        sentences.append(
+            f"Use the {'trees' if stronger == 'boosting' else 'linear model'}: scikit-learn's {class_name}."
+        )
+    yield Finding("Baselines", " ".join(sentences))
+
+
+def _evidence(runs: Runs, baseline: Baseline) -> str:
+    metric = runs.metric
+    return ", and ".join(
+        f"{metric.format(lead[WINNER])} against {metric.format(baseline.scores[f'{column}_mean'])} "
+        + (metric.title if column == metric.name else "on the test rows")
+        for column, lead in baseline.leads.items()
+    )
+
+
+def _how_made_fair(runs: Runs, baseline: Baseline) -> str:
+    flattered = "The ranking flatters the network, whose epoch was picked on the validation rows"
+    if runs.metric.name not in baseline.leads:
+        return f"{flattered}, so only the test rows count here."
+    if baseline.is_flattered:
+        return f"{flattered}. To compare fairly, use folds=5 with as many seeds."
+    return f"{flattered}. Here each fold takes the epoch that is best on the others."

@@ -2,23 +2,24 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from experiments.core.metric import Metric
-from experiments.core.plan import Plan
+from experiments.core.plan import IN_MEMORY, Plan
 from experiments.core.trial import Result, Settings
-from experiments.data.loading import load
+from experiments.data.loading import is_named, load
 from experiments.data.raw_data import RawData
 from experiments.data.splits import Splitter
 from experiments.objectives.supervised import metric_definitions
-from experiments.objectives.supervised.data_checks import check_metric, check_splits
+from experiments.objectives.supervised.data_checks import check_metric, check_splits, check_threshold
 from experiments.objectives.supervised.data_summary import data_facts, describe_data
 from mlpcore import metrics
 from mlpcore.errors import InputError
 
-READ_KEYS = ("label", "encoding", "decimal", "task", "test", "group", "drop", "time")  # those that `load` takes
+READ_KEYS = ("label", "encoding", "decimal", "task", "test", "group", "drop", "time", "dates")  # `load` takes them
 
 
 class SupervisedData:
@@ -57,6 +58,7 @@ class SupervisedData:
         check_metric(self.metric, self.measure, options)
         for name, source in self.sources.items():
             check_splits(name, source, self.val_shares, options.folds, self.measure)
+            check_threshold(name, source, options.threshold, validates=self.split == "val")
 
     @cached_property
     def metric(self) -> Metric:
@@ -110,6 +112,23 @@ class SupervisedData:
         first = facts.pop(next(iter(facts)))
         return {"data": first, "other_data": facts} if facts else {"data": first}
 
+    def origin(self, data: str) -> dict[str, Any]:
+        """What a saved model keeps of this data set, so that `predict` can prepare new rows and find the test rows."""
+        source, options = self.sources[data], self.options
+        paths = {"data": _absolute(data), "test_data": options.test_data and _absolute(options.test_data)}
+        class_values = [value if isinstance(value, int | float | str) else str(value) for value in source.class_values]
+        return {
+            "fingerprint": source.fingerprint,
+            "table": source.table,
+            "class_values": class_values,
+            "brightest": float(source.raw.max()) if source.image_shape else None,
+            "source": paths | {key: getattr(options, key) for key in READ_KEYS},
+        } | ({"positive": metrics.positive_class(source.labels)} if len(source.classes) == 2 else {})
+
     @cached_property
     def _chances(self) -> dict[str, float]:
         return {name: metric_definitions.chance(self.measure, source) for name, source in self.sources.items()}
+
+
+def _absolute(data: str) -> str:
+    return data if is_named(data) or data == IN_MEMORY else str(Path(data).expanduser().resolve())

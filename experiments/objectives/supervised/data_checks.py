@@ -22,6 +22,15 @@ def check_metric(metric: Metric, measure: str, options: Options) -> None:
         raise InputError(f"margin={metric.margin:g} is not allowed. The {title} runs from 0 to 1: 0.01 is a point.")
 
 
+def check_threshold(name: str, source: RawData, threshold: str | float | None, validates: bool) -> None:
+    """Raise InputError unless a threshold has two classes to divide, and any rows that it needs to be chosen on."""
+    if threshold and len(source.classes) != 2:
+        has = f"{len(source.classes)} classes" if source.classes else "amounts to predict"
+        raise InputError(f"threshold divides two classes, and {name} has {has}. Leave it out.")
+    if isinstance(threshold, str) and not validates:
+        raise InputError(f"threshold={threshold} is chosen on validation rows, and val=0 leaves none. Use folds=5.")
+
+
 def check_splits(name: str, source: RawData, val_shares: list[float], folds: int | None, measure: str) -> None:
     """Raise InputError if a split would be empty, or would have too few different labels for the metric.
 

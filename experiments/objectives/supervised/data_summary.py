@@ -32,9 +32,8 @@ def describe_data(name: str, source: RawData, measure: str, options: Options, se
         *source.notes,
     ]
     if options.time:
-        lines.append(
-            f"split in the order of {options.time}, which is no feature: held-out rows are later than training rows"
-        )
+        role = "" if options.time in options.dates else ", which is no feature"
+        lines.append(f"split in the order of {options.time}{role}: held-out rows are later than training rows")
     if options.task == "auto" and not source.image_shape and (note := _ambiguous_task_note(source)):
         lines.append(note)
     if classes and not source.counts.all():
@@ -68,6 +67,8 @@ def data_facts(name: str, source: RawData, measure: str, splitter: Splitter) -> 
         "notes": list(source.notes),
         "leaks": [] if name in IMAGES else [leak._asdict() for leak in find_leaks(source, held, splitter.training())],
     }
+    if unused_dates := source.table.get("unused_dates"):
+        facts["unused_dates"] = unused_dates
     if source.groups is not None:
         by_split = {"val": source.groups[: source.n_fit][held], "test": source.groups[source.n_fit :]}
         facts["n_groups"] = {split: len(np.unique(groups)) for split, groups in by_split.items()}

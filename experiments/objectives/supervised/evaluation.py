@@ -1,10 +1,13 @@
 """Evaluating the winner on held-out rows: its score, confusion matrix and worst mistakes, for inspection.json."""
 
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from experiments.data.raw_data import RawData
+from experiments.objectives.supervised.column_importance import HeldOut, Predict, column_importance, features_at
+from experiments.objectives.supervised.threshold import best_threshold, counts_by_threshold, decide
 from mlpcore import metrics
 from mlpcore.arrays import Array
 
@@ -19,12 +22,54 @@ class Predictions(NamedTuple):
     Attributes:
         rows: (n,) the indices of those rows in the data.
         predictions: (n,) class numbers, or a regression's values.
-        probabilities: (n, classes).
+        probabilities: (n, classes). For an estimator that gives none, other scores that rank the rows.
     """
 
     rows: Array
     predictions: Array
     probabilities: Array
+
+
+def inspect_winner(
+    source: RawData, final: Predict, validated: list[HeldOut], measure: str, threshold: str | float | None
+) -> dict[str, Any]:
+    """The content of inspection.json: that of `evaluate`, a table's `columns`, and any `decision`.
+
+    Args:
+        source: the data.
+        final: the model that is saved. It predicts the test rows.
+        validated: the winner's models that left out validation rows, each with those rows.
+        measure: the metric without its split, such as `auc`.
+        threshold: the run key.
+    """
+    tested = [HeldOut(final, np.arange(source.n_fit, len(source.raw)))] if source.n_test else []
+    predicted = _predictions(source, tested or validated)
+    more = {"columns": column_importance(source, validated + tested)}
+    if threshold:
+        positive = metrics.positive_class(source.labels)
+        splits = {"validation": _predictions(source, validated)} if validated else {}
+        splits |= {"test": predicted} if tested else {}
+        value = threshold
+        if isinstance(value, str):
+            rows, _, probabilities = splits["validation"]
+            value = best_threshold(source.labels[rows] == positive, probabilities[:, positive], value)
+        counts = {}  # by split: the true positives, the positive answers and the positive rows
+        for split, (rows, _, probabilities) in splits.items():
+            picked, present = decide(probabilities, positive, value) == positive, source.labels[rows] == positive
+            counts[split] = [int(mask.sum()) for mask in (picked & present, picked, present)]
+        more["decision"] = {"threshold": value, "class": source.classes[positive], "counts": counts}
+        predicted = predicted._replace(predictions=decide(predicted.probabilities, positive, value))
+    return evaluate(source, predicted, measure) | {name: entry for name, entry in more.items() if entry}
+
+
+def saved_threshold(evaluation: dict[str, Any]) -> dict[str, float]:
+    """The entry of a saved model's `origin` that holds its threshold. Empty if it has none."""
+    return {"threshold": evaluation["decision"]["threshold"]} if "decision" in evaluation else {}
+
+
+def unsaved(cause: str | None = None) -> dict[str, bytes]:
+    """The files of a winner that could not be saved. Without a `cause`, max_time ran out."""
+    return {"inspection.json": json.dumps({"unsaved": cause}).encode()}
 
 
 def evaluate(source: RawData, predicted: Predictions, measure: str) -> dict[str, Any]:
@@ -43,10 +88,9 @@ def evaluate(source: RawData, predicted: Predictions, measure: str) -> dict[str,
         evaluation["score"] = float(np.mean(predictions == labels))
     else:
         evaluation["score"] = metrics.score(measure, labels, predictions, probabilities, positive)
-    wrong = np.flatnonzero(predictions != labels)
-    severity = probabilities.max(axis=1) if source.classes else np.abs(predictions - labels)
+    wrong, severity = worst_first(labels, predictions, probabilities)
     evaluation["mistakes"] = []
-    for index in wrong[np.argsort(-severity[wrong], kind="stable")][:MOST_MISTAKES]:
+    for index in wrong[:MOST_MISTAKES]:
         mistake = {"index": int(index), "label": labels[index].item(), "guess": predictions[index].item()}
         if source.classes:
             mistake["confidence"] = float(severity[index])
@@ -64,6 +108,13 @@ def evaluate(source: RawData, predicted: Predictions, measure: str) -> dict[str,
     return evaluation
 
 
+def worst_first(labels: Array, predictions: Array, probabilities: Array) -> tuple[Array, Array]:
+    """The indices of the mistakes, worst first, and for every row its answer's probability or the size of its error."""
+    wrong, rows = np.flatnonzero(predictions != labels), np.arange(len(labels))
+    severity = probabilities[rows, predictions] if probabilities.shape[1] else np.abs(predictions - labels)
+    return wrong[np.argsort(-severity[wrong], kind="stable")], severity
+
+
 def confusion_of(evaluation: dict[str, Any]) -> Array:
     """The confusion matrix, (true class, predicted class). An evaluation stores only the cells that are not 0.
 
@@ -77,17 +128,20 @@ def confusion_of(evaluation: dict[str, Any]) -> Array:
     return counts
 
 
+def _predictions(source: RawData, parts: list[HeldOut]) -> Predictions:
+    """Each model's predictions for its own rows, joined."""
+    each = [(rows, *predict(features_at(source, rows))) for predict, rows in parts]
+    return Predictions(*map(np.concatenate, zip(*each, strict=True)))
+
+
 def _thresholds(is_positive: Array, scores: Array) -> dict[str, Any]:
     """The true and false positives as the threshold falls. They give the ROC and precision-recall curves."""
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # the last row of each run of equal scores
-    hits = np.cumsum(is_positive[order])[ends]
-    false_alarms = ends + 1 - hits
+    _, hits, false_alarms = counts_by_threshold(is_positive, scores)
     trapezoids = np.diff(false_alarms, prepend=0) * (hits + np.append(0, hits[:-1])) / 2
-    kept = np.unique(np.linspace(0, len(ends) - 1, CURVE_POINTS).round().astype(int))
+    kept = np.unique(np.linspace(0, len(hits) - 1, CURVE_POINTS).round().astype(int))
     return {
         "hits": hits[kept].tolist(),
         "false_alarms": false_alarms[kept].tolist(),
         "auc": float(trapezoids.sum() / hits[-1] / false_alarms[-1]),
-        "average_precision": float(np.sum(np.diff(hits, prepend=0) * hits / (ends + 1)) / hits[-1]),
+        "average_precision": float(np.sum(np.diff(hits, prepend=0) * hits / (hits + false_alarms)) / hits[-1]),
     }

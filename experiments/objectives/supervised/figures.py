@@ -11,16 +11,23 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from experiments.objectives.supervised.evaluation import confusion_of
+from experiments.objectives.supervised.metric_definitions import SHARES, TITLES
 from experiments.reporting.plots import style
 from experiments.reporting.plots.report_figures import Drawing
 from experiments.reporting.ranking_table import Table
 
 MOST_CLASSES = 30  # shown in a table or a confusion matrix
+MOST_COLUMNS = 20
 MOST_ANNOTATED = 14  # a confusion matrix of more classes has no room for its counts
 
 
 def drawings(evaluation: dict[str, Any], section: str, whose: str) -> Iterator[Drawing]:
     """The figures that suit the task. `section` is their heading, and `whose` is a sentence that names the model."""
+    if columns := evaluation.get("columns"):
+        caption = f"The score lost when a column is shuffled among {columns['n']:,} held-out rows, with its interval."
+        if len(columns["losses"]) > MOST_COLUMNS:
+            caption += f" These are the first {MOST_COLUMNS} of {len(columns['losses'])} columns."
+        yield "columns", section, f"{caption} A grey one may not matter at all.", column_losses(columns)
     rows = f"{evaluation['split'].capitalize()} rows"
     if "points" in evaluation:
         n_shown = len(evaluation["points"]["true"])
@@ -29,6 +36,8 @@ def drawings(evaluation: dict[str, Any], section: str, whose: str) -> Iterator[D
         caption = "What is left to explain. A curve or a funnel is a pattern that it has missed."
         yield "residuals", section, caption, residuals(evaluation)
         return
+    if decision := evaluation.get("decision"):
+        rows += f", at the threshold {decision['threshold']:g},"
     yield "confusion", section, f"{rows} by true and predicted class. {whose}", confusion(evaluation)
     if "thresholds" in evaluation:
         name = evaluation["classes"][evaluation["thresholds"]["positive"]]
@@ -60,6 +69,23 @@ def class_table(evaluation: dict[str, Any]) -> Iterator[Table]:
         "and recall how many of the class are found."
     )
     yield Table(caption, ["class", "rows", "precision", "recall"], rows)
+
+
+def column_losses(columns: dict[str, Any]) -> Figure:
+    """Permutation importance, as `column_importance` gives it."""
+    losses, is_share = columns["losses"][:MOST_COLUMNS], columns["measure"] in SHARES
+    unit = 100 if is_share else 1
+    figure, (axes,) = style.figure(style.NARROW, max(2.4, 1 + 0.27 * len(losses)))
+    axes.axvline(0, color=style.GREY, linewidth=0.8)
+    for row, (_, loss, low, high) in enumerate(losses):
+        colour = style.COLOURS[0] if low > 0 else style.GREY
+        axes.plot([unit * low, unit * high], [row, row], color=colour, linewidth=2)
+        axes.plot(unit * loss, row, "o", color=colour)
+    axes.set_yticks(range(len(losses)), [style.shorten(name, 22) for name, *_ in losses])
+    label = f"{TITLES[columns['measure']]} lost when shuffled{', points' if is_share else ''}"
+    axes.set(xlabel=label, ylim=(len(losses) - 0.5, -0.5), title="Which columns the winner relies on")
+    axes.yaxis.grid(False)
+    return figure
 
 
 def confusion(evaluation: dict[str, Any]) -> Figure:

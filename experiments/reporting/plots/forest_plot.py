@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from experiments.analysis.baselines import TITLES, WINNER, baselines_of
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.plots import style
@@ -16,7 +17,7 @@ MAX_PAIRS_ON_PAGE = 300
 MAX_PAIRS_IN_FIGURE = 16
 SHOW_ALL_UP_TO = 12  # pairs. With more, only each key's best value and its closest rivals are shown at first
 MAX_RIVALS = 8
-COLOURS = {"better": "#00805e", "equivalent": style.COLOURS[0]}
+COLOURS = {"better": "#00805e", "worse": style.COLOURS[5], "equivalent": style.COLOURS[0]}
 
 
 class Pair(NamedTuple):
@@ -32,6 +33,7 @@ class Pair(NamedTuple):
     high: float
     seeds_needed: int | None
     main: bool  # whether it is shown before the reader asks for every pair
+    is_baseline: bool = False  # if so, `factor` is the split
 
 
 class Scale(NamedTuple):
@@ -67,6 +69,7 @@ def forest_data(report: Report) -> Forest | None:
     metric = report.runs.metric
     unit = 100 if metric.percent else 1
     pairs = _pairs(report.comparisons.dropna(subset="diff"), metric.sign, unit)
+    pairs += _baseline_pairs(report, unit)
     if not pairs or report.all_diverged:
         return None
     margin = unit * metric.margin
@@ -96,6 +99,18 @@ def _pairs(comparisons: pd.DataFrame, sign: int, unit: float) -> list[Pair]:
     return _select(pairs)
 
 
+def _baseline_pairs(report: Report, unit: float) -> list[Pair]:
+    """The winner against each baseline, on each split. The winner stands first even where it is behind."""
+    pairs = []
+    for baseline in baselines_of(report.sweep, report.runs):
+        for column, lead in baseline.leads.items():
+            split, title = "test" if column.startswith("test") else "validation", TITLES[baseline.name]
+            diff, low, high = (unit * lead[name] for name in ("diff", "low", "high"))
+            settings = f"{report.runs.names[report.runs.ranking[0]]} against {title}, on the {split} rows"
+            pairs.append(Pair(split, WINNER, title, settings, lead["verdict"], diff, low, high, None, True, True))
+    return pairs
+
+
 def _select(pairs: list[Pair]) -> list[Pair]:
     """Order each key's pairs with its best value first, mark the main ones, and drop those that do not fit."""
     n_ahead = Counter((pair.factor, pair.second) for pair in pairs)  # how many values lead each one
@@ -116,7 +131,8 @@ def _scale(low: float, high: float) -> Scale:
 
 def forest_figure(forest: Forest) -> tuple[str, Figure]:
     """Draw the main pairs, and return the caption and the figure."""
-    pairs = [pair for pair in forest.pairs if pair.main][:MAX_PAIRS_IN_FIGURE]
+    pairs = [pair for pair in forest.pairs if pair.main and not pair.is_baseline][:MAX_PAIRS_IN_FIGURE]
+    pairs += [pair for pair in forest.pairs if pair.is_baseline]
     figure, (axes,) = style.figure(height=1 + 0.42 * len(pairs))
     axes.axvspan(-forest.margin, forest.margin, color=style.COLOURS[0], alpha=0.15, linewidth=0)
     axes.axvline(0, color=style.GREY, linewidth=0.8)
@@ -136,5 +152,7 @@ def forest_figure(forest: Forest) -> tuple[str, Figure]:
 
 
 def _label(pair: Pair) -> str:
+    if pair.is_baseline:
+        return f"the winner, on {pair.factor} rows\nagainst {pair.second}"
     first = pair.first if "=" in pair.first else f"{pair.factor}={pair.first}"
     return f"{style.shorten(first, 34)}\nagainst {style.shorten(pair.second, 30)}"

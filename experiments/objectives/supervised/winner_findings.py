@@ -1,0 +1,58 @@
+"""The sentences on the saved winner: its threshold, the columns that it relies on, and why it was not saved."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from experiments.core.formatting import listed
+from experiments.findings.finding import Finding
+from experiments.objectives.supervised.metric_definitions import SHARES, TITLES
+
+MOST_NAMED = 4  # columns
+
+
+def threshold_finding(evaluation: dict[str, Any], asked: str | float | None) -> Iterator[Finding]:
+    """The threshold, with the recall and precision that it gives on each split. `asked` is the run key."""
+    if not (decision := evaluation.get("decision")):
+        return
+    text = f"The saved winner answers {decision['class']!r} from a probability of {decision['threshold']:g}"
+    text += f", which gives the best {TITLES[asked]} on the validation rows." if isinstance(asked, str) else "."
+    for split, (hits, picked, present) in decision["counts"].items():
+        if present:
+            precision = f"precision {hits / picked:.0%}" if picked else "no precision"
+            text += f" On the {split} rows it finds {hits:,} of {present:,}: recall {hits / present:.0%}, {precision}."
+    yield Finding("Threshold", f"{text} predict uses this threshold, and --threshold gives it another.")
+
+
+def columns_finding(evaluation: dict[str, Any]) -> Iterator[Finding]:
+    """The columns whose shuffling clearly lowers the score, and the others."""
+    if not (columns := evaluation.get("columns")):
+        return
+    title, is_share = TITLES[columns["measure"]], columns["measure"] in SHARES
+    clear = [loss for loss in columns["losses"] if loss[2] > 0]
+    if not clear:
+        yield Finding("Columns", f"No single column, when it is shuffled, clearly lowers the winner's {title}.")
+        return
+
+    def amount(value: float) -> str:
+        return f"{100 * value:.1f}" if is_share else f"{value:.3f}"
+
+    named = [f"{name} {amount(loss)} ({amount(low)} to {amount(high)})" for name, loss, low, high in clear[:MOST_NAMED]]
+    text = f"Shuffling a column costs the winner this much {title}{', in points' if is_share else ''}: "
+    text += f"{listed(named, MOST_NAMED)}."
+    if more := [name for name, *_ in clear[MOST_NAMED:]]:
+        text += f" It also relies on {listed(more)}."
+    if unclear := [name for name, _, low, _ in columns["losses"] if low <= 0]:
+        text += f" There is no clear cost for {listed(unclear)}."
+    yield Finding("Columns", text)
+
+
+def unsaved_findings(evaluation: dict[str, Any], winner_alone: str) -> Iterator[Finding]:
+    """What is missing of the saved winner, and why. `winner_alone` is the command that trains only the winner."""
+    if n := evaluation.get("folds_left_out"):
+        text = f"max_time ran out, so best.npz lacks the networks of {n} of the folds. To save them all:"
+        yield Finding("Warning", text, winner_alone)
+    if cause := evaluation.get("unsaved"):
+        yield Finding("Warning", f"The winner is not saved: {cause.rstrip('.')}.")
+    elif "unsaved" in evaluation:
+        text = "The winner is not saved, since max_time ran out before it could be trained again. To save it:"
+        yield Finding("Warning", text, winner_alone)
