@@ -9,6 +9,7 @@ import numpy as np
 
 from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
+from experiments.core.scoring import Scoring
 from experiments.core.trial import Result, Settings, Trial, TrialRow
 from experiments.objectives.sklearn import estimator_setup
 from experiments.objectives.sklearn.parameters import DATA_KEYS, EstimatorParameters
@@ -48,6 +49,7 @@ class EstimatorObjective(SupervisedObjective):
             estimator_setup.check_suits_task(estimator, self.name, self.data.regression, self.data.measure)
             if plan.options.threshold and not hasattr(estimator, "predict_proba"):
                 raise InputError(f"threshold needs probabilities, and {self.name} gives none. Leave it out.")
+        Scoring.of(self, plan, [])  # it refuses a second score that is not measured
         gets_frame = any(source.frame is not None for source in self.data.sources.values())
         inputs = "the columns as they are" if gets_frame else "numbers that are not scaled"
         return [*self.data.describe(), f"  {self.name} gets {inputs}"]
