@@ -179,7 +179,7 @@ class Sweep:
             if self._finished.report and self._finished.objective.kind not in ("mlp", "estimator"):
                 raise InputError("Your own code gives only scores, so there is no model. See best_params and best_dir.")
             raise InputError(
-                "No trial finished, or the winner could not be saved, so there is no model. The findings say why."
+                "No trial finished, or no network was saved. The findings say why."
             )
         return model
 

@@ -67,7 +67,7 @@ def baselines_of(sweep: SweepRecord | None, runs: Runs) -> list[Baseline]:
     def runs_of(*names: str) -> Runs:
         table = both[both["baseline"].isin(names)]
         table = table.assign(baseline=as_factor(table["baseline"]))
-        return replace(runs, table=table, factors=["baseline"], raced=False, finalists=False, failed=None)
+        return Runs(table, ["baseline"], runs.metric, folds=runs.folds, validation_set=runs.validation_set)
 
     baselines = []
     summary = summarise(runs_of(*TITLES), sweep.metrics)

@@ -76,7 +76,7 @@ def as_conditions(grids: list[Match], default: Callable[[str, Match], Any]) -> t
 
 def _union(grids: list[Match]) -> Match:
     union: Match = {}
-    for key, value in ((key, value) for grid in grids for key in grid for value in grid[key]):
+    for key, value in ((name, one) for grid in grids for name in grid for one in grid[name]):
         if value not in union.setdefault(key, []):
             union[key].append(value)
     return union

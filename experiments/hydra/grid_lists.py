@@ -35,7 +35,7 @@ def with_grids(
         raise InputError(f"A list of grids already says which values go together. Leave out {clash}, or give one grid.")
     if unlisted := [key for grid in grids for key in grid if key not in swept]:
         raise InputError(
-            f"In a list of grids, {unlisted[0]} must be one of the objective's keys, with a list of values."
+            f"In a list of grids, {unlisted[0]} must be a key of the objective, with a list of values."
         )
 
     def levels(key: str, given: Any) -> list[Any]:

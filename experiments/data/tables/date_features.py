@@ -21,7 +21,7 @@ def replace_dates(sheet: Sheet, name: str, orders: Sequence[str] = ()) -> list[s
     Args:
         sheet: the table, which is changed.
         name: the column.
-        orders: of day, month and year that fit the training table, such as "dmy". They settle a date such as 01/02/2024.
+        orders: of day, month and year that fit the training table, such as "dmy". They settle 01/02/2024.
 
     Returns:
         The orders that fit this column.

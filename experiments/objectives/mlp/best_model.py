@@ -68,7 +68,7 @@ def _to_average(mlp: MlpObjective, best: TrialRow, runner: Runner, deadline: flo
 
 
 def _model(mlp: MlpObjective, row: TrialRow, runner: Runner, deadline: float) -> Model | None:
-    """One trial's network, from the store or from the runner. None if it had to be retrained, and that did not finish."""
+    """One trial's network, from the store or from the runner. None if retraining it failed or came too late."""
     source, spec = mlp.data.sources[row.settings["data"]], mlp.spec(row.settings)
     if stored := runner.store.winner(row.trial):
         with suppress(InputError):  # a damaged one is trained again

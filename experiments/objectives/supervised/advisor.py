@@ -18,7 +18,7 @@ from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import Grid, as_list
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap
-from experiments.objectives.supervised.baseline_comparison import against_baselines, study_answer
+from experiments.objectives.supervised.baseline_comparison import STUDY_QUESTION, against_baselines, study_answer
 from experiments.objectives.supervised.evaluation import confusion_of
 from experiments.objectives.supervised.metric_definitions import SPLITS, TITLES
 from experiments.objectives.supervised.winner_findings import columns_finding, threshold_finding, unsaved_findings
@@ -184,11 +184,8 @@ class SupervisedAdvisor(Advisor):
 
     def _imbalance(self) -> Iterator[Finding]:
         facts = self.facts
-        if (
-            not self._is_imbalanced
-            or self._needs_threshold
-            or (self.measure != "acc" and "decision" in self.evaluation)
-        ):
+        is_told_elsewhere = self._needs_threshold or (self.measure != "acc" and "decision" in self.evaluation)
+        if not self._is_imbalanced or is_told_elsewhere:
             return
         if self.measure != "acc":
             yield from (Finding("Rare class", sentence) for sentence in self._rare_class_recall())
@@ -220,6 +217,8 @@ class SupervisedAdvisor(Advisor):
 
     def _rerun_command(self, changes: Grid) -> str:
         """The command that repeats this sweep with `changes`. After a search, it repeats only the winner."""
+        if self.config["options"]["question"] == STUDY_QUESTION:  # so that it is answered again
+            changes = changes | {"question": [STUDY_QUESTION]}
         return self.commands.repeat(self.winner_settings, ({} if self.searched else self.swept_grid()) | changes)
 
     def _split_size(self, split: str) -> tuple[int, str]:

@@ -59,9 +59,8 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
         sentences.append(f"{who}'s means are partly filled in.")
     if stronger := next((baseline.name for baseline in baselines if baseline.verdict == "worse"), None):
         class_name = CLASSES[stronger][not sweep.config["data"]["n_classes"]]
-        sentences.append(
-            f"Use the {'trees' if stronger == 'boosting' else 'linear model'}: scikit-learn's {class_name}."
-        )
+        which = "trees" if stronger == "boosting" else "linear model"
+        sentences.append(f"Use the {which}: scikit-learn's {class_name}.")
     yield Finding("Baselines", " ".join(sentences))
 
 
