@@ -178,9 +178,7 @@ class Sweep:
                 raise InputError("Under across, no one model wins. Sweep one problem with best_params.")
             if self._finished.report and self._finished.objective.kind not in ("mlp", "estimator"):
                 raise InputError("Your own code gives only scores, so there is no model. See best_params and best_dir.")
-            raise InputError(
-                "No trial finished, or no network was saved. The findings say why."
-            )
+            raise InputError("No trial finished, or no network was saved. The findings say why.")
         return model
 
     def __repr__(self) -> str:

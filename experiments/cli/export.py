@@ -68,9 +68,7 @@ def _usage(model: Model, features: list[str], dtype: str) -> list[str]:
         lines.append("output 'prediction': (rows,) values in the target's units")
     if threshold := model.origin.get("threshold"):
         name = model.classes[model.origin["positive"]]
-        lines.append(
-            f"'prediction' ignores the threshold: answer {name} from a probability of {threshold:g}"
-        )
+        lines.append(f"'prediction' ignores the threshold: answer {name} from a probability of {threshold:g}")
     if dtype == "float32" and np.abs(model.scaling.offset * model.scaling.factor).max() > FAR_FROM_ZERO:
         lines.append("a column's values are too close together for float32 to tell apart well: add --double")
     return lines

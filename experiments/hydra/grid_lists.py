@@ -34,9 +34,7 @@ def with_grids(
     if clash := next((name for name in ("when", "zip", "ablate") if getattr(options, name)), None):
         raise InputError(f"A list of grids already says which values go together. Leave out {clash}, or give one grid.")
     if unlisted := [key for grid in grids for key in grid if key not in swept]:
-        raise InputError(
-            f"In a list of grids, {unlisted[0]} must be a key of the objective, with a list of values."
-        )
+        raise InputError(f"In a list of grids, {unlisted[0]} must be a key of the objective, with a list of values.")
 
     def levels(key: str, given: Any) -> list[Any]:
         if isinstance(given, str):  # it is the same in every grid. An interval counts as one level

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from experiments.analysis.baselines import TITLES, baselines_of
+from experiments.analysis.comparisons import MIRRORED
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.gap_formatting import too_wide
@@ -13,6 +15,7 @@ from experiments.findings.lost_trials import losses_text
 from experiments.findings.report import Report
 
 ALWAYS_SHOWN = 3  # of the best rows, however long the Pareto front is
+BASELINE, VERDICT = "baseline", "against row 1"  # headings
 
 
 class Cell(NamedTuple):
@@ -84,7 +87,7 @@ def _shown_rows(report: Report, most: int) -> pd.Series:
 
 
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
-    """The header, and a row for each of the best `most` configurations. Those that only crashed come last."""
+    """The header, and a row for each of the best `most` configurations. Crashed ones and baselines follow."""
     ranks = _shown_rows(report, most)
     runs, summary = report.runs, report.summary.loc[ranks.index]
     stars = ["*" if could_be_best else "" for could_be_best in summary["could_be_best"]]
@@ -111,4 +114,31 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
         cells = {f"{factor} ": Cell(crashed[factor]) for factor in runs.factors}
         cells["runs"] = Cell(str(crashed["n_failed"]), "(all crashed)")
         rows.append([cells.get(name, Cell("–")) for name in columns])
+    if baselines := _baseline_cells(report):
+        header = [*columns, VERDICT]
+        label = f"{runs.factors[0]} " if runs.factors else "#"
+        rows = [[*row, Cell("")] for row in rows]
+        rows += [[(cells | {label: cells[BASELINE]}).get(name, Cell("")) for name in header] for cells in baselines]
+        return [name.strip() for name in header], rows
     return [name.strip() for name in columns], rows
+
+
+def baseline_table(report: Report) -> tuple[list[str], list[list[Cell]]] | None:
+    """The header and the rows of the baselines alone, for the page. None if there are none."""
+    rows = _baseline_cells(report)
+    return (list(rows[0]), [list(cells.values()) for cells in rows]) if rows else None
+
+
+def _baseline_cells(report: Report) -> list[dict[str, Cell]]:
+    """For each baseline, its cells by their headings."""
+    rows = []
+    for baseline in baselines_of(report.sweep, report.runs):
+        cells, scores = {BASELINE: Cell(TITLES[baseline.name])}, baseline.scores
+        for column, name in score_names(report).items():
+            if f"{column}_mean" in scores:
+                mean, low, high = (scores[f"{column}_{part}"] for part in ("mean", "low", "high"))
+                metric = report.runs.metric
+                cells[name] = Cell(metric.format(mean), interval_text(report.runs, metric, low, high))
+        verdict = MIRRORED.get(baseline.verdict, baseline.verdict)
+        rows.append(cells | {"runs": Cell(str(scores["n"])), VERDICT: Cell(verdict)})
+    return rows

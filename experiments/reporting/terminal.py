@@ -70,7 +70,7 @@ def _show_ranking(report: Report) -> str:
         header,
         [[Text.assemble(printable(cell.text), (f" {cell.detail}".rstrip(), "dim")) for cell in row] for row in rows],
     )
-    hidden = len(report.summary) + len(report.runs.all_failed) - len(rows)
+    hidden = max(0, len(report.summary) + len(report.runs.all_failed) - ROWS)
     legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
     more = f" summary.csv has {hidden:,} more." if hidden else ""
     if hidden and report.runs.other_metrics:

@@ -13,7 +13,7 @@ from experiments.findings.report import Report
 from experiments.reporting.html.glossary import used_terms
 from experiments.reporting.html.templating import render
 from experiments.reporting.paper_table import paper_table
-from experiments.reporting.ranking_table import Table, ranking
+from experiments.reporting.ranking_table import Table, baseline_table, ranking
 
 if TYPE_CHECKING:
     from experiments.reporting.plots.style import RenderedFigure
@@ -59,6 +59,7 @@ def report_page(
         paper_pictures=[picture for picture in general if picture.name in of_paper],
         downloads=downloads or {},
         ranking=None if report.spans_problems else ranking(report, ROWS_WITHOUT_SCRIPTS),
+        baseline_table=baseline_table(report),
         shares_hold=report.surveyed.varied
         and not report.paper
         and not why_no_shares(report.subsets[0].runs.on_one_score(), report.importance),
