@@ -138,7 +138,9 @@ class Options:
         if self.threshold and self.across:
             raise InputError("threshold is saved with one winner, and under across there is none. Leave out one.")
         if self.plot_format != Options.plot_format and not self.report:
-            raise InputError(f"plot_format={self.plot_format} asks for plots, and report=false for none. Leave out one.")
+            raise InputError(
+                f"plot_format={self.plot_format} asks for plots, and report=false for none. Leave out one."
+            )
         if self.per_gpu != Options.per_gpu and not self.gpus:
             raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
         if self.gpus and self.scheduler:

@@ -77,11 +77,12 @@ def _weights_caption(model: Model) -> str:
     if model.image_shape:
         layout = f"a tile for {nodes}"
     elif model.n_features <= MOST_FEATURES:
-        layout = f"a column for {nodes}, strongest features first"
+        layout = f"a column for {nodes}"
     else:
         layout = f"a column for {nodes}, and the {MOST_FEATURES} strongest of {model.n_features:,} features"
     whose = " of the first fold's network" if model.others else ""
-    return f"First-layer weights{whose}: {layout}. Red is positive, blue negative."
+    caveat = "" if model.image_shape else " A large weight does not show that a column matters."
+    return f"First-layer weights{whose}: {layout}. Red is positive, blue negative.{caveat}"
 
 
 def mistakes(model: Model, cases: list[dict[str, Any]]) -> Figure:
@@ -107,13 +108,13 @@ def first_layer(model: Model) -> Figure:
         images /= np.maximum(np.quantile(np.abs(images), 0.995, axis=(1, 2), keepdims=True), 1e-30)
         return _tiles(images, 5 if len(images) <= 20 else 8, gap=0.08, cmap="RdBu_r", vmin=-1, vmax=1)[0]
     names = _feature_names(model)
-    strongest = np.argsort(-np.abs(weights).mean(axis=1))[:MOST_FEATURES]
+    strongest = np.sort(np.argsort(-np.abs(weights).mean(axis=1))[:MOST_FEATURES])  # unranked: size is no importance
     figure, (axes,) = style.figure(style.NARROW, max(2.4, 1 + 0.2 * len(strongest)))
     largest = np.abs(weights).max()
     image = axes.imshow(weights[strongest], cmap="RdBu_r", vmin=-largest, vmax=largest, aspect="auto")
     figure.colorbar(image, label="weight")
     axes.set_yticks(range(len(strongest)), [style.shorten(names[index]) for index in strongest])
-    axes.set(xlabel="nodes", xticks=[])
+    axes.set(xlabel="nodes", xticks=[], title="Size is not importance")
     axes.grid(False)
     return figure
 

@@ -16,7 +16,9 @@ def with_gradients(found: Diagnosis, history: History) -> Diagnosis:
     if len(history.health_before) <= DEEP or found.cause in ("healthy", "overfit", "identical_units"):
         return found
     if not history.snapshots:
-        return found._replace(evidence=f"{found.evidence} (it was stored without gradients: monitor=true measures them)")
+        return found._replace(
+            evidence=f"{found.evidence} (it was stored without gradients: monitor=true measures them)"
+        )
     first, last = history.snapshots[0], history.snapshots[-1]
     started_dead = max(first.dead[:-1]) == 1  # such a layer passes no gradient, however shallow the network is
     if _vanishes(first) and _vanishes(last) and not (history.diverged or started_dead):

@@ -46,7 +46,9 @@ def gradients(runs: Runs, layers: dict[int, pd.DataFrame], hue: str | None) -> F
     for index, look in line_styles(runs, list(layers), hue).items():
         lines = layers[index]
         finished = runs.table["seed"][(runs.ids == index) & ~runs.diverged]
-        is_last = (lines["examples"] == lines.groupby("seed")["examples"].transform("max")) & lines["seed"].isin(finished)
+        is_last = (lines["examples"] == lines.groupby("seed")["examples"].transform("max")) & lines["seed"].isin(
+            finished
+        )
         for axes, moment in ((before, lines["examples"] == 0), (after, is_last)):
             sizes = lines[moment].groupby("layer")["gradient"].median()
             axes.plot(lines["layer"].max() - sizes.index, sizes.where(sizes > 0), marker="o", markersize=3.5, **look)
@@ -89,7 +91,9 @@ def learning_curve(runs: Runs, all_rows: int) -> Figure:
     ranked = dict.fromkeys(names_of(runs.configurations.loc[runs.ranking, others]))
     figure, (axes,) = style.figure(title="Learning curve: the score by the number of training rows")
     for name, colour in zip(ranked, style.COLOURS, strict=False):
-        means = table[~runs.diverged & (table["line"] == name)].groupby("rows")[[metric.name, f"train_{measure}"]].mean()
+        means = (
+            table[~runs.diverged & (table["line"] == name)].groupby("rows")[[metric.name, f"train_{measure}"]].mean()
+        )
         axes.plot(means[metric.name], "o-", color=colour, label=f" {style.shorten(name, 60)}", **THICK)
         axes.plot(means[f"train_{measure}"], ".-", color=colour, **style.TRAINING_LINE)
     axes.set(xscale="log", xlabel="training rows", ylabel=metric.title.partition(" ")[2])
