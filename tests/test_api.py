@@ -52,3 +52,13 @@ def test_the_networks_keys_and_a_config_group(sweep):
     first = found.summary.iloc[0]
     hidden = {"4": 4, "[3,2]": [3, 2]}[first["hidden"]]
     assert repr(found.best_params) == repr({"hidden": hidden, "lr": 1, "recipe": first["recipe"]})
+
+
+def test_under_across_the_best_params_do_best_over_all_problems(tmp_path):
+    def score(task, x, seed):
+        return {"a": [1, 0.9, 0], "b": [0, 0.9, 1]}[task][x] + seed / 100
+
+    keys = {"objective": score, "results": tmp_path, "n_jobs": 1, "report": False, "seeds": 2}
+    grid = {"params.task": ["a", "b"], "x": [0, 1, 2]}
+    assert run_sweep(grid, across="params.task", **keys).best_params == {"x": 1}
+    assert run_sweep(grid, across="params.task", compare="x", **keys).best_params is None

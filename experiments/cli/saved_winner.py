@@ -70,6 +70,10 @@ def model_file(path: Path) -> Path:
             f"{path} has no best.npz or {FILE_NAME}. Give the folder of a sweep over the network or an estimator.\n"
             "Other code leaves no model, nor does a sweep with across. If saving failed, its findings say why."
         )
-    if not path.is_file() and (path.parent / FILE_NAME).is_file():
-        raise InputError(f"There is no model file {path}. That sweep's winner is {path.parent / FILE_NAME}.")
+    if not path.is_file():
+        beside = path.parent / FILE_NAME
+        fix = (
+            f"That sweep's winner is {beside}." if beside.is_file() else "Give a sweep's folder, such as results/NAME."
+        )
+        raise InputError(f"There is no model file {path}. {fix}")
     return path

@@ -8,6 +8,7 @@ from typing import Any
 from experiments.core.conditions import Conditions, Match
 from experiments.core.key_rules import NAMES, as_list
 from experiments.core.parameters import Parameters
+from experiments.core.plain_values import is_plain
 from experiments.core.run_keys import RUN_KEYS, SAMPLER, Options
 from experiments.core.space import Interval, Space
 from experiments.core.trial import Settings
@@ -86,9 +87,11 @@ def _wanted(key: str, values: Any, run_key: str, space: Space, parameters: Param
     swept = space.values.get(key)
     if isinstance(swept, Interval) and not swept.whole:
         raise InputError(f"{run_key} cannot depend on {key}, whose values are drawn from an interval. List them.")
-    is_one_value = isinstance(swept, list) and any(as_list(level) == values for level in swept)
+    levels = swept if isinstance(swept, list) else []
+    is_one_value = any(isinstance(level, list | tuple) and list(level) == values for level in levels)
     listed = [values] if is_one_value else as_list(values)
     wanted = listed if key in space.config_groups else [parameters.canonical(key, value) for value in listed]
+    wanted = [value if is_plain(value) or value in levels else _twin(value, levels) for value in wanted]
     if isinstance(swept, list) and (missing := [value for value in wanted if value not in swept]):
         text, known = parameters.format(missing[0]), list(map(parameters.format, swept))
         raise InputError(
@@ -96,3 +99,9 @@ def _wanted(key: str, values: Any, run_key: str, space: Space, parameters: Param
             f"The values of {key} are {', '.join(known)}."
         )
     return wanted
+
+
+def _twin(value: Any, levels: list[Any]) -> Any:
+    """The one level that is written like this object, as SVC() is where it is typed twice. Otherwise the object."""
+    twins = [level for level in levels if type(level) is type(value) and repr(level) == repr(value)]
+    return twins[0] if len(twins) == 1 else value

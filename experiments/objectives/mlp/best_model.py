@@ -39,7 +39,7 @@ def best_model_files(mlp: MlpObjective, runs: Runs, rows: list[TrialRow], runner
     splitter = mlp.data.splitter(source, best.settings["val"])
     held_out = [HeldOut(predictor(member), np.flatnonzero(splitter.held(seed))) for seed, member in members.items()]
     validated = [part for part in held_out if len(part.rows)]
-    evaluation = inspect_winner(source, predictor(model), validated, mlp.data.measure, options.threshold)
+    evaluation = inspect_winner(source, predictor(model), validated, mlp.data.measure, options.threshold, deadline)
     evaluation["networks"] = len(members)
     if time.time() >= deadline and len(members) < (options.folds or 1):
         evaluation["folds_left_out"] = (options.folds or 1) - len(members)

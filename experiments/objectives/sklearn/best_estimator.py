@@ -66,7 +66,8 @@ class _Saver(Trainer):
         trainer, source, splitter = self.trainer, self.source, self.trainer.splitter
         final = trainer.fit(trainer.make(trial), np.arange(source.n_fit))
         validated = []
-        for seed in range(splitter.folds or bool(splitter.share)):
+        are_needed = source.table or self.threshold or not source.n_test
+        for seed in range((splitter.folds or bool(splitter.share)) if are_needed else 0):
             fitted = trainer.fit(trainer.make(replace(trial, seed=seed)), np.flatnonzero(splitter.training(seed)))
             validated.append(HeldOut(partial(answers, fitted, trainer.classes), np.flatnonzero(splitter.held(seed))))
         predict = partial(answers, final, trainer.classes)

@@ -54,8 +54,6 @@ class SavedEstimator(NamedTuple):
         """Open the file. It is refused if it names any class or function beyond the usual ones and `trusted`."""
         import skops.io  # slow to import
 
-        if not path.is_file():
-            raise InputError(f"There is no model file {path}. Check its path.")
         try:
             named = skops.io.get_untrusted_types(file=path)
             unknown = [name for name in named if name not in (*TRUSTED, *trusted)]

@@ -184,17 +184,18 @@ class SupervisedAdvisor(Advisor):
 
     def _imbalance(self) -> Iterator[Finding]:
         facts = self.facts
-        is_told_elsewhere = self._needs_threshold or (self.measure != "acc" and "decision" in self.evaluation)
-        if not self._is_imbalanced or is_told_elsewhere:
+        if not self._is_imbalanced:
             return
+        is_told_elsewhere = self._needs_threshold or "decision" in self.evaluation
+        recall = [] if is_told_elsewhere else list(self._rare_class_recall())
         if self.measure != "acc":
-            yield from (Finding("Rare class", sentence) for sentence in self._rare_class_recall())
+            yield from (Finding("Rare class", sentence) for sentence in recall)
             return
         common, rare = f"{facts['commonest_share']:.0%}", f"{100 * facts['rarest_share']:.2g}%"
         sentences = [
             "The classes are far from balanced, so accuracy can hide one that is missed:",
             f"{common} of the rows are {facts['commonest_class']!r} and {rare} are {facts['rarest_class']!r}.",
-            *self._rare_class_recall(),
+            *recall,
             "Use metric=auc if you will rank rows by their probability. To count every class alike:",
         ]
         yield Finding(

@@ -6,6 +6,7 @@ from experiments.analysis.baselines import TITLES, WINNER, Baseline, baseline_tr
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.findings.finding import Finding
+from experiments.findings.gap_formatting import format_gap
 
 CLASSES = {  # scikit-learn's classifier and regressor for each baseline
     "boosting": ("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"),
@@ -37,6 +38,9 @@ def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_g
         is_clear = runs.comparator.could_be_best.sum() == 1
         best = "suits this table best" if is_clear else "scores best, though not clearly"
         text = f"The network with {runs.names[runs.ranking[0]]} {best}. {ANSWERS[trees.verdict]}."
+        lead = runs.sign * next(iter(trees.leads.values()))["diff"]
+        if lead:
+            text += f" It is {'ahead' if lead > 0 else 'behind'} by {format_gap(runs, abs(lead))}."
     yield Finding("Answer", text)
 
 

@@ -1,5 +1,7 @@
 """Which of a table's columns a model relies on: the score that it loses when one is shuffled among held-out rows."""
 
+import math
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -32,7 +34,7 @@ def features_at(source: RawData, rows: Array) -> Any:
     return source.raw[rows] if source.frame is None else source.frame.iloc[rows].reset_index(drop=True)
 
 
-def column_importance(source: RawData, parts: list[HeldOut]) -> dict[str, Any] | None:
+def column_importance(source: RawData, parts: list[HeldOut], deadline: float = math.inf) -> dict[str, Any] | None:
     """Permutation importance, with intervals that allow for the sample of rows and all hold together.
 
     The score is AUC for two classes, since accuracy hardly moves where one is rare. For more it is accuracy, and for a
@@ -41,6 +43,9 @@ def column_importance(source: RawData, parts: list[HeldOut]) -> dict[str, Any] |
     Returns:
         The `measure`, the number of rows `n`, and `losses`: each column's name, loss of score and the two ends of its
         interval, largest loss first. None if the data is no table, or has too many columns or too few rows.
+
+    Raises:
+        TimeoutError: if it is not done by `deadline`, in seconds since 1970.
     """
     from scipy.special import stdtrit  # slow to import
 
@@ -52,8 +57,8 @@ def column_importance(source: RawData, parts: list[HeldOut]) -> dict[str, Any] |
     parts = [HeldOut(predict, rng.permutation(rows)[: int(np.ceil(share * len(rows)))]) for predict, rows in parts]
     all_rows = np.concatenate([rows for _, rows in parts])
     labels = source.labels[all_rows]
-    units = np.unique(all_rows if source.groups is None else source.groups[all_rows], return_inverse=True)[1]
-    n_units, measure = units.max() + 1, {0: "r2", 2: "auc"}.get(len(source.classes), "acc")
+    unit_of = np.arange(len(source.raw)) if source.groups is None else np.unique(source.groups, return_inverse=True)[1]
+    n_units, measure = len(np.unique(unit_of[all_rows])), {0: "r2", 2: "auc"}.get(len(source.classes), "acc")
     if n_units < MIN_ROWS or not np.ptp(labels) or (measure == "auc" and np.bincount(labels).min() < MIN_OF_A_CLASS):
         return None
 
@@ -61,12 +66,12 @@ def column_importance(source: RawData, parts: list[HeldOut]) -> dict[str, Any] |
         predictions, scores = predict(features)
         return scores[:, 1] if measure == "auc" else predictions
 
-    def shuffled(part: HeldOut, place: Any) -> Array:
-        """(shuffles, rows) outputs."""
+    def shuffled(part: HeldOut, place: Any) -> tuple[Array, Array]:
+        """(shuffles, rows) outputs, and the row that gave each its value of the column."""
+        donors = rng.permuted(np.tile(part.rows, (SHUFFLES, 1)), axis=1)
         features = features_at(source, np.tile(part.rows, SHUFFLES))
-        donors = features_at(source, np.concatenate([rng.permutation(part.rows) for _ in range(SHUFFLES)]))
-        features[place] = donors[place]
-        return outputs(part.predict, features).reshape(SHUFFLES, -1)
+        features[place] = features_at(source, donors.ravel())[place]
+        return outputs(part.predict, features).reshape(SHUFFLES, -1), donors
 
     intact = np.concatenate([outputs(predict, features_at(source, rows)) for predict, rows in parts])
     score, influence = _score(measure, labels, intact)
@@ -74,10 +79,18 @@ def column_importance(source: RawData, parts: list[HeldOut]) -> dict[str, Any] |
     quantile = stdtrit(n_effective - 1, 1 - ALPHA / 2 / len(columns))
     losses = []
     for name, place in columns.items():
-        each = np.concatenate([shuffled(part, place) for part in parts], axis=1)
+        if time.time() > deadline:
+            raise TimeoutError
+        each, donors = map(np.hstack, zip(*(shuffled(part, place) for part in parts), strict=True))
         scores, influences = zip(*(_score(measure, labels, one) for one in each), strict=True)
-        by_unit = np.bincount(units, influence - np.mean(influences, axis=0))
-        loss, reach = float(score - np.mean(scores)), float(quantile * np.sqrt(np.square(by_unit).sum()))
+        loss, changes = float(score - np.mean(scores)), influence - np.array(influences)
+        own = changes.mean(axis=0)
+        if measure == "r2":  # the labels' variance comes from the same rows
+            own -= loss * (np.square(labels - labels.mean()) / labels.var() - 1) / len(labels)
+        # A row counts twice: where it is predicted, and where it lends its value to another.
+        lent = np.bincount(unit_of[donors.ravel()], changes.ravel(), len(unit_of)) / SHUFFLES
+        by_unit = np.bincount(unit_of[all_rows], own, len(unit_of)) + lent
+        reach = float(quantile * np.sqrt(np.square(by_unit).sum()))
         losses.append((name, loss, loss - reach, loss + reach))
     return {"measure": measure, "n": len(labels), "losses": sorted(losses, key=lambda one: -one[1])}
 

@@ -1,6 +1,8 @@
 """Evaluating the winner on held-out rows: its score, confusion matrix and worst mistakes, for inspection.json."""
 
 import json
+import math
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from mlpcore.arrays import Array
 
 MOST_MISTAKES = 24
 MOST_POINTS = 2000  # in a regression's scatter plots
+COLUMN_SECONDS = 0.5  # of the time that max_time keeps for the report
 CURVE_POINTS = 400  # on the ROC and precision-recall curves
 
 
@@ -31,7 +34,12 @@ class Predictions(NamedTuple):
 
 
 def inspect_winner(
-    source: RawData, final: Predict, validated: list[HeldOut], measure: str, threshold: str | float | None
+    source: RawData,
+    final: Predict,
+    validated: list[HeldOut],
+    measure: str,
+    threshold: str | float | None,
+    deadline: float = math.inf,
 ) -> dict[str, Any]:
     """The content of inspection.json: that of `evaluate`, a table's `columns`, and any `decision`.
 
@@ -41,10 +49,15 @@ def inspect_winner(
         validated: the winner's models that left out validation rows, each with those rows.
         measure: the metric without its split, such as `auc`.
         threshold: the run key.
+        deadline: the columns are left out if they take until then, and more than `COLUMN_SECONDS`.
     """
     tested = [HeldOut(final, np.arange(source.n_fit, len(source.raw)))] if source.n_test else []
     predicted = _predictions(source, tested or validated)
-    more = {"columns": column_importance(source, validated + tested)}
+    more: dict[str, Any] = {}
+    try:
+        more["columns"] = column_importance(source, validated + tested, max(deadline, time.time() + COLUMN_SECONDS))
+    except TimeoutError:
+        more["columns_left_out"] = True
     if threshold:
         positive = metrics.positive_class(source.labels)
         splits = {"validation": _predictions(source, validated)} if validated else {}

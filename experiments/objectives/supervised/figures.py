@@ -84,7 +84,7 @@ def column_losses(columns: dict[str, Any]) -> Figure:
     axes.set_yticks(range(len(losses)), [style.shorten(name, 22) for name, *_ in losses])
     label = f"{TITLES[columns['measure']]} lost when shuffled{', points' if is_share else ''}"
     axes.set(xlabel=label, ylim=(len(losses) - 0.5, -0.5))
-    figure.suptitle("Which columns the winner relies on")
+    style.set_title(figure, "Which columns the winner relies on")
     axes.yaxis.grid(False)
     return figure
 

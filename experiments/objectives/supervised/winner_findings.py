@@ -25,6 +25,8 @@ def threshold_finding(evaluation: dict[str, Any], asked: str | float | None) -> 
 
 def columns_finding(evaluation: dict[str, Any]) -> Iterator[Finding]:
     """The columns whose shuffling clearly lowers the score, and the others."""
+    if "columns_left_out" in evaluation:
+        yield Finding("Columns", "max_time ran out before it was measured which columns matter.")
     if not (columns := evaluation.get("columns")):
         return
     title, is_share = TITLES[columns["measure"]], columns["measure"] in SHARES

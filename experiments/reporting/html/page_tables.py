@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.search_progress import compute_spent
 from experiments.analysis.summary import summarise
 from experiments.analysis.sweep_record import SweepRecord

@@ -79,7 +79,8 @@ def forest_data(report: Report) -> Forest | None:
         ends = [max(-widest, min(end, widest)) for end in ends]
     whole = _scale(min(-margin, *ends), max(margin, *ends))
     near = _scale(*sorted((-5 * margin * metric.sign, 10 * margin * metric.sign)))
-    label = f"difference in {metric.title}{', points' if metric.percent else ''}"
+    title = metric.title.removeprefix("validation ") if any(pair.is_baseline for pair in pairs) else metric.title
+    label = f"difference in {title}{', points' if metric.percent else ''}"
     margin_is_tiny = 0 < 30 * margin < whole.end - whole.start
     zoom_shows_a_pair = any(pair.low < near.end and pair.high > near.start for pair in pairs)
     return Forest(pairs, margin, whole, near if margin_is_tiny and zoom_shows_a_pair else None, label)

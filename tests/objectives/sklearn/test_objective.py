@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from experiments.data.loading import load
+from experiments.reporting.plots.forest_plot import forest_data
+from experiments.reporting.ranking_table import ranking
+from experiments.storage.folder_reader import read_sweep
+from experiments.sweeping.build_report import report_on_sweep
 from mlpcore.errors import InputError
 from tests.helpers import customers
 
@@ -61,6 +67,10 @@ def test_a_whole_step_can_be_swept_and_a_class_can_be_named(sweep):
         ({"objective": Ridge}, "Ridge is for regression"),
         ({"objective": SVC(), "metric": "log_loss"}, "needs probabilities"),
         ({"objective": StandardScaler()}, "no predict"),
+        ({"objective": SVC(), "search": "bayes", "prune": True, "grid": {"C": [1, 2]}}, "prune stops runs"),
+        ({"objective": SVC(), "threshold": "f1"}, "threshold needs probabilities"),
+        ({"objective": Ridge, "data": "diabetes", "threshold": 0.3}, "divides two classes"),
+        ({"objective": LogisticRegression, "threshold": "f1", "val": 0}, "chosen on validation rows"),
         ({"objective": Pipeline}, "not its class"),
     ],
 )
@@ -70,7 +80,15 @@ def test_what_an_estimator_cannot_do_is_refused_first(sweep, tmp_path, keys, wor
     assert not (tmp_path / "results").exists()
 
 
-def test_baselines_share_the_winners_folds_and_end_in_one_verdict(sweep):
+def test_bayes_finds_the_good_end_of_an_estimators_range(sweep):
+    found = sweep(
+        {"alpha": "tag(log,interval(0.001,1000))"}, objective=Ridge, data="diabetes", search="bayes", compute=14
+    )
+    assert found.best_params["alpha"] < 1
+    assert (found.trials["status"] == "ok").all()
+
+
+def test_baselines_share_the_winners_folds_and_get_a_row_and_a_verdict_each(sweep):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(300, 2))
     data = points, (points.prod(axis=1) > 0).astype(int)  # no line divides these
@@ -84,7 +102,17 @@ def test_baselines_share_the_winners_folds_and_end_in_one_verdict(sweep):
     assert "The network is worse than boosted trees" in str(found)
     assert "Use the trees" in str(found)
     val, test = table.loc["linear", ["val_acc", "test_acc"]].mean()
-    assert f"With a linear model it is {val:.1%} validation accuracy, and {test:.1%} on the test rows." in str(found)
+    assert re.search(
+        f"a linear model: .* against {val:.1%} validation accuracy, and .* against {test:.1%} on", str(found)
+    )
+    saved = read_sweep(found.folder)
+    report = report_on_sweep(saved, saved.runs)
+    _, (_, trees_row, linear_row) = ranking(report, 12)
+    assert [trees_row[0].text, trees_row[-1].text] == ["boosted trees", "better"]
+    assert [cell.text for cell in linear_row[:3]] == ["a linear model", f"{val:.1%}", f"{test:.1%}"]
+    pairs = {(pair.factor, pair.second): pair for pair in forest_data(report).pairs}
+    assert pairs["test", "a linear model"].diff == pytest.approx(100 * (found.trials["test_acc"].mean() - test))
+    assert pairs["validation", "boosted trees"].high < 0
     good = sweep(data=data, recipe="modern", hidden=32, lr=0.03, epochs=60, folds=3, baselines=True)
     assert "Use the trees" not in str(good)
     assert "boosted trees" in str(good)
