@@ -91,7 +91,8 @@ def column_importance(source: RawData, parts: list[HeldOut], deadline: float = m
         lent = np.bincount(unit_of[donors.ravel()], changes.ravel(), len(unit_of)) / SHUFFLES
         by_unit = np.bincount(unit_of[all_rows], own, len(unit_of)) + lent
         reach = float(quantile * np.sqrt(np.square(by_unit).sum()))
-        losses.append((name, loss, loss - reach, loss + reach))
+        # Rounding keeps an unused column at exactly 0.
+        losses.append((name, *(round(value, 9) + 0.0 for value in (loss, loss - reach, loss + reach))))
     return {"measure": measure, "n": len(labels), "losses": sorted(losses, key=lambda one: -one[1])}
 
 
