@@ -32,8 +32,8 @@ def training_figures(report: Report) -> Iterator[Drawing]:
     drawn, which = _chosen(runs, layers, hue)
     caption = "The gradient flows from right to left. Each line is the median over seeds, and a gradient of 0 is a gap."
     yield "gradients", SECTION, caption + which, gradients(runs, drawn, hue)
-    monitored = set(runs.ids[runs.table["monitor"] == "true"])
-    if monitored := {index: lines for index, lines in layers.items() if index in monitored}:
+    asked = set(runs.ids[runs.table["monitor"] == "true"])
+    if monitored := {index: lines for index, lines in layers.items() if index in asked}:
         drawn, which = _chosen(runs, monitored, hue)
         caption = "The mean over seeds. A ReLU that never fires is dead. A sigmoid or tanh on a flat part is saturated."
         yield "units", SECTION, caption + which, units(runs, drawn, hue)
