@@ -46,7 +46,7 @@ def picked_its_epoch(sweep: SweepRecord, runs: Runs) -> bool:
     """Whether the winning network kept the epoch that did best on its validation rows, which flatters it there."""
     trial = runs.winner_runs.iloc[0]
     is_network = sweep.config["objective"]["kind"] == "mlp"
-    return is_network and (trial.get("keep_best") == "true" or trial.get("patience", "null") != "null")
+    return bool(is_network and (trial.get("keep_best") == "true" or str(trial.get("patience")).isdigit()))
 
 
 def baselines_of(sweep: SweepRecord | None, runs: Runs) -> list[Baseline]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.objectives.mlp.best_model import predictor
+from experiments.objectives.mlp.predictor import predictor
 from experiments.objectives.sklearn.saved_estimator import FILE_NAME, SavedEstimator
 from experiments.objectives.sklearn.trainer import answers
 from experiments.objectives.supervised.column_importance import Predict

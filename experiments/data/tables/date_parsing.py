@@ -47,7 +47,7 @@ def readings_by_order(spellings: Sequence[str], orders: Sequence[str] = ()) -> d
     cells = pd.Series(spellings, dtype=str)
     standard = _seconds(cells.where(cells.str.match(ISO_DATE)), "ISO8601")  # the usual case needs no Python loop
     others = np.flatnonzero(np.isnan(standard))
-    parts = [_split(spellings[at]) for at in others]
+    parts = [_split(spellings[at]) for at in others.tolist()]
 
     def read(order: str, century_from: int = FIRST_SHORT_YEAR) -> Array:
         seconds = standard.copy()

@@ -11,10 +11,10 @@ from experiments.analysis.runs import Runs
 from experiments.core.trial import TrialRow
 from experiments.executors.runner import Runner
 from experiments.objectives.mlp.objective import MlpObjective
-from experiments.objectives.supervised.column_importance import HeldOut, Predict
+from experiments.objectives.mlp.predictor import predictor
+from experiments.objectives.supervised.column_importance import HeldOut
 from experiments.objectives.supervised.evaluation import inspect_winner, saved_threshold, unsaved
 from experiments.storage.folder_publishing import Files
-from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 from mlpcore.model import Model
 from mlpcore.network import Network
@@ -45,16 +45,6 @@ def best_model_files(mlp: MlpObjective, runs: Runs, rows: list[TrialRow], runner
         evaluation["folds_left_out"] = (options.folds or 1) - len(members)
     origin = mlp.data.origin(best.settings["data"]) | {"seed": min(members)} | saved_threshold(evaluation)
     return {"best.npz": replace(model, origin=origin).to_bytes(), "inspection.json": json.dumps(evaluation).encode()}
-
-
-def predictor(model: Model) -> Predict:
-    """The function that gives a network's predictions and probabilities."""
-
-    def predict(raw: Array) -> tuple[Array, Array]:
-        outputs = model.outputs(raw)
-        return model.predictions(outputs), model.probabilities(outputs)
-
-    return predict
 
 
 def _to_average(mlp: MlpObjective, best: TrialRow, runner: Runner, deadline: float) -> list[TrialRow]:

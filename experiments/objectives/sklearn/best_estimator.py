@@ -76,6 +76,7 @@ class _Saver(Trainer):
         about = {"classes": source.classes, "image_shape": source.image_shape, "n_features": source.raw.shape[1]}
         try:
             model = SavedEstimator(final, about | {"origin": self.origin | saved_threshold(evaluation)}).to_bytes()
+            evaluation["unimportable"] = SavedEstimator.unimportable(model)
         except Exception as error:  # a user's estimator may hold anything
             model, evaluation["unsaved"] = b"", f"skops cannot store it ({error})"
         packed = zlib.compress(json.dumps(evaluation).encode() + b"\n" + model, 1)  # zlib adds a checksum

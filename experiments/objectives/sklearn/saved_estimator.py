@@ -49,6 +49,14 @@ class SavedEstimator(NamedTuple):
         content = {"format": FORMAT, "estimator": self.estimator, "about": json.dumps(self.about)}
         return bytes(skops.io.dumps(content, compression=zipfile.ZIP_DEFLATED))
 
+    @staticmethod
+    def unimportable(content: bytes) -> list[str]:
+        """The lambdas, local definitions and parts of a script that a file names. No other process can find them."""
+        import skops.io  # slow to import
+
+        names = skops.io.get_untrusted_types(data=content)
+        return [name for name in names if name.startswith("__main__.") or "<" in name]
+
     @classmethod
     def load(cls, path: Path, trusted: Collection[str] = ()) -> "SavedEstimator":
         """Open the file. It is refused if it names any class or function beyond the usual ones and `trusted`."""

@@ -57,7 +57,7 @@ class SupervisedAdvisor(Advisor):
             yield from study_answer(self.sweep, self.runs, self._baselines, is_guessing)
 
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
-        if self.evaluation.keys() & {"unsaved", "folds_left_out"}:
+        if self.evaluation.keys() & {"unsaved", "folds_left_out", "unimportable"}:
             yield from unsaved_findings(self.evaluation, self.commands.repeat(self.winner_settings, {}))
         yield from self._saved()
         yield from threshold_finding(self.evaluation, self.config["options"]["threshold"])

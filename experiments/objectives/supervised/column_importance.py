@@ -9,7 +9,6 @@ import numpy as np
 
 from experiments.data.columns import Column
 from experiments.data.raw_data import RawData
-from experiments.stats.t_intervals import ALPHA
 from mlpcore.arrays import Array
 
 SHUFFLES = 5
@@ -47,7 +46,7 @@ def column_importance(source: RawData, parts: list[HeldOut], deadline: float = m
     Raises:
         TimeoutError: if it is not done by `deadline`, in seconds since 1970.
     """
-    from scipy.special import stdtrit  # slow to import
+    from experiments.stats.t_intervals import ALPHA, critical_t  # scipy is slow to import, and predict needs none
 
     columns = _places(source)
     if not 1 < len(columns) <= MAX_COLUMNS:
@@ -76,7 +75,7 @@ def column_importance(source: RawData, parts: list[HeldOut], deadline: float = m
     intact = np.concatenate([outputs(predict, features_at(source, rows)) for predict, rows in parts])
     score, influence = _score(measure, labels, intact)
     n_effective = min(n_units, np.bincount(labels).min()) if measure == "auc" else n_units
-    quantile = stdtrit(n_effective - 1, 1 - ALPHA / 2 / len(columns))
+    quantile = critical_t(np.array(n_effective - 1.0), ALPHA / 2 / len(columns))
     losses = []
     for name, place in columns.items():
         if time.time() > deadline:

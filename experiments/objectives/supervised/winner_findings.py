@@ -53,6 +53,9 @@ def unsaved_findings(evaluation: dict[str, Any], winner_alone: str) -> Iterator[
     if n := evaluation.get("folds_left_out"):
         text = f"max_time ran out, so best.npz lacks the networks of {n} of the folds. To save them all:"
         yield Finding("Warning", text, winner_alone)
+    if names := evaluation.get("unimportable"):
+        text = f"predict cannot load best.skops, which uses {listed(names)}. Define that by name in a module."
+        yield Finding("Warning", text)
     if cause := evaluation.get("unsaved"):
         yield Finding("Warning", f"The winner is not saved: {cause.rstrip('.')}.")
     elif "unsaved" in evaluation:
