@@ -25,9 +25,11 @@ class MlpReporter(Reporter):
     advisor = MlpAdvisor
     glossary = TERMS
 
-    def winner_files(self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner) -> Files:
+    def winner_files(
+        self, objective: Objective, runs: Runs, rows: list[TrialRow], runner: Runner, deadline: float
+    ) -> Files:
         assert isinstance(objective, MlpObjective)
-        return best_model_files(objective, runs, rows, runner) | layer_files(runs, rows, runner.results)
+        return best_model_files(objective, runs, rows, runner, deadline) | layer_files(runs, rows, runner.results)
 
     def figures(self, report: Report) -> "Iterable[Drawing]":
         # matplotlib is slow to import.
