@@ -81,7 +81,7 @@ def outcome(task: Task, setting: str, contender: str, repeat: int) -> dict[str, 
     """Run one search. Regret is 0 for the best configuration and 1 for the median, and bias is in the same unit."""
     compute, n_idle_keys, _ = SETTINGS[setting]
     _, n_seeds, n_steps = task.curves.shape
-    stream = zlib.crc32(f"{task.name} {repeat}".encode())
+    stream = zlib.crc32(f"repeat {repeat} of {task.name}".encode())
 
     def train(seed: int, **keys: float) -> Iterator[float]:
         row = task.nearest(keys)
