@@ -1,7 +1,7 @@
 """Search five keys against a deadline, then load the winner's checkpoint and score it again. It needs PyTorch.
 
-python examples/search.py function
-python examples/search.py script --max-time 5m
+python examples/pytorch/search.py function
+python examples/pytorch/search.py script --max-time 5m
 """
 
 import argparse

@@ -1,0 +1,4 @@
+seed: 0
+optim:
+  lr: 0.01
+  steps: 200
