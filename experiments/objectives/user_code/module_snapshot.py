@@ -38,7 +38,16 @@ def is_users(path: str | Path | None) -> bool:
         return False
     place = Path(path).resolve()
     is_installed = "site-packages" in place.parts or "dist-packages" in place.parts
-    return not is_installed and not any(place.is_relative_to(folder) for folder in NOT_THE_USERS)
+    if is_installed or any(place.is_relative_to(folder) for folder in NOT_THE_USERS):
+        return False
+    return not any(inner.name in _installed_in(inner.parent) for inner in (place, *place.parents))
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The packages and modules that `pip install --target` put there. Clusters often put such folders on the path."""
+    lines = (line for record in folder.glob("*.dist-info/RECORD") for line in record.read_text("utf-8").splitlines())
+    return {line.partition(",")[0].partition("/")[0] for line in lines}
 
 
 def user_source_file(module: object) -> Path | None:
