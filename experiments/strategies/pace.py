@@ -8,7 +8,8 @@ from experiments.core.trial import Result
 
 UNMEASURED_SHARE = 0.25  # of the time, which is kept back until some trials have been timed
 MIN_SHARE, MAX_SHARE = 0.02, 0.5
-SAFETY = 1.3  # the winner may be slower than most, and the last of its seeds may train alone
+MIN_START_SECONDS = 1.0
+SAFETY = 1.5  # the winner may be slower than most, and the last of its seeds may train alone
 
 
 class Pace:
@@ -23,20 +24,14 @@ class Pace:
         self.deadline, self.n_final_trials = deadline, n_final_trials
         self.began = time.time()
         self.durations: list[float] = []  # of each whole trial
-        self.elapsed = 0.0  # during the rounds that trained something
-        self.trained = 0.0  # the sum of those trials' durations
-        self.start_up = 1.0  # the workers' seconds. They start again if exploring is cut short
+        self.rounds: list[tuple[float, float]] = []  # how long each lasted, and the sum of its new trials' durations
 
     def record(self, results: Iterable[Result], elapsed: float) -> None:
         """Take in a round, which lasted for `elapsed` seconds."""
         results = list(results)
-        is_first = not self.durations
         self.durations += [result.seconds for result in results if result.scores]
-        trained = sum(result.seconds for result in results if result.stored_at is None)
-        if trained and is_first:
-            self.start_up = max(self.start_up, elapsed - trained)
-        if trained and (not is_first or trained > elapsed / 2):  # a short first round is mostly the workers' start
-            self.elapsed, self.trained = self.elapsed + elapsed, self.trained + trained
+        if trained := sum(result.seconds for result in results if result.stored_at is None):
+            self.rounds.append((elapsed, trained))
 
     @property
     def exploring_deadline(self) -> float:
@@ -44,10 +39,14 @@ class Pace:
         if self.deadline == math.inf:
             return math.inf
         available = self.deadline - self.began
-        if not self.trained or not self.durations:
+        if not self.rounds or not self.durations:
             return self.deadline - UNMEASURED_SHARE * available
+        (first_elapsed, first_trained), *later = self.rounds
+        elapsed, trained = map(sum, zip(*later or self.rounds, strict=True))
+        # The workers start in the first round, and again if exploring is cut short.
+        start_up = max(first_elapsed - first_trained * elapsed / trained, MIN_START_SECONDS)
         slow = sorted(self.durations)[int(0.8 * len(self.durations))]
-        needed = SAFETY * slow * max(1, self.n_final_trials * self.elapsed / self.trained) + self.start_up
+        needed = SAFETY * (start_up + slow * max(1, self.n_final_trials * elapsed / trained))
         return self.deadline - min(max(needed, MIN_SHARE * available), MAX_SHARE * available)
 
     @property

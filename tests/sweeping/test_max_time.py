@@ -57,4 +57,6 @@ def test_enough_time_is_kept_for_the_winner():
     pace = Pace(deadline=time.time() + 1000, n_final_trials=6)
     assert pace.deadline - pace.exploring_deadline == pytest.approx(250, abs=1)
     pace.record([Result({"score": 1}, seconds=10)] * 4, elapsed=20)  # so two run at once, and six take 30 seconds
-    assert pace.deadline - pace.exploring_deadline == pytest.approx(1.3 * 30 + 1)
+    assert pace.deadline - pace.exploring_deadline == pytest.approx(1.5 * (1 + 30))
+    pace.record([Result({"score": 1}, seconds=10)] * 4, elapsed=10)  # in fact four do, and the workers took 10 to start
+    assert pace.deadline - pace.exploring_deadline == pytest.approx(1.5 * (10 + 15))
