@@ -1,56 +1,83 @@
 """The Flask app behind `mlp-sweep ui`. It never writes, and no URL is taken as a file's path."""
 
+import re
+import shlex
 import threading
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
-from flask import Flask, Response, abort, redirect, url_for
+from flask import Flask, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from experiments.cli.command_names import program
 from experiments.core.status import ListedSweep
 from experiments.reporting.html.templating import render
+from experiments.reporting.live.list_query import ListQuery
 from experiments.reporting.live.pages import list_page, status_page
 from experiments.storage import folder_publishing
-from experiments.storage.status_file import command_digest, read_statuses
-from experiments.storage.sweep_list import file_inside, list_sweeps
+from experiments.storage.status_file import read_statuses, sweep_id_of
+from experiments.storage.sweep_list import all_entries, file_inside, list_sweeps, successor
 from mlpcore.errors import InputError
 
 HOSTS = ["127.0.0.1", "localhost"]  # any other Host header is refused, to prevent DNS rebinding
 HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
+SUGGESTED_FLAG = re.compile(r"--(factors|metric) (\S+)\.$")  # how a refusal to compare sweeps ends, if it can be waived
 
 _drawing = threading.Lock()  # matplotlib's settings are shared by all threads
 
 
 def make_app(root: Path) -> Flask:
-    """The list at /, a folder's page at /sweep/NAME, and a running or killed sweep's at /live/RUN_ID."""
+    """The list at /, a folder's page at /sweep/NAME, a status file's at /live/RUN_ID, and /compare?sweep=A&sweep=B."""
     app = Flask(__name__, static_folder=None)
     app.config["TRUSTED_HOSTS"] = HOSTS
 
     def link(entry: ListedSweep) -> str:
         return url_for("live", run_id=entry.run_id) if entry.run_id else url_for("sweep", name=entry.name)
 
-    def newest_folder(wanted: Callable[[ListedSweep], bool]) -> ListedSweep:
-        return next((entry for entry in list_sweeps(root) if not entry.run_id and wanted(entry)), None) or abort(404)
+    def folder_named(name: str, entries: list[ListedSweep]) -> ListedSweep:
+        return next((entry for entry in entries if not entry.run_id and entry.name == name), None) or abort(404)
 
     @app.get("/")
     def index() -> str:
-        return list_page(str(root), list_sweeps(root), link)
+        return list_page(str(root), list_sweeps(root), ListQuery.of(request.args), link)
 
     @app.get("/sweep/<name>")
-    def sweep(name: str) -> str | bytes:
-        entry = newest_folder(lambda entry: entry.name == name)
-        if entry.state == "finished" and (saved := file_inside(root, root / entry.name / "report.html")):
+    def sweep(name: str) -> ResponseReturnValue:
+        entry = folder_named(name, entries := all_entries(root))
+        if entry.state == "stopped" and (resumed := successor(entry, entries)):
+            return redirect(link(resumed))
+        if entry.state in ("finished", "report") and (saved := file_inside(root, root / name / "report.html")):
             return saved.read_bytes()
-        return _drawn(root, entry, (root / entry.name / "config.yaml").stat().st_mtime)
+        return _drawn(root, entry, _written(root, entry))
 
     @app.get("/live/<run_id>")
     def live(run_id: str) -> ResponseReturnValue:
-        command = run_id.partition("-")[0]
-        runs = {record.run_id: record for record in read_statuses(root) if record.run_id.startswith(f"{command}-")}
-        if record := runs.get(run_id) or next(iter(runs.values()), None):  # a killed sweep may have been resumed
-            return status_page(record.status, "running" if record.alive else "stopped")
-        return redirect(link(newest_folder(lambda entry: command_digest(entry.command) == command)))
+        record = next((record for record in read_statuses(root) if record.run_id == run_id), None)
+        if record and record.alive:
+            return status_page(record.status, "running")
+        same_sweep = (entry for entry in all_entries(root) if entry.sweep_id == sweep_id_of(run_id))
+        latest = next(same_sweep, None) or abort(404)
+        if record and latest.run_id == run_id:
+            return status_page(record.status, "stopped")
+        return redirect(link(latest))
+
+    @app.get("/compare")
+    def compare() -> ResponseReturnValue:
+        entries, asked = all_entries(root), request.args.to_dict(flat=False)
+        chosen = [folder_named(name, entries) for name in dict.fromkeys(asked.get("sweep", []))]
+        try:
+            if len(chosen) < 2:
+                raise InputError("Tick two or more sweeps in the list.")
+            folders = tuple((entry, _written(root, entry)) for entry in chosen)
+            return _compared(root, folders, tuple(asked.get("factors", [])), request.args.get("metric"))
+        except InputError as error:
+            values: dict[str, Any] = {"title": "These sweeps cannot be compared as they are", "text": str(error)}
+            if (flag := SUGGESTED_FLAG.search(str(error))) and flag[2] not in asked.get(flag[1], []):
+                query = urlencode(asked | {flag[1]: [*asked.get(flag[1], []), flag[2]]}, doseq=True)
+                values["link"] = f"Compare them with --{flag[1]} {flag[2]}", f"{url_for('compare')}?{query}"
+            return render("message.html", **values), 409
 
     @app.errorhandler(404)
     def missing(_: Exception) -> tuple[str, int]:
@@ -71,7 +98,7 @@ def make_app(root: Path) -> Flask:
 
 
 @lru_cache(maxsize=8)
-def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
+def _drawn(root: Path, entry: ListedSweep, _time: float) -> str | bytes:
     """The page of a folder that has none: one that was stopped, that failed, or that ran with report=false."""
     with _drawing:
         # These import pandas, which the list of sweeps does not need.
@@ -79,13 +106,38 @@ def _drawn(root: Path, entry: ListedSweep, _written: float) -> str | bytes:
         from experiments.sweeping.build_report import report_on_sweep
         from experiments.sweeping.render_report import report_files
 
-        place = root / entry.name
-        if (place / folder_publishing.READY).exists():  # reading it would finish the move, and that is writing
-            raise InputError(f"{place} is being written. If its sweep was killed, `mlp-sweep report` mends it.")
-        present = [name for name in folder_publishing.RECORD if (place / name).is_file()]
-        if links := [name for name in present if not file_inside(root, place / name)]:
-            raise InputError(f"{place / links[0]} is a link that leads out of {root}, so it is not served.")
-        sweep = read_sweep(place)
+        sweep = read_sweep(_safe_to_read(root, entry))
         if entry.state != "finished" or sweep.runs is None:
-            return status_page(sweep.status(entry.name, entry.date), entry.state)
+            return status_page(sweep.status(entry.name, entry.date, entry.progress), entry.state)
         return report_files(report_on_sweep(sweep, sweep.runs))["report.html"]
+
+
+@lru_cache(maxsize=4)
+def _compared(
+    root: Path, folders: tuple[tuple[ListedSweep, float], ...], factors: tuple[str, ...], metric: str | None
+) -> bytes:
+    """The page that `mlp-sweep report` writes for these folders. It is made in memory."""
+    with _drawing:
+        from experiments.sweeping.build_report import report_on_folders
+        from experiments.sweeping.render_report import figure_files
+
+        paths = [_safe_to_read(root, entry) for entry, _ in folders]
+        flags = (["--factors", ",".join(factors)] if factors else []) + (["--metric", metric] if metric else [])
+        command = shlex.join([*program("report"), *map(str, paths), *flags])
+        return figure_files(report_on_folders(paths, list(factors), metric, None, command))["report.html"]
+
+
+def _safe_to_read(root: Path, entry: ListedSweep) -> Path:
+    """The entry's folder. Raises InputError if reading it would write to it, or would leave the root."""
+    place = root / entry.name
+    if (place / folder_publishing.READY).exists():  # reading it would finish the move
+        raise InputError(f"{place} is being written. If its sweep was killed, `mlp-sweep report` mends it.")
+    present = [name for name in folder_publishing.RECORD if (place / name).is_file()]
+    if links := [name for name in present if not file_inside(root, place / name)]:
+        raise InputError(f"{place / links[0]} is a link that leads out of {root}, so it is not served.")
+    return place
+
+
+def _written(root: Path, entry: ListedSweep) -> float:
+    """It changes whenever the folder is published, so that a cached page is not taken for the new one."""
+    return (root / entry.name).stat().st_mtime

@@ -4,15 +4,34 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from experiments.core.formatting import configuration_name
+from experiments.core.failures import FailureGroup
 from experiments.core.metric import Metric
+from experiments.core.steps import Curve
 
 MAX_LEADERS = 10
 MAX_SCORES = 50  # drawn for each leader
-MAX_FAILURES = 20
-MAX_LOG = 4000  # characters
+STATES = ("running", "stopped", "finished", "failed", "report", "unreadable")
+
+
+class Progress(NamedTuple):
+    """A sweep's trials, counted."""
+
+    done: int = 0
+    total: int | None = None  # None if that is not known
+    open_ended: bool = False  # whether `total` may still grow
+    n_failed: int = 0
+    n_pruned: int = 0
+
+
+class Timing(NamedTuple):
+    """A running sweep's times, in seconds since 1970. Any may be unknown."""
+
+    active_at: float | None = None  # when a trial last began, took a step or ended
+    expected_end: float | None = None
+    overdue_at: float | None = None  # if no trial has ended by then, `expected_end` no longer holds
+    deadline: float | None = None  # that of max_time
 
 
 class ListedSweep(NamedTuple):
@@ -20,12 +39,21 @@ class ListedSweep(NamedTuple):
 
     name: str
     date: float  # seconds since 1970
-    state: str  # running, stopped, finished, failed (no trial has a score) or unreadable
+    state: str  # one of STATES
     command: str = ""
+    sweep_id: str = ""  # the same for a sweep that was stopped and the run that resumes it
+    run_id: str | None = None  # names its status file, if it has no folder yet
+    progress: Progress = Progress()
+    timing: Timing = Timing()
     best: str = ""  # the winner, or the leader so far
     score: float | None = None
     metric: Metric | None = None
-    run_id: str | None = None  # names its status file, if it has no folder yet
+    caveat: str = ""  # why `best` is no plain winner
+    headline: str = ""  # the first sentence of its findings, if it has no single winner
+
+    def is_same_sweep(self, other: "ListedSweep") -> bool:
+        """Earlier releases stored no id, so an equal command counts too."""
+        return self.sweep_id == other.sweep_id != "" or self.command == other.command != ""
 
 
 class Leader(NamedTuple):
@@ -35,19 +63,18 @@ class Leader(NamedTuple):
     mean: float
     runs: int
     scores: list[float]
+    n_diverged: int = 0
 
 
-class Failure(NamedTuple):
-    """A trial that failed."""
+class ShownTrial(NamedTuple):
+    """A running trial, as the live view shows it. The times are those of `RunningTrial`."""
 
     name: str
-    error: str
-    log: str
-
-    @classmethod
-    def of(cls, settings: Mapping[str, object], error: str, log: str) -> "Failure":
-        """Name it by its swept keys and seed. Of a long log only the end is kept, since the traceback is there."""
-        return cls(configuration_name(settings), error, log if len(log) <= MAX_LOG else f"…{log[-MAX_LOG:]}")
+    colour: int  # it keeps this one for as long as it runs
+    began: float
+    active_at: float
+    n_steps: int
+    curves: dict[str, Curve]
 
 
 @dataclass(frozen=True)
@@ -57,15 +84,26 @@ class SweepStatus:
     command: str
     name: str | None  # of the folder that it will have, if the user gave one
     started: float  # seconds since 1970
-    done: int = 0
-    total: int | None = None  # None if that is not known
-    open_ended: bool = False  # whether `total` may still grow
-    seconds_left: float | None = None
+    progress: Progress = field(default_factory=Progress)
+    timing: Timing = field(default_factory=Timing)
     note: str = ""
     metric: Metric | None = None
+    design: str | None = None  # what `design_of` gives
     leaders: list[Leader] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    n_failed: int = 0
+    failure_groups: list[FailureGroup] = field(default_factory=list)
+    n_running: int = 0
+    running: list[ShownTrial] = field(default_factory=list)  # those that began first
+    best_curves: dict[str, Curve] = field(default_factory=dict)  # of the best run that has finished
+
+
+def design_of(options: Mapping[str, Any]) -> str | None:
+    """The run key, if any, because of which the best mean is not simply the sweep's result."""
+    return next((key for key in ("across", "compare", "ablate", "require") if options.get(key)), None)
+
+
+def is_open_ended(options: Mapping[str, Any]) -> bool:
+    """Whether a sweep with these run keys decides as it goes how many trials to run."""
+    return bool(options["search"] != "grid" or options["seeds"] == "auto")
 
 
 def leaders_of(names: Iterable[str], scores: list[float], metric: Metric) -> list[Leader]:
@@ -85,8 +123,7 @@ def leaders_of(names: Iterable[str], scores: list[float], metric: Metric) -> lis
 
     def leader(name: str) -> Leader:
         own = by_name[name]
-        note = f" ({n_diverged[name]} of {len(own)} diverged, and are filled in)" if n_diverged[name] else ""
-        return Leader(name + note, math.fsum(own) / len(own), len(own), own[:MAX_SCORES])
+        return Leader(name, math.fsum(own) / len(own), len(own), own[:MAX_SCORES], n_diverged[name])
 
     def rank(name: str) -> tuple[bool, float]:
         """As in the report, a configuration that lost over half of its trials comes after the others."""

@@ -1,7 +1,7 @@
 """The part of an objective that runs in a worker: a trial in, a result out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -16,10 +16,12 @@ class TrialContext:
     Attributes:
         threads: how many cores the trial may use.
         notify: shows the user a line, once however many trials send it.
+        report_step: takes the scores of each step, for the live view. It only notes them, so call it freely.
     """
 
     threads: int = 1
     notify: Callable[[str], None] = print_note_once
+    report_step: Callable[[Mapping[str, float]], None] = lambda _: None
 
 
 class Trainer(ABC):

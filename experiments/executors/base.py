@@ -6,6 +6,7 @@ from collections.abc import Collection, Generator, Hashable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from experiments.core.steps import RunningTrial
 from experiments.core.trainer import Trainer
 from experiments.core.trial import FinishedTrial, Trial
 
@@ -45,6 +46,10 @@ class Executor(ABC):
 
     def not_yet_yielded(self) -> list[FinishedTrial]:
         """Trials that have finished, though `run` cannot yield them yet. Any thread may call this."""
+        return []
+
+    def running(self) -> list[RunningTrial]:
+        """The trials that are under way, with their curves so far. Any thread may call this."""
         return []
 
     @abstractmethod

@@ -1,11 +1,11 @@
 """Stopping a sweep in which every trial is going to fail, such as one whose code has a bug."""
 
 import random
-import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from experiments.core.failures import cause_of
 from experiments.core.trial import FinishedTrial, Result
 from experiments.executors.base import Task
 
@@ -62,8 +62,8 @@ class FailFast:
 
 
 def _cause(result: Result) -> str | None:
-    """Its error without any numbers, which differ between trials that fail alike. None if it did not fail."""
-    return result.error and re.sub(r"[\d.]+", "", result.error)
+    """None if it did not fail."""
+    return result.error and cause_of(result.error)
 
 
 def _varied(tasks: list[Task]) -> list[Task]:

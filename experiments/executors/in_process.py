@@ -7,6 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from experiments.core import interrupts
 from experiments.core.stderr import print_note_once
+from experiments.core.steps import RunningTrial, StepLog
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial
 from experiments.executors.base import Executor, Task
@@ -19,6 +20,7 @@ class InProcessExecutor(Executor):
     def __init__(self, capture_output: bool) -> None:
         self.capture_output = capture_output
         self.trainers: dict[Hashable, Trainer] = {}
+        self.steps: StepLog | None = None  # of the trial that is running
         # All trials share one stream, since a logging handler keeps the stream that the first of them saw.
         self.output = io.TextIOWrapper(io.BytesIO(), "utf-8", "replace", write_through=True)
 
@@ -28,20 +30,25 @@ class InProcessExecutor(Executor):
     def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
         assert deadline == math.inf, "only a trial in another process can be ended"
         for task in tasks:
+            self.steps = StepLog(task.trial.digest)
             with interrupts.reraised():
-                finished = self._run_one(task)
+                finished = self._run_one(task, self.steps)
+            self.steps = None
             yield [finished]
+
+    def running(self) -> list[RunningTrial]:
+        return [steps.snapshot()] if (steps := self.steps) else []
 
     def close(self) -> None:
         self.trainers.clear()
 
-    def _run_one(self, task: Task) -> FinishedTrial:
+    def _run_one(self, task: Task, steps: StepLog) -> FinishedTrial:
         trainer = self.trainers[task.trainer_id]
         if not self.capture_output:
-            return try_trial(trainer, task.trial, TrialContext())
+            return try_trial(trainer, task.trial, TrialContext(report_step=steps.add))
         notes: list[str] = []  # held back, or they would go to the trial's log
         with redirect_stdout(self.output), redirect_stderr(self.output):
-            finished = try_trial(trainer, task.trial, TrialContext(notify=notes.append))
+            finished = try_trial(trainer, task.trial, TrialContext(notify=notes.append, report_step=steps.add))
         for note in notes:
             print_note_once(note)
         return with_output(finished, self.output.buffer)

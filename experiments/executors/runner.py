@@ -12,6 +12,7 @@ from experiments.core import interrupts
 from experiments.core.objective import Objective
 from experiments.core.run_keys import Options
 from experiments.core.stderr import print_note
+from experiments.core.steps import RunningTrial
 from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
 from experiments.executors.fail_fast import FailFast, TaskQueue
@@ -107,6 +108,10 @@ class Runner:
         if time.time() >= deadline:
             self.progress(-sum(row.trial.digest not in self.results for row in pending), 0)
             self.stop_workers()
+
+    def running(self) -> list[RunningTrial]:
+        """The trials that are under way. Any thread may call this."""
+        return executor.running() if (executor := self._executor) else []
 
     def weights(self, row: TrialRow) -> tuple[Array, ...]:
         """The weights of a finished trial, which is retrained if they were not kept. Empty if that fails."""

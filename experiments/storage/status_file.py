@@ -1,6 +1,5 @@
-"""The JSON file in which a running sweep reports its progress. It stays behind only if the sweep is killed."""
+"""The JSON file in which a running sweep reports its progress. It stays if the sweep leaves no folder."""
 
-import hashlib
 import json
 import os
 import platform
@@ -12,8 +11,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from experiments.core.failures import Failure, FailureGroup
 from experiments.core.metric import Metric
-from experiments.core.status import Failure, Leader, SweepStatus
+from experiments.core.status import Leader, Progress, ShownTrial, SweepStatus, Timing
 
 PREFIX = ".running-"
 STALE_SECONDS = 120  # seconds without a write, after which a sweep on another machine counts as stopped
@@ -22,45 +22,49 @@ STALE_SECONDS = 120  # seconds without a write, after which a sweep on another m
 class StatusRecord(NamedTuple):
     """A status file, as read. `alive` says whether the process that wrote it still runs."""
 
-    run_id: str  # the command's command_digest, a dash, and a random suffix
+    run_id: str  # the sweep's id, a dash, and a random suffix
     status: SweepStatus
     alive: bool
-
-
-def command_digest(command: str) -> str:
-    """A short hash of a command. It links a status file to the folder that the sweep leaves when it ends."""
-    return hashlib.sha256(command.encode(errors="replace")).hexdigest()[:10]
 
 
 class StatusFile:
     """Writes one sweep's status under the results `root`. Disk errors are ignored, so that they cannot fail a sweep."""
 
-    def __init__(self, root: Path, command: str) -> None:
-        self.path = root / f"{PREFIX}{command_digest(command)}-{os.urandom(3).hex()}.json"
+    def __init__(self, root: Path, sweep_id: str) -> None:
+        self.sweep_id = sweep_id
+        self.path = root / f"{PREFIX}{sweep_id}-{os.urandom(3).hex()}.json"
         self.process = {"host": platform.node(), "pid": os.getpid(), "born": _start_time(psutil.Process())}
-        for killed in read_statuses(root, f"{command_digest(command)}-*"):  # this run resumes them
-            if not killed.alive:
-                _remove(root / f"{PREFIX}{killed.run_id}.json")
 
-    def write(self, status: SweepStatus) -> None:
+    def write(self, status: SweepStatus, stopped: bool = False) -> None:
         """Replace the file atomically. It is not synced to disk, since it is of no use after a power cut."""
         draft = self.path.with_suffix(".part")
+        content = {"process": self.process, "stopped": stopped, "standing": vars(status)}
         with suppress(OSError):
-            draft.write_text(json.dumps({"process": self.process, "standing": asdict(status)}), "ascii")
+            draft.write_text(json.dumps(content, default=asdict), "ascii")
             draft.replace(self.path)
+
+    def remove_resumed(self, command: str) -> None:
+        """Remove the files of this sweep's earlier runs."""
+        for run_id, status, alive in read_statuses(self.path.parent):
+            if not alive and (sweep_id_of(run_id) == self.sweep_id or status.command == command):
+                _remove(self.path.with_name(f"{PREFIX}{run_id}.json"))
 
     def remove(self) -> None:
         _remove(self.path)
 
 
-def read_statuses(root: Path, run_ids: str = "*") -> list[StatusRecord]:
-    """The status of each sweep under `root` that is running or was killed. `run_ids` is a glob pattern."""
+def sweep_id_of(run_id: str) -> str:
+    return run_id.partition("-")[0]
+
+
+def read_statuses(root: Path) -> list[StatusRecord]:
+    """The status of each sweep under `root` that is running, or that stopped without leaving a folder."""
     found = []
-    for path in root.glob(f"{PREFIX}{run_ids}.json"):
-        with suppress(OSError, ValueError, LookupError, TypeError):  # it has just ended, or is not ours
+    for path in root.glob(f"{PREFIX}*.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # it has just ended, or is not ours
             if not path.is_symlink():
                 content = json.loads(path.read_bytes())
-                alive = _is_alive(path.stat().st_mtime, **content["process"])
+                alive = not content.get("stopped") and _is_alive(path.stat().st_mtime, **content["process"])
                 found.append(StatusRecord(path.stem.removeprefix(PREFIX), _parse_status(content["standing"]), alive))
     return found
 
@@ -68,7 +72,16 @@ def read_statuses(root: Path, run_ids: str = "*") -> list[StatusRecord]:
 def _parse_status(fields: dict[str, Any]) -> SweepStatus:
     fields["metric"] = fields["metric"] and Metric(**fields["metric"])
     fields["leaders"] = [Leader(*leader) for leader in fields["leaders"]]
-    fields["failures"] = [Failure(*failure) for failure in fields["failures"]]
+    if "progress" not in fields:  # an earlier release wrote it
+        progress = Progress(*(fields[name] for name in ("done", "total", "open_ended", "n_failed")))
+        kept = ("command", "name", "started", "metric", "leaders")
+        return SweepStatus(progress=progress, **{name: fields[name] for name in kept})
+    fields["progress"], fields["timing"] = Progress(*fields["progress"]), Timing(*fields["timing"])
+    fields["running"] = [ShownTrial(*trial) for trial in fields["running"]]
+    fields["failure_groups"] = [
+        FailureGroup(n_trials, [Failure(*failure) for failure in examples], others)
+        for n_trials, examples, others in fields["failure_groups"]
+    ]
     return SweepStatus(**fields)
 
 

@@ -1,7 +1,6 @@
 """Listing the sweeps under a results root, with each one's winner. It only reads, and never opens the store."""
 
 import csv
-import math
 import re
 import time
 from functools import lru_cache
@@ -10,16 +9,17 @@ from typing import Any
 
 import yaml
 
-from experiments.core.formatting import configuration_name
-from experiments.core.metric import Metric
-from experiments.core.status import ListedSweep
-from experiments.storage.formula_escaping import unescape
+from experiments.core.status import ListedSweep, Progress, is_open_ended
+from experiments.storage.folder_publishing import MANIFEST
+from experiments.storage.listed_outcome import count_statuses, read_findings, with_outcome
 from experiments.storage.migrations import FOLDER_FORMAT, upgraded_config
-from experiments.storage.status_file import StatusRecord, read_statuses
+from experiments.storage.status_file import StatusRecord, read_statuses, sweep_id_of
 from mlpcore.errors import InputError
 
 DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")  # how a sweep with no name is named
 LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # ten times as fast, where it is built
+READ_FILES = ("config.yaml", "trials.csv", "summary.csv", "findings.md", "report.html", MANIFEST)
+DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, csv.Error, yaml.YAMLError)
 
 
 def check_root(root: Path) -> None:
@@ -31,13 +31,30 @@ def check_root(root: Path) -> None:
 
 
 def list_sweeps(root: Path) -> list[ListedSweep]:
-    """The running sweeps, and then the others, newest first."""
-    found = [_of_status(status) for status in read_statuses(root)]
+    """One entry for each sweep: the running ones, and then the others, newest first."""
+    entries = all_entries(root)
+    return [entry for entry in entries if not successor(entry, entries)]
+
+
+def all_entries(root: Path) -> list[ListedSweep]:
+    """An entry for each status file and each folder, in the order of `list_sweeps`. A sweep may have several."""
+    found = [_of_status(status) for status in read_statuses(root)]  # first, since a folder comes before its file goes
     for folder in root.iterdir():
-        config, summary = (file_inside(root, folder / name) for name in ("config.yaml", "summary.csv"))
-        if config and file_inside(root, folder / "trials.csv"):
-            found.append(_of_folder(config, _written(config), summary, summary and _written(summary)))
-    return sorted(found, key=lambda entry: (entry.state != "running", -entry.date, entry.name))
+        files = tuple((name, _written(folder / name)) for name in READ_FILES if file_inside(root, folder / name))
+        if entry := _of_folder(folder, files):
+            found.append(entry)
+    found.sort(key=lambda entry: (entry.state == "running", entry.date, entry.name), reverse=True)
+    return found
+
+
+def successor(entry: ListedSweep, entries: list[ListedSweep]) -> ListedSweep | None:
+    """Of `all_entries`, the one that now stands for this entry's sweep. None if the entry itself does."""
+    for later in entries:
+        if later is entry or (entry.state != "stopped" and later.state != "running"):
+            break
+        if later.is_same_sweep(entry) and (entry.state == "stopped" or _is_written_by(entry, later)):
+            return later
+    return None
 
 
 def file_inside(root: Path, path: Path) -> Path | None:
@@ -48,44 +65,58 @@ def file_inside(root: Path, path: Path) -> Path | None:
         return None
 
 
+def _is_written_by(entry: ListedSweep, running: ListedSweep) -> bool:
+    """Whether the entry is a folder that the running sweep is going to replace, or has just made."""
+    return not entry.run_id and (entry.name == running.name or entry.date > running.date)
+
+
 def _of_status(record: StatusRecord) -> ListedSweep:
-    status = record.status
-    state = "running" if record.alive else "stopped"
-    entry = ListedSweep(status.name or "(no name)", status.started, state, status.command, run_id=record.run_id)
-    if not status.leaders:
+    run_id, status, alive = record
+    name, state = status.name or "(no name)", "running" if alive else "stopped"
+    entry = ListedSweep(name, status.started, state, status.command, sweep_id_of(run_id), run_id, status.progress)
+    entry = entry._replace(timing=status.timing) if alive else entry
+    if not status.leaders or status.design:
         return entry
-    return entry._replace(best=status.leaders[0].name, score=status.leaders[0].mean, metric=status.metric)
+    leader = status.leaders[0]
+    return entry._replace(best=leader.name, score=leader.mean, metric=status.metric, caveat="provisional")
 
 
 @lru_cache(maxsize=10_000)
-def _of_folder(config_file: Path, written: float, summary: Path | None, _summary_written: float | None) -> ListedSweep:
-    """The files' times are arguments so that the cache misses when a folder has changed."""
-    entry = ListedSweep(config_file.parent.name, written, "unreadable")
+def _of_folder(folder: Path, files: tuple[tuple[str, float], ...]) -> ListedSweep | None:
+    """None if it holds neither a sweep nor a report. `files` has their times, so that a change misses the cache."""
+    written = dict(files)
+    is_sweep = {"config.yaml", "trials.csv"} <= written.keys()
+    if not (is_sweep or {MANIFEST, "findings.md", "report.html"} <= written.keys()):
+        return None
+    entry = ListedSweep(folder.name, written["config.yaml" if is_sweep else "findings.md"], "unreadable")
     try:
+        if not is_sweep:
+            findings = read_findings(folder / "findings.md")
+            return entry._replace(state="report", command=findings.command, headline=findings.result)
         if stamp := DATED_NAME.match(entry.name):  # unlike a file's time, the name survives copying
             entry = entry._replace(date=time.mktime(time.strptime(stamp[0], "%Y-%m-%d_%H-%M-%S")))
-        config = yaml.load(config_file.read_bytes(), LOADER)
+        config = yaml.load((folder / "config.yaml").read_bytes(), LOADER)
         entry = entry._replace(command=str(config["command"]))
         if config["format"] > FOLDER_FORMAT:
             return entry
         config = upgraded_config(config)
-        ending = "finished" if summary else "failed"
-        entry = entry._replace(state=ending if config["complete"] else "stopped")
-        return _with_best(entry, config, summary) if summary and not config["options"]["across"] else entry
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, csv.Error, yaml.YAMLError):
+        ending = "finished" if "summary.csv" in written else "failed"
+        entry = entry._replace(
+            state=ending if config["complete"] else "stopped",
+            sweep_id=str(config.get("sweep_id", "")),
+            progress=_progress(config, folder / "trials.csv"),
+        )
+        findings_file = folder / "findings.md" if "findings.md" in written else None
+        return with_outcome(entry, config, folder / "summary.csv", findings_file) if ending == "finished" else entry
+    except DAMAGE:
         return entry._replace(state="unreadable")
 
 
-def _with_best(entry: ListedSweep, config: dict[str, Any], summary: Path) -> ListedSweep:
-    with summary.open(encoding="utf-8", newline="") as file:
-        first = next(csv.DictReader(file))
-    metric = Metric(**config["metric"])
-    if first["n_diverged"] == first["n"]:
-        return entry._replace(state="failed") if config["complete"] else entry
-    if not math.isfinite(score := float(first[f"{metric.name}_mean"])):
-        return entry
-    values = {factor: unescape(first[factor]) for factor in config["factors"]}
-    return entry._replace(best=configuration_name(values), score=score, metric=metric)
+def _progress(config: dict[str, Any], trials: Path) -> Progress:
+    counts = count_statuses(trials)
+    n_left = config.get("out_of_time", {}).get("trials") if config["complete"] else config.get("trials_left")
+    total = None if n_left is None else counts.total() + n_left
+    return Progress(counts.total(), total, is_open_ended(config["options"]), counts["failed"], counts["pruned"])
 
 
 def _written(path: Path) -> float:

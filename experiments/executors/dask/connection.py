@@ -15,6 +15,7 @@ from mlpcore.errors import InputError, require_extra
 CONNECT_SECONDS = 5  # to connect, and again to find a first worker
 OUTAGE_SECONDS = 300  # for which a running sweep waits for a worker, or for its data to arrive
 ANSWER_SECONDS = 60  # in which the scheduler must answer
+WORKER_ANSWER_SECONDS = 2  # in which the workers must answer a question that can be done without
 RECOUNT_SECONDS = 0.5  # between counts of the workers
 RESUME = "Finished trials are stored: run the command again to resume."
 
@@ -63,6 +64,14 @@ class Connection:
         sent = self.client.sync(self.client.scatter, {name: content}, workers=[worker], callback_timeout=OUTAGE_SECONDS)
         self._failing_since = None
         return sent[name]
+
+    def ask_workers(self, question: Callable[..., Any]) -> list[Any]:
+        """Call a function on every worker, and return the answers that come. Any thread may call this."""
+        if self.client.status == "running":
+            with suppress(Exception):  # whatever is wrong with the cluster, the sweep's own thread reports it
+                answers = self.client.run(question, on_error="ignore", callback_timeout=WORKER_ANSWER_SECONDS)
+                return list(answers.values())
+        return []
 
     def note_failed_send(self) -> None:
         """Send nothing until the workers have been counted again. Raises InputError if sending keeps failing."""

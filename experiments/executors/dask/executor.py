@@ -8,16 +8,18 @@ import uuid
 from collections import Counter, deque
 from collections.abc import Collection, Generator, Hashable
 from concurrent.futures import CancelledError
+from functools import partial
 from typing import Any
 
 import joblib
 
+from experiments.core.steps import RunningTrial
 from experiments.core.trainer import Trainer
 from experiments.core.trial import FinishedTrial, Result
 from experiments.executors.base import Executor, Task
 from experiments.executors.dask.connection import Connection
 from experiments.executors.dask.version_check import run_if_same_release
-from experiments.executors.dask.worker_side import RemoteSweep
+from experiments.executors.dask.worker_side import RemoteSweep, running_trials
 from mlpcore.errors import InputError
 
 QUEUED_PER_THREAD = 4  # trials
@@ -39,6 +41,10 @@ class DaskExecutor(Executor):
 
     def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
         yield from _Round(self, list(tasks)).batches(deadline)
+
+    def running(self) -> list[RunningTrial]:
+        answers = self.connection.ask_workers(partial(running_trials, self.sweep))
+        return [trial for answer in answers for trial in pickle.loads(answer)]
 
     def close(self) -> None:
         self.connection.close()

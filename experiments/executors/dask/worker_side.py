@@ -1,9 +1,11 @@
 """What runs on a Dask worker. It gives each trial to a child process, so that a crash does not kill the worker."""
 
+import pickle
 import threading
 import time
 from typing import Any, NamedTuple
 
+from experiments.core.steps import RunningTrial
 from experiments.core.trial import FinishedTrial, Trial
 from experiments.executors.local.pool import PoolClosedError, ProcessPool
 from experiments.storage.atomic_write import write_atomically
@@ -40,6 +42,13 @@ def run_trial(worker: Any, trainer: bytes, sweep: RemoteSweep, file_name: str, t
         return pool.run_one(str(trainer_file), trial, 1)
     except PoolClosedError:
         return None
+
+
+def running_trials(sweep: RemoteSweep, dask_worker: Any) -> bytes:
+    """The sweep's trials on this worker. They are pickled, since Dask would turn named tuples into plain ones."""
+    pool = _pools.get((dask_worker.address, sweep))
+    running: list[RunningTrial] = pool.running() if pool else []
+    return pickle.dumps(running)
 
 
 def _close_when_unwanted(worker: Any, sweep: RemoteSweep, pool: ProcessPool) -> None:

@@ -12,6 +12,7 @@ from itertools import takewhile
 import joblib
 
 from experiments.core import interrupts
+from experiments.core.steps import RunningTrial
 from experiments.core.threads import background_thread
 from experiments.core.trainer import Trainer
 from experiments.core.trial import FinishedTrial, Trial
@@ -110,6 +111,9 @@ class ProcessPool(Executor):
             f"No trial can start: {result.error} before it was ready, twice.\n{last_line}"
             "Check the installation and the free memory, or try n_jobs=1."
         )
+
+    def running(self) -> list[RunningTrial]:
+        return [trial for worker in self.busy.copy() if (trial := worker.running)]
 
     def close(self) -> None:
         self._kill_trials()

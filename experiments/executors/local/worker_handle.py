@@ -13,6 +13,7 @@ from pathlib import Path
 
 from experiments.core.process_tree import kill_started_by
 from experiments.core.stderr import print_note_once
+from experiments.core.steps import RunningTrial, StepLog
 from experiments.core.trial import FinishedTrial, Result
 from experiments.executors.local.gpus import VISIBLE_GPUS
 from experiments.executors.local.worker_main import READY, Request
@@ -50,6 +51,7 @@ class WorkerHandle:
     def __init__(self, scratch: Path, threads: int, preloads: tuple[str, ...] = (), gpu: str | None = None) -> None:
         self.gpu = gpu
         self.is_ready = False
+        self.running: RunningTrial | None = None
         self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         # Our own package comes first, so that a user's package of the same name cannot hide it.
         paths = [str(Path(__file__).parents[3]), *(str(Path(entry).absolute()) for entry in sys.path)]
@@ -72,18 +74,23 @@ class WorkerHandle:
         """Send a trial, and wait for its result. Raises WorkerDiedError, unless the trial ran out of time."""
         assert self.process.stdout
         began = time.monotonic()
+        self.running = StepLog(request.trial.digest).snapshot()
         try:
             self._send(request)
             while True:
                 message = pickle.load(self.process.stdout)
                 if isinstance(message, FinishedTrial):
                     break
-                if message == READY:
+                if isinstance(message, RunningTrial):
+                    self.running = message
+                elif message == READY:
                     self.is_ready = True
                 else:
                     print_note_once(message)
         except (EOFError, OSError, pickle.UnpicklingError):
             return self._after_death(request, time.monotonic() - began)
+        finally:
+            self.running = None
         return with_output(message, self.output)
 
     def ask_to_exit(self) -> None:

@@ -8,8 +8,10 @@ import shutil
 import signal
 import sys
 import threading
+import time
 import traceback
-from functools import lru_cache, partial
+from contextlib import suppress
+from functools import lru_cache
 from queue import SimpleQueue
 from typing import BinaryIO, NamedTuple, NoReturn
 
@@ -17,6 +19,7 @@ import joblib
 
 from experiments.core.process_tree import kill_started_by
 from experiments.core.process_tuning import collect_garbage_less_often
+from experiments.core.steps import RunningTrial, StepLog
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Trial
 from experiments.executors.local.spawned_main import use_in_children
@@ -24,6 +27,7 @@ from experiments.executors.trial_errors import failed_trial, try_trial
 
 READY = ""  # a worker's first message. Any other text that it sends is a note for the user
 MAX_TIMEOUT = 10**9  # seconds; a longer timer overflows
+STEP_SECONDS = 0.5  # between messages on a trial's steps
 
 
 class Request(NamedTuple):
@@ -41,15 +45,18 @@ def serve(scratch: str, *preloads: str) -> None:
     collect_garbage_less_often()
     faulthandler.enable()
     incoming, outgoing = _take_pipes()
+    outbox = _Outbox(outgoing)
     requests: SimpleQueue[Request | None] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, requests, scratch), daemon=True).start()
     try:
         for module in preloads:
             importlib.import_module(module)
-        _send(outgoing, READY)
+        outbox.send(READY)
         while request := requests.get():
-            context = TrialContext(request.threads, notify=partial(_send, outgoing))
-            _send(outgoing, _run(request, context))
+            outbox.steps = steps = StepLog(request.trial.digest)
+            finished = _run(request, TrialContext(request.threads, outbox.send, steps.add))
+            outbox.steps = None
+            outbox.send(finished)
     except BrokenPipeError:
         _clean_up_and_die(scratch)
     except BaseException:
@@ -57,9 +64,29 @@ def serve(scratch: str, *preloads: str) -> None:
         os._exit(1)  # an ordinary exit would wait for any thread that a trial has left running
 
 
-def _send(pipe: BinaryIO, message: FinishedTrial | str) -> None:
-    pickle.dump(message, pipe)
-    pipe.flush()
+class _Outbox:
+    """The pipe to the sweep. A thread sends the running trial's steps, so that a step never waits for the pipe."""
+
+    def __init__(self, pipe: BinaryIO) -> None:
+        self.pipe = pipe
+        self.steps: StepLog | None = None
+        self.lock = threading.RLock()
+        threading.Thread(target=self._keep_sending_steps, daemon=True).start()
+
+    def send(self, message: FinishedTrial | RunningTrial | str) -> None:
+        with self.lock:
+            pickle.dump(message, self.pipe)
+            self.pipe.flush()
+
+    def _keep_sending_steps(self) -> None:
+        sent_until = 0.0
+        with suppress(OSError):  # the sweep has died, which `_listen` deals with
+            while True:
+                time.sleep(STEP_SECONDS)
+                with self.lock:  # so that no step follows its trial's result
+                    if (steps := self.steps) and steps.active_at != sent_until:
+                        sent_until = steps.active_at
+                        self.send(steps.snapshot())
 
 
 def _run(request: Request, context: TrialContext) -> FinishedTrial:

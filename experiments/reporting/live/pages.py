@@ -1,30 +1,28 @@
 """The HTML pages of `mlp-sweep ui`: the list of sweeps, and the status of a sweep that has not finished."""
 
+import time
 from collections.abc import Callable
 
 from experiments.core.metric import Metric
-from experiments.core.status import ListedSweep, SweepStatus
+from experiments.core.status import STATES, ListedSweep, SweepStatus
 from experiments.reporting.axis_limits import axis_limit_of_scores
 from experiments.reporting.html.templating import render
-from experiments.reporting.live.terminal_list import date_text
+from experiments.reporting.live import progress_text
+from experiments.reporting.live.curve_charts import curve_charts
+from experiments.reporting.live.list_query import ORDERS, ListQuery
 
 
-def duration_text(seconds: float) -> str:
-    """Write an estimated duration, coarsely.
-
-    Example:
-        >>> [duration_text(seconds) for seconds in (42.4, 600, 9000)]
-        ['42 s', '10 min', '2.5 h']
-    """
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
-
-
-def list_page(root: str, entries: list[ListedSweep], link: Callable[[ListedSweep], str]) -> str:
+def list_page(root: str, entries: list[ListedSweep], query: ListQuery, link: Callable[[ListedSweep], str]) -> str:
     """The page that lists the sweeps in the folder `root`. `link` gives the address of each sweep's own page."""
-    return render(
-        "list.html", title=f"Sweeps in {root}", entries=entries, link=link, date=date_text, score=Metric.format
+    return _render(
+        "list.html",
+        title=f"Sweeps in {root}",
+        entries=query.in_order(entries),
+        n_matching=sum(map(query.matches, entries)),
+        query=query,
+        states=STATES,
+        orders=ORDERS,
+        link=link,
     )
 
 
@@ -43,14 +41,16 @@ def status_page(status: SweepStatus, state: str) -> str:
         share = (clipped - low) / (high - low) if high > low else 0.5
         return f"{share:.1%}"
 
-    return render(
+    return _render(
         "status.html",
-        title=status.name or f"The sweep of {date_text(status.started)}",
+        title=status.name or f"The sweep of {progress_text.date_text(status.started)}",
         status=status,
         state=state,
-        date=date_text,
-        score=Metric.format,
-        duration=duration_text,
+        charts=curve_charts(status),
         ends=(low, high),
         place=place,
     )
+
+
+def _render(template: str, **values: object) -> str:
+    return render(template, words=progress_text, score=Metric.format, now=time.time(), **values)

@@ -1,13 +1,12 @@
 """The list of sweeps that `mlp-sweep history` prints."""
 
-import time
-
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from experiments.core.formatting import printable
 from experiments.core.status import ListedSweep
+from experiments.reporting.live.progress_text import date_text, failures_text, trials_text
 
 
 def show_list(entries: list[ListedSweep]) -> None:
@@ -17,15 +16,16 @@ def show_list(entries: list[ListedSweep]) -> None:
     for entry in reversed(entries):
         line = Text(printable(entry.name), "bold")
         line.pad_right(width - line.cell_len)
-        result = ""
-        if entry.metric and entry.score is not None:
-            provisional = "" if entry.state == "finished" else " (provisional)"
-            result = f"{entry.best}: {entry.metric.format(entry.score)} {entry.metric.title}{provisional}"
+        result = _result_text(entry)
         out.print(Text.assemble(line, f"  {date_text(entry.date)}  {entry.state:8}  {printable(result)}".rstrip()))
         if entry.command:
             out.print(f"  {printable(entry.command)}", style="dim")
 
 
-def date_text(seconds: float) -> str:
-    """A Unix time as a local date and time, to the minute."""
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+def _result_text(entry: ListedSweep) -> str:
+    result, progress = entry.headline, entry.progress
+    if entry.metric and entry.score is not None:
+        caveat = f" ({entry.caveat})" if entry.caveat else ""
+        result = f"{entry.best}: {entry.metric.format(entry.score)} {entry.metric.title}{caveat}"
+    is_short = entry.state in ("running", "stopped") or progress.done < (progress.total or 0)
+    return " · ".join(filter(None, [result, trials_text(progress, entry.state) * is_short, failures_text(progress)]))
