@@ -9,9 +9,11 @@ import pandas as pd
 
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.runs import Runs
+from experiments.core.failures import FailureGroup, group_failures
+from experiments.core.formatting import configuration_name
 from experiments.core.metric import Metric
 from experiments.core.run_keys import RUN_PREFIX
-from experiments.core.status import MAX_FAILURES, Failure, SweepStatus, leaders_of
+from experiments.core.status import Progress, SweepStatus, design_of, leaders_of
 from experiments.stats.sampling_error import ValidationSet
 
 
@@ -117,24 +119,25 @@ class SweepRecord:
         return self.trials.get(self.config["column_names"].get(RUN_PREFIX + name))
 
     @cached_property
-    def failures(self) -> list[Failure]:
-        """The first few trials that failed, each with its log."""
-        labels = [*self.config["factors"], "seed"]
-        failed = self.recorded[self.recorded["status"] == "failed"].head(MAX_FAILURES)
-        return [
-            Failure.of(
-                {label: trial[label] for label in labels},
-                str(trial["evidence"]),
-                self.files.get(trial.get("log"), b"").decode(errors="replace"),
-            )
-            for trial in failed.to_dict("records")
-        ]
+    def failed_trials(self) -> list[dict[Any, Any]]:
+        """Their rows of trials.csv."""
+        return list(self.recorded[self.recorded["status"] == "failed"].to_dict("records"))
+
+    @cached_property
+    def failures(self) -> list[FailureGroup]:
+        """The trials that failed, by cause."""
+        labels, failed = [*self.config["factors"], "seed"], self.failed_trials
+        return group_failures(
+            [str(trial["evidence"]) for trial in failed],
+            lambda place: configuration_name({label: failed[place][label] for label in labels}),
+            lambda place: self.files.get(failed[place].get("log", ""), b"").decode(errors="replace"),
+        )
 
     def split_by(self, factor: str) -> dict[str, "SweepRecord"]:
         """For each value of a factor, a record of only the trials that have it."""
         return {value: replace(self, recorded=trials) for value, trials in self.recorded.groupby(factor)}
 
-    def status(self, name: str, date: float) -> SweepStatus:
+    def status(self, name: str, date: float, progress: Progress) -> SweepStatus:
         """How far it had got, for a sweep that did not finish."""
         runs, leaders = self.runs, []
         if runs and not self.config["options"].get("across"):  # problems are never ranked
@@ -144,11 +147,11 @@ class SweepRecord:
             self.config["command"],
             name,
             date,
-            done=len(self.recorded),
+            progress,
             metric=self.metric,
+            design=design_of(self.config["options"]),
             leaders=leaders,
-            failures=self.failures,
-            n_failed=int((self.recorded["status"] == "failed").sum()),
+            failure_groups=self.failures,
         )
 
     def _n_rows(self, facts: dict[str, Any], split: str) -> int:

@@ -9,6 +9,7 @@ import yaml
 
 from experiments.core.scoring import Scoring
 from experiments.core.strategy import Strategy
+from experiments.core.sweep_id import sweep_id
 from experiments.core.trial import Result, Trial, TrialRow
 from experiments.core.watch import newer_files
 from experiments.findings.mixed_versions import AS_IN_CONFIG, NOT_RECORDED
@@ -52,6 +53,9 @@ def sweep_files(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, 
             config["newer_files"] = newer
     config["tables"] = {"trials.csv": _shape(trials, config), "curves.csv": _shape(curves, config)}
     config["versions"] |= shared_versions
+    config["sweep_id"] = sweep_id(objective, plan)
+    if not complete:
+        config["trials_left"] = max(len(strategy.rows), strategy.fewest_trials()) - len(rows)
     config["complete"] = complete  # this goes last, so that a file that is cut short lacks it
     files = {"trials.csv": to_csv(trials), "curves.csv": to_csv(curves), "config.yaml": _to_yaml(config)}
     return files | {name: log.encode(errors="replace") for name, log in logs.items()}

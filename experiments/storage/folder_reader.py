@@ -8,7 +8,7 @@ import pandas as pd
 import yaml
 
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.core.status import MAX_FAILURES
+from experiments.core.failures import MAX_LOGS, by_cause
 from experiments.storage.folder_publishing import Files, read_logs, read_record
 from experiments.storage.migrations import FOLDER_FORMAT, format1_shapes, upgraded_config
 from experiments.storage.safe_csv import from_csv
@@ -41,8 +41,11 @@ def read_sweep(folder: Path) -> SweepRecord:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
         raise InputError(f"The files in {folder} are damaged, or are not a sweep's.\n{REWRITE}") from None
-    logs = sweep.recorded.query("status == 'failed'").get("log", [])
-    return replace(sweep, files={**sweep.files, **read_logs(folder, list(logs)[:MAX_FAILURES])})
+    failed = sweep.failed_trials
+    shown = [
+        failed[place] for places in by_cause([str(one["evidence"]) for one in failed]) for place in places[:MAX_LOGS]
+    ]
+    return replace(sweep, files={**sweep.files, **read_logs(folder, [one["log"] for one in shown if "log" in one])})
 
 
 def _check_undamaged(sweep: SweepRecord, folder: Path) -> None:
