@@ -50,7 +50,7 @@ class CommandTrainer(Trainer):
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         if change := self._change():
             return FinishedTrial(trial, Result(error=change))
-        result = self.folders.run_in(trial, lambda: self._result(trial))
+        result = self.folders.run_in(trial, lambda: self._result(trial, context))
         # The program reads its files whenever it likes, so it may have read the new one.
         return FinishedTrial(trial, Result(error=change) if (change := self._change()) else result)
 
@@ -67,14 +67,15 @@ class CommandTrainer(Trainer):
                 return f"{file.path} cannot be read on {platform.node()} ({error.strerror})"
         return None
 
-    def _result(self, trial: Trial) -> Result:
+    def _result(self, trial: Trial, context: TrialContext) -> Result:
         values = {parameter_of(key): value for key, value in trial.parameters.items()}
         words = self.template.filled(values | {"seed": trial.seed, "trial_dir": str(self.folders.of(trial))})
         reader = OutputReader(self.metric, self.other_names, settings={*values, "seed"})
         print("$", shlex.join(words), file=sys.stderr, flush=True)
         with started(words, self.working_folder) as process:
             # A run with no step would raise, so its failure is found below.
-            live = result_of(lambda: _then(reader.read(output_of(process)), {"": 0}), trial.parameters, trial.stop_rule)
+            steps = _then(reader.read(output_of(process)), {"": 0})
+            live = result_of(lambda: steps, trial.parameters, trial.stop_rule, on_step=context.report_step)
         if live.pruned:
             return live
         last_lines = [printable(line)[:MAX_QUOTED] for line in reader.last_lines]

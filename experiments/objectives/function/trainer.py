@@ -21,13 +21,18 @@ class FunctionTrainer(Trainer):
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
         self.state.save([self.code.target], self.code.objects.values())
-        result = self.folders.run_in(trial, lambda: self.state.run(lambda: self._call(trial), context.notify))
+        result = self.folders.run_in(trial, lambda: self.state.run(lambda: self._call(trial, context), context.notify))
         return FinishedTrial(trial, result)
 
-    def _call(self, trial: Trial) -> Result:
+    def _call(self, trial: Trial, context: TrialContext) -> Result:
         arguments = call_arguments(self.code, trial.parameters)
         if self.takes_seed:
             arguments["seed"] = trial.seed
         else:
             seed_globally(trial.seed, self.code.snapshot.imports)
-        return result_of(lambda: self.code.target(**arguments), self.keys | set(trial.parameters), trial.stop_rule)
+        return result_of(
+            lambda: self.code.target(**arguments),
+            self.keys | set(trial.parameters),
+            trial.stop_rule,
+            on_step=context.report_step,
+        )

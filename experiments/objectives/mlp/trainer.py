@@ -74,7 +74,7 @@ class MlpTrainer(Trainer):
         try:
             with _blas().limit(limits=1), _announcing_compilation(spec.engine, context):
                 network, history = train(
-                    spec, dataset, trial.seed, context.threads, self.metric, partial(_prune, trial)
+                    spec, dataset, trial.seed, context.threads, self.metric, partial(_after_point, trial, context)
                 )
         except _PrunedError as stop:
             return FinishedTrial(trial, Result(curve=stop.history.curve, seconds=stop.history.seconds, pruned=True))
@@ -102,7 +102,8 @@ class _PrunedError(Exception):
     history: History
 
 
-def _prune(trial: Trial, history: History) -> None:
+def _after_point(trial: Trial, context: TrialContext, history: History) -> None:
+    context.report_step({name: values[-1] for name, values in history.curve.items() if name != "examples"})
     if (rule := trial.stop_rule) and rule.stops(history.curve.get(rule.metric, ())):
         raise _PrunedError(history)
 

@@ -14,13 +14,20 @@ MAX_TEXT = 200  # characters; a longer text is left out
 Scores = dict[str, float]
 
 
-def result_of(call: Callable[[], Any], keys: Collection[str], stop_rule: StopRule | None = None) -> Result:
+def result_of(
+    call: Callable[[], Any],
+    keys: Collection[str],
+    stop_rule: StopRule | None = None,
+    *,
+    on_step: Callable[[Scores], None] = lambda _: None,
+) -> Result:
     """Time a call that gives a number, a dict, or a generator of either.
 
     Args:
         call: runs the user's code.
         keys: the other columns of the trial, which a returned name must not clash with.
         stop_rule: may stop a generator early. It is then closed, so that its `finally` runs.
+        on_step: gets the scores of each step of a generator.
 
     Returns:
         The last number under each name as its scores, and the last short text under each in `details["texts"]`.
@@ -40,6 +47,7 @@ def result_of(call: Callable[[], Any], keys: Collection[str], stop_rule: StopRul
             while not (stop_rule and _lags(steps, stop_rule)):
                 if step := _scores(next(generator), keys, texts):
                     steps.append(step)
+                    on_step(step)
             return Result(curve=_curve(steps), seconds=time.perf_counter() - began, pruned=True)
         except StopIteration as stop:
             returned = stop.value
