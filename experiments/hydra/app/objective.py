@@ -120,13 +120,15 @@ class AppTrainer(Trainer):
     state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
-        result = self.folders.run_in(trial, lambda: self.state.run(lambda: self._call(trial), context.notify))
+        result = self.folders.run_in(trial, lambda: self.state.run(lambda: self._call(trial, context), context.notify))
         return FinishedTrial(trial, result)
 
-    def _call(self, trial: Trial) -> Result:
+    def _call(self, trial: Trial, context: TrialContext) -> Result:
         if self.imports_to_seed is not None:
             seed_globally(trial.seed, self.imports_to_seed)
-        return result_of(lambda: self.task(self.config), self.keys | {"job_dir"}, trial.stop_rule)
+        return result_of(
+            lambda: self.task(self.config), self.keys | {"job_dir"}, trial.stop_rule, on_step=context.report_step
+        )
 
 
 def _scripts(task: Callable[[Any], Any]) -> dict[str, Path]:

@@ -12,6 +12,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from experiments.core import interrupts
+from experiments.core.steps import StepLog
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.executors.base import Task
@@ -23,6 +24,7 @@ from experiments.hydra.launcher.executor import LauncherExecutor
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, Sweeper
 from experiments.objectives.user_code.parameters import key_of
 from experiments.storage.job_results import JobResults
+from experiments.storage.posted_steps import posting_steps
 
 
 class AppJobs(LauncherExecutor):
@@ -93,9 +95,11 @@ class _RunApp:
         if edited := self.expected.edited(config):
             result = Result(error=f"{edited} was edited during the sweep")
         else:
+            steps, trainer = StepLog(self.trial.digest), replace(self.trainer, task=task, config=config)
+            posting = posting_steps(self.job_results.path, lambda: [steps.snapshot()])
             # An app that catches Ctrl-C, or the end of its time, has not finished.
-            with interrupts.reraised(), ended_at(self.deadline):
-                result = try_trial(replace(self.trainer, task=task, config=config), self.trial, TrialContext()).result
+            with posting, interrupts.reraised(), ended_at(self.deadline):
+                result = try_trial(trainer, self.trial, TrialContext(report_step=steps.add)).result
         details = result.details | {"job_dir": HydraConfig.get().runtime.output_dir, "config": self.numbers}
         self.job_results.post(FinishedTrial(self.trial, replace(result, details=details)))
         if result.error:

@@ -24,6 +24,7 @@ from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, S
 from experiments.hydra.overrides import parse
 from experiments.storage.atomic_write import write_error
 from experiments.storage.job_results import JobResults
+from experiments.storage.posted_steps import posting_steps
 from mlpcore.errors import InputError
 
 
@@ -107,7 +108,10 @@ class _TrainSeeds:
         """Return each score's mean over the seeds."""
         check_deadline(self.deadline)
         scores = defaultdict(list)
-        with closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool:
+        with (
+            closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool,
+            posting_steps(self.job_results.path, pool.running),
+        ):
             pool.trainer_files = self.trainer_files
             for batch in pool.run(self.tasks, self.deadline):
                 for finished in batch:

@@ -9,12 +9,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from experiments.core.stderr import print_note
+from experiments.core.steps import RunningTrial
 from experiments.core.threads import background_thread
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
 from experiments.hydra.launcher.deadline import OutOfTime
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher
 from experiments.storage.job_results import JobResults
+from experiments.storage.posted_steps import posted_steps
 from experiments.storage.trial_store import TrialStore
 from mlpcore.errors import InputError
 
@@ -56,6 +58,9 @@ class LauncherExecutor(Executor):
 
     def not_yet_yielded(self) -> list[FinishedTrial]:
         return list(self._arrived)
+
+    def running(self) -> list[RunningTrial]:
+        return [trial for trial in posted_steps(self.job_results.path) if trial.digest in self._awaited]
 
     def close(self) -> None:
         """Jobs that are still queued belong to the launcher, and go on."""
