@@ -17,6 +17,7 @@ class FunctionTrainer(Trainer):
     takes_seed: bool
     keys: frozenset[str]  # which the names of its scores must not clash with
     folders: TrialFolders
+    score_names: tuple[str, ...] = ()  # for the numbers of a returned tuple
     state: StartingState = field(default_factory=StartingState)
 
     def run(self, trial: Trial, context: TrialContext) -> FinishedTrial:
@@ -34,5 +35,6 @@ class FunctionTrainer(Trainer):
             lambda: self.code.target(**arguments),
             self.keys | set(trial.parameters),
             trial.stop_rule,
-            on_step=context.report_step,
+            self.score_names,
+            context.report_step,
         )
