@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -38,13 +38,25 @@ def posting_steps(folder: Path, running: Callable[[], list[RunningTrial]]) -> It
 
 
 def posted_steps(folder: Path) -> list[RunningTrial]:
-    """The trials of every job that is running. This also removes the files of jobs that were killed."""
+    """The trials of every job that is running."""
+    trials = [trial for _, age, own in _read(folder) if age < STALE_SECONDS for trial in own]
+    # A killed job's trial may have been started again. Its latest start counts.
+    return list({trial.digest: trial for trial in sorted(trials, key=lambda trial: trial.began)}.values())
+
+
+def remove_posted_steps(folder: Path, digests: Container[str]) -> None:
+    """Remove the files that killed jobs have left: any with one of these trials, and any that is stale."""
+    for path, age, trials in _read(folder):
+        if age > STALE_SECONDS or not trials or any(trial.digest in digests for trial in trials):
+            with suppress(OSError):
+                path.unlink()
+
+
+def _read(folder: Path) -> list[tuple[Path, float, list[RunningTrial]]]:
+    """Each file, with the seconds since it was written and its trials."""
     found = []
     for path in folder.glob("*.steps"):
         with suppress(OSError, ValueError, TypeError):  # its job has just ended
-            if time.time() - path.stat().st_mtime > STALE_SECONDS:
-                path.unlink()
-            else:
-                found += [RunningTrial(*trial) for trial in json.loads(path.read_bytes())]
-    # A killed job's trial may have been started again. Its latest start counts.
-    return list({trial.digest: trial for trial in sorted(found, key=lambda trial: trial.began)}.values())
+            trials = [RunningTrial(*trial) for trial in json.loads(path.read_bytes())]
+            found.append((path, time.time() - path.stat().st_mtime, trials))
+    return found

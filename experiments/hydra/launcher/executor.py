@@ -16,7 +16,7 @@ from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
 from experiments.hydra.launcher.deadline import OutOfTime
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher
 from experiments.storage.job_results import JobResults
-from experiments.storage.posted_steps import posted_steps
+from experiments.storage.posted_steps import posted_steps, remove_posted_steps
 from experiments.storage.trial_store import TrialStore
 from mlpcore.errors import InputError
 
@@ -112,11 +112,14 @@ class LauncherExecutor(Executor):
                 while not stop.wait(POLL_SECONDS):
                     self._collect()
 
+        digests = set(self._awaited)
+        remove_posted_steps(self.job_results.path, digests)
         try:
             with background_thread(poll):
                 yield
         finally:
             self._collect()
+            remove_posted_steps(self.job_results.path, digests)
 
     def _collect(self) -> None:
         with self._lock:
