@@ -43,7 +43,7 @@ def count_statuses(trials: Path) -> Counter[str]:
 def with_outcome(entry: ListedSweep, config: dict[str, Any], summary: Path, findings: Path | None) -> ListedSweep:
     """Add the winner and whatever qualifies it. If there is no single winner, add the report's own words."""
     with summary.open(encoding="utf-8", newline="") as file:
-        first, *others = rows = list(csv.DictReader(file))
+        first, *others = rows = [row for row in csv.DictReader(file) if row["n"] != "0"]  # 0 if every trial failed
     if all(row["n_diverged"] == row["n"] for row in rows):
         return entry._replace(state="failed") if config["complete"] else entry
     design, metric = design_of(config["options"]), Metric(**config["metric"])

@@ -11,7 +11,7 @@ from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
 from experiments.hydra.run_sweep_arguments import as_overrides
 from experiments.reporting.ranking_table import ranking
-from experiments.storage.sweep_list import _of_folder
+from experiments.storage.sweep_list import list_sweeps
 from experiments.sweeping.from_terminal import run_and_print
 
 
@@ -70,7 +70,7 @@ def test_a_sweep_without_any_score_is_blank_and_has_failed(sweep, tmp_path):
     assert sweep(**keys).summary["score_mean"].isna().all()
     with pytest.raises(SystemExit, match="every trial diverged"):
         run_and_print(*plan_sweep(new_loader(), as_overrides({}, keys), ""))
-    assert _of_folder(tmp_path / "blank/config.yaml", 0, tmp_path / "blank/summary.csv", 0).state == "failed"
+    assert {entry.name: entry.state for entry in list_sweeps(tmp_path)}["blank"] == "failed"
 
 
 def test_a_score_that_diverges_on_some_seeds_depends_on_the_seed(sweep):
