@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from experiments.core.key_rules import BOUNDS, COMBINATIONS, CONDITIONS, DEVICES, DURATION, NAMES
+from experiments.core.key_rules import BOUNDS, COMBINATIONS, CONDITIONS, DEVICES, DURATION, NAMES, THRESHOLD
 from experiments.core.limits import MAX_TRIALS
 from mlpcore import keys
 from mlpcore.errors import InputError
@@ -22,6 +22,7 @@ FOLDER_NAME = text(
     "a folder's name, with no slash",
     lambda name: Path(name).parts == (name,) and name not in ("..", "/") and not name.startswith("trials.db"),
 )
+PLOT_FORMATS = one_of("png", "svg", "pdf")
 SEARCHES = one_of("grid", "random", "tpe", "bayes")
 SAMPLER = "optuna"  # the value of `search` that stands for a sampler which was given from Python
 SEARCH = keys.Rule(SEARCHES.allowed, lambda value: value if value == SAMPLER else SEARCHES.parse(value), SEARCHES.words)
@@ -58,6 +59,7 @@ class Options:
     results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
     name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
     report: bool = key(True, keys.SWITCH, "false skips the plots and the page")
+    plot_format: str = key("png", PLOT_FORMATS, "also write each plot in this format, for a slide or a paper")
     margin: float | None = key(
         None, optional(keys.NOT_NEGATIVE), "a smaller difference counts as equivalent; by default 0.005 of an accuracy"
     )
@@ -73,6 +75,7 @@ class Options:
         "auto", one_of("auto", "classification", "regression"), "auto takes many numbers that seldom repeat as amounts"
     )
     drop: tuple[str, ...] = key((), NAMES, "columns that are no features")
+    dates: tuple[str, ...] = key((), NAMES, "columns of dates that become features, as a number of days")
     group: str | None = key(None, optional(text("a column's name")), "its rows stay on one side of every split")
     time: str | None = key(
         None, optional(text("a column's name")), "split in its order: earlier rows train, and later ones are held out"
@@ -87,6 +90,9 @@ class Options:
     encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
     decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
     baselines: bool = key(False, keys.SWITCH, "also fit a linear model and boosted trees on the same splits")
+    threshold: str | float | None = key(
+        None, optional(THRESHOLD), "the saved winner's decision threshold, or the score that chooses it"
+    )
     search: str = key("grid", SEARCH, "every combination, or a sample of them; bayes suits slow, noisy trials")
     budget: int = key(50, keys.COUNT, "configurations that a search tries; with compute there is no default")
     compute: float | None = key(
@@ -129,6 +135,12 @@ class Options:
             raise InputError("ablate compares changes with a baseline, and compare compares methods. Leave out one.")
         if self.baselines and self.across:
             raise InputError("baselines are fitted beside one winner, and under across there is none. Leave out one.")
+        if self.threshold and self.across:
+            raise InputError("threshold is saved with one winner, and under across there is none. Leave out one.")
+        if self.plot_format != Options.plot_format and not self.report:
+            raise InputError(
+                f"plot_format={self.plot_format} asks for plots, and report=false for none. Leave out one."
+            )
         if self.per_gpu != Options.per_gpu and not self.gpus:
             raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
         if self.gpus and self.scheduler:
@@ -157,13 +169,14 @@ class Options:
 # The run keys about `data`. A function reads its own data, so it refuses them.
 TABLE_KEYS = (
     "label", "task", "drop", "group", "run.time", "folds", "test", "test_data", "encoding", "decimal", "baselines",
+    "run.dates", "run.threshold",
 )  # fmt: skip
 # The run keys about a user's own training code, which the built-in network refuses.
 CODE_KEYS = ("version", "run.watch", "run.pick", "run.gpus", "run.per_gpu")
 # These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
 YIELDING_KEYS = (
     "keep_going", "time", "across", "compare", "test_metric", "compute", "max_time", "prune", "first", "when", "skip",
-    "ablate", "pick", "gpus", "per_gpu", "watch", "require",
+    "ablate", "pick", "gpus", "per_gpu", "watch", "require", "plot_format", "dates", "threshold",
 )  # fmt: skip
 RUN_PREFIX = "run."
 
