@@ -8,9 +8,10 @@ from experiments.core.plain_values import is_plain
 from experiments.core.plan import Plan
 from experiments.core.space import Interval
 
-# These run keys say where and for how long a sweep runs, and not what it asks.
+# These run keys say how a sweep is run and shown, and not what it asks.
 IGNORED_KEYS = (
-    "results", "report", "n_jobs", "gpus", "per_gpu", "scheduler", "timeout", "max_time", "keep_going", "question",
+    "results", "report", "plot_format", "question",
+    "n_jobs", "gpus", "per_gpu", "scheduler", "timeout", "max_time", "keep_going",
 )  # fmt: skip
 
 

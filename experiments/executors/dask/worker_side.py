@@ -1,5 +1,6 @@
 """What runs on a Dask worker. It gives each trial to a child process, so that a crash does not kill the worker."""
 
+import logging
 import pickle
 import threading
 import time
@@ -25,6 +26,8 @@ class RemoteSweep(NamedTuple):
 _pools: dict[tuple[str, RemoteSweep], ProcessPool] = {}  # also by worker address, since workers may share a process
 _last_used: dict[ProcessPool, float] = {}
 _lock = threading.Lock()
+# Dask would log each call of `running_trials`, and there is one every second.
+logging.getLogger("distributed.worker").addFilter(lambda record: "running_trials" not in str(record.args))
 
 
 def run_trial(worker: Any, trainer: bytes, sweep: RemoteSweep, file_name: str, trial: Trial) -> FinishedTrial | None:

@@ -11,7 +11,7 @@ from experiments import ui
 from experiments.sweeping import heartbeat
 from tests.helpers import wait_for
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

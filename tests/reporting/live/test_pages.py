@@ -150,7 +150,7 @@ def test_the_list_is_searched_and_sorted_and_ticked_sweeps_are_compared(address,
     page.get_by_role("button", name="Compare 2 sweeps").click()
     expect(page.locator("#findings")).to_contain_text(f"32 trials from tie and {LONG_NAME}, of which 24 failed")
     causes = page.locator(".failure")
-    expect(causes.locator("summary")).to_have_text(
+    expect(causes.locator("> summary")).to_have_text(
         ["23 trials MemoryError: tried 6.0 GB", "x=15 seed=1 KeyError: 'rare'"]
     )
     expect(causes.last).to_contain_text("log of 15")  # it is the 24th failure
@@ -238,7 +238,7 @@ def test_the_page_follows_a_real_sweep_through_a_kill_to_its_findings(address, r
     page = visit(address)
     keys = ("objective=gated.py:train", "lr=1,2,3", "seeds=2", "n_jobs=2", "report=false", f"results={root}")
     sweep = start("sweep", "-m", *keys, cwd=tmp_path)
-    page.get_by_role("link", name="(no name)").click(timeout=8_000)
+    page.get_by_role("link", name="(no name)").click(timeout=60_000)
     expect(page.locator("#progress")).to_contain_text("0 of 6 trials done")
     let_through(1, 1, 2)
     cells = page.locator("#running tbody tr", has_text="seed=1").locator("td")

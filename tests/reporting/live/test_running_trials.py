@@ -48,7 +48,7 @@ def watch(tmp_path):
 
     def look():
         try:
-            return wait_for(text_at_gate, 12)
+            return wait_for(text_at_gate)
         finally:
             (tmp_path / "open").touch()
 
@@ -76,8 +76,10 @@ def test_a_dask_workers_trial_shows_its_steps(watch):
 
 
 def test_a_launchers_job_shows_its_steps(watch, command, tmp_path):  # noqa: F811
-    text = watch(lambda _: command("-m objective=gated.py:train x=2 seeds=2 n_jobs=1 report=false hydra.output_subdir=h"))
-    assert " of 2 trials done" in text
+    text = watch(
+        lambda _: command("-m objective=gated.py:train x=1,2 seeds=2 n_jobs=1 report=false hydra.output_subdir=h")
+    )
+    assert "3 of 4 trials done" in text
     assert (tmp_path / "results/.hydra").exists()
     assert not list(tmp_path.glob("results/.launched/*"))
 
