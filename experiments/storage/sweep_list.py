@@ -1,6 +1,7 @@
 """Listing the sweeps under a results root, with each one's winner. It only reads, and never opens the store."""
 
 import csv
+import os
 import re
 import time
 from functools import lru_cache
@@ -40,8 +41,7 @@ def all_entries(root: Path) -> list[ListedSweep]:
     """An entry for each status file and each folder, in the order of `list_sweeps`. A sweep may have several."""
     found = [_of_status(status) for status in read_statuses(root)]  # first, since a folder comes before its file goes
     for folder in root.iterdir():
-        files = tuple((name, _written(folder / name)) for name in READ_FILES if file_inside(root, folder / name))
-        if entry := _of_folder(folder, files):
+        if entry := _of_folder(folder, _files_of(root, folder)):
             found.append(entry)
     found.sort(key=lambda entry: (entry.state == "running", entry.date, entry.name), reverse=True)
     return found
@@ -63,6 +63,18 @@ def file_inside(root: Path, path: Path) -> Path | None:
         return path if path.is_file() and path.resolve().is_relative_to(root.resolve()) else None
     except OSError:
         return None
+
+
+def _files_of(root: Path, folder: Path) -> tuple[tuple[str, float], ...]:
+    """Those of `READ_FILES` that the folder has, each with its time. Only links are resolved, since that is slow."""
+    try:
+        is_link = folder.is_symlink()
+        with os.scandir(folder) as files:
+            wanted = [file for file in files if file.name in READ_FILES and file.is_file()]
+        inside = [file for file in wanted if not (is_link or file.is_symlink()) or file_inside(root, Path(file))]
+    except OSError:  # it is no folder, or may not be read
+        return ()
+    return tuple(sorted((file.name, _written(Path(file))) for file in inside))
 
 
 def _is_written_by(entry: ListedSweep, running: ListedSweep) -> bool:
