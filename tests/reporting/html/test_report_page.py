@@ -130,8 +130,8 @@ def test_users_text_stays_text_in_tables_charts_tooltips_and_logs(visit, tmp_pat
         ({ curveNumber: plot.data.length - 2, pointNumber }))), plot.querySelector('.hoverlayer').textContent)"""
     assert f"word = {HOSTILE[1]}" in drawn(page, "by-word", hover)
     log = page.locator(".failure").first
-    assert HOSTILE[1] in log.locator("summary").inner_text()
-    assert HOSTILE[0] in log.locator("pre").text_content()
+    assert HOSTILE[1] in log.locator("> summary").inner_text()
+    assert HOSTILE[0] in log.locator("> pre").text_content()
     assert page.title() == HOSTILE[1]
     assert page.locator("img[src=x], .plot a, .plot tspan[style*=italic]").count() == 0
 
