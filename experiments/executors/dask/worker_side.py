@@ -1,9 +1,12 @@
 """What runs on a Dask worker. It gives each trial to a child process, so that a crash does not kill the worker."""
 
+import logging
+import pickle
 import threading
 import time
 from typing import Any, NamedTuple
 
+from experiments.core.steps import RunningTrial
 from experiments.core.trial import FinishedTrial, Trial
 from experiments.executors.local.pool import PoolClosedError, ProcessPool
 from experiments.storage.atomic_write import write_atomically
@@ -23,6 +26,8 @@ class RemoteSweep(NamedTuple):
 _pools: dict[tuple[str, RemoteSweep], ProcessPool] = {}  # also by worker address, since workers may share a process
 _last_used: dict[ProcessPool, float] = {}
 _lock = threading.Lock()
+# Dask would log each call of `running_trials`, and there is one every second.
+logging.getLogger("distributed.worker").addFilter(lambda record: "running_trials" not in str(record.args))
 
 
 def run_trial(worker: Any, trainer: bytes, sweep: RemoteSweep, file_name: str, trial: Trial) -> FinishedTrial | None:
@@ -40,6 +45,13 @@ def run_trial(worker: Any, trainer: bytes, sweep: RemoteSweep, file_name: str, t
         return pool.run_one(str(trainer_file), trial, 1)
     except PoolClosedError:
         return None
+
+
+def running_trials(sweep: RemoteSweep, dask_worker: Any) -> bytes:
+    """The sweep's trials on this worker. They are pickled, since Dask would turn named tuples into plain ones."""
+    pool = _pools.get((dask_worker.address, sweep))
+    running: list[RunningTrial] = pool.running() if pool else []
+    return pickle.dumps(running)
 
 
 def _close_when_unwanted(worker: Any, sweep: RemoteSweep, pool: ProcessPool) -> None:
