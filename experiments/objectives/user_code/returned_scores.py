@@ -17,7 +17,11 @@ Scores = dict[str, float]
 
 
 def result_of(
-    call: Callable[[], Any], keys: Collection[str], stop_rule: StopRule | None = None, names: Sequence[str] = ()
+    call: Callable[[], Any],
+    keys: Collection[str],
+    stop_rule: StopRule | None = None,
+    names: Sequence[str] = (),
+    on_step: Callable[[Scores], None] = lambda _: None,
 ) -> Result:
     """Time a call that gives a number, a tuple, a dict, or a generator of those.
 
@@ -26,6 +30,7 @@ def result_of(
         keys: the other columns of the trial, which a returned name must not clash with.
         stop_rule: may stop a generator early. It is then closed, so that its `finally` runs.
         names: for the numbers of a tuple.
+        on_step: gets the scores of each step of a generator.
 
     Returns:
         The last number under each name as its scores, and the last short text under each in `details["texts"]`.
@@ -55,6 +60,7 @@ def result_of(
             while not (stop_rule and _lags(steps, stop_rule)):
                 if step := scores_in(next(generator)):
                     steps.append(step)
+                    on_step(step)
             return Result(curve=_curve(steps), seconds=time.perf_counter() - began, pruned=True)
         except StopIteration as stop:
             returned = stop.value
