@@ -22,14 +22,16 @@ DEFAULT = "experiments.sweep -m lr=0.2,0.004 act=sigmoid,tanh"
 STOCK = "experiments.hydra.benchmark_app -m hydra/launcher=joblib lr=0.2,0.004 act=sigmoid,tanh seed=range(10)"
 
 
-def run(arguments: str, cold: bool = False, measure_memory: bool = False, until: str = "") -> tuple[float, float]:
+def run(
+    arguments: str, cold: bool = False, measure_memory: bool = False, until_findings: bool = False
+) -> tuple[float, float]:
     """Run a command in a temporary folder.
 
     Args:
         arguments: what follows `python -m`.
         cold: whether to start with an empty cache of compiled kernels.
         measure_memory: whether to measure memory.
-        until: if given, the time is taken at the first line of output that starts with this.
+        until_findings: whether to stop the clock at the last line but one. Only the plots and the page come after it.
 
     Returns:
         The seconds, and the peak megabytes of all its processes, which is 0 if memory was not measured.
@@ -40,11 +42,11 @@ def run(arguments: str, cold: bool = False, measure_memory: bool = False, until:
         if cold:
             environment["NUMBA_CACHE_DIR"] = folder
         command = [sys.executable, "-m", *arguments.split()]
-        output = subprocess.PIPE if until else subprocess.DEVNULL
+        output = subprocess.PIPE if until_findings else subprocess.DEVNULL
         peak = 0
         began = time.perf_counter()
         process = psutil.Popen(command, cwd=folder, env=environment, stdout=output, stderr=errors, text=True)
-        printed_at = [time.perf_counter() for line in process.stdout or () if line.startswith(until)]
+        printed_at = [time.perf_counter() for _ in process.stdout or ()]
         while measure_memory and process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 uses = [member.memory_full_info() for member in (process, *process.children(recursive=True))]
@@ -53,13 +55,13 @@ def run(arguments: str, cold: bool = False, measure_memory: bool = False, until:
         if process.wait():
             errors.seek(0)
             raise SystemExit(f"Error: {arguments} failed:\n{errors.read().decode()}")
-        ended = printed_at[0] if until else time.perf_counter()
+        ended = printed_at[-2] if until_findings else time.perf_counter()
         return ended - began, peak / 1e6
 
 
-def seconds(arguments: str, cold: bool = False, until: str = "") -> tuple[float, None]:
+def seconds(arguments: str, cold: bool = False, until_findings: bool = False) -> tuple[float, None]:
     """Time a command, as a contender for `interleaved`."""
-    return run(arguments, cold, until=until)[0], None
+    return run(arguments, cold, until_findings=until_findings)[0], None
 
 
 def sweeps(repeats: int) -> list[Measurement]:
@@ -71,7 +73,7 @@ def sweeps(repeats: int) -> list[Measurement]:
         run(f"{DEFAULT} results={kept}")
         contenders |= {
             "mlp-sweep": partial(seconds, DEFAULT),
-            "until its findings": partial(seconds, DEFAULT, until="Limits"),
+            "until its findings": partial(seconds, DEFAULT, until_findings=True),
             "with report=false": partial(seconds, f"{DEFAULT} report=false"),
             "compiling": partial(seconds, DEFAULT, cold=True),
             "repeated": partial(seconds, f"{DEFAULT} results={kept}"),

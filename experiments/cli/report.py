@@ -48,7 +48,7 @@ def main() -> None:
 
     report = _report(paths, arguments, is_sweep, is_rebuild)
     folder_publishing.publish(out, report_files(report), keep=folder_publishing.RECORD)
-    show_report(report)
+    show_report(report, all_findings=arguments.findings == "all")
     print(f"Results: {out / 'report.html'}")
 
 
@@ -86,6 +86,7 @@ def _arguments() -> argparse.Namespace:
         metavar="DIR",
         help="default: the sweep's folder, A+B beside several, or PATH_report beside a table",
     )
+    parser.add_argument("--findings", choices=("short", "all"), help="which are printed; findings.md always has all")
     parser.add_argument("--encoding", help="the table's text encoding")
     parser.add_argument(
         "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"

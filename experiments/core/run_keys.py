@@ -58,6 +58,7 @@ class Options:
     results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
     name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
     report: bool = key(True, keys.SWITCH, "false skips the plots and the page")
+    findings: str = key("short", one_of("short", "all"), "which findings are printed; findings.md always has all")
     margin: float | None = key(
         None, optional(keys.NOT_NEGATIVE), "a smaller difference counts as equivalent; by default 0.005 of an accuracy"
     )
@@ -163,7 +164,7 @@ CODE_KEYS = ("version", "run.watch", "run.pick", "run.gpus", "run.per_gpu")
 # These give way to a user's parameter of the same name. So they are listed as run.NAME, which always means the run key.
 YIELDING_KEYS = (
     "keep_going", "time", "across", "compare", "test_metric", "compute", "max_time", "prune", "first", "when", "skip",
-    "ablate", "pick", "gpus", "per_gpu", "watch", "require",
+    "ablate", "pick", "gpus", "per_gpu", "watch", "require", "findings",
 )  # fmt: skip
 RUN_PREFIX = "run."
 

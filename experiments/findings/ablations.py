@@ -8,7 +8,7 @@ from experiments.analysis.ablations import BASELINE, Ablations
 from experiments.analysis.problems import Problem
 from experiments.core.formatting import configuration_name, listed
 from experiments.core.space import INACTIVE
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
 from experiments.findings.paper_phrases import gap_text, on_problem, score_text
 
@@ -26,7 +26,7 @@ def ablation_findings(ablations: Ablations) -> Iterator[Finding]:
         text += f" None of its trials gave a score{where}, so no effect can be measured{where and ' there'}."
     elif not ablations.design.across:
         text += f" It has {score_text(ablations.reported, effects.iloc[0])}."
-    yield Finding("Baseline", text)
+    yield Finding("Baseline", text, priority=Priority.ANSWER)
     changed = effects[effects["change"] != BASELINE]
     for verdict, topic in TOPICS.items():
         rows = changed[changed["verdict"] == verdict]

@@ -9,7 +9,7 @@ from experiments.analysis.comparisons import against_best
 from experiments.analysis.methods import Methods
 from experiments.analysis.problems import LABEL
 from experiments.core.formatting import counted, listed
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.lost_trials import losses_sentence
 from experiments.findings.paper_phrases import gap_text, score_text, verdict_sentences
 from experiments.stats.t_intervals import ALPHA
@@ -37,7 +37,7 @@ def _on_one_problem(methods: Methods) -> Finding:
     rivals = against_best(methods.comparisons, key, best)
     gaps = [gap_text(runs, row["diff"], row["low"], row["high"], runs.sign) for _, row in rivals.iterrows()]
     sentences = verdict_sentences(rivals, [f"ahead by {gap}" for gap in gaps])
-    return Finding("Methods", " ".join([f"{key}={best} leads with {score}.", *sentences]))
+    return Finding("Methods", " ".join([f"{key}={best} leads with {score}.", *sentences]), priority=Priority.ANSWER)
 
 
 def _over_problems(methods: Methods) -> Iterator[Finding]:
@@ -48,7 +48,7 @@ def _over_problems(methods: Methods) -> Iterator[Finding]:
     interval = f" (95% interval {best['low']:.2f} to {best['high']:.2f})" if best["low"] < best["high"] else ""
     text = f"On {these}, {methods.design.compare}={best['method']} leads with a mean normalised score of "
     text += f"{best['mean']:.2f}{interval}{', where 0 is the best' if methods.reported.minimize else ''}."
-    yield Finding("Methods", " ".join([text, *verdict_sentences(rivals)]))
+    yield Finding("Methods", " ".join([text, *verdict_sentences(rivals)]), priority=Priority.ANSWER)
     if rivals.empty:
         return
     shown = rivals.head(MAX_NAMED - 1).to_dict("records")

@@ -19,6 +19,7 @@ from experiments.findings.conditional_keys import importance_findings, subset_ve
 from experiments.findings.finding import Finding
 from experiments.findings.search import good_region, search_findings, time_findings
 from experiments.findings.several_metrics import front_findings, requirement_findings, unmet_requirements
+from experiments.findings.short_answer import short_answer
 from experiments.findings.verdicts import race_findings
 from experiments.findings.winner import winner_finding
 
@@ -57,6 +58,11 @@ class Report:
     diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
     explored_diagnoses: dict[int, tuple[str, int]] = field(default_factory=dict)
     paper: PaperAnalysis | None = None
+
+    @property
+    def short_answer(self) -> list[Finding]:
+        """What the terminal prints and the page leads with: the answer, any warnings, and what to do next."""
+        return short_answer(self.findings, self.command)
 
     @cached_property
     def subsets(self) -> list[RunSubset]:

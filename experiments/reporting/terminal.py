@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from itertools import groupby
 
 from rich import box
 from rich.console import Console
@@ -9,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from experiments.core.formatting import printable
+from experiments.findings.finding import Priority
 from experiments.findings.report import Report
+from experiments.findings.short_answer import LINE_WIDTH
 from experiments.reporting.paper_table import Entry, PaperTable, paper_table
 from experiments.reporting.ranking_table import ranking
 
@@ -18,7 +21,6 @@ PAPER_ROWS = 30
 INDENT = 15  # the width of the column of topics
 PIPE_WIDTH = 200
 MIN_TEXT_WIDTH = 30
-MAX_LINE_WIDTH = 110
 
 
 def console() -> Console:
@@ -38,15 +40,15 @@ def show_table(header: list[str], rows: Iterable[Iterable[Text | str]]) -> None:
     console().print(table)
 
 
-def show_report(report: Report) -> None:
-    """Print the title, the best configurations or the table that takes their place, and the findings."""
+def show_report(report: Report, all_findings: bool = False) -> None:
+    """Print the title, the best configurations or the table that takes their place, and the short answer or all findings."""
     out = console()
     out.print(f"\n{printable(report.title)}\n", style="bold")
     legend = (
         _show_paper_table(paper_table(report.paper), report.paper.file_name) if report.paper else _show_ranking(report)
     )
     out.print(f"{printable(legend)}\n", style="dim")
-    _show_findings(report, out)
+    (_show_findings if all_findings else _show_short_answer)(report, out)
 
 
 def _show_paper_table(table: PaperTable, file_name: str) -> str:
@@ -78,11 +80,31 @@ def _show_ranking(report: Report) -> str:
     return legend + more
 
 
+def _show_short_answer(report: Report, out: Console) -> None:
+    for rank, findings in groupby(report.short_answer, lambda finding: min(finding.rank, Priority.NEXT)):
+        for finding in findings:
+            label = "Warning: " if rank == Priority.WARNING else ""
+            text = Text("\n".join(_wrapped(label + finding.text, out)))
+            text.stylize("bold yellow", 0, len(label))
+            out.print(text, soft_wrap=True)
+            _show_command(finding.command, out)
+        out.print()
+    out.print("All the findings are in findings.md.", style="dim")
+
+
 def _show_findings(report: Report, out: Console) -> None:
-    text_width = max(MIN_TEXT_WIDTH, min(out.width, MAX_LINE_WIDTH) - INDENT)
     for finding in report.findings:
-        lines = textwrap.wrap(printable(finding.text), text_width, break_long_words=False, break_on_hyphens=False)
+        lines = _wrapped(finding.text, out, INDENT)
         out.print(Text.assemble((finding.topic.ljust(INDENT), "bold"), f"\n{' ' * INDENT}".join(lines)), soft_wrap=True)
-        if finding.command:  # on one line, to be pasted
-            out.print(" " * (INDENT + 2) + printable(finding.command), style="cyan", soft_wrap=True)
+        _show_command(finding.command, out, INDENT)
     out.print()
+
+
+def _wrapped(text: str, out: Console, indent: int = 0) -> list[str]:
+    width = max(MIN_TEXT_WIDTH, min(out.width, LINE_WIDTH) - indent)
+    return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
+
+
+def _show_command(command: str | None, out: Console, indent: int = 0) -> None:
+    if command:  # on one line, to be pasted
+        out.print(" " * (indent + 2) + printable(command), style="cyan", soft_wrap=True)

@@ -1,6 +1,7 @@
 """Running a sweep at a terminal: it prints the findings, and exits with 1 if a trial crashed or none has a score."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 from experiments.core.formatting import counted
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def run_and_print(objective: Objective, plan: Plan, launcher: Executor | None = None) -> None:
     """The arguments are those of `run_plan`."""
-    sweep = run_plan(objective, plan, launcher, show=_print_report)
+    sweep = run_plan(objective, plan, launcher, show=partial(_print_report, plan.options.findings))
     n_stored = sweep.n_trials - sweep.n_trained
     page = sweep.folder / "report.html" if "report.html" in sweep.files else sweep.folder
     print(f"Trained {counted(sweep.n_trained, 'trial')}, and found {n_stored:,} in the store. Results: {page}")
@@ -29,7 +30,7 @@ def run_and_print(objective: Objective, plan: Plan, launcher: Executor | None = 
         sys.exit(f"Error: every trial diverged, so none has a finite {sweep.report.runs.metric.title}.")
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(findings: str, report: "Report") -> None:
     from experiments.reporting.terminal import show_report  # it imports pandas, which would delay the first trial
 
-    show_report(report)
+    show_report(report, all_findings=findings == "all")

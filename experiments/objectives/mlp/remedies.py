@@ -8,7 +8,7 @@ from mlpcore.keys import as_text
 from mlpcore.spec import SCALED_INITS
 
 FLAT_AT_START = 5  # if a smaller percentage was saturated before training, the starting weights are not to blame
-SATURATED_AT_START = re.compile(r"(\d+)% at the start")  # finds that percentage in a diagnosis's evidence
+PERCENTAGE = re.compile(r"(\d+)%")  # the evidence of saturation has two: after training, and then before it
 
 
 class Remedy(NamedTuple):
@@ -58,8 +58,8 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
             much_lower = lower(0.01, 0.1, 0.3, start=min(rate, 0.1))
             return [much_lower, *scale_inputs] if regression else [much_lower, *scale_weights, *scale_inputs]
         case "saturated":
-            start = SATURATED_AT_START.search(evidence)
-            if start and int(start[1]) >= FLAT_AT_START and (scale_weights or scale_inputs):
+            before = PERCENTAGE.findall(evidence)[1:]
+            if before and int(before[0]) >= FLAT_AT_START and (scale_weights or scale_inputs):
                 return [*scale_weights, *scale_inputs, lower(0.1, 0.3, 1)]
             return [lower(0.03, 0.1, 0.3)]
         case "identical_units":

@@ -14,7 +14,8 @@ from . import PortableTask, import_ours
 RUN_KEYS = (
     "seeds", "max_trials", "seed", "metric", "minimize", "margin", "zip", "search", "budget", "search_seed", "parallel",
     "results", "name", "report", "question", "version", "across", "compare", "test_metric", "compute", "max_time",
-    "prune", "first", "when", "skip", "ablate", "pick", "watch", "require", "n_jobs", "scheduler", "timeout", "gpus",
+    "prune", "first", "when", "skip", "ablate", "pick", "watch", "require", "findings",
+    "n_jobs", "scheduler", "timeout", "gpus",
 )  # fmt: skip
 
 
