@@ -8,12 +8,13 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.core.formatting import listed
+from experiments.core.formatting import counted
 from experiments.findings.command_syntax import Grid
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
 from experiments.findings.lost_trials import lost_trial_findings
 from experiments.findings.mixed_versions import mixed_versions
+from experiments.findings.names import full_name, full_names
 from experiments.findings.next_steps import NextSteps, swept_grid
 from experiments.findings.range_extension import RangeEdge
 from experiments.findings.suggested_commands import Commands
@@ -68,7 +69,8 @@ class Advisor:
     def causes(self, most: int) -> Iterator[Finding]:
         """Explain why some configurations did poorly, giving at most `most` causes."""
         if affected := [index for index in self.runs.ranking if self.n_collapsed[index]]:
-            yield Finding("Why", self.collapse_text(affected))
+            priority = Priority.WARNING if self.runs.ranking[0] in affected and not self.searched else None
+            yield Finding("Why", self.collapse_text(affected), priority=priority)
 
     def can_extend_to(self, key: str, value: float, edge: RangeEdge) -> bool:
         """Whether `value` is worth suggesting for a key whose best value lies at `edge`.
@@ -91,21 +93,19 @@ class Advisor:
     def limits(self) -> Finding:
         """The assumptions behind the findings."""
         metric = self.runs.metric
-        text = f"A {'lower' if metric.minimize else 'higher'} {metric.title} was taken as better"
+        text = f"A {'lower' if metric.minimize else 'higher'} {metric.title} was taken as better."
         if metric.margin:
-            text += f", and a difference under {format_gap(self.runs, metric.margin)} as none (margin= sets that)"
-        if self.runs.matrix.ignores_seeds:
-            return Finding("Limits", f"{text}.")
-        return Finding(
-            "Limits", f"{text}. Intervals cover the luck of seeds, not of the data.{self.few_seeds_caveat()}"
-        )
+            text += f" Scores within {format_gap(self.runs, metric.margin)} count as equivalent; margin= changes that."
+        if not self.runs.matrix.ignores_seeds:
+            text += f" The intervals show noise from seeds, and not from the choice of data.{self.few_seeds_caveat()}"
+        return Finding("Limits", text)
 
     def few_seeds_caveat(self) -> str:
         """A caveat with a leading space, if the winner has too few seeds to reveal a rare collapse. Else empty."""
         n = int(self.runs.counts[self.runs.ranking[0]])
         if not 1 < n < WINNER_SEEDS or self.runs.folds or self.runs.matrix.ignores_seeds:
             return ""
-        return f" On {n} seeds, a winner that collapses now and then may not have shown it yet."
+        return f" With only {n} seeds, a rare failure of the winner could go unseen."
 
     @property
     def searched(self) -> bool:
@@ -123,12 +123,10 @@ class Advisor:
         of_best = (runs.ids == best) & ~runs.diverged
         low = runs.metric.format(scores[of_best & runs.collapsed].mean())
         high = runs.metric.format(scores[of_best & ~runs.collapsed].mean())
-        seeds = f"the {of_best.sum()} that gave a score" if runs.n_lost[best] else f"its {of_best.sum()}"
-        figures = f"{low} on {self.n_collapsed[best]} of {seeds}, against {high} on the rest"
-        subject = self.name_configurations(affected)
-        if len(affected) == 1:
-            return f"{subject} collapses on some seeds: it averages {figures}."
-        return f"{subject} collapses on some seeds. The best, {runs.names[best]}, averages {figures}."
+        n_low = int(self.n_collapsed[best])
+        figures = f"averages {low} on {counted(n_low, 'seed')}, and {high} on the other {of_best.sum() - n_low}"
+        text = f"{self.name_configurations(affected)} collapsed on some seeds."
+        return f"{text} {f'The best, {full_name(runs, best)},' if affected[1:] else 'It'} {figures}."
 
     def settings_of(self, trial: pd.Series) -> dict[str, str]:
         """A trial's value of each of the objective's keys, as text."""
@@ -145,11 +143,9 @@ class Advisor:
         if len(affected) == len(configurations):
             return "This configuration" if len(affected) == 1 else "Every configuration"
         if len(affected) == 1:
-            return self.runs.names[affected[0]]
+            return full_name(self.runs, affected[0])
         chosen = configurations.loc[affected]
         shared = {name: chosen[name].iloc[0] for name in self.runs.varied if chosen[name].nunique() == 1}
         if shared and (configurations[list(shared)] == pd.Series(shared)).all(axis=1).sum() == len(affected):
-            return " ".join(f"{name}={value}" for name, value in shared.items())
-        if len(affected) == 2 and len(self.runs.varied) <= 2:
-            return f"Each of {listed(self.runs.names[index] for index in affected)}"
-        return f"Each of {len(affected):,} configurations"
+            return full_names(self.runs, pd.DataFrame([shared]))[0]
+        return f"{len(affected):,} configurations"

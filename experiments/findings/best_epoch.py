@@ -7,13 +7,14 @@ from experiments.analysis.sweep_record import SweepRecord
 from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import spelt
 from experiments.findings.finding import Finding
+from experiments.findings.names import full_name
 
 
 def best_epoch_findings(sweep: SweepRecord, advisor: Advisor) -> Iterator[Finding]:
     """Under pick=best, a note that says so. Under pick=last, a warning if pick=best has another winner."""
     metric, has_curves = sweep.metric, can_pick(sweep)
     if sweep.config["options"]["pick"] == "best":
-        text = f"Each run's scores are from its epoch with the best {metric.title}, which flatters that score a little."
+        text = f"Each run's scores are from its epoch with the best {metric.title}, so that score is a little optimistic."
         yield Finding(
             "Note", text if has_curves else f"pick=best changed nothing, as no run reported {metric.title} by epoch."
         )
@@ -30,10 +31,10 @@ def best_epoch_findings(sweep: SweepRecord, advisor: Advisor) -> Iterator[Findin
         return
     peak, end = (metric.format(runs.sign * runs.means[rival]) for runs in (best, last))
     ending = "diverges later" if last.all_diverged[rival] else f"ends at {end}"
-    text = f"Runs are scored at their last epoch. At their best, {best.names[rival]} would lead:"
-    text += f" it reaches {metric.title} {peak}, and {ending}."
+    text = f"Runs are scored at their last epoch. At their best epoch, {full_name(best, rival)} would win."
+    text += f" It reaches {metric.title} {peak}, but {ending}."
     if advisor.searched:
-        yield Finding("Warning", f"{text} To search by that, add {spelt('run.pick', sweep.config['objective'])}=best.")
+        yield Finding("Warning", f"{text} To search by the best epoch, add {spelt('run.pick', sweep.config['objective'])}=best.")
     else:
         command = advisor.commands.repeat(advisor.winner_settings, advisor.swept_grid() | {"run.pick": ["best"]})
-        yield Finding("Warning", f"{text} To rank the stored trials by their best epoch:", command)
+        yield Finding("Warning", f"{text} To rank by the best epoch, without retraining:", command)

@@ -53,6 +53,34 @@ def format_sweep(grid: Grid, config: dict[str, Any], nested: Mapping[str, Any] |
     return shlex.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
 
 
+def with_run_keys(config: dict[str, Any], changes: Grid) -> str | None:
+    """The command that made a sweep, with new values for some run keys. None if it cannot be edited safely.
+
+    Example:
+        >>> config = {"objective": {}, "program": ["mlp-sweep"], "command": "mlp-sweep -m a=1,2 seeds=3 -- ./train"}
+        >>> with_run_keys(config, {"seeds": ["auto"]})
+        'mlp-sweep -m a=1,2 seeds=auto -- ./train'
+    """
+    command, objective = config["command"], config["objective"]
+    names = {name: spelt(name, objective) for name in changes}
+    if command.startswith("run_sweep("):
+        if any(not typed.isidentifier() or re.search(rf"\b{typed}\b", command) for typed in names.values()):
+            return None
+        added = "".join(f", {names[name]}={_python_value(name, value)}" for name, (value,) in changes.items())
+        return f"{command[:-1]}{added})"
+    words = shlex.split(command)
+    end = words.index("--") if "--" in words else len(words)
+    overrides = [place for place, word in enumerate(words[:end]) if "=" in word and not word.startswith("-")]
+    if not overrides:
+        return None
+    # A sweep of the same name would replace this one, and `seed` would contradict `seeds`.
+    dropped = [*changes, "name", *(["seed"] if "seeds" in changes else [])]
+    stale = {*dropped, *(spelt(name, objective) for name in dropped)}
+    kept = [word for word in words[: overrides[-1] + 1] if word.partition("=")[0].lstrip("+") not in stale]
+    new = [f"{names[name]}={_quoted(value)}" for name, (value,) in changes.items()]
+    return shlex.join([*kept, *new, *words[overrides[-1] + 1 :]])
+
+
 def as_list(names: list[str]) -> str:
     """Write column names as one Hydra list. They are quoted if Hydra might misread any of them.
 

@@ -12,9 +12,8 @@ from experiments.findings.verdicts import verdict_findings
 
 def subset_verdicts(subset: RunSubset, unfair: dict[str, str]) -> Iterator[Finding]:
     """The verdicts on a subset's own factors. `unfair` is as for `verdict_findings`."""
-    method_stated = bool(subset.scope) and subset.runs.listed
-    for finding in verdict_findings(subset.compared, subset.comparisons, unfair, method_stated):
-        yield replace(finding, text=f"Where {subset.scope}: {finding.text}") if subset.scope else finding
+    for finding in verdict_findings(subset.compared, subset.comparisons, unfair):
+        yield replace(finding, text=f"Where {subset.scope}, {finding.text}") if subset.scope else finding
 
 
 def importance_findings(subsets: list[RunSubset]) -> Iterator[Finding]:
@@ -22,7 +21,7 @@ def importance_findings(subsets: list[RunSubset]) -> Iterator[Finding]:
     overall, *conditional = subsets
     for finding in what_mattered(overall.runs.on_one_score(), overall.importance, overall.nested):
         if finding.topic == "What mattered" and overall.nested:
-            sentences = [f"On average over {listed(overall.nested)}: {finding.text}", *map(_own_shares, conditional)]
+            sentences = [finding.text, *map(_own_shares, conditional)]
             finding = replace(finding, text=" ".join(filter(None, sentences)))
         yield finding
 
@@ -33,7 +32,7 @@ def _own_shares(subset: RunSubset) -> str:
         return ""
     shares = importance.shares.set_index("term")["share"]
     credited = [] if why_no_shares(runs, importance) else [key for key in subset.own if key in importance.credited]
-    clauses = [f"{key} has {share_text(shares[key])} of the variance" for key in credited]
+    clauses = [f"{key} explains {share_text(shares[key])} of the variance" for key in credited]
     if idle := [key for key in subset.own if key not in credited]:
-        clauses.append(f"no effect of {listed(idle, word='or')} can be told from chance")
-    return f"Where {subset.scope}, {listed(clauses, len(clauses))}."
+        clauses.append(f"{listed(idle)} {'has' if len(idle) == 1 else 'have'} no clear effect")
+    return " ".join(f"Where {subset.scope}, {clause}." for clause in clauses)

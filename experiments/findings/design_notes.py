@@ -8,7 +8,7 @@ from dataclasses import replace
 from experiments.analysis.paper_analysis import scores_of
 from experiments.analysis.problems import Design, split_into_problems
 from experiments.findings.advisor import Advisor
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.paper_phrases import score_text
 from experiments.findings.report import Report
 
@@ -35,7 +35,7 @@ def _test_score(report: Report, design: Design) -> Iterator[Finding]:
     score = f"no {design.test_metric}"
     if problem.is_tested[winner]:
         score = score_text(problem.reported, scores_of(problem.tested({winner: ""})).iloc[0])
-    yield Finding("Test", f"Chosen on {report.runs.metric.title}, {report.runs.names[winner]} has {score}.")
+    yield Finding("Test", f"The winner has {score}.", priority=Priority.ANSWER)
 
 
 def _ranked_problems(report: Report, design: Design, advisor: Advisor | None) -> Iterator[Finding]:
@@ -46,15 +46,15 @@ def _ranked_problems(report: Report, design: Design, advisor: Advisor | None) ->
     roles = {"across": key}
     if not design.compare and (method := next(filter(METHOD_KEY.fullmatch, varied), None)):
         roles["compare"] = method
-    text = f"{key} was tuned like any other key, so the verdicts are those of its easiest value."
-    text += " If its values are separate problems,"
+    text = f"The winner is just the best result on the easiest {key}, because {key} was tuned like any other key."
     if advisor is None:
         flags = shlex.join(word for role, name in roles.items() for word in (f"--{role}", name))
-        yield Finding("Warning", f"{text} judge over all of them:", f"{report.command} {flags}")
-    elif advisor.searched:
-        yield Finding("Warning", f"{text} search again with {' '.join(map('='.join, roles.items()))}.")
+        command: str | None = f"{report.command} {flags}"
     else:
-        grid = advisor.swept_grid() | {f"run.{role}": [name] for role, name in roles.items()}
-        yield Finding(
-            "Warning", f"{text} judge over all of them:", advisor.commands.repeat(advisor.winner_settings, grid)
-        )
+        changes = {f"run.{role}": [name] for role, name in roles.items()}
+        if advisor.searched:
+            command = advisor.commands.again(changes)
+        else:
+            command = advisor.commands.repeat(advisor.winner_settings, advisor.swept_grid() | changes)
+    ending = ":" if command else f", add {' '.join(map('='.join, roles.items()))}."
+    yield Finding("Warning", f"{text} To compare over every {key}{ending}", command)

@@ -9,7 +9,7 @@ from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.problems import Design
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted, listed
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.importers.table_of_runs import ImportedTable, import_table
 
 
@@ -40,14 +40,15 @@ def read_designed_runs(
 def _how_read(imported: ImportedTable, runs: Runs) -> Finding:
     direction = "lower" if runs.metric.minimize else "higher"
     better = f"{direction} is better{imported.direction_reason}"
-    replicates = f"paired by {runs.replicate}" if runs.paired else "none that pair the runs"
-    text = (
-        f"An export from {imported.tool}, with {counted(len(runs.configurations), 'configuration')}. "
-        f"Factors: {listed(runs.factors, 20)}. Metric: {runs.metric.name}; {better}. Replicates: {replicates}."
-    )
+    text = f"This is an export from {imported.tool}, with {counted(len(runs.configurations), 'configuration')}."
+    text += f" The score is {runs.metric.name}, and {better}. The factors are {listed(runs.factors, 20)}."
+    short = f"The score is {runs.metric.name}, and {direction} is taken as better."
+    short += " To change that, give --metric, --minimize or --maximize."
+    if runs.paired:
+        text += f" Runs are paired by {runs.replicate}."
     if imported.not_factors:
         reasons = (f"{name} ({reason})" for name, reason in imported.not_factors.items())
         text += f" Not taken as factors: {listed(reasons, 8)}. To choose the factors, give --factors."
     if imported.other_metrics:
         text += f" Other candidates for --metric: {listed(map(shlex.quote, imported.other_metrics), 8)}."
-    return Finding("Read", text)
+    return Finding("Read", text, priority=Priority.NEXT, short=short)

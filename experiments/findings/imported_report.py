@@ -5,6 +5,7 @@ import pandas as pd
 from experiments.analysis.conditional_factors import RunSubset, overall_importance, ruled_out, split_by_condition
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import summarise
+from experiments.core.formatting import listed
 from experiments.findings.conditional_keys import importance_findings, subset_verdicts
 from experiments.findings.finding import Finding
 from experiments.findings.lost_trials import demoted
@@ -39,13 +40,13 @@ def table_report(runs: Runs, command: str, notes: list[Finding]) -> Report:
 
 
 def _limits(runs: Runs, subsets: list[RunSubset]) -> Finding:
-    design = f"paired by {runs.replicate}" if runs.paired else "unpaired"
-    text = f"Comparisons are {design}. Intervals cover chance between runs, not the luck of a finite test set."
+    design = f"Runs are compared in pairs with the same {runs.replicate}." if runs.paired else "Runs are not paired."
+    text = f"{design} The intervals show noise between runs, and not from the choice of test data."
     if any(subset.runs.sampled for subset in subsets):
-        text += " If an adaptive sampler chose these runs, a range also gets credit for what was tried with it."
+        text += " An adaptive search tries good values together, so one key may get credit for another's effect."
     overall = subsets[0]
     if overall.nested:
-        text += f" A factor that only some runs use ({', '.join(overall.nested)}) is judged on those runs."
+        text += f" Only some runs use {listed(overall.nested)}, so only those runs count for it."
         if overall.compared is overall.runs:
-            text += " Other verdicts average over the values that were tried."
+            text += " The other keys are compared on average."
     return Finding("Limits", text)

@@ -7,7 +7,7 @@ import numpy as np
 
 from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.runs import Runs
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
 from experiments.findings.lost_trials import mean_text
 from experiments.stats.multiple_comparisons import Group
@@ -30,8 +30,8 @@ def interaction_finding(runs: Runs, first: str, second: str) -> Iterator[Finding
     if runs.sampled:
         runs = replace(runs.in_ranges(), factors=keys)
     for tuned, given in (keys, keys[::-1]):
-        if flip := _flip_text(runs, _cells(runs, given, tuned), given):
-            yield Finding("Interaction", f"The better {tuned} flips with {given}: {flip}.")
+        if flip := _flip_finding(runs, _cells(runs, given, tuned), given, tuned):
+            yield flip
             return
     yield from _unequal_effects(runs, *keys)
 
@@ -46,10 +46,11 @@ def _unequal_effects(runs: Runs, tuned: str, given: str) -> Iterator[Finding]:
         return
     most, least = max(effects, key=effects.__getitem__), min(effects, key=effects.__getitem__)
     if effects[most] > EFFECT_RATIO * effects[least] and runs.comparator.verdict(*best_and_worst[most]) == "better":
-        text = f"How much {tuned} matters depends on {given}: it moves the score by {format_gap(runs, effects[most])}"
-        text += f" for {given}={most}, and by {format_gap(runs, effects[least])} for {given}={least}."
+        text = f"How much {tuned} matters depends on {given}."
+        text += f" It moves the score by {format_gap(runs, effects[most])} with {given}={most},"
+        text += f" and by {format_gap(runs, effects[least])} with {given}={least}."
         if any(runs.n_diverged[group[0]] for value in (most, least) for group in best_and_worst[value]):
-            text += " These gaps include filled-in scores of diverged trials."
+            text += " These figures include diverged runs."
         yield Finding("Interaction", text)
 
 
@@ -63,14 +64,14 @@ def _cells(runs: Runs, given: str, tuned: str) -> Cells:
     return {value: {choice: np.array(group) for choice, group in row.items()} for value, row in rows.items()}
 
 
-def _flip_text(runs: Runs, cells: Cells, given: str) -> str:
-    """Describe the largest flip, or return "" if there is none.
+def _flip_finding(runs: Runs, cells: Cells, given: str, tuned: str) -> Finding | None:
+    """Describe the largest flip, if there is one.
 
     In a flip, the best value of the tuned key beats a rival under one value of `given`, and loses to it under another.
     Both results must have the verdict "better".
     """
     if not cells:
-        return ""
+        return None
 
     def mean(value: str, choice: str) -> float:
         return float(runs.means[cells[value][choice][0]])
@@ -80,7 +81,7 @@ def _flip_text(runs: Runs, cells: Cells, given: str) -> str:
 
     def describe(value: str, ahead: str, behind: str) -> str:
         won, lost = (mean_text(runs, cells[value][choice][0]) for choice in (ahead, behind))
-        return f"{ahead} for {given}={value} ({won} against {lost} at {behind})"
+        return f"With {given}={value}, {tuned}={ahead} scores {won} and {tuned}={behind} scores {lost}."
 
     (best_value, best_row), *other_rows = cells.items()
     favourite = next(iter(best_row))
@@ -92,5 +93,8 @@ def _flip_text(runs: Runs, cells: Cells, given: str) -> str:
     candidates.sort(key=lambda candidate: mean(candidate[0], favourite) - mean(*candidate))
     for value, rival in candidates[:MAX_FLIPS_TESTED]:
         if beats(best_value, favourite, rival) and beats(value, rival, favourite):
-            return f"{describe(best_value, favourite, rival)}, but {describe(value, rival, favourite)}"
-    return ""
+            short = f"The best {tuned} depends on {given}: "
+            short += f"{favourite} for {given}={best_value}, but {rival} for {given}={value}."
+            text = f"{short} {describe(best_value, favourite, rival)} {describe(value, rival, favourite)}"
+            return Finding("Interaction", text, priority=Priority.CONTEXT, short=short)
+    return None

@@ -19,11 +19,11 @@ def merge_findings(sweeps: Sweeps, merged: SweepRecord, n_shared: int) -> Iterat
         n_shared: how many duplicate trials it dropped.
     """
     shared = (
-        f"Shared trials count once, which leaves out {counted(n_shared, 'repeat')}" if n_shared else "They share none"
+        f"That leaves out {counted(n_shared, 'duplicate')}" if n_shared else "None is a duplicate"
     )
     n_failed = (merged.recorded["status"] == "failed").sum()
     failed = f", of which {n_failed:,} failed" if n_failed else ""
-    yield Finding("Read", f"{counted(len(merged.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
+    yield Finding("Read", f"There are {counted(len(merged.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}.")
     for name, sweep in sweeps.items():
         if not sweep.config["complete"]:
             yield Finding("Warning", f"{name} was stopped early. To finish it:", sweep.config["command"])
@@ -33,6 +33,6 @@ def merge_findings(sweeps: Sweeps, merged: SweepRecord, n_shared: int) -> Iterat
         if len(runs.configurations) < possible:
             yield Finding(
                 "Warning",
-                f"Together they cover {len(runs.configurations):,} of the {possible:,} combinations of "
-                f"{listed(runs.varied)}. A value gets the credit for whatever else was tried only with it.",
+                f"Together the sweeps cover only {len(runs.configurations):,} of the {possible:,} combinations of "
+                f"{listed(runs.varied)}. So one key may get credit for another's effect.",
             )

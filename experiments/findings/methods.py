@@ -10,8 +10,10 @@ from experiments.analysis.methods import Methods
 from experiments.analysis.problems import LABEL
 from experiments.core.formatting import counted, listed
 from experiments.findings.finding import Finding, Priority
+from experiments.findings.intervals import gap_text
 from experiments.findings.lost_trials import losses_sentence
-from experiments.findings.paper_phrases import gap_text, score_text, verdict_sentences
+from experiments.findings.names import few_listed
+from experiments.findings.paper_phrases import best_label, score_text, verdict_sentences
 from experiments.stats.t_intervals import ALPHA
 
 MAX_NAMED = 6
@@ -35,9 +37,11 @@ def _on_one_problem(methods: Methods) -> Finding:
     best = runs.configurations[LABEL][runs.ranking[0]]
     score = score_text(runs.metric, methods.cells.set_index("method").loc[best])
     rivals = against_best(methods.comparisons, key, best)
-    gaps = [gap_text(runs, row["diff"], row["low"], row["high"], runs.sign) for _, row in rivals.iterrows()]
-    sentences = verdict_sentences(rivals, [f"ahead by {gap}" for gap in gaps])
-    return Finding("Methods", " ".join([f"{key}={best} leads with {score}.", *sentences]), priority=Priority.ANSWER)
+    gaps = [gap_text(runs, row["diff"], row["low"], row["high"], runs.sign) for _, row in rivals.head(1).iterrows()]
+    sentences = [f"{best_label(rivals)}: {key}={best}, with {score}.", *verdict_sentences(rivals)]
+    if gaps:
+        sentences.append(f"It is ahead of {rivals['b'].iloc[0]} by {gaps[0]}.")
+    return Finding("Methods", " ".join(sentences), priority=Priority.ANSWER)
 
 
 def _over_problems(methods: Methods) -> Iterator[Finding]:
@@ -46,18 +50,18 @@ def _over_problems(methods: Methods) -> Iterator[Finding]:
     n = len(methods.complete)
     these = f"these {n:,} problems" if n > 1 else "this one problem"
     interval = f" (95% interval {best['low']:.2f} to {best['high']:.2f})" if best["low"] < best["high"] else ""
-    text = f"On {these}, {methods.design.compare}={best['method']} leads with a mean normalised score of "
+    text = f"{best_label(rivals)} on {these}: {methods.design.compare}={best['method']}, with a mean normalised score of "
     text += f"{best['mean']:.2f}{interval}{', where 0 is the best' if methods.reported.minimize else ''}."
     yield Finding("Methods", " ".join([text, *verdict_sentences(rivals)]), priority=Priority.ANSWER)
     if rivals.empty:
         return
     shown = rivals.head(MAX_NAMED - 1).to_dict("records")
-    chances = listed(f"{row['improvement']:.0%} against {row['b']}" for row in shown)
-    text = f"The chance that a run of {best['method']} beats a rival's run on the same problem is {chances}."
+    chances = few_listed((f"{row['b']} {row['improvement']:.0%} of the time" for row in shown), words=16)
+    text = f"On the same problem, a run of {best['method']} beats {chances}."
     ranks = methods.aggregates.set_index("method")["mean_rank"].sort_values(kind="stable")
     text += f" The mean ranks are {listed((f'{method} {rank:.2f}' for method, rank in ranks.items()), MAX_NAMED)}."
     yield Finding("Ranks", text)
-    yield Finding("Other problems", _on_other_problems(methods, best["method"], rivals))
+    yield Finding("Other problems", _on_other_problems(methods, best["method"], rivals), priority=Priority.CONTEXT)
 
 
 def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str:
@@ -65,10 +69,10 @@ def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str
     n = len(methods.complete)
     fewest = math.floor(math.log2(2 * methods.pooled.n_pairs / ALPHA)) + 1  # even if one method wins on all of them
     if n < fewest:
-        return f"A verdict on other problems like these needs at least {fewest} problems, and this comparison has {n}."
+        return f"This may not hold on other problems. To test that takes at least {fewest} problems, and there are {n}."
     verdicts = rivals.assign(verdict=rivals["wilcoxon_verdict"], low=0.0)
-    sentences = verdict_sentences(verdicts, [f"ahead on {wins} of {n}" for wins in rivals["problems_ahead"]])
-    return " ".join([f"For other problems like these, {best} is judged by Wilcoxon's signed-rank test.", *sentences])
+    sentences = verdict_sentences(verdicts, [f"(ahead on {wins} of {n})" for wins in rivals["problems_ahead"]])
+    return " ".join([f"Here is how {best} is likely to do on other problems like these.", *sentences])
 
 
 def _on_each_problem(methods: Methods) -> Finding:
@@ -89,9 +93,9 @@ def _warnings(methods: Methods) -> Iterator[Finding]:
     runs, design = methods.runs, methods.design
     tried = pd.concat([runs.configurations, runs.all_failed[runs.factors]]).astype(str)
     if absent := [name for name in tried[design.compare].unique() if name not in methods.methods]:
-        yield Finding("Warning", f"There is no score for {listed(absent)}, so the comparison leaves that out.")
+        yield Finding("Warning", f"There is no score for {listed(absent)}, so the comparison leaves it out.")
     if design.across and (gaps := [name for name in tried[design.across].unique() if name not in methods.complete]):
-        yield Finding("Warning", f"Not every method has a score on {listed(gaps)}, so the aggregates leave that out.")
+        yield Finding("Warning", f"The overall scores leave out {listed(gaps)}, where some method has no score.")
     caveats = [
         losses_sentence(methods.by_name[name].runs, index)
         for name, chosen in methods.chosen.items()
@@ -99,12 +103,12 @@ def _warnings(methods: Methods) -> Iterator[Finding]:
         if methods.by_name[name].runs.n_lost[index]
     ]
     if caveats:
-        more = f" {counted(len(caveats) - 3, 'other chosen setting')} lost trials too." if caveats[3:] else ""
-        yield Finding("Warning", " ".join(caveats[:3]) + more)
+        more = f" {counted(len(caveats) - 1, 'other tuned method')} lost trials too." if caveats[1:] else ""
+        yield Finding("Warning", caveats[0] + more)
     n_settings = tried.groupby([key for key in (design.across, design.compare) if key]).size()
     if n_settings.max() > 1 and methods.reported.name == runs.metric.name:
-        text = f"Each method is reported on the {runs.metric.title} that tuned it, which flatters it."
-        yield Finding("Warning", f"{text} Name a held-out score with test_metric or --test-metric.")
+        text = f"These scores are optimistic, because each method was also tuned on {runs.metric.title}."
+        yield Finding("Warning", f"{text} To report a held-out score, name it with test_metric.")
     if n_settings.max() > 2 * n_settings.min() and not runs.finalists:
-        text = f"The methods were not tuned equally: they had from {n_settings.min()} to {n_settings.max():,} settings."
+        text = f"The methods were not tuned equally: one had {n_settings.max():,} configurations, another {n_settings.min()}."
         yield Finding("Warning", text)

@@ -17,11 +17,12 @@ def mixed_versions(trials: pd.DataFrame) -> Iterator[Finding]:
     """Warn if the trials ran on different library versions. Only then does trials.csv have the column `versions`."""
     if "versions" in trials:
         counts = trials["versions"].value_counts()
-        groups = listed(f"{n:,} on {PHRASES.get(versions, versions)}" for versions, n in counts.items())
+        groups = listed(f"{n:,} ran on {PHRASES.get(versions, versions)}" for versions, n in counts.items())
         did_not_run = "may not have run" if NOT_RECORDED in counts else "did not run"
+        opening = f"The trials {did_not_run} on the same library versions, which can change scores."
+        remedy = "To retrain them all, add results=NEW_FOLDER."
         yield Finding(
             "Warning",
-            f"The trials {did_not_run} on the same libraries: {groups}. "
-            "Versions can round differently, and a chaotic setting then ends elsewhere. To train all of them alike, "
-            "add results=NEW_FOLDER.",
+            f"{opening} Of them, {groups}. {remedy}",
+            short=f"{opening} {remedy}",
         )

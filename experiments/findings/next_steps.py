@@ -9,12 +9,12 @@ import pandas as pd
 
 from experiments.analysis.comparisons import against_best, open_verdicts
 from experiments.analysis.runs import Runs
-from experiments.core.formatting import listed
 from experiments.core.limits import MAX_TRIALS
 from experiments.core.space import INACTIVE
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.range_extension import RangeEdge, edge_of_grid, edge_of_range, extended_values
+from experiments.findings.short_answer import LINE_WIDTH
 from experiments.findings.suggested_commands import Commands
 
 MAX_SEEDS_WITH_FOLDS = 50  # with folds the data limits what can be known, so more seeds than this are not suggested
@@ -45,15 +45,15 @@ class NextSteps:
             if self.winner_settings.get(key, INACTIVE) != INACTIVE and (edge := self._edge(key, comparisons)):
                 edges[key] = edge
         steps = 2 if len(edges) == 1 else 1  # with several keys the grid's size multiplies, so each takes one step
-        extended, clauses = {}, []
+        extended, sentences = {}, []
         for key, edge in edges.items():
             if values := extended_values(edge, steps, partial(allows, key, edge=edge)):
                 extended[key] = values
-                position = "near" if edge.searched else "at"
-                side = "top" if edge.upward else "bottom"
-                clauses.append(f"{key}={self.winner_settings[key]} is {position} the {side}")
+                position = f"{'near ' * edge.searched}the {'highest' if edge.upward else 'lowest'}"
+                sentences.append(f"The best {key}, {self.winner_settings[key]}, is {position} that was tried.")
         if extended:
-            text = f"The winner lies at the edge of what was tried: {listed(clauses)}. Look beyond it:"
+            directions = {"higher" if edges[key].upward else "lower" for key in extended}
+            text = f"{' '.join(sentences)} Try {directions.pop() if len(directions) == 1 else 'beyond them'}:"
             yield Finding("Next", text, self.commands.repeat(self.winner_settings, extended))
 
     def settle_unclear(self, comparisons: pd.DataFrame) -> Iterator[Finding]:
@@ -68,20 +68,23 @@ class NextSteps:
         changes = {"seeds": ["auto"]}
         if runs.few_rows and runs.validation_set and runs.varied and "val" not in runs.varied:
             size = f"{runs.validation_set.n:,} {runs.validation_set.unit}"
-            text = f"One split of {size} cannot settle what is unclear. Let every row take its turn:"
+            text = f"{size} are too few to tell the best configurations apart. Use cross-validation:"
             changes = {"folds": ["5"]} | changes
             settings = {key: value for key, value in settings.items() if key != "val"}  # folds take its place
         elif runs.counts.max() < 2:
-            text = "Add seeds:"
+            text = "To see how much of this is noise, add seeds:"
         elif runs.matrix.ignores_seeds or (runs.folds and not (unclear["seeds_needed"] <= MAX_SEEDS_WITH_FOLDS).any()):
             return
         elif runs.raced:
-            text = "The race has spent its trials. To go on from there:"
+            text = "seeds=auto ran out of trials before the best configurations could be told apart. Allow more:"
             tripled = round(3 * len(runs.table), -1)
             changes["max_trials"] = [str(min(tripled, MAX_TRIALS))]
         else:
-            text = "Settle what is unclear, with seeds added just where they are needed:"
-        yield Finding("Next", text, self.commands.repeat(settings, same_configurations | changes))
+            text = "To tell the best configurations apart, add seeds:"
+        command = self.commands.repeat(settings, same_configurations | changes)
+        if len(command) > LINE_WIDTH and not self.searched and "folds" not in changes:
+            command = min(command, self.commands.again(changes) or command, key=len)
+        yield Finding("Next", text, command)
 
     def _edge(self, key: str, comparisons: pd.DataFrame) -> RangeEdge | None:
         swept, best = self.commands.config["settings"][key], self.winner_settings[key]
@@ -108,6 +111,9 @@ class NextSteps:
 def swept_grid(runs: Runs, config: dict[str, Any]) -> Grid:
     """The grid that gave these runs. `config` is the sweep's config.yaml."""
     grid = {factor: list(runs.table[factor].cat.categories) for factor in runs.factors}
+    if config["options"]["ablate"]:  # the first value of each key is the baseline, which the first trial had
+        trials = pd.concat([runs.table, runs.failed]).sort_index()
+        grid = {factor: list(trials[factor].astype(str).unique()) for factor in runs.factors} | {"run.ablate": ["true"]}
     if zipped := config["options"]["zip"]:
         del grid["/".join(zipped)]  # zipped keys form one factor, but a command lists each key's values
         grid |= runs.table[zipped].drop_duplicates().to_dict("list") | _zip_option(zipped)

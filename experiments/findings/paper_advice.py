@@ -17,11 +17,12 @@ from experiments.core.formatting import counted, listed
 from experiments.core.limits import MAX_TRIALS
 from experiments.core.space import INACTIVE
 from experiments.findings.advisor import Advisor
-from experiments.findings.command_syntax import Grid
+from experiments.findings.command_syntax import Grid, spelt
 from experiments.findings.finding import Finding
 from experiments.findings.lost_trials import lost_trial_findings
 from experiments.findings.paper_phrases import on_problem
 from experiments.findings.range_extension import RangeEdge, edge_of_grid, extended_values
+from experiments.findings.short_answer import LINE_WIDTH
 
 MAX_WARNINGS = 6  # of those that concern only some problems
 MAX_CAUSES = 2
@@ -35,7 +36,7 @@ def sweep_warnings(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type: ty
     for key in filter(None, (across, analysis.design.compare)):
         ranked = {*analysis.runs.table[key], *analysis.runs.all_failed[key]}
         if unconfirmed := [value for value in sweep.trials[key].unique() if value not in ranked]:
-            yield Finding("Warning", f"The search confirmed nothing for {listed(unconfirmed)}, so that is left out.")
+            yield Finding("Warning", f"{listed(unconfirmed)} is left out, as its search gave no final score.")
     parts = sweep.split_by(across) if across else {"": sweep}
     found: dict[tuple[str, str], tuple[Finding, list[str]]] = {}
     for problem in analysis.problems:
@@ -49,7 +50,8 @@ def sweep_warnings(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type: ty
     yield from (finding for finding, names in found.values() if len(names) == len(analysis.problems))
     partial_warnings = [(finding, names) for finding, names in found.values() if len(names) < len(analysis.problems)]
     for finding, names in partial_warnings[:MAX_WARNINGS]:
-        yield replace(finding, text=on_problem(listed(names), finding.text))
+        where = listed(names, 3)
+        yield replace(finding, text=on_problem(where, finding.text), short=finding.short and on_problem(where, finding.short))
 
 
 def next_steps(analysis: PaperAnalysis, advisor: Advisor) -> Iterator[Finding]:
@@ -58,17 +60,18 @@ def next_steps(analysis: PaperAnalysis, advisor: Advisor) -> Iterator[Finding]:
         yield from _wider_ranges(analysis, advisor)
     if not (n_open := len(analysis.open_verdicts())):
         return
-    text, changes = f"{counted(n_open, 'verdict')} {'is' if n_open == 1 else 'are'} unclear.", {"seeds": ["auto"]}
-    if analysis.runs.raced:
-        text += " seeds=auto has spent its trials."
+    text = f"{counted(n_open, 'comparison')} {'is' if n_open == 1 else 'are'} still unclear."
+    changes, remedy = {"seeds": ["auto"]}, "Add seeds"
+    if compute := advisor.config["options"].get("compute"):
+        changes, remedy = {"run.compute": [f"{2 * compute:g}"]}, "Search for longer"
+    elif analysis.runs.raced:
         changes["max_trials"] = [str(min(round(3 * len(analysis.runs.table), -1), MAX_TRIALS))]
-    if advisor.config["options"].get("compute"):
-        yield Finding("Next", f"{text} Run it again with a larger compute, or with more seeds.")
-    elif advisor.searched:
-        keys = " ".join(f"{key}={value}" for key, (value,) in changes.items())
-        yield Finding("Next", f"{text} To add seeds where they are needed, run it again with {keys}.")
-    else:
-        yield Finding("Next", f"{text} Add seeds where they are needed:", _command(analysis, advisor, changes))
+        remedy = "Allow seeds=auto more trials"
+    command = advisor.commands.again(changes) if advisor.searched else _command(analysis, advisor, changes)
+    if command and len(command) > LINE_WIDTH:
+        command = min(command, advisor.commands.again(changes) or command, key=len)
+    keys = " ".join(f"{spelt(key, advisor.config['objective'])}={value}" for key, (value,) in changes.items())
+    yield Finding("Next", f"{text} {remedy}{':' if command else f', with {keys}.'}", command)
 
 
 def _command(analysis: PaperAnalysis, advisor: Advisor, changes: Grid) -> str:
@@ -97,9 +100,9 @@ def _wider_ranges(methods: Methods, advisor: Advisor) -> Iterator[Finding]:
                 wider[key] = sorted(
                     {*wider.get(key, grid[key]), values[-1 if edge.upward else 0]} - {INACTIVE}, key=float
                 )
-                clauses.append(f"The {'highest' if edge.upward else 'lowest'} {key} was best for {listed(cells, 4)}.")
+                clauses.append(f"The {'highest' if edge.upward else 'lowest'} {key} tried was best for {listed(cells, 4)}.")
     if wider:
-        text = f"{' '.join(clauses)} A method may do better beyond the range:"
+        text = f"{' '.join(clauses)} Try a wider range:"
         yield Finding("Next", text, _command(methods, advisor, wider))
 
 

@@ -55,7 +55,7 @@ def paper_sweep_report(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type
     findings += [*sweep_warnings(analysis, sweep, advisor_type), *_missing_scores(analysis)]
     findings += [*next_steps(analysis, advisor), _limits(analysis)]
     if not config["complete"]:
-        findings.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", config["command"]))
+        findings.insert(0, Finding("Warning", "This sweep was stopped early, so some trials are missing. To finish it:", config["command"]))
     return Report(
         config["options"]["question"] or title,
         config["command"],
@@ -80,7 +80,7 @@ def _title_and_findings(analysis: PaperAnalysis) -> tuple[str, list[Finding]]:
     if isinstance(analysis, Ablations):
         return f"An ablation of {', '.join(analysis.tuned_keys)}{across}", list(ablation_findings(analysis))
     assert isinstance(analysis, SharedSetting)
-    return f"One setting{across}", list(shared_setting_findings(analysis))
+    return f"One configuration{across}", list(shared_setting_findings(analysis))
 
 
 def _importance(analysis: PaperAnalysis, runs: Runs) -> VarianceShares:
@@ -99,7 +99,7 @@ def _importance(analysis: PaperAnalysis, runs: Runs) -> VarianceShares:
 def _missing_scores(analysis: PaperAnalysis) -> Iterator[Finding]:
     name = analysis.reported.name
     if n := sum(problem.runs.table[name].isna().sum() for problem in analysis.problems):
-        yield Finding("Warning", f"{name} is missing from {counted(n, 'run')}. Its means leave those out.")
+        yield Finding("Warning", f"{name} is missing from {counted(n, 'run')}. The means leave them out.")
 
 
 def _limits(analysis: PaperAnalysis) -> Finding:
@@ -112,18 +112,18 @@ def _limits(analysis: PaperAnalysis) -> Finding:
             f"For each {each}, {listed(tuned)} {'was' if len(tuned) == 1 else 'were'} tuned on {runs.metric.title}."
         )
     elif tuned and isinstance(analysis, SharedSetting):
-        sentences.append("The choice is for these problems, and may not suit others.")
+        sentences.append("The winner has the best mean score after each problem's scores are scaled from 0 to 1.")
         if reported.name == runs.metric.name:
             sentences.append(
-                "Each problem's own best is scored on the runs that chose it, which overstates the losses."
+                "The gaps are overstated, because each problem's own best is scored on the runs that chose it."
             )
     elif isinstance(analysis, Ablations):
-        sentences.append("Each effect holds for this baseline, and two changes together may not add up.")
+        sentences.append("Each change was tried alone, so two changes together may have another effect.")
     sentences.append(f"A {'lower' if reported.minimize else 'higher'} {reported.title} was taken as better.")
     if any(problem.tested({0: ""}).few_rows for problem in analysis.problems):
-        sentences.append("The verdicts allow for the luck of so few held-out rows, but the means' intervals do not.")
+        sentences.append("Few rows were held out. The comparisons allow for that, but the means' intervals do not.")
     elif runs.folds:
-        sentences.append("Intervals allow for the overlap of the folds, but not for the luck of any test rows.")
+        sentences.append("The intervals show noise from folds and seeds, and not from the choice of test rows.")
     else:
-        sentences.append("Intervals cover the luck of seeds, not of the data.")
+        sentences.append("The intervals show noise from seeds, and not from the choice of data.")
     return Finding("Limits", " ".join(sentences))

@@ -17,6 +17,7 @@ from experiments.findings.advisor import Advisor
 from experiments.findings.best_epoch import best_epoch_findings
 from experiments.findings.conditional_keys import importance_findings, subset_verdicts
 from experiments.findings.finding import Finding
+from experiments.findings.names import key_columns
 from experiments.findings.search import good_region, search_findings, time_findings
 from experiments.findings.several_metrics import front_findings, requirement_findings, unmet_requirements
 from experiments.findings.short_answer import short_answer
@@ -129,8 +130,8 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
             advisor.limits(),
         ]
     if not sweep.config["complete"]:
-        findings.insert(0, Finding("Warning", "This sweep was stopped early. To finish it:", sweep.config["command"]))
-    varied = ", ".join(runs.factors)
+        findings.insert(0, Finding("Warning", "This sweep was stopped early, so some trials are missing. To finish it:", sweep.config["command"]))
+    varied = ", ".join(key_columns(runs, runs.configurations.head(1)))
     title = sweep.config["options"]["question"] or (f"A sweep over {varied}" if varied else "One configuration")
     report = Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, importance, findings, sweep)
     return replace(
@@ -146,5 +147,5 @@ def _why_no_winner(runs: Runs) -> str:
         guessing = runs.means[runs.all_diverged].max()
         if runs.means[~runs.all_diverged].max() <= guessing + runs.metric.margin:
             level = runs.metric.format(runs.sign * guessing)
-            return f"There is no winner: whatever did not diverge did no better than guessing, which scores {level}."
+            return f"There is no winner. Every configuration diverged or did no better than guessing, which scores {level}."
     return ""

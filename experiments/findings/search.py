@@ -9,8 +9,10 @@ from experiments.analysis.runs import Runs
 from experiments.analysis.search_summary import has_one_finalist
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted, format_duration, format_number, listed
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
+
+MAX_IN_SENTENCE = 3  # keys, with their good values
 
 
 def search_findings(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
@@ -22,15 +24,15 @@ def search_findings(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     tried = trials[~stages.isin(["earlier", "confirm"])]
     n_configurations = len(tried.drop_duplicates(["step", *_problem_keys(sweep)]))
     sentences = [
-        f"The search spent {format_number(round(cost.sum(), 1))} whole trainings, "
-        f"and tried {counted(n_configurations, 'configuration')}."
+        f"The search tried {counted(n_configurations, 'configuration')}, "
+        f"at the cost of {format_number(round(cost.sum(), 1))} full training runs."
     ]
     if n_earlier := int((stages == "earlier").sum()):
         sentences.append(f"It also learnt from {counted(n_earlier, 'trial')} from earlier sweeps, at no cost.")
     sentences += _pruning_sentences(sweep, cost)
     if has_one_finalist(sweep, runs):
         seeds = counted(int(runs.counts[0]), "seed")
-        sentences.append(f"The winner's score is from {seeds} that had no part in choosing it.")
+        sentences.append(f"The winner's score is from {seeds} that played no part in choosing it.")
     yield Finding("Search", " ".join(sentences))
 
 
@@ -56,8 +58,10 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
             clauses.append(f"{key}={listed(lines['value'][is_good], word='or')}")
     yield Finding(
         "Good values",
-        f"These come within {format_gap(runs, loss)} of the winner, by the search's model: {'; '.join(clauses)}."
-        + (" That holds for changing one key at a time." if len(clauses) > 1 else ""),
+        f"Other values may do about as well. Changing one key should cost under {format_gap(runs, loss)} "
+        f"within these limits: {'; '.join(clauses[:MAX_IN_SENTENCE])}."
+        + "".join(f" So should {clause}." for clause in clauses[MAX_IN_SENTENCE:]),
+        priority=Priority.CONTEXT,
     )
 
 
@@ -66,16 +70,16 @@ def time_findings(sweep: SweepRecord) -> Iterator[Finding]:
     if not (left_out := sweep.config.get("out_of_time")):
         return
     options, trials = sweep.config["options"], sweep.trials
-    text = f"The sweep used up max_time={format_duration(options['max_time'])}"
+    text = f"Time ran out (max_time={format_duration(options['max_time'])})"
     if "stage" not in trials:
-        text += f", and left out {counted(left_out['trials'], 'trial')}."
+        text += f", so {counted(left_out['trials'], 'trial')} did not run."
         if n := left_out["configurations"]:
             text += f" {counted(n, 'configuration')} got no trial at all."
     elif (trials["stage"] == "confirm").any():
         text += ", so the search ended early."
     else:
-        text += " before the winner could be scored on fresh seeds."
-    yield Finding("Time", f"{text} The same command goes on from there:", sweep.config["command"])
+        text += " before the winner could be scored on new seeds."
+    yield Finding("Time", f"{text} To continue, run it again:", sweep.config["command"])
 
 
 def _problem_keys(sweep: SweepRecord) -> list[str]:
@@ -87,9 +91,9 @@ def _pruning_sentences(sweep: SweepRecord, cost: pd.Series) -> list[str]:
     is_pruned, pruning = sweep.trials["status"] == "pruned", sweep.config["search"]["pruning"]
     if is_pruned.any():
         saved = format_number(round((1 - cost[is_pruned]).sum(), 1))
-        return [f"It stopped {counted(int(is_pruned.sum()), 'run')} that lagged, which saved {saved} trainings."]
+        return [f"It stopped {counted(int(is_pruned.sum()), 'run')} early for lagging behind, which saved {saved} full runs."]
     if pruning == "unproved":
-        return ["It stopped no run, because early scores did not predict final ones well enough."]
+        return ["It stopped no run early, because early scores did not predict final ones well enough."]
     if pruning == "no steps" and sweep.config["options"]["prune"]:
-        return [f"It could stop no run, because none reported {sweep.metric.title} before its end."]
+        return [f"It could stop no run early, because none reported {sweep.metric.title} before its end."]
     return []

@@ -9,13 +9,14 @@ from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted, listed
 from experiments.core.metric import Metric
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
+from experiments.findings.names import full_name, named, rows_text
 
 MAX_NAMED = 3  # configurations of the front. Of a longer one, only each metric's best is named
 
 
-def front_findings(runs: Runs) -> Iterator[Finding]:
-    """The configurations that no other beats on every metric."""
+def front_findings(runs: Runs, has_rows: bool = True) -> Iterator[Finding]:
+    """The configurations that no other beats on every metric. `has_rows` is whether a ranking numbers them."""
     front = (
         sorted(runs.on_front.nonzero()[0].tolist(), key=lambda index: -runs.means[index]) if runs.other_metrics else []
     )
@@ -24,19 +25,20 @@ def front_findings(runs: Runs) -> Iterator[Finding]:
     metrics = [runs.metric, *runs.other_metrics]
     titles = listed([metric.title for metric in metrics], len(metrics))
     if len(front) == 1:
-        yield Finding(
-            "Front", f"There is no trade-off between {titles}: by the means, none beats {runs.names[front[0]]} on any."
-        )
+        text = f"There is no trade-off between {titles}: {full_name(runs, front[0])} has the best mean of each."
+        yield Finding("Front", text, priority=Priority.NEXT)
         return
     whole = counted(len(runs.means), "finalist" if runs.finalists else "configuration")
-    text = f"Of {whole}, {len(front):,} are on the Pareto front of {titles}."
-    text += " To beat one of them on any metric, you must give up some of another."
+    text = f"There is a trade-off between {titles}. Of {whole}, {len(front):,} are on the Pareto front."
+    text += " Nothing else matches them on every score."
+    compromises = rows_text(runs, front) if has_rows else "marked pareto in summary.csv"
+    short = f"There is a trade-off between {titles}. The best compromises are {compromises}."
     if len(front) > MAX_NAMED:
         signed = [runs.means, *(metric.sign * runs.measured_means(metric.name) for metric in runs.other_metrics)]
         front = list(dict.fromkeys(max(front, key=means.__getitem__) for means in signed))
-        text += " The ends of the front follow."
-    each = [f"{runs.names[index]} has {_scores_text(runs, index, metrics)}." for index in front]
-    yield Finding("Front", " ".join([text, *each]))
+        text += " Here are the extremes."
+    each = [f"{full_name(runs, index)} has {_scores_text(runs, index, metrics)}." for index in front]
+    yield Finding("Front", " ".join([text, *each]), priority=Priority.NEXT, short=short)
 
 
 def unmet_requirements(runs: Runs) -> Finding | None:
@@ -46,9 +48,9 @@ def unmet_requirements(runs: Runs) -> Finding | None:
     nearest = min(runs.ranking, key=runs.shortfalls.__getitem__)
     scores = _scores_text(runs, nearest, _required(runs))
     noun = "finalist" if runs.finalists else "configuration"
-    text = f"No {noun} has {_bounds_text(runs)}, as require asks, so there is no winner."
-    text += f" The nearest is {runs.names[nearest]}, with {scores}."
-    return Finding("Result", f"{text} The ranking and the verdicts go by {runs.metric.title} alone.")
+    text = f"There is no winner, because no {noun} has {_bounds_text(runs)}."
+    text += f" The nearest is {full_name(runs, nearest)}, with {scores}."
+    return Finding("Result", f"{text} The ranking goes by {runs.metric.title} alone.")
 
 
 def requirement_findings(runs: Runs, summary: pd.DataFrame) -> Iterator[Finding]:
@@ -60,15 +62,17 @@ def requirement_findings(runs: Runs, summary: pd.DataFrame) -> Iterator[Finding]
     if len(summary) > 1:
         whole = counted(len(summary), "finalist" if runs.finalists else "configuration")
         text += f" Of {whole}, {n_meeting:,} {'meets' if n_meeting == 1 else 'meet'} that."
+    caveats = []
     for one in runs.requirements:
         low, high = summary.iloc[0][[f"{one.score}_low", f"{one.score}_high"]]
         if low < one.low or high > one.high:
-            text += f" The winner's interval for {one.score} crosses the bound, so its true mean may miss it."
+            caveats.append(f"The winner's interval for {one.score} crosses the limit, so it may not truly meet it.")
     unbound = runs.on_one_score().ranking[0]
     if runs.shortfalls[unbound]:
         scores = _scores_text(runs, unbound, [runs.metric, *_required(runs)])
-        text += f" Without require, {runs.names[unbound]} would lead, with {scores}."
-    yield Finding("Required", text)
+        caveats.append(f"Without the requirement, {named(runs, [unbound])} would win, with {scores}.")
+    short = " ".join([f"The winner meets the requirement of {_bounds_text(runs)}.", *caveats])
+    yield Finding("Required", " ".join([text, *caveats]), priority=Priority.ANSWER, short=short)
 
 
 def per_problem_findings(analysis: PaperAnalysis) -> Iterator[Finding]:
@@ -76,15 +80,15 @@ def per_problem_findings(analysis: PaperAnalysis) -> Iterator[Finding]:
     runs = analysis.runs
     if runs.requirements:
         n_missing = int((runs.shortfalls > 0).sum())
-        text = f"require asks for {_bounds_text(runs)}."
+        text = f"The requirement is {_bounds_text(runs)}."
         text += f" Of {counted(len(runs.means), 'configuration')}, that rules out {n_missing:,}."
         if n_missing and not analysis.design.ablate:
-            text += " One of those is chosen only where no other can be."
-        yield Finding("Required", f"{text} See meets_require in summary.csv.")
+            text += " They are chosen only where nothing meets it."
+        yield Finding("Required", f"{text} See meets_require in summary.csv.", priority=Priority.NEXT)
     if runs.other_metrics and analysis.design.across:
         yield Finding("Front", "The column pareto of summary.csv marks each problem's own Pareto front.")
     else:
-        yield from front_findings(runs)
+        yield from front_findings(runs, has_rows=False)
 
 
 def _required(runs: Runs) -> list[Metric]:

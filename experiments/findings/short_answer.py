@@ -6,6 +6,7 @@ from dataclasses import replace
 from experiments.findings.finding import Finding, Priority
 
 MAX_WORDS = 140  # with the line that points to the other findings, that makes 150
+MAX_ADVICE = 3  # findings, after the answer and the warnings
 LINE_WIDTH = 110
 
 
@@ -21,13 +22,14 @@ def short_answer(findings: Iterable[Finding], own_command: str = "") -> list[Fin
         ['Best: a.', 'Add seeds.']
     """
     width = max(LINE_WIDTH, len(own_command) + LINE_WIDTH // 4)
-    chosen: list[Finding] = []
-    for finding in sorted(findings, key=lambda finding: finding.rank):
-        short = _shortened(finding, width)
-        has_room = sum(map(n_words, [*chosen, short])) <= MAX_WORDS
-        if finding.rank <= Priority.WARNING or (has_room and finding.rank < Priority.DETAIL):
-            chosen.append(short)
-    return chosen
+    short = [_shortened(finding, width) for finding in findings]
+    chosen = [finding for finding in short if finding.rank <= Priority.WARNING]
+    n_essential = len(chosen)
+    for finding in sorted(short, key=lambda finding: finding.rank):
+        has_room = len(chosen) - n_essential < MAX_ADVICE and sum(map(n_words, [*chosen, finding])) <= MAX_WORDS
+        if has_room and Priority.WARNING < finding.rank < Priority.DETAIL:
+            chosen.append(finding)
+    return sorted(chosen, key=lambda finding: (min(finding.rank, Priority.NEXT), short.index(finding)))
 
 
 def n_words(finding: Finding) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX, TABLE_KEYS
 from experiments.core.space import INACTIVE
 from experiments.findings.carried_conditions import fitted_skip, fitted_when
-from experiments.findings.command_syntax import Grid, as_list, format_sweep
+from experiments.findings.command_syntax import Grid, as_list, format_sweep, with_run_keys
 from mlpcore.keys import as_text
 
 # The options that a suggestion carries over from the sweep that it follows.
@@ -46,6 +46,10 @@ class Commands:
         nested = self._carried_whole(grid) | nested
         grid = {name: values for name, values in grid.items() if values != [implied.get(name)] and name not in nested}
         return format_sweep(grid, self.config, nested)
+
+    def again(self, changes: Grid) -> str | None:
+        """The user's own command with these run keys changed. None if the report is no longer on just that sweep."""
+        return None if self.config.get("altered") else with_run_keys(self.config, changes)
 
     def _with_conditions(self, grid: Grid) -> tuple[Grid, dict[str, Any]]:
         """The grid without the keys that apply nowhere in it, and what is left of `when` and `skip`."""

@@ -1,21 +1,23 @@
-"""The sentence that names the winner, and says whether it is clearly the best."""
+"""The finding that names the winner, and says how sure its lead is."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import expected_of
-from experiments.core.formatting import counted, listed
+from experiments.core.formatting import counted
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap, too_wide
+from experiments.findings.intervals import gap_text, score_text
 from experiments.findings.lost_trials import losses_sentence
+from experiments.findings.names import capitalised, full_name, named, rows_text
 from experiments.stats.winners_curse import Estimate
 from mlpcore.arrays import Array
 
-MAX_TIED = 4  # configurations that are named
+MAX_CAVEATS = 3  # on tied configurations that lost trials
 
 
 def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
@@ -23,86 +25,92 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
     best, tiers = summary.index[0], runs.matrix.tiers
     tied = [index for index in summary.index if math.isclose(runs.means[index], runs.means[best], rel_tol=1e-11)]
     tied = [index for index in tied if tiers[index] == tiers[best]]
-    finding = _standing(runs, summary, tied)
-    caveats = [losses_sentence(runs, index) for index in tied[:MAX_TIED] if runs.n_lost[index]]
-    expectation = [_expectation(runs, summary, len(tied) > 1)] if _is_flattered(runs, summary) else []
-    return replace(finding, text=" ".join([finding.text, *expectation, *caveats]))
-
-
-def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int]) -> Finding:
-    best = tied[0]
-    name = runs.names[best]
-    result = _result_text(runs, summary)
-    if len(summary) == 1:
-        n = int(runs.counts[best])
-        subject = name if runs.factors else name.capitalize()
-        ending = f", over {counted(n, 'run')}." if n > 1 else ". With one seed nothing can be concluded."
-        return Finding("Result", f"{subject} has {result}{ending}")
-
-    is_tie = len(tied) > 1
-    opening = _tie_text(runs, tied, best, result) if is_tie else f"{name} leads with {result}"
-    if runs.counts.max() < 2:
-        doubt = "Each ran once, so" if runs.sampled else "With one seed nothing can be concluded:"
-        return Finding("Winner", f"{opening}. {doubt} another run could change the order.")
-
     rivals = summary.index[summary["could_be_best"] & ~summary.index.isin(tied)].to_numpy()
-    if len(rivals):
-        pronoun = "They" if is_tie else "It"
-        return Finding("Winner", f"{opening}. {pronoun} {_rivals_text(runs, rivals, len(tied))}.")
-    if is_tie:
-        return Finding("Winner", f"{opening}.")
-
-    runner_up = summary.index[1]
-    lead = runs.means[best] - runs.means[runner_up]
-    text = f"{name} wins with {result}."
-    if runs.all_diverged[runner_up]:
-        text += f" Every other configuration diverged{'' if runs.failed is None else ' or crashed'}."
-    elif runs.shortfalls[runner_up]:
-        text += " No other configuration meets require."
-    elif runs.matrix.tiers[runner_up] > runs.matrix.tiers[best]:
-        allowed = " that meets require" if runs.requirements else ""
-        text += f" In every other configuration{allowed}, most trials gave no score."
-    elif lead < runs.metric.margin:
-        largest_lead = -runs.comparator.lower_bound(np.array(runner_up), np.array([best]))[0]
-        size = "less" if largest_lead <= runs.metric.margin else "may be less"
-        text += f" Its lead is real, but {size} than the margin of {format_gap(runs, runs.metric.margin)}."
-    elif runs.finalists or runs.sampled:  # in a grid, a verdict gives this figure
-        text += f" It is {format_gap(runs, lead)} ahead of the next, {runs.names[runner_up]}"
-        text += ", whose mean is partly filled in." if runs.n_diverged[runner_up] else "."
-    return Finding("Winner", text)
+    caveats = [losses_sentence(runs, index, named(runs, [index])) for index in tied if runs.n_lost[index]]
+    essentials = [_opening(runs, summary, rivals), *_standing(runs, summary, tied, rivals)]
+    details = []
+    if _is_flattered(runs, summary):
+        expected = pd.DataFrame([expected_of(summary)])
+        fresh = "seeds" if runs.replicate == "seed" else "runs"
+        essentials.append(f"On new {fresh}, expect {_score(runs, expected, '')} from the winner.")
+        details.append("That allows for luck: whatever comes first tends to have been lucky.")
+    elif _test_column(runs, summary) and len(summary) > 1:
+        chosen_on = score_text(runs.metric, _scores(summary, runs.metric.name), interval=False)
+        details.append(f"The winner was chosen for its {chosen_on}.")
+    text, short = " ".join([*essentials, *details, *caveats[:MAX_CAVEATS]]), " ".join([*essentials, *caveats[:1]])
+    return Finding("Winner" if len(summary) > 1 else "Result", text, short=short)
 
 
-def _tie_text(runs: Runs, tied: list[int], best: int, result: str) -> str:
-    names = listed((runs.names[index] for index in tied), MAX_TIED)
-    text = f"{names} tie at {_score_text(runs, runs.sign * runs.means[best], runs.metric.title)}"
-    test_result, has_test_score, _ = result.partition(", at ")  # as `_result_text` joins the two scores
-    return f"{text}; the first has {test_result}" if has_test_score else text
-
-
-def _result_text(runs: Runs, summary: pd.DataFrame) -> str:
-    """The winner's score and interval. A test score comes first, since the score that chose the winner flatters it."""
-    metric, best = runs.metric, summary.iloc[0]
-    chosen_on = _score_text(runs, best[f"{metric.name}_mean"], metric.title)
+def _opening(runs: Runs, summary: pd.DataFrame, rivals: Array) -> str:
+    """The winner and its score. That is a test score if there is one, since the score that chose it flatters it."""
+    metric, name = runs.metric, full_name(runs, summary.index[0])
     if test_column := _test_column(runs, summary):
         split, _, measure = metric.title.partition(" ")
-        mean, low, high = _estimate(best, test_column)
-        tested = _score_text(runs, mean, f"test {measure}" if split == "validation" else test_column)
-        return f"{tested}{_interval_text(runs, low, high)}, at {chosen_on}"
-    if _is_flattered(runs, summary):  # the interval goes with the expected score
-        return chosen_on
-    _, low, high = _estimate(best, metric.name)
-    return chosen_on + _interval_text(runs, low, high)
+        score = _score(runs, _scores(summary, test_column), f"test {measure}" if split == "validation" else test_column)
+    elif _is_flattered(runs, summary):  # the interval goes with the expected score
+        score = score_text(metric, _scores(summary, metric.name), interval=False)
+    else:
+        score = _score(runs, _scores(summary, metric.name), metric.title)
+    if len(summary) == 1 and not runs.finalists:
+        return f"{name if runs.factors else name.capitalize()} has {score}."
+    is_open = runs.counts.max() < 2 or not _equivalent(runs, rivals).all()
+    label = "Best found" if len(summary) == 1 else "Best so far" if is_open else "Best"
+    return f"{label}: {name}, with {score}."
 
 
-def _expectation(runs: Runs, summary: pd.DataFrame, is_tie: bool) -> str:
-    mean, low, high = expected_of(summary)
-    score = runs.metric.format(mean)
-    fresh = "seeds" if runs.replicate == "seed" else "runs"
-    whose = "the first" if is_tie else "the winner"
-    text = f"On fresh {fresh}, expect {score} from {whose}{_interval_text(runs, low, high)}."
-    if score != runs.metric.format(summary[f"{runs.metric.name}_mean"].iloc[0]):
-        text += " That allows for the luck that helped it to come first."
-    return text
+def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int], rivals: Array) -> Iterator[str]:
+    """Sentences on how far the winner stands above the rest."""
+    n = int(runs.counts[tied[0]])
+    if len(summary) == 1:
+        yield f"That is the mean of {counted(n, 'run')}." if n > 1 else "It ran once, so its noise is unknown."
+        return
+    if len(tied) > 1:
+        yield f"{capitalised(rows_text(runs, tied))} tie."
+    if runs.counts.max() < 2:
+        yield "Each configuration ran once, so another run could change the order."
+    elif len(rivals):
+        equivalent = _equivalent(runs, rivals)
+        if not equivalent.all():
+            yield f"{'Their' if tied[1:] else 'Its'} lead over {named(runs, rivals[~equivalent])} could be chance."
+        if equivalent.any():
+            subject = f"{capitalised(named(runs, rivals[equivalent]))} {'is' if equivalent.sum() == 1 else 'are'}"
+            yield f"{subject} as good as the winner, to within {format_gap(runs, runs.metric.margin)}."
+        if len(tied) + len(rivals) < len(summary) and not runs.matrix.tiers.any():
+            yield "The rest are clearly worse."
+    elif len(tied) == 1:
+        yield from _clear_lead(runs, summary)
+
+
+def _clear_lead(runs: Runs, summary: pd.DataFrame) -> Iterator[str]:
+    best, runner_up = summary.index[:2]
+    if runs.all_diverged[runner_up]:
+        yield f"Every other configuration diverged{'' if runs.failed is None else ' or crashed'}."
+    elif runs.shortfalls[runner_up]:
+        yield "No other configuration meets the requirement."
+    elif runs.matrix.tiers[runner_up] > runs.matrix.tiers[best]:
+        allowed = " that meets the requirement" if runs.requirements else ""
+        yield f"In every other configuration{allowed}, most trials gave no score."
+    else:
+        lead, margin = runs.means[best] - runs.means[runner_up], runs.metric.margin
+        low = runs.comparator.lower_bound(np.array(best), np.array([runner_up]))[0]
+        high = -runs.comparator.lower_bound(np.array(runner_up), np.array([best]))[0]
+        gap = gap_text(runs, lead, low, high) if low > 0 and not too_wide(runs, low, high) else format_gap(runs, lead)
+        subject = f"In {runs.metric.title} it" if _test_column(runs, summary) else "It"
+        yield f"{subject} clearly beats the runner-up, by {gap}."
+        if lead < margin:
+            size = "is" if high <= margin else "may be"
+            yield f"That lead {size} below {format_gap(runs, margin)}, which is too small to matter."
+        if runs.n_diverged[runner_up]:
+            yield "The runner-up's mean includes diverged runs."
+
+
+def _equivalent(runs: Runs, rivals: Array) -> Array:
+    """(rivals,) true for those that are surely within the margin of the winner."""
+    if not len(rivals):
+        return np.zeros(0, bool)
+    comparator, margin = runs.comparator, runs.metric.margin
+    winner = np.array(comparator.winner)
+    return (comparator.lower_bound(winner, rivals) >= -margin) & (comparator.lower_bound(rivals, winner) >= -margin)
 
 
 def _test_column(runs: Runs, summary: pd.DataFrame) -> str:
@@ -113,39 +121,18 @@ def _test_column(runs: Runs, summary: pd.DataFrame) -> str:
 
 def _is_flattered(runs: Runs, summary: pd.DataFrame) -> bool:
     """Whether the winner's only score was used to pick it, so that its mean and plain interval may mislead."""
-    expected, plain = expected_of(summary), _estimate(summary.iloc[0], runs.metric.name)
+    expected, plain = expected_of(summary), _scores(summary, runs.metric.name).iloc[0].to_numpy(float)
     differs = not np.allclose(expected, plain, rtol=1e-9, atol=0, equal_nan=True)
     return differs and not math.isnan(expected.mean) and not _test_column(runs, summary)
 
 
-def _estimate(row: pd.Series, column: str) -> Estimate:
-    return Estimate(*(row[f"{column}_{part}"] for part in Estimate._fields))
+def _scores(summary: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Each configuration's mean, low and high. A score that is not ranked has only its mean."""
+    return summary.reindex(columns=[f"{column}_{part}" for part in Estimate._fields])
 
 
-def _interval_text(runs: Runs, low: float, high: float) -> str:
+def _score(runs: Runs, scores: pd.DataFrame, title: str) -> str:
+    _, low, high = scores.iloc[0]
     if too_wide(runs, low, high):
-        return " (its runs are too few or too erratic for an interval)"
-    if low < high and runs.metric.format(low) != runs.metric.format(high):
-        return f" (95% interval {runs.metric.format(low)} to {runs.metric.format(high)})"
-    return ""
-
-
-def _score_text(runs: Runs, value: float, title: str) -> str:
-    return f"{runs.metric.format(value)} {title}" if runs.metric.percent else f"{title} {runs.metric.format(value)}"
-
-
-def _rivals_text(runs: Runs, rivals: Array, n_leading: int) -> str:
-    """Say which of `rivals` are equivalent to the winner, and which cannot be told from it."""
-    comparator, margin = runs.comparator, runs.metric.margin
-    winner = np.array(comparator.winner)
-    not_behind = comparator.lower_bound(winner, rivals) >= -margin
-    not_ahead = comparator.lower_bound(rivals, winner) >= -margin
-    equivalent = not_behind & not_ahead
-    clauses = []
-    if equivalent.any():
-        names = listed((runs.names[index] for index in rivals[equivalent]), 4)
-        verb = "is" if n_leading == 1 else "are"
-        clauses.append(f"{verb} within {format_gap(runs, margin)} of {names}")
-    if not equivalent.all():
-        clauses.append(f"cannot be told from {listed((runs.names[index] for index in rivals[~equivalent]), 4, 'or')}")
-    return ", and ".join(clauses)
+        return f"{score_text(runs.metric, scores, title, interval=False)} (too noisy for an interval)"
+    return score_text(runs.metric, scores, title)

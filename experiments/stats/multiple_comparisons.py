@@ -154,11 +154,12 @@ class Comparator:
             seeds_help[side.comparison[side.differences.seeds_matter()]] = True
         needed = np.full(len(unclear), np.nan)
         waiting = unclear & seeds_help
+        tried = np.minimum(self.matrix.counts[forward.best], self.matrix.counts[backward.best])
         for seeds in SEED_COUNTS:
             if not waiting.any():
                 break
             projected = [side._replace(differences=side.differences.with_seeds(seeds)) for side in sides]
-            settled = waiting & (self.verdicts(*projected)[0] != "unclear")
+            settled = waiting & (seeds > tried) & (self.verdicts(*projected)[0] != "unclear")
             needed[settled] = seeds
             waiting &= ~settled
         return needed

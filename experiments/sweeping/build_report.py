@@ -74,7 +74,7 @@ def report_on_folders(
         defaults |= advisor(sweep, _runs(sweep, path, None)).defaults()
     factors = [*factors, *(key for role, key in (roles or {}).items() if role in ("across", "compare"))]
     merged, n_shared = merge_sweeps(sweeps, defaults, factors, metric)
-    merged = _with_options(merged, roles)
+    merged = _with_options(replace(merged, config=merged.config | {"altered": True}), roles)
     how_merged, *warnings = merge_findings(sweeps, merged, n_shared)
     runs = _runs(merged, paths[0], margin)
     if {"data", "objective"} & set(factors):  # advice on what to run next would suit only one of the sweeps
@@ -94,7 +94,7 @@ def _with_options(sweep: SweepRecord, options: Mapping[str, Any] | None) -> Swee
         return sweep
     if options.get("pick") not in (None, sweep.config["options"]["pick"]):
         sweep = _at_best_epoch(sweep)
-    return replace(sweep, config=sweep.config | {"options": {**sweep.config["options"], **options}})
+    return replace(sweep, config=sweep.config | {"options": {**sweep.config["options"], **options}, "altered": True})
 
 
 def _at_best_epoch(sweep: SweepRecord) -> SweepRecord:
