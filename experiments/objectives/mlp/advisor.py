@@ -13,9 +13,11 @@ from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.lost_trials import mean_text
 from experiments.findings.range_extension import RangeEdge
+from experiments.objectives.mlp.gradient_diagnosis import CAUSES as GRADIENT_FAULTS
 from experiments.objectives.mlp.remedies import Remedy, remedies_for
 from experiments.objectives.mlp.study_answers import answer
 from experiments.objectives.supervised.advisor import SupervisedAdvisor
+from mlpcore.custom_activations import is_custom
 from mlpcore.errors import InputError
 from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
@@ -23,6 +25,8 @@ from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
 SYMPTOMS = {
     "collapses": "collapses on some seeds",
     "diverged": "diverged",
+    "vanishing_gradients": "had vanishing gradients",
+    "exploding_gradients": "had exploding gradients",
     "dead_units": "had dead units",
     "saturated": "saturated",
     "identical_units": "had identical units",
@@ -50,6 +54,7 @@ class MlpAdvisor(SupervisedAdvisor):
         return {"class_weight": ["none", "balanced"]}
 
     def answers(self) -> Iterator[Finding]:
+        yield from super().answers()
         if text := answer(self.config["options"]["question"], self.runs):
             yield Finding("Answer", text)
 
@@ -87,6 +92,18 @@ class MlpAdvisor(SupervisedAdvisor):
             offered.add(command)
             yield Finding("Why", f"{text} {remedy}", command)
 
+    def next_steps(self, comparisons: pd.DataFrame, credited: list[str]) -> Iterator[Finding]:
+        # If even the winner's gradients are at fault, only their remedy is worth running.
+        if self.diagnoses()[self.runs.ranking[0]][0] not in GRADIENT_FAULTS:
+            yield from super().next_steps(comparisons, credited)
+
+    def settings_of(self, trial: pd.Series) -> dict[str, str]:
+        settings = super().settings_of(trial)
+        chose_engine_itself = is_custom(settings["act"]) or is_custom(settings["out_act"])
+        if chose_engine_itself and "engine" not in self.config["overridden"]:
+            settings["engine"] = DEFAULTS["engine"]
+        return settings
+
     def can_extend_to(self, key: str, value: float, edge: RangeEdge) -> bool:
         patience_sets_length = key == "epochs" and self.winner_settings["patience"] != "null"
         if key not in EXTENDABLE or patience_sets_length:
@@ -120,6 +137,7 @@ class MlpAdvisor(SupervisedAdvisor):
         votes = cause.groupby([table["configuration"], cause]).transform("size")
         # One collapsed or diverged trial decides. Otherwise the commonest wins, and a fault wins a tie with healthy.
         weight = votes + len(table) * (self.runs.collapsed | self.runs.diverged) - 0.5 * (cause == "healthy")
+        weight += 0.25 * cause.isin(GRADIENT_FAULTS)  # these cause the other faults, so they win a tie with those
         chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
 
