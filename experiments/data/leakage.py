@@ -91,8 +91,8 @@ def _duplicate_rows(source: RawData, splits: Splits, columns: dict[str, Array]) 
         by_chance = 1 - (1 - two_agree) ** len(training)
         if copies >= max(3, len(held) * (MIN_DUPLICATE_FRACTION + 3 * by_chance)):
             yield Leak(
-                f"{copies:,} of the {len(held):,} {name} rows have the same features as a training row, which flatters "
-                "every score. Unless new rows will repeat old ones too, remove the copies."
+                f"{copies:,} of the {len(held):,} {name} rows are copies of training rows, so the scores are optimistic. "
+                "Remove the copies, unless future rows will repeat old ones too."
             )
             return
 
@@ -113,7 +113,7 @@ def _shared_ids(source: RawData, splits: Splits) -> Iterator[Leak]:
             if grouped:
                 yield Leak(f"{text}, since test_data is taken as it is. Keep each {column} in one of the two files.")
             else:
-                yield Leak(f"{text}, so a new {column} may fare worse. To keep each on one side:", "group", column)
+                yield Leak(f"{text}. Scores on a new {column} may be worse. To keep each in one split:", "group", column)
             break
 
 
@@ -170,8 +170,8 @@ def _label_leak(source: RawData, name: str, values: Array, labels: Array) -> Lea
         how = f"explains {1 - error / baseline:.1%} of the target's variance" if found else ""
     if not found:
         return None
-    text = f"{name} alone {how}. If it is not known until the label is, it is a leak"
-    return Leak(f"{text}:", "drop", name) if source.table else Leak(f"{text}.")
+    text = f"{name} alone {how}. If you would not know it when predicting, it leaks the label"
+    return Leak(f"{text}. To drop it:", "drop", name) if source.table else Leak(f"{text}.")
 
 
 def _sample(source: RawData) -> Array:

@@ -16,6 +16,7 @@ TEXT_KEYS = (
 )  # fmt: skip
 PLAIN_NAME = r"(?!(null|true|false|inf|nan)$)[a-z_][\w.]*"  # an identifier that Hydra reads as text
 NEEDS_QUOTES = r"[,'\"]|^null$"  # a comma, a quote, or the word null by itself
+NEED_NOT_CHANGE = ("name", "report", "findings", "plot_format", "n_jobs", "keep_going")  # they change no result
 NUMBER = r"-?[\d.]+(e[-+]\d+)?"
 
 
@@ -77,8 +78,27 @@ def with_run_keys(config: dict[str, Any], changes: Grid) -> str | None:
     dropped = [*changes, "name", *(["seed"] if "seeds" in changes else [])]
     stale = {*dropped, *(spelt(name, objective) for name in dropped)}
     kept = [word for word in words[: overrides[-1] + 1] if word.partition("=")[0].lstrip("+") not in stale]
-    new = [f"{names[name]}={_quoted(value)}" for name, (value,) in changes.items()]
+    new = [f"{names[name]}={_quoted(value) if name in TEXT_KEYS else value}" for name, (value,) in changes.items()]
     return shlex.join([*kept, *new, *words[overrides[-1] + 1 :]])
+
+
+def changed_keys(own: str, suggested: str) -> list[str] | None:
+    """The overrides that turn one command into another. None if overrides alone cannot do that.
+
+    Example:
+        >>> changed_keys("sweep -m a=1,2 seeds=3 name=x", "sweep -m a=1,2 seeds=auto")
+        ['seeds=auto']
+        >>> changed_keys("sweep -m a=1,2 b=3,4", "sweep -m a=2,4") is None
+        True
+    """
+    if own.startswith("run_sweep(") or suggested.startswith("run_sweep("):
+        return None
+    before, after = shlex.split(own), shlex.split(suggested)
+    added = [word for word in after if word not in before]
+    kept_keys = {*(word.partition("=")[0] for word in after), *NEED_NOT_CHANGE}
+    if any("=" not in word for word in added) or any(word.partition("=")[0] not in kept_keys for word in before):
+        return None
+    return list(map(shlex.quote, added))
 
 
 def as_list(names: list[str]) -> str:

@@ -40,7 +40,7 @@ def _on_one_problem(methods: Methods) -> Finding:
     gaps = [gap_text(runs, row["diff"], row["low"], row["high"], runs.sign) for _, row in rivals.head(1).iterrows()]
     sentences = [f"{best_label(rivals)}: {key}={best}, with {score}.", *verdict_sentences(rivals)]
     if gaps:
-        sentences.append(f"It is ahead of {rivals['b'].iloc[0]} by {gaps[0]}.")
+        sentences.append(f"The gap to {rivals['b'].iloc[0]} is {gaps[0]}.")
     return Finding("Methods", " ".join(sentences), priority=Priority.ANSWER)
 
 
@@ -69,7 +69,7 @@ def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str
     n = len(methods.complete)
     fewest = math.floor(math.log2(2 * methods.pooled.n_pairs / ALPHA)) + 1  # even if one method wins on all of them
     if n < fewest:
-        return f"This may not hold on other problems. To test that takes at least {fewest} problems, and there are {n}."
+        return f"This ranking may not hold on other problems. Testing that takes at least {fewest} problems, not {n}."
     verdicts = rivals.assign(verdict=rivals["wilcoxon_verdict"], low=0.0)
     sentences = verdict_sentences(verdicts, [f"(ahead on {wins} of {n})" for wins in rivals["problems_ahead"]])
     return " ".join([f"Here is how {best} is likely to do on other problems like these.", *sentences])

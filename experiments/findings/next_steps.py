@@ -14,7 +14,6 @@ from experiments.core.space import INACTIVE
 from experiments.findings.command_syntax import Grid
 from experiments.findings.finding import Finding
 from experiments.findings.range_extension import RangeEdge, edge_of_grid, edge_of_range, extended_values
-from experiments.findings.short_answer import LINE_WIDTH
 from experiments.findings.suggested_commands import Commands
 
 MAX_SEEDS_WITH_FOLDS = 50  # with folds the data limits what can be known, so more seeds than this are not suggested
@@ -50,7 +49,7 @@ class NextSteps:
             if values := extended_values(edge, steps, partial(allows, key, edge=edge)):
                 extended[key] = values
                 position = f"{'near ' * edge.searched}the {'highest' if edge.upward else 'lowest'}"
-                sentences.append(f"The best {key}, {self.winner_settings[key]}, is {position} that was tried.")
+                sentences.append(f"The winner's {key}={self.winner_settings[key]} is {position} value tried.")
         if extended:
             directions = {"higher" if edges[key].upward else "lower" for key in extended}
             text = f"{' '.join(sentences)} Try {directions.pop() if len(directions) == 1 else 'beyond them'}:"
@@ -67,7 +66,7 @@ class NextSteps:
             return
         changes = {"seeds": ["auto"]}
         if runs.few_rows and runs.validation_set and runs.varied and "val" not in runs.varied:
-            size = f"{runs.validation_set.n:,} {runs.validation_set.unit}"
+            size = f"{runs.validation_set.n:,} validation {runs.validation_set.unit}"
             text = f"{size} are too few to tell the best configurations apart. Use cross-validation:"
             changes = {"folds": ["5"]} | changes
             settings = {key: value for key, value in settings.items() if key != "val"}  # folds take its place
@@ -82,8 +81,8 @@ class NextSteps:
         else:
             text = "To tell the best configurations apart, add seeds:"
         command = self.commands.repeat(settings, same_configurations | changes)
-        if len(command) > LINE_WIDTH and not self.searched and "folds" not in changes:
-            command = min(command, self.commands.again(changes) or command, key=len)
+        if not self.searched and "folds" not in changes:
+            command = self.commands.or_shorter(command, changes)
         yield Finding("Next", text, command)
 
     def _edge(self, key: str, comparisons: pd.DataFrame) -> RangeEdge | None:

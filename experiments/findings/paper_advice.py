@@ -22,7 +22,6 @@ from experiments.findings.finding import Finding
 from experiments.findings.lost_trials import lost_trial_findings
 from experiments.findings.paper_phrases import on_problem
 from experiments.findings.range_extension import RangeEdge, edge_of_grid, extended_values
-from experiments.findings.short_answer import LINE_WIDTH
 
 MAX_WARNINGS = 6  # of those that concern only some problems
 MAX_CAUSES = 2
@@ -67,9 +66,10 @@ def next_steps(analysis: PaperAnalysis, advisor: Advisor) -> Iterator[Finding]:
     elif analysis.runs.raced:
         changes["max_trials"] = [str(min(round(3 * len(analysis.runs.table), -1), MAX_TRIALS))]
         remedy = "Allow seeds=auto more trials"
-    command = advisor.commands.again(changes) if advisor.searched else _command(analysis, advisor, changes)
-    if command and len(command) > LINE_WIDTH:
-        command = min(command, advisor.commands.again(changes) or command, key=len)
+    if advisor.searched:
+        command = advisor.commands.again(changes)
+    else:
+        command = advisor.commands.or_shorter(_command(analysis, advisor, changes), changes)
     keys = " ".join(f"{spelt(key, advisor.config['objective'])}={value}" for key, (value,) in changes.items())
     yield Finding("Next", f"{text} {remedy}{':' if command else f', with {keys}.'}", command)
 

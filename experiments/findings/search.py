@@ -12,8 +12,6 @@ from experiments.core.formatting import counted, format_duration, format_number,
 from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
 
-MAX_IN_SENTENCE = 3  # keys, with their good values
-
 
 def search_findings(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     """What the search tried, what it learnt from, and whether it stopped any runs. Nothing for a grid."""
@@ -53,14 +51,14 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
         if isinstance(sweep.config["settings"][key], dict):  # a range, of which only the winner's own stretch counts
             stretches = np.cumsum(~is_good)
             first, *rest = lines["value"][is_good & (stretches == stretches[places[key][0]])]
-            clauses.append(f"{key} from {first} to {rest[-1]}" if rest else f"{key}={first}")
+            clauses.append(f"{key} can be {first} to {rest[-1]}" if rest else f"{key} must be {first}")
         else:
-            clauses.append(f"{key}={listed(lines['value'][is_good], word='or')}")
+            clauses.append(f"{key} can be {listed(lines['value'][is_good], word='or')}")
     yield Finding(
         "Good values",
-        f"Other values may do about as well. Changing one key should cost under {format_gap(runs, loss)} "
-        f"within these limits: {'; '.join(clauses[:MAX_IN_SENTENCE])}."
-        + "".join(f" So should {clause}." for clause in clauses[MAX_IN_SENTENCE:]),
+        f"Nearby values should score within {format_gap(runs, loss)} of the winner"
+        f"{', if you change one key at a time' if clauses[1:] else ''}. "
+        + " ".join(f"{clause}." for clause in clauses),
         priority=Priority.CONTEXT,
     )
 
@@ -90,8 +88,8 @@ def _problem_keys(sweep: SweepRecord) -> list[str]:
 def _pruning_sentences(sweep: SweepRecord, cost: pd.Series) -> list[str]:
     is_pruned, pruning = sweep.trials["status"] == "pruned", sweep.config["search"]["pruning"]
     if is_pruned.any():
-        saved = format_number(round((1 - cost[is_pruned]).sum(), 1))
-        return [f"It stopped {counted(int(is_pruned.sum()), 'run')} early for lagging behind, which saved {saved} full runs."]
+        saved = f"{(1 - cost[is_pruned]).sum() / (cost.sum() + (1 - cost[is_pruned]).sum()):.0%}"
+        return [f"It stopped {counted(int(is_pruned.sum()), 'run')} early for lagging behind, which saved {saved} of the compute."]
     if pruning == "unproved":
         return ["It stopped no run early, because early scores did not predict final ones well enough."]
     if pruning == "no steps" and sweep.config["options"]["prune"]:

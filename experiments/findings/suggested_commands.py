@@ -7,6 +7,7 @@ from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX, TABLE_KEYS
 from experiments.core.space import INACTIVE
 from experiments.findings.carried_conditions import fitted_skip, fitted_when
 from experiments.findings.command_syntax import Grid, as_list, format_sweep, with_run_keys
+from experiments.findings.short_answer import LINE_WIDTH
 from mlpcore.keys import as_text
 
 # The options that a suggestion carries over from the sweep that it follows.
@@ -50,6 +51,12 @@ class Commands:
     def again(self, changes: Grid) -> str | None:
         """The user's own command with these run keys changed. None if the report is no longer on just that sweep."""
         return None if self.config.get("altered") else with_run_keys(self.config, changes)
+
+    def or_shorter(self, command: str, changes: Grid) -> str:
+        """`command`, which repeats the whole sweep with `changes`, or else `again` if that is what fits on a line."""
+        if len(command) <= LINE_WIDTH or not changes.keys() <= OPTION_DEFAULTS.keys():
+            return command
+        return min(command, self.again(changes) or command, key=len)
 
     def _with_conditions(self, grid: Grid) -> tuple[Grid, dict[str, Any]]:
         """The grid without the keys that apply nowhere in it, and what is left of `when` and `skip`."""

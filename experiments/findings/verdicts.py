@@ -170,7 +170,7 @@ def _outlook(runs: Runs, rows: pd.DataFrame) -> str:
     needed = rows["seeds_needed"].dropna()
     unit = "seeds" if runs.replicate == "seed" and not runs.sampled else "runs"
     if needed.empty and runs.few_rows and runs.validation_set:
-        size = f"{runs.validation_set.n:,} validation {runs.validation_set.unit.removeprefix('validation ')}"
+        size = f"{runs.validation_set.n:,} validation {runs.validation_set.unit}"
         return f"More seeds cannot settle this, because {size} are too few."
     if needed.empty and runs.folds:
         return "The data has too few rows to settle this."

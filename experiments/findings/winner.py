@@ -8,7 +8,6 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.analysis.summary import expected_of
-from experiments.core.formatting import counted
 from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.intervals import gap_text, score_text
@@ -32,8 +31,7 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
     if _is_flattered(runs, summary):
         expected = pd.DataFrame([expected_of(summary)])
         fresh = "seeds" if runs.replicate == "seed" else "runs"
-        essentials.append(f"On new {fresh}, expect {_score(runs, expected, '')} from the winner.")
-        details.append("That allows for luck: whatever comes first tends to have been lucky.")
+        essentials.append(f"Allowing for its luck, expect the winner to average {_score(runs, expected, '')} on new {fresh}.")
     elif _test_column(runs, summary) and len(summary) > 1:
         chosen_on = score_text(runs.metric, _scores(summary, runs.metric.name), interval=False)
         details.append(f"The winner was chosen for its {chosen_on}.")
@@ -62,7 +60,9 @@ def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int], rivals: Array)
     """Sentences on how far the winner stands above the rest."""
     n = int(runs.counts[tied[0]])
     if len(summary) == 1:
-        yield f"That is the mean of {counted(n, 'run')}." if n > 1 else "It ran once, so its noise is unknown."
+        is_fresh = runs.finalists and "stage" in runs.table and (runs.table["stage"] == "confirm").all()
+        source = "new runs, made after the search" if is_fresh else "runs"
+        yield f"That is the mean of {n:,} {source}." if n > 1 else "It ran once, so its noise is unknown."
         return
     if len(tied) > 1:
         yield f"{capitalised(rows_text(runs, tied))} tie."
@@ -95,8 +95,8 @@ def _clear_lead(runs: Runs, summary: pd.DataFrame) -> Iterator[str]:
         low = runs.comparator.lower_bound(np.array(best), np.array([runner_up]))[0]
         high = -runs.comparator.lower_bound(np.array(runner_up), np.array([best]))[0]
         gap = gap_text(runs, lead, low, high) if low > 0 and not too_wide(runs, low, high) else format_gap(runs, lead)
-        subject = f"In {runs.metric.title} it" if _test_column(runs, summary) else "It"
-        yield f"{subject} clearly beats the runner-up, by {gap}."
+        on = f" in {runs.metric.title}" if _test_column(runs, summary) else ""
+        yield f"It clearly beats the runner-up{on}, by {gap}."
         if lead < margin:
             size = "is" if high <= margin else "may be"
             yield f"That lead {size} below {format_gap(runs, margin)}, which is too small to matter."

@@ -63,7 +63,7 @@ def paper_table(analysis: PaperAnalysis) -> PaperTable:
 def _methods(methods: Methods, caption: str) -> PaperTable:
     design, metric = methods.design, methods.reported
     has_verdicts = methods.cells["runs"].max() > 1
-    mark = "each method that cannot be told from the best" if has_verdicts else ""
+    mark = "each method that could be the best" if has_verdicts else ""
     if not design.across:
         chosen = methods.problems[0].runs.configurations.loc[list(methods.chosen[""].values())]
         keys = [str(design.compare), *methods.tuned_keys]
@@ -111,8 +111,8 @@ def _shared_setting(shared: SharedSetting, caption: str) -> PaperTable:
     across = str(shared.design.across)
     if not shared.tuned_keys:
         return PaperTable([across, metric.title], [rows], caption)
-    caption += f" The shared setting is {shared.best}." if shared.best else ""
-    return PaperTable([across, "shared setting", "own best", "its score", "gap"], [rows], caption, "a clear gap")
+    caption += f" The shared winner is {shared.best}." if shared.best else ""
+    return PaperTable([across, "shared winner", "own best", "its score", "gap"], [rows], caption, "a clear gap")
 
 
 def _ablations(ablations: Ablations, caption: str) -> PaperTable:
@@ -131,7 +131,7 @@ def _ablations(ablations: Ablations, caption: str) -> PaperTable:
                 [*([Entry(name)] if across else []), Entry(row["change"]), score, effect, _count(row["runs"])]
             )
     header = [*filter(None, [across]), "change", metric.title, "effect", "runs"]
-    caption += " An effect is the change minus the baseline, and its interval allows for the number of changes."
+    caption += " An effect is the score minus the baseline's."
     return PaperTable(header, groups, caption, "an effect that is clearly not zero")
 
 

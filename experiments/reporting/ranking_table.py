@@ -1,6 +1,7 @@
 """The table of the best configurations, as cells of text that the terminal, the page and the notebook share."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,13 @@ from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.gap_formatting import too_wide
+from experiments.findings.intervals import score_writer
 from experiments.findings.lost_trials import losses_text
+from experiments.findings.names import key_columns
 from experiments.findings.report import Report
+from experiments.stats.winners_curse import Estimate
 
+ROWS = 12  # in the terminal and in findings.md
 ALWAYS_SHOWN = 3  # of the best rows, however long the Pareto front is
 BASELINE, VERDICT = "baseline", "against row 1"  # headings
 
@@ -43,26 +48,27 @@ def score_names(report: Report) -> dict[str, str]:
     return {column: name for column, name in names if column in shown}
 
 
-def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
-    """An interval's cell: its two ends, or why it is not given. Empty if the ends are the same."""
-    if metric not in runs.weighed_metrics and too_wide(runs, low, high):
-        return "too few seeds" if runs.counts.max() < 5 else "erratic"
-    if math.isnan(low) or metric.format(low) == metric.format(high):
-        return ""
-    return f"{metric.format(low)} to {metric.format(high)}".replace("%", "")
-
-
 def score_cells(runs: Runs, metric: Metric, scores: pd.DataFrame) -> list[Cell]:
     """A cell for each row of `scores`, whose columns are the mean, its interval's ends, n and n_diverged."""
+    write = score_writer(metric, scores.iloc[:, :3])
     cells = []
     for mean, low, high, n, n_diverged in scores.itertuples(index=False):
         if n_diverged == n or math.isnan(mean):
             cells.append(Cell(metric.format(math.nan)))
+        elif n_diverged and metric not in runs.weighed_metrics:
+            cells.append(Cell(write(mean) + "%" * metric.percent, "(includes diverged)"))
         else:
-            is_filled_in = n_diverged and metric not in runs.weighed_metrics
-            detail = "partly filled in" if is_filled_in else interval_text(runs, metric, low, high)
-            cells.append(Cell(metric.format(mean), detail))
+            cells.append(_score_cell(runs, metric, write, Estimate(mean, low, high)))
     return cells
+
+
+def _score_cell(runs: Runs, metric: Metric, write: Callable[[float], str], score: Estimate) -> Cell:
+    """A mean, with its interval in brackets or the reason why that is not given."""
+    mean, low, high = map(write, score)
+    interval = f"({low} to {high})" if low != high else ""
+    if metric not in runs.weighed_metrics and too_wide(runs, score.low, score.high):
+        interval = "(too few seeds)" if runs.counts.max() < 5 else "(too noisy)"
+    return Cell(mean + "%" * metric.percent, interval)
 
 
 def marks(runs: Runs) -> dict[str, list[str]]:
@@ -93,9 +99,10 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     runs, summary = report.runs, report.summary.loc[ranks.index]
     stars = ["*" if could_be_best else "" for could_be_best in summary["could_be_best"]]
     columns = {"#": [Cell(str(rank), star) for rank, star in zip(ranks, stars, strict=True)]}
-    for factor in runs.factors:
-        # The trailing space keeps a factor that is named "runs" or "test" apart from our own column of that name.
-        columns[f"{factor} "] = [Cell(value) for value in summary[factor]]
+    keys = key_columns(runs, summary[runs.factors])
+    for key, values in keys.items():
+        # The trailing space keeps a key that is named "runs" or "test" apart from our own column of that name.
+        columns[f"{key} "] = [Cell(value) for value in values]
     metrics = {metric.name: metric for metric in report.metrics}
     for column, name in score_names(report).items():
         scores = summary[[*(f"{column}_{part}" for part in ("mean", "low", "high")), "n"]]
@@ -108,17 +115,18 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
         causes = [report.diagnoses[index] for index in summary.index]
         others = other_diagnoses(runs, report.diagnoses)
         columns["diagnosis"] = [
-            Cell(cause, f"{count}/{n}, {others[index]}" if count < n else "")
+            Cell(cause, f"({count}/{n}, {others[index]})" if count < n else "")
             for (cause, count), (index, n) in zip(causes, summary["n"].items(), strict=True)
         ]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    for crashed in runs.all_failed.head(most - len(rows)).to_dict("records"):
-        cells = {f"{factor} ": Cell(crashed[factor]) for factor in runs.factors}
-        cells["runs"] = Cell(str(crashed["n_failed"]), "(all crashed)")
+    crashed = runs.all_failed.head(most - len(rows))
+    for index, values in key_columns(runs, crashed[runs.factors]).iterrows():
+        cells = {f"{key} ": Cell(value) for key, value in values.items()}
+        cells["runs"] = Cell(str(crashed["n_failed"][index]), "(all crashed)")
         rows.append([cells.get(name, Cell("–")) for name in columns])
     if baselines := _baseline_cells(report):
         header = [*columns, VERDICT]
-        label = f"{runs.factors[0]} " if runs.factors else "#"
+        label = f"{keys.columns[0]} " if runs.factors else "#"
         rows = [[*row, Cell("")] for row in rows]
         rows += [[(cells | {label: cells[BASELINE]}).get(name, Cell("")) for name in header] for cells in baselines]
         return [name.strip() for name in header], rows
@@ -138,9 +146,9 @@ def _baseline_cells(report: Report) -> list[dict[str, Cell]]:
         cells, scores = {BASELINE: Cell(TITLES[baseline.name])}, baseline.scores
         for column, name in score_names(report).items():
             if f"{column}_mean" in scores:
-                mean, low, high = (scores[f"{column}_{part}"] for part in ("mean", "low", "high"))
-                metric = report.runs.metric
-                cells[name] = Cell(metric.format(mean), interval_text(report.runs, metric, low, high))
+                parts, metric = [f"{column}_{part}" for part in Estimate._fields], report.runs.metric
+                write = score_writer(metric, report.summary[parts])
+                cells[name] = _score_cell(report.runs, metric, write, Estimate(*(scores[part] for part in parts)))
         verdict = MIRRORED.get(baseline.verdict, baseline.verdict)
         rows.append(cells | {"runs": Cell(str(scores["n"])), VERDICT: Cell(verdict)})
     return rows

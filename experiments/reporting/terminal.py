@@ -14,9 +14,8 @@ from experiments.findings.finding import Priority
 from experiments.findings.report import Report
 from experiments.findings.short_answer import LINE_WIDTH
 from experiments.reporting.paper_table import Entry, PaperTable, paper_table
-from experiments.reporting.ranking_table import ranking
+from experiments.reporting.ranking_table import ROWS, ranking, score_names
 
-ROWS = 12
 PAPER_ROWS = 30
 INDENT = 15  # the width of the column of topics
 PIPE_WIDTH = 200
@@ -47,7 +46,7 @@ def show_report(report: Report, all_findings: bool = False) -> None:
     legend = (
         _show_paper_table(paper_table(report.paper), report.paper.file_name) if report.paper else _show_ranking(report)
     )
-    out.print(f"{printable(legend)}\n", style="dim")
+    out.print("\n".join(_wrapped(legend, out)) + "\n", style="dim", soft_wrap=True)
     (_show_findings if all_findings else _show_short_answer)(report, out)
 
 
@@ -55,8 +54,8 @@ def _show_paper_table(table: PaperTable, file_name: str) -> str:
     """Print it, and return its legend."""
 
     def cell(entry: Entry) -> Text:
-        interval = " {} to {}".format(*entry.interval) if entry.interval else ""
-        return Text.assemble(printable(entry.text) + "*" * entry.marked, (interval, "dim"))
+        interval = " ({} to {})".format(*entry.interval) if entry.interval else ""
+        return Text.assemble(printable(entry.text), (interval, "dim"), " *" * entry.marked)
 
     rows = [row for group in table.groups for row in group]
     shown = rows if len(rows) <= PAPER_ROWS else rows[: PAPER_ROWS - 3] + rows[-3:]  # the aggregates come last
@@ -73,10 +72,13 @@ def _show_ranking(report: Report) -> str:
         [[Text.assemble(printable(cell.text), (f" {cell.detail}".rstrip(), "dim")) for cell in row] for row in rows],
     )
     hidden = max(0, len(report.summary) + len(report.runs.all_failed) - ROWS)
-    legend = "Means, with 95% intervals. * could be the best." if report.runs.counts.max() > 1 else "Single runs."
-    more = f" summary.csv has {hidden:,} more." if hidden else ""
+    legend = "Single runs."
+    if report.runs.counts.max() > 1:
+        title = f" Ranked by {report.runs.metric.title}." if len(score_names(report)) > 1 else ""
+        legend = f"Means, with 95% intervals in brackets.{title}{' * could be the best.' * (len(rows) > 1)}"
+    more = f" summary.csv has {hidden:,} more rows." if hidden else ""
     if hidden and report.runs.other_metrics:
-        more += " Rows on the Pareto front were kept in view."
+        more += " Some were skipped here to show the Pareto front."
     return legend + more
 
 

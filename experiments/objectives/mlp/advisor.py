@@ -10,9 +10,11 @@ from experiments.analysis.factor_levels import numeric_values
 from experiments.core.formatting import counted, listed
 from experiments.core.space import INACTIVE
 from experiments.findings.command_syntax import Grid
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.lost_trials import mean_text
+from experiments.findings.names import MAX_SHORT, full_name
 from experiments.findings.range_extension import RangeEdge
+from experiments.objectives.mlp.classification_diagnosis import LATE_IN_TRAINING
 from experiments.objectives.mlp.gradient_diagnosis import CAUSES as GRADIENT_FAULTS
 from experiments.objectives.mlp.remedies import Remedy, remedies_for
 from experiments.objectives.mlp.study_answers import answer
@@ -23,12 +25,12 @@ from mlpcore.keys import as_text
 from mlpcore.spec import DEFAULTS, SCALED_INITS, Spec
 
 SYMPTOMS = {
-    "collapses": "collapses on some seeds",
+    "collapses": "collapsed on some seeds",
     "diverged": "diverged",
     "vanishing_gradients": "had vanishing gradients",
     "exploding_gradients": "had exploding gradients",
     "dead_units": "had dead units",
-    "saturated": "saturated",
+    "saturated": "had saturated units",
     "identical_units": "had identical units",
     "undertrained": "was undertrained",
     "unstable": "was unstable",
@@ -76,21 +78,36 @@ class MlpAdvisor(SupervisedAdvisor):
             among = set(cases["configuration"])
             affected = [index for index in self.runs.ranking if index in among]
             example = self._example(cases, affected[0])
-            if cause == "collapses":
-                text, which = self.collapse_text(affected), ""
-            else:
-                text = self._count_sentence(cause, cases, affected)
-                which = f" of the best of them, {self.runs.names[affected[0]]}" if affected[1:] else ""
+            text = self.collapse_text(affected) if cause == "collapses" else self._count_sentence(cause, cases, affected)
             evidence = example["evidence"]
             if example["layer"] and f"in {_with_article(example['layer'])}" not in text:
                 evidence = evidence.replace("of its", f"of {_with_article(example['layer'])}'s")
-            if example["diagnosis"] != "healthy":
-                text += f" On seed {example['seed']}{which}, {evidence}."
             remedy, command = self._advice(example)
+            if affected[1:] and cause != "collapses":
+                text += f" The best of them is {full_name(self.runs, affected[0])}."
+            if example["diagnosis"] != "healthy":
+                text += f" In one of its trials, {evidence}."
             if command and command in offered:
-                remedy, command = "The remedy is the one above.", None
+                remedy, command = "The command above may fix this too.", None
             offered.add(command)
-            yield Finding("Why", f"{text} {remedy}", command)
+            short = f"{self._short_cause(cause, cases, affected)} {remedy}".strip()
+            yield Finding("Why", f"{text} {remedy}".strip(), command, self._priority(cause, affected, command), short)
+
+    def _short_cause(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
+        if affected[0] == self.runs.ranking[0]:
+            return f"The winner {_symptom(cause, cases)}."
+        subject = self.name_configurations(affected)
+        subject = "The runner-up" if subject[0].isdigit() or len(subject) > MAX_SHORT else subject
+        return f"{subject} {_symptom(cause, cases)}, so it could do better."
+
+    def _priority(self, cause: str, affected: list[int], command: str | None) -> Priority:
+        """A fault belongs in the short answer if it is the winner's or the runner-up's, and has an untried remedy."""
+        rank = list(self.runs.ranking).index(affected[0])
+        if self.searched or rank > 1:
+            return Priority.DETAIL
+        if rank == 0 and cause == "collapses":
+            return Priority.WARNING
+        return (Priority.NEXT, Priority.CONTEXT)[rank] if command else Priority.DETAIL
 
     def next_steps(self, comparisons: pd.DataFrame, credited: list[str]) -> Iterator[Finding]:
         # If even the winner's gradients are at fault, only their remedy is worth running.
@@ -124,8 +141,8 @@ class MlpAdvisor(SupervisedAdvisor):
         sizes = {key: self.winner_settings[key] for key in ROOM_TO_GROW if key not in runs.varied}
         small = {key: int(size) for key, size in sizes.items() if size.isdigit() and int(size) < ROOM_TO_GROW[key]}
         if small and trained < PERFECT_FIT and trained - held_out < CLOSE_FIT:
-            more = listed({"hidden": "more nodes", "epochs": "more epochs"}[key] for key in small)
-            text = f"The winner gets {trained:.1%} of its own training rows right, so {more} may help:"
+            more = listed({"hidden": "more hidden units", "epochs": "more epochs"}[key] for key in small)
+            text = f"The winner gets only {trained:.1%} of its training rows right, so it may be underfitting. Try {more}:"
             grid = {key: [str(size), str(4 * size)] for key, size in small.items()}
             yield Finding("Next", text, self.commands.repeat(self.winner_settings, grid))
 
@@ -150,10 +167,12 @@ class MlpAdvisor(SupervisedAdvisor):
 
     def _count_sentence(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
         """A sentence on which configurations have this fault, and in how many of their trials."""
-        trials = counted(int(self.runs.n_tried[affected].sum()), "exploring trial" if self.searched else "trial")
+        trials = counted(int(self.runs.n_tried[affected].sum()), "trial")
         layer, *others = set(cases["layer"])
         where = f" in {_with_article(layer)}" if layer and not others else ""
-        return f"{self.name_configurations(affected)} {_symptom(cause, cases)}{where} ({len(cases):,} of {trials})."
+        subject, symptom = self.name_configurations(affected), _symptom(cause, cases)
+        symptom = symptom.replace("was ", "were ") if subject.endswith(" configurations") else symptom
+        return f"{subject} {symptom}{where} ({len(cases):,} of {trials})."
 
     def _example(self, cases: pd.DataFrame, index: int) -> pd.Series:
         """The trial with the median score among one configuration's `cases`."""
@@ -179,7 +198,7 @@ class MlpAdvisor(SupervisedAdvisor):
         if runs.means[best] <= runs.means[index] + runs.metric.margin:
             return ""
         now, then = (mean_text(runs, one) for one in (index, best))
-        return f"With {cures[best]}={runs.configurations[cures[best]][best]} it averages {then} in place of {now}."
+        return f"With {cures[best]}={runs.configurations[cures[best]][best]} its score improves from {now} to {then}."
 
     def _advice(self, example: pd.Series) -> tuple[str, str | None]:
         """A sentence of advice and its command. A remedy that the sweep has tried is reported instead of advised."""
@@ -222,7 +241,7 @@ class MlpAdvisor(SupervisedAdvisor):
 
 def _symptom(cause: str, cases: pd.DataFrame) -> str:
     """The words for a cause. An undertrained network was either still improving, or had learnt nothing at all."""
-    improving = cause == "undertrained" and cases["evidence"].str.startswith("in the last stretch").all()
+    improving = cause == "undertrained" and cases["evidence"].str.contains(LATE_IN_TRAINING).all()
     return "was still improving" if improving else SYMPTOMS[cause]
 
 

@@ -17,6 +17,7 @@ DEAD_HIDDEN = 0.5
 DEAD_OUTPUTS = 0.1
 SATURATED_HIDDEN = 0.8
 SATURATED_OUTPUTS = 0.25
+LATE_IN_TRAINING = "in the last stretch"  # marks the evidence of a score that was still improving, in stored tables too
 
 
 class Diagnosis(NamedTuple):
@@ -66,15 +67,15 @@ def from_layers(history: History, fit: float) -> Diagnosis | None:
     for name, before, after in hidden:
         if poor and after.dead >= DEAD_HIDDEN:
             return Diagnosis(
-                "dead_units", name, f"{after.dead:.0%} of its ReLUs never fire, {before.dead:.0%} at the start"
+                "dead_units", name, f"{after.dead:.0%} of its ReLUs never fire ({before.dead:.0%} before training)"
             )
         # A network that has learnt its task is confident, so the better it fits, the more saturation is normal.
         if poor and after.saturated >= max(SATURATED_HIDDEN, fit):
-            evidence = f"{after.saturated:.0%} of its activations sit where the slope is flat"
-            return Diagnosis("saturated", name, f"{evidence}, {before.saturated:.0%} at the start")
+            evidence = f"{after.saturated:.0%} of its activations are on the flat part of the curve"
+            return Diagnosis("saturated", name, f"{evidence} ({before.saturated:.0%} before training)")
     if output.saturated >= SATURATED_OUTPUTS:
-        evidence = f"{output.saturated:.0%} of examples have a wrong output stuck where the slope is flat"
-        return Diagnosis("saturated", "output layer", f"{evidence}, {output_before.saturated:.0%} at the start")
+        evidence = f"{output.saturated:.0%} of examples have a wrong output on the flat part of the curve"
+        return Diagnosis("saturated", "output layer", f"{evidence} ({output_before.saturated:.0%} before training)")
     return None
 
 
@@ -87,7 +88,7 @@ def _from_curve(history: History, n_held_out: int) -> Diagnosis | None:
     gap = trained - final - noise
     loss_rose_again = history.scores[f"{split}_loss"] > 1.15 * loss.min()
     if gap > 0.1 or (gap > 0.015 and loss_rose_again):
-        return Diagnosis("overfit", "", f"{trained:.1%} on the training rows, but {final:.1%} on {name}")
+        return Diagnosis("overfit", "", f"accuracy is {trained:.1%} on the training rows, but {final:.1%} on the {name} rows")
     if accuracy.max() - final > 0.03 + noise:
         return Diagnosis("unstable", "", f"{name} accuracy fell back from {accuracy.max():.1%} to {final:.1%}")
     if len(accuracy) < 2:
@@ -102,7 +103,7 @@ def _from_curve(history: History, n_held_out: int) -> Diagnosis | None:
     change = f"loss fell from {loss[-third - 1]:.3g} to {loss[-1]:.3g}"
     if accuracy[-1] > accuracy[-third - 1]:
         change = f"accuracy rose from {accuracy[-third - 1]:.1%} to {accuracy[-1]:.1%}"
-    return Diagnosis("undertrained", "", f"in the last stretch {name} {change}")
+    return Diagnosis("undertrained", "", f"{name} {change} {LATE_IN_TRAINING} of training")
 
 
 def guessing_loss(spec: Spec, counts: Array) -> float:
@@ -124,4 +125,4 @@ def _from_score(history: History, acc_of_guessing: float, loss_of_guessing: floa
     if trained > min(acc_of_guessing + 0.02, FITS_WELL) or history.scores["train_loss"] < 0.97 * loss_of_guessing:
         return Diagnosis("healthy")
     cause = "unstable" if history.scores["train_loss"] > 1.2 * np.median(loss) else "undertrained"
-    return Diagnosis(cause, "", f"its training accuracy, {trained:.1%}, is that of guessing the commonest class")
+    return Diagnosis(cause, "", f"training accuracy is {trained:.1%}, no better than guessing the commonest class")

@@ -17,12 +17,12 @@ def with_gradients(found: Diagnosis, history: History) -> Diagnosis:
         return found
     if not history.snapshots:
         return found._replace(
-            evidence=f"{found.evidence} (it was stored without gradients: monitor=true measures them)"
+            evidence=f"{found.evidence}. To check its gradients too, add monitor=true"
         )
     first, last = history.snapshots[0], history.snapshots[-1]
     started_dead = max(first.dead[:-1]) == 1  # such a layer passes no gradient, however shallow the network is
     if _vanishes(first) and _vanishes(last) and not (history.diverged or started_dead):
-        evidence = f"the gradient shrinks {_path(first)} before training, and {_path(last, named=False)} after it"
+        evidence = f"the gradient shrinks {_path(first)} before training. It still vanishes after training"
         return Diagnosis("vanishing_gradients", "", evidence)
     # A network may recover from a bad start, and then merely need more time.
     if _explodes(first) and (found.cause != "undertrained" or _explodes(last)):
@@ -38,6 +38,5 @@ def _explodes(snapshot: Snapshot) -> bool:
     return snapshot.gradient[0] > EXPLODING * snapshot.gradient[-1]
 
 
-def _path(snapshot: Snapshot, named: bool = True) -> str:
-    start, end = (" at the output", " at the first layer") if named else ("", "")
-    return f"from {snapshot.gradient[-1]:.2g}{start} to {snapshot.gradient[0]:.2g}{end}"
+def _path(snapshot: Snapshot) -> str:
+    return f"from {snapshot.gradient[-1]:.2g} at the output to {snapshot.gradient[0]:.2g} at the first layer"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from experiments.core.formatting import format_number
-from experiments.objectives.mlp.classification_diagnosis import Diagnosis, from_layers
+from experiments.objectives.mlp.classification_diagnosis import LATE_IN_TRAINING, Diagnosis, from_layers
 from experiments.objectives.mlp.trainer import BLOWN_UP
 from mlpcore.history import History
 
@@ -45,7 +45,7 @@ def _from_curve(history: History, n_held_out: int, spread: float) -> Diagnosis |
     gap = final - trained - noise
     relapse = final - errors.min()  # how far the error has risen from its lowest point
     if gap > 0.25 * spread or (gap > 0.03 * spread and relapse > 0.07 * final):
-        evidence = f"an RMSE of {format_number(trained)} on the training rows, but {format_number(final)} on {name}"
+        evidence = f"RMSE is {format_number(trained)} in training, but {format_number(final)} on the {name} rows"
         return Diagnosis("overfit", "", evidence)
     if relapse > max(0.1 * final, 0.03 * spread) + noise / 2:
         evidence = f"{name} RMSE rose again from {format_number(errors.min())} to {format_number(final)}"
@@ -59,5 +59,5 @@ def _from_curve(history: History, n_held_out: int, spread: float) -> Diagnosis |
         return Diagnosis("unstable", "", f"{name} RMSE jumps up by as much as {format_number(jump, 3)} along its curve")
     stretch = errors[-max(1, len(errors) // 3) - 1 :]
     falling = (np.diff(stretch) < 0).all() and stretch[0] - stretch[-1] > max(0.01 * stretch[0], 0.005 * spread)
-    evidence = f"in the last stretch {name} RMSE fell from {format_number(stretch[0])} to {format_number(stretch[-1])}"
-    return Diagnosis("undertrained", "", evidence) if falling else None
+    change = f"{name} RMSE fell from {format_number(stretch[0])} to {format_number(stretch[-1])}"
+    return Diagnosis("undertrained", "", f"{change} {LATE_IN_TRAINING} of training") if falling else None

@@ -17,7 +17,7 @@ class Remedy(NamedTuple):
     """One change that is worth trying.
 
     Attributes:
-        name: what a sentence calls it, such as "a lower rate".
+        name: what a sentence calls it, such as "a lower learning rate".
         key: the main key that it changes.
         direction: 1 if it raises that key, -1 if it lowers it, and 0 if the key's values are not numbers.
         changes: the values to sweep in order to try it.
@@ -43,10 +43,10 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
     if settings["inputs"] == "raw":
         scale_inputs.append(Remedy("standardised inputs", "inputs", 0, {"inputs": ["standard"]}))
     if settings["init"] in SCALED_INITS:
-        scale_weights.append(Remedy("weights scaled to the layer", "init", 0, {"init": [suited_init]}))
+        scale_weights.append(Remedy("better scaled starting weights", "init", 0, {"init": [suited_init]}))
 
     def lower(*factors: float, start: float = rate) -> Remedy:
-        return Remedy("a lower rate", "lr", -1, {"lr": _times(start, *factors)})
+        return Remedy("a lower learning rate", "lr", -1, {"lr": _times(start, *factors)})
 
     match cause:
         case "vanishing_gradients" | "exploding_gradients":
@@ -55,9 +55,9 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
             is_sgd = settings["optimizer"] == "sgd"
             rates = ["0.001", "0.003", "0.01", "0.03", "0.1"] if is_sgd else _times(rate, 0.1, 0.3, 1)
             fair = {"loss": ["cross_entropy"], "out_act": ["auto"], "target": ["onehot"], "init": ["he"], "lr": rates}
-            return [Remedy("softmax outputs, which give ReLU a fair chance in the hidden layer", "out_act", 0, fair)]
+            return [Remedy("softmax outputs, with ReLU only in the hidden layer", "out_act", 0, fair)]
         case "dead_units":
-            return [lower(0.03, 0.1, 0.3), Remedy("a leak", "act", 0, {"act": ["relu", "leaky_relu"]}), *scale_inputs]
+            return [lower(0.03, 0.1, 0.3), Remedy("leaky ReLU", "act", 0, {"act": ["relu", "leaky_relu"]}), *scale_inputs]
         case "diverged":
             much_lower = lower(0.01, 0.1, 0.3, start=min(rate, 0.1))
             return [much_lower, *scale_inputs] if regression else [much_lower, *scale_weights, *scale_inputs]
@@ -72,7 +72,7 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
             longer = {"epochs": [str(epochs), str(4 * epochs)], "patience": ["null"]}
             return [
                 Remedy("more epochs", "epochs", 1, longer),
-                Remedy("a higher rate", "lr", 1, {"lr": _times(rate, 1, 5)}),
+                Remedy("a higher learning rate", "lr", 1, {"lr": _times(rate, 1, 5)}),
             ]
         case "overfit" if settings["train_rows"] != "null":
             rows = [settings["train_rows"], "null"]
@@ -88,7 +88,7 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
         case _:  # unstable
             remedies = [lower(0.1, 0.3)]
             if settings["schedule"] == "constant":
-                remedies.append(Remedy("a falling rate", "schedule", 0, {"schedule": ["constant", "cosine"]}))
+                remedies.append(Remedy("a decaying learning rate", "schedule", 0, {"schedule": ["constant", "cosine"]}))
             return remedies
 
 
@@ -101,7 +101,7 @@ def _steady_gradients(settings: dict[str, str], regression: bool) -> Remedy:
         changes |= {"loss": ["cross_entropy"], "out_act": ["auto"], "target": ["onehot"]}
     suited_init = STEADY_INITS.get(settings["act"], settings["init"])
     if settings["init"] != suited_init:
-        return Remedy("weights scaled to the layer", "init", 0, {"init": [suited_init]} | changes)
+        return Remedy("better scaled starting weights", "init", 0, {"init": [suited_init]} | changes)
     if settings["act"] != "relu":
         return Remedy("ReLU with He's starting weights", "act", 0, {"act": ["relu"], "init": ["he"]} | changes)
     widest = max(re.findall(r"\d+", settings["hidden"]), key=int)

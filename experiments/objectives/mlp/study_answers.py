@@ -13,6 +13,12 @@ from experiments.findings.gap_formatting import format_gap
 from mlpcore.arrays import Array
 
 FAILS = 0.1  # a value has failed outright if its best accuracy trails the winner's by this much
+RELATIONS = {
+    "better": "beats",
+    "worse": "is worse than",
+    "equivalent": "is equivalent to",
+    "unclear": "is not clearly different from",
+}
 
 Selection = dict[str, str]  # such as {"act": "relu"}: the configurations that have those settings
 
@@ -74,16 +80,16 @@ def _learning_rate(study: StudyResults) -> str:
     rates = study.values("lr")
     best = study.ranked("lr")[0]
     beaten = study.beaten("lr")
-    text = f"The best rate is {best} ({study.score({'lr': best})})."
+    text = f"The best learning rate is {best} ({study.score({'lr': best})})."
     position = rates.index(best)
-    for way, side in (("down", rates[:position][::-1]), ("up", rates[position + 1 :])):
+    for way, side in (("Lower", rates[:position][::-1]), ("Higher", rates[position + 1 :])):
         if hurt := [rate for rate in side if rate in beaten]:
-            text += f" Going {way}, it first clearly hurts at {hurt[0]} ({study.score({'lr': hurt[0]})})"
+            text += f" {way} rates clearly hurt from {hurt[0]} ({study.score({'lr': hurt[0]})})"
             if hurt[0] != side[-1]:
                 text += f", and {side[-1]} gives {study.score({'lr': side[-1]})}"
             text += "."
         elif side:
-            text += f" Going {way} as far as {side[-1]} does not clearly hurt."
+            text += f" {way} rates, as far as {side[-1]}, do not clearly hurt."
     return text
 
 
@@ -91,7 +97,7 @@ def _hidden_nodes(study: StudyResults) -> str:
     widths = study.values("hidden")
     best = study.ranked("hidden")[0]
     beaten = study.beaten("hidden")
-    text = f"{best} nodes do best ({study.score({'hidden': best})})"
+    text = f"{best} hidden nodes do best ({study.score({'hidden': best})})"
     if tied := [width for width in widths if width != best and width not in beaten]:
         text += f", though not clearly better than {listed(tied, word='or')}"
     narrow, wide = {"hidden": widths[0]}, {"hidden": widths[-1]}
@@ -99,7 +105,8 @@ def _hidden_nodes(study: StudyResults) -> str:
     wide_gap = format_gap(study.runs, study.mean(wide, "train_acc") - study.mean(wide))
     fits_better = study.mean(wide, "train_acc") > study.mean({"hidden": best}, "train_acc")
     text += ". More nodes do overfit" if widths[-1] in beaten and fits_better else ". More nodes do not overfit here"
-    text += f": training accuracy leads by {narrow_gap} with {widths[0]} nodes, and by {wide_gap} with {widths[-1]}."
+    text += f". Training accuracy exceeds held-out accuracy by {narrow_gap} with {widths[0]} nodes,"
+    text += f" and by {wide_gap} with {widths[-1]}."
     worst = study.runs.configurations.loc[study.group(wide)[-1]].to_dict()
     if study.mean(worst, "train_acc") < study.mean(wide) - FAILS:
         text += f" {study.runs.names[study.group(wide)[-1]]} fails on its training rows too"
@@ -113,18 +120,18 @@ def _init_scheme(study: StudyResults) -> str:
     by_scheme = study.spread({"init": init} for init in working)
     by_scale = [study.spread({"init": init, "init_scale": scale} for scale in scales) for init in working]
     if study.beaten("init_scale") and min(by_scale) > by_scheme:
-        text = "The scale."
+        text = "The scale matters more."
     elif set(study.beaten("init")) & set(working) and by_scheme > max(by_scale):
-        text = "The scheme."
+        text = "The scheme matters more."
     else:
-        text = "Neither clearly matters more."
+        text = "Neither the scheme nor the scale clearly matters more."
     if working[1:]:
         gap = format_gap(study.runs, by_scheme)
         text += f" Each at its best scale, {listed(working)} lie within {gap} of one another."
     costs = listed(f"{init} by {format_gap(study.runs, cost)}" for init, cost in zip(working, by_scale, strict=True))
-    text += f" The scale moves {costs}."
+    text += f" Changing the scale moves the score of {costs}."
     if failing := [f"{init} ({study.score({'init': init})} at best)" for init in schemes if init not in working]:
-        text += f" No scale saves {listed(failing, word='or')}."
+        text += f" No scale works for {listed(failing, word='or')}."
     return text
 
 
@@ -133,7 +140,7 @@ def _activation(study: StudyResults) -> str:
     scores = {act: f"{act} ({study.score({'act': act})})" for act in (best, *others)}
     beaten = study.beaten("act")
     if len(beaten) == len(others):
-        return f"{scores[best]}, ahead of {listed(scores[act] for act in others)}."
+        return f"{scores[best]} is best, and clearly beats {listed(scores[act] for act in others)}."
     text = f"{scores[best]} leads, but is not clearly better than"
     text += f" {listed((scores[act] for act in others if act not in beaten), word='or')}."
     return text + (f" It beats {listed(scores[act] for act in others if act in beaten)}." if beaten else "")
@@ -144,12 +151,9 @@ def _all_four(study: StudyResults) -> str:
     overall, tuned = total_shares(runs, variance_shares(runs)), tuned_costs(runs)
     top_overall = max(overall, key=overall.__getitem__)
     by_cost = sorted(tuned, key=tuned.__getitem__, reverse=True)
-    costs = listed(f"{format_gap(runs, tuned[key])} for {key}" for key in by_cost)
-    return (
-        f"Over the whole grid {top_overall} does: "
-        f"alone or with others, it is behind {overall[top_overall]:.0%} of the variance. "
-        f"Once the other keys are tuned, {by_cost[0]} does: a key's worst value then costs {costs}."
-    )
+    text = f"A bad {top_overall} costs the most overall: it is involved in {overall[top_overall]:.0%} of the variance."
+    text += f" With everything else tuned, {by_cost[0]} matters most:"
+    return f"{text} its worst value costs {format_gap(runs, tuned[by_cost[0]])}."
 
 
 def _dying_relu(study: StudyResults) -> str:
@@ -166,11 +170,11 @@ def _dying_relu(study: StudyResults) -> str:
     worst, best = study.ranked("init")[-1], study.ranked("init")[0]
     is_drawn = "monitor" in table and (table["monitor"] == "true").any()
     return (
-        f"Where the outputs are ReLUs too, units die in {died(relu & on_outputs)}. "
+        f"When the outputs are ReLUs too, units die in {died(relu & on_outputs)}. "
         f"With ReLU in the hidden layer alone, they die in {died(relu & ~on_outputs)}. "
-        f"With a leak they die in {(dead & leaky).sum()} of {leaky.sum()}. "
-        f"From init={worst} ReLU reaches {study.score({'act': 'relu', 'init': worst})} at best; "
-        f"a leak makes that {study.score({'act': 'leaky_relu', 'init': worst})}, "
+        f"With leaky ReLU they die in {(dead & leaky).sum()} of {leaky.sum()} trials. "
+        f"From init={worst} ReLU reaches {study.score({'act': 'relu', 'init': worst})} at best. "
+        f"Leaky ReLU makes that {study.score({'act': 'leaky_relu', 'init': worst})}, "
         f"and init={best} makes it {study.score({'act': 'relu', 'init': best})}."
         f"{'' if is_drawn else ' To draw the dead units during training, add monitor=true.'}"
     )
@@ -178,8 +182,8 @@ def _dying_relu(study: StudyResults) -> str:
 
 def _output_encoding(study: StudyResults) -> str:
     onehot, scalar = {"target": "onehot"}, {"target": "scalar"}
-    word = {"better": "Yes", "worse": "No, it is worse", "equivalent": "No, they are level", "unclear": "It is unclear"}
-    text = f"{word[study.verdict(onehot, scalar)]}: {study.against(onehot, scalar)}, each at its best."
+    text = f"An output for each class {RELATIONS[study.verdict(onehot, scalar)]} a single output:"
+    text += f" {study.against(onehot, scalar)}, each tuned."
     rest = study.runs.configurations.drop(columns="target").drop_duplicates().to_dict("records")
     exceptions = [where for where in rest if where and study.verdict(onehot | where, scalar | where) == "worse"]
     if exceptions:
@@ -192,13 +196,12 @@ def _output_encoding(study: StudyResults) -> str:
 def _schedule(study: StudyResults) -> str:
     constant = {"schedule": "constant"}
     falling = {"schedule": next(name for name in study.ranked("schedule") if name != "constant")}
-    word = {"better": "Yes", "worse": "No, it is worse", "equivalent": "No, they are level", "unclear": "Not clearly"}
-    text = f"{word[study.verdict(falling, constant)]}: each at its best rate, {falling['schedule']} scores"
-    text += f" {study.against(falling, constant)}."
+    text = f"The best falling rate, {falling['schedule']}, {RELATIONS[study.verdict(falling, constant)]} a constant one:"
+    text += f" {study.against(falling, constant)}, each with its best lr."
     verdicts = {rate: study.verdict(falling | {"lr": rate}, constant | {"lr": rate}) for rate in study.values("lr")}
     won, lost = ([rate for rate in verdicts if verdicts[rate] == verdict] for verdict in ("better", "worse"))
-    cases = [f"{verb} at {listed(rates)}" for verb, rates in (("wins", won), ("loses", lost)) if rates]
-    return text + (f" From the same starting rate it {', but '.join(cases)}." if cases else "")
+    cases = [f"{verb} at lr {listed(rates)}" for verb, rates in (("wins", won), ("loses", lost)) if rates]
+    return text + (f" With the same starting lr, it {', but '.join(cases)}." if cases else "")
 
 
 def _tanh_slope(study: StudyResults) -> str:
@@ -211,8 +214,9 @@ def _tanh_slope(study: StudyResults) -> str:
     cases = []
     for init in study.values("init"):
         wrong, right = ({"tanh_grad": slope, "init": init} for slope in ("twice", "exact"))
-        cases.append(f"{verbs[study.verdict(wrong, right)]} from init={init} ({study.against(wrong, right)})")
-    return f"The wrong slope {listed(cases)}."
+        verb = verbs[study.verdict(wrong, right)]
+        cases.append(f"With init={init}, the wrong slope {verb}: {study.against(wrong, right)}.")
+    return " ".join(cases)
 
 
 def _depth(study: StudyResults) -> str:
@@ -246,15 +250,15 @@ def _overfitting(study: StudyResults) -> str:
     for size in (sizes[0], sizes[-1]):
         gap = format_gap(study.runs, abs(study.mean(plain[size], "train_acc") - study.mean(plain[size])))
         sentences.append(
-            f"Trained on {'all' if size == 'null' else size} rows, it gets {study.score(plain[size], 'train_acc')} "
+            f"Trained on {'all' if size == 'null' else size} rows, the network gets {study.score(plain[size], 'train_acc')} "
             f"of them right and {study.score(plain[size])} of unseen ones: a gap of {gap}."
         )
     rate = next(rate for rate in study.ranked("dropout") if rate != "0")
     verdicts = {size: study.verdict(where | {"dropout": rate}, where) for size, where in plain.items()}
     effects = {"helps": ("better",), "hurts": ("worse",), "makes no clear difference": ("equivalent", "unclear")}
     sizes_where = {effect: [size for size in sizes if verdicts[size] in names] for effect, names in effects.items()}
-    cases = [f"{effect} at {listed(found)} rows" for effect, found in sizes_where.items() if found]
-    return " ".join([*sentences, f"A dropout of {rate} {'; it '.join(cases)}."])
+    cases = [f"A dropout of {rate} {effect} with {listed(found)} rows." for effect, found in sizes_where.items() if found]
+    return " ".join([*sentences, *cases])
 
 
 # Each question, with the function that answers it, and the keys that must be swept with any values that they must take.

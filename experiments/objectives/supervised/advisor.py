@@ -16,7 +16,7 @@ from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted, listed
 from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import Grid, as_list
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
 from experiments.objectives.supervised.baseline_comparison import STUDY_QUESTION, against_baselines, study_answer
 from experiments.objectives.supervised.evaluation import confusion_of
@@ -72,29 +72,26 @@ class SupervisedAdvisor(Advisor):
     def limits(self) -> Finding:
         facts, runs = self.facts, self.runs
         folds = self.config["options"]["folds"]
+        text = f"The intervals show noise from {'folds and seeds' if folds else 'seeds'}."
+        if not folds or facts["n_test"]:
+            text += f" {self._sampling_error()}"
         if runs.few_rows and runs.varied:
-            text = "The verdicts allow for the luck of so few rows, but the table's intervals do not: "
-            text += self._sampling_error()
-        elif not folds:
-            text = f"Intervals cover the luck of seeds, not of the data: {self._sampling_error()}"
-        elif facts["n_test"]:
-            text = "Intervals allow for the overlap of the folds. They all share the test rows, and "
-            text += self._sampling_error()
-        else:
-            text = "Intervals allow for the overlap of the folds."
-        if runs.metric.name.startswith("test"):
-            text += " With val=0 the ranking is on the test set, which flatters the winner."
+            text += " The comparisons allow for having so few validation rows, but the table's intervals do not."
+        optimism = ""
+        if runs.metric.name.startswith("test") and runs.varied:
+            optimism = "With val=0 the ranking is on the test set, so the winner's score is optimistic."
         elif not facts["n_test"] and runs.varied:
-            text += " With test=0 the winner is scored on the rows that chose it, which flatters it."
-        elif not folds and not runs.varied:
+            optimism = "With test=0 the winner is scored on the rows that chose it, so its score is optimistic."
+        elif not folds and not runs.varied and not runs.metric.name.startswith("test"):
             n, unit = self._split_size("val")
             if n < FEW_VALIDATING:
-                text += f" The score rests on only {counted(n, f'validation {unit}')}; folds=5 would steady it."
+                text += f" The score rests on only {counted(n, f'validation {unit}')}. To steady it, add folds=5."
         if folds and self.config["options"]["time"]:
             text += " Each fold trains only on the rows before it, so a model trained on all rows may score better."
-        if self.searched:
-            text += " These figures are the finalists', on seeds that had no part in the search."
-        return Finding("Limits", text + self.few_seeds_caveat())
+        if self.searched and len(runs.means) > 1:
+            text += " The ranking shows the search's finalists, run again on new seeds."
+        text = f"{text} {optimism}".strip() + self.few_seeds_caveat()
+        return Finding("Limits", text, priority=Priority.WARNING if optimism else None, short=optimism)
 
     def balancing(self) -> Grid:
         """Values of the objective's own keys that would help it to find a rare class."""
@@ -120,8 +117,9 @@ class SupervisedAdvisor(Advisor):
     def _unused_dates(self) -> Iterator[Finding]:
         options = self.config["options"]
         if names := self.facts.get("unused_dates"):
-            text = f"The dates in {listed(names)} were set aside. To learn from them too, as a number of days:"
-            yield Finding("Dates", text, self._rerun_command({"run.dates": [as_list([*options["dates"], *names])]}))
+            text = f"The dates in {listed(names)} were not used. To learn from them too:"
+            command = self._rerun_command({"run.dates": [as_list([*options["dates"], *names])]})
+            yield Finding("Dates", text, command, Priority.CONTEXT)
 
     @cached_property
     def _needs_threshold(self) -> bool:
@@ -146,7 +144,7 @@ class SupervisedAdvisor(Advisor):
         else:
             sentences.append("To find more, rank by AUC and choose a decision threshold on the validation rows:")
             changes = {"metric": ["auc"]} | changes
-        yield Finding("Rare class", " ".join(sentences), self._rerun_command(changes))
+        yield Finding("Rare class", " ".join(sentences), self._rerun_command(changes), Priority.WARNING)
 
     def _leaks(self) -> Iterator[Finding]:
         for leak in self.facts.get("leaks", []):
@@ -193,14 +191,14 @@ class SupervisedAdvisor(Advisor):
             return
         common, rare = f"{facts['commonest_share']:.0%}", f"{100 * facts['rarest_share']:.2g}%"
         sentences = [
-            "The classes are far from balanced, so accuracy can hide one that is missed:",
-            f"{common} of the rows are {facts['commonest_class']!r} and {rare} are {facts['rarest_class']!r}.",
+            f"Accuracy can mislead here, because {common} of the rows are {facts['commonest_class']!r}"
+            f" and only {rare} are {facts['rarest_class']!r}.",
             *recall,
-            "Use metric=auc if you will rank rows by their probability. To count every class alike:",
+            "If you will sort rows by their probability, use metric=auc.",
+            "To count every class equally:",
         ]
-        yield Finding(
-            "Warning", " ".join(sentences), self._rerun_command({"metric": ["balanced_acc"]} | self.balancing())
-        )
+        command = self._rerun_command({"metric": ["balanced_acc"]} | self.balancing())
+        yield Finding("Warning", " ".join(sentences), command, short=f"{sentences[0]} {sentences[-1]}")
 
     def _rare_class_recall(self) -> Iterator[str]:
         """The recall and the precision of the rarest class that has enough held-out rows to tell."""
@@ -213,14 +211,16 @@ class SupervisedAdvisor(Advisor):
             split, name = self.evaluation["split"], self.evaluation["classes"][rarest]
             found = f"{counts[rarest, rarest]:,} of the {present[rarest]:,} {split} rows of {name!r}"
             false_alarms = counts[:, rarest].sum() - counts[rarest, rarest]
-            also = f", and gives that answer for {counted(false_alarms, 'other')}" if false_alarms else ""
+            also = f", with {counted(false_alarms, 'false alarm')}" if false_alarms else ""
             yield f"The saved winner finds {found}{also}."
 
     def _rerun_command(self, changes: Grid) -> str:
         """The command that repeats this sweep with `changes`. After a search, it repeats only the winner."""
+        asked = changes
         if self.config["options"]["question"] == STUDY_QUESTION:  # so that it is answered again
             changes = changes | {"question": [STUDY_QUESTION]}
-        return self.commands.repeat(self.winner_settings, ({} if self.searched else self.swept_grid()) | changes)
+        command = self.commands.repeat(self.winner_settings, ({} if self.searched else self.swept_grid()) | changes)
+        return command if self.searched else self.commands.or_shorter(command, asked)
 
     def _split_size(self, split: str) -> tuple[int, str]:
         """The number of independent units in a split, and their name: "row" or "group"."""
@@ -232,7 +232,7 @@ class SupervisedAdvisor(Advisor):
         return facts[f"n_{split}"], "row"
 
     def _sampling_error(self) -> str:
-        """A clause on how far the scores could move with another sample of held-out rows."""
+        """A sentence on how far the scores could move with another sample of held-out rows."""
         split = "test" if self.facts["n_test"] else "val"
         n, unit = self._split_size(split)
         rows = ValidationSet(n, self.measure, self.facts["n_classes"], self.facts.get("commonest_share", 0.5))
@@ -240,4 +240,4 @@ class SupervisedAdvisor(Advisor):
         half_width = Z_95 * math.sqrt(rows.variance(score))
         qualifier = "about" if unit == "row" else "up to"
         by = f"{qualifier} {format_gap(self.runs, half_width)}"
-        return f"another {SPLITS[split]} set of {counted(n, unit)} could move every score by {by}."
+        return f"Another {SPLITS[split]} set of {counted(n, unit)} could move every score by {by}."

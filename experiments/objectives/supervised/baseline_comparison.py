@@ -5,26 +5,15 @@ from collections.abc import Iterator
 from experiments.analysis.baselines import TITLES, WINNER, Baseline, baseline_trials, picked_its_epoch
 from experiments.analysis.runs import Runs
 from experiments.analysis.sweep_record import SweepRecord
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.findings.gap_formatting import format_gap
+from experiments.findings.names import full_name
 
 CLASSES = {  # scikit-learn's classifier and regressor for each baseline
     "boosting": ("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"),
     "linear": ("LogisticRegression", "Ridge"),
 }
-RELATIONS = {
-    "better": "is better than",
-    "worse": "is worse than",
-    "equivalent": "is as good as",
-    "unclear": "cannot be told apart from",
-}
 STUDY_QUESTION = "Which network suits this table, and does it beat boosted trees?"
-ANSWERS = {
-    "better": "It beats boosted trees",
-    "worse": "It does not beat boosted trees, which are better",
-    "equivalent": "It does not beat boosted trees, which are as good",
-    "unclear": "These rows cannot tell whether it beats boosted trees",
-}
 
 
 def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_guessing: bool) -> Iterator[Finding]:
@@ -33,15 +22,12 @@ def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_g
     if not trees or sweep.config["options"]["question"] != STUDY_QUESTION:
         return
     if is_guessing and trees.verdict != "worse":
-        text = f"By {runs.metric.title}, neither the networks nor boosted trees clearly beat guessing."
-    else:
+        yield Finding("Answer", f"By {runs.metric.title}, neither the networks nor boosted trees clearly beat guessing.")
+    else:  # in the short answer, the findings on the winner and on the baselines say the same
         is_clear = runs.comparator.could_be_best.sum() == 1
         best = "suits this table best" if is_clear else "scores best, though not clearly"
-        text = f"The network with {runs.names[runs.ranking[0]]} {best}. {ANSWERS[trees.verdict]}."
-        lead = runs.sign * next(iter(trees.leads.values()))["diff"]
-        if lead:
-            text += f" It is {'ahead' if lead > 0 else 'behind'} by {format_gap(runs, abs(lead))}."
-    yield Finding("Answer", text)
+        text = f"The network with {full_name(runs, runs.ranking[0])} {best}. It {_relation(runs, trees)}."
+        yield Finding("Answer", text, priority=Priority.DETAIL)
 
 
 def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline]) -> Iterator[Finding]:
@@ -49,23 +35,40 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
     unfitted = baseline_trials(sweep).query("status != 'ok'").reindex(columns=["baseline", "evidence"])
     for name, causes in unfitted.astype(object).fillna("its scores were not finite").groupby("baseline")["evidence"]:
         some = f" on {len(causes)} of its seeds" if name in [baseline.name for baseline in baselines] else ""
-        yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted{some}: {causes.iloc[0]}.")
+        yield Finding("Failed", f"The baseline, {TITLES[name]}, could not be fitted{some}: {causes.iloc[0]}.")
     if not baselines:
         return
     who = "The network" if sweep.config["objective"]["kind"] == "mlp" else "The winner"
-    sentences = [
-        f"{'It' if index else who} {RELATIONS[baseline.verdict]} {TITLES[baseline.name]}: {_evidence(runs, baseline)}."
-        for index, baseline in enumerate(baselines)
-    ]
+    subject = who
+    if runs.metric.name not in baselines[0].leads:
+        subject = f"On the test rows, {who.lower()}"
+    elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
+        subject = f"Without the advantage of picking its best epoch, {who.lower()}"
+    verdicts = [f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)]
+    details = [f"Compared with {TITLES[baseline.name]}, it has {_evidence(runs, baseline)}." for baseline in baselines]
     if picked_its_epoch(sweep, runs):
-        sentences.append(_how_made_fair(runs, baselines[0]))
+        details.append(_how_made_fair(runs, baselines[0]))
     if runs.n_diverged[runs.ranking[0]]:
-        sentences.append(f"{who}'s means are partly filled in.")
+        details.append(f"{who}'s means include diverged runs.")
+    advice = []
     if stronger := next((baseline.name for baseline in baselines if baseline.verdict == "worse"), None):
         class_name = CLASSES[stronger][not sweep.config["data"]["n_classes"]]
-        which = "trees" if stronger == "boosting" else "linear model"
-        sentences.append(f"Use the {which}: scikit-learn's {class_name}.")
-    yield Finding("Baselines", " ".join(sentences))
+        advice.append(f"Use the {'trees' if stronger == 'boosting' else 'linear model'}: scikit-learn's {class_name}.")
+    short = " ".join([*verdicts, *advice])
+    yield Finding("Baselines", " ".join([*verdicts, *details, *advice]), priority=Priority.ANSWER, short=short)
+
+
+def _relation(runs: Runs, baseline: Baseline) -> str:
+    """What the winner does against a baseline. An unclear verdict says which of the two is ahead."""
+    title, lead = TITLES[baseline.name], runs.sign * next(iter(baseline.leads.values()))["diff"]
+    gap = format_gap(runs, float(f"{abs(lead):.2g}"))
+    if baseline.verdict == "equivalent":
+        return f"is as good as {title}, to within {format_gap(runs, runs.metric.margin)}"
+    if baseline.verdict != "unclear":
+        return f"clearly {'beats' if baseline.verdict == 'better' else 'loses to'} {title}, by {gap}"
+    if not lead:
+        return f"is level with {title} so far"
+    return f"{'leads' if lead > 0 else 'trails'} {title} by {gap}, but that could be chance"
 
 
 def _evidence(runs: Runs, baseline: Baseline) -> str:
@@ -78,9 +81,9 @@ def _evidence(runs: Runs, baseline: Baseline) -> str:
 
 
 def _how_made_fair(runs: Runs, baseline: Baseline) -> str:
-    flattered = "The ranking flatters the network, whose epoch was picked on the validation rows"
+    flattered = "The network's validation score is optimistic, because those rows also chose its epoch"
     if runs.metric.name not in baseline.leads:
-        return f"{flattered}, so only the test rows count here."
+        return f"{flattered}. So only the test rows count here."
     if baseline.is_flattered:
         return f"{flattered}. To compare fairly, use folds=5 with as many seeds."
-    return f"{flattered}. Here each fold takes the epoch that is best on the others."
+    return f"{flattered}. This comparison corrects for that."
