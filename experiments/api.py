@@ -175,7 +175,7 @@ class Sweep:
     def _network(self) -> Model:
         if (model := self.best) is None:
             if self._plan.options.across:
-                raise InputError("Under across, no one model wins. Sweep one problem with best_params.")
+                raise InputError("With across there is no single winning model. Sweep one problem, using best_params.")
             if self._finished.report and self._finished.objective.kind not in ("mlp", "estimator"):
                 raise InputError("Your own code gives only scores, so there is no model. See best_params and best_dir.")
             raise InputError("No trial finished, or no network was saved. The findings say why.")

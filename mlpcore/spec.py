@@ -52,16 +52,18 @@ class Spec:
     leak: float = key(0.25, keys.NOT_NEGATIVE, "slope of leaky_relu below zero")
     hidden: tuple[int, ...] = key((20,), keys.WIDTHS, "hidden layers")
     init: str = key("alternating", one_of(*INITS, aliases={"symmetric": "alternating"}), "starting weights")
-    init_scale: float = key(0.5, keys.POSITIVE, "their size, for the first five schemes")
+    init_scale: float = key(0.5, keys.POSITIVE, "the size of the starting weights, for the first five schemes of init")
     loss: str = key("half_sse", one_of(*LOSSES), "loss per example")
-    target: str = key("onehot", one_of("onehot", "scalar"), "an output per class, or one for its number")
+    target: str = key(
+        "onehot", one_of("onehot", "scalar"), "one output per class, or a single output for the class number"
+    )
     epochs: int = key(1, keys.COUNT, "passes over the training rows")
     batch: int = key(1, keys.COUNT, "examples per update; gradients are averaged")
-    shuffle: bool = key(True, keys.SWITCH, "a new order each epoch")
+    shuffle: bool = key(True, keys.SWITCH, "shuffle the training rows each epoch")
     optimizer: str = key("sgd", one_of(*OPTIMIZERS), "update rule")
-    momentum: float = key(0.9, keys.SHARE, "velocity kept by optimizer=momentum")
+    momentum: float = key(0.9, keys.SHARE, "the momentum of optimizer=momentum")
     weight_decay: float = key(0.0, keys.NOT_NEGATIVE, "decoupled decay of weights, not of biases")
-    schedule: str = key("constant", one_of("constant", "linear", "cosine", "step"), "how the rate falls")
+    schedule: str = key("constant", one_of("constant", "linear", "cosine", "step"), "how the learning rate decays")
     dropout: float = key(0.0, keys.SHARE, "share of hidden nodes dropped")
     augment: str = key("none", one_of("none", "affine"), "distort each image anew each epoch")
     patience: int | None = key(
@@ -87,7 +89,7 @@ class Spec:
     min_rows: int = key(
         1,
         keys.whole("a whole number from 1 to 10,000,000", lambda rows: 1 <= rows <= 10**7),
-        "an epoch goes round a smaller table until it has seen this many rows",
+        "repeat a smaller table until an epoch has this many rows",
     )
     keep_best: bool = key(False, keys.SWITCH, "end with the weights of the epoch with the lowest validation loss")
     train_rows: int | None = key(

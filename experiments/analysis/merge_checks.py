@@ -14,10 +14,14 @@ def check_mergeable(sweeps: Sweeps, allowed: Collection[str]) -> None:
     """Raise an InputError if the sweeps differ in more than their keys. `allowed` may name `data` or `objective`."""
     configs = {name: sweep.config for name, sweep in sweeps.items()}
     if differing := _differing({name: config["options"]["folds"] or "none" for name, config in configs.items()}):
-        raise InputError(f"These sweeps differ in folds, so a seed means different rows: {differing}. Run them alike.")
+        raise InputError(
+            f"These sweeps differ in folds, so a seed means different rows: {differing}. Run them with the same folds."
+        )
     numerics = {name: config["versions"].get("numerics") for name, config in configs.items()}
     if differing := _differing({name: number for name, number in numerics.items() if number}):
-        raise InputError(f"These sweeps trained with different numerics: {differing}. Run the older one again.")
+        raise InputError(
+            f"These sweeps ran on versions that compute different results: {differing}. Run the older one again."
+        )
     activations = {name: config.get("activations", {}) for name, config in configs.items()}
     for function in dict.fromkeys(function for own in activations.values() for function in own):
         if len({own[function] for own in activations.values() if function in own}) > 1:
@@ -53,7 +57,9 @@ def ranking_sweep(sweeps: Sweeps, column: str | None) -> SweepRecord:
     ranking = [sweep for sweep in sweeps.values() if sweep.metric.name == column]
     if not ranking:
         known = listed(dict.fromkeys(sweep.metric.name for sweep in sweeps.values()), word="or")
-        raise InputError(f"--metric {column} is not allowed. With several sweeps it takes what one ranks on: {known}.")
+        raise InputError(
+            f"--metric {column} is not allowed. With several sweeps, give a metric that one of them ranks on: {known}."
+        )
     if lacking := [name for name, sweep in sweeps.items() if column not in sweep.recorded]:
         raise InputError(f"{lacking[0]} did not measure {column}. Run it again with that metric.")
     return ranking[0]

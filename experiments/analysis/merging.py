@@ -41,7 +41,7 @@ def merge_sweeps(
     all_trials = _stack_trials(sweeps, keys, defaults)
     factors = _merged_factors(sweeps, all_trials, keys)
     if unvaried := [name for name in allowed if name not in factors]:
-        raise InputError(f"{unvaried[0]} does not vary in these sweeps. What does is {listed(factors or ['nothing'])}.")
+        raise InputError(f"{unvaried[0]} does not vary in these sweeps. They vary in {listed(factors or ['nothing'])}.")
     identity = [*factors, "seed", *(["stage"] if "stage" in all_trials else [])]
     finished_first = all_trials.sort_values("status", key=lambda status: status == "failed", kind="stable")
     trials = finished_first.drop_duplicates(identity).sort_index()

@@ -56,9 +56,9 @@ class Design:
                 varied = listed(factors or ["nothing"], 12)
                 raise InputError(f"{role} names {key}, which was not varied. Name one of these: {varied}.")
         if self.across and self.across == self.compare:
-            raise InputError(f"across and compare both name {self.across}. Give problems to one, methods to the other.")
+            raise InputError(f"across and compare both name {self.across}. Give each its own key.")
         if self.ablate and self.compare:
-            raise InputError("ablate tunes nothing, and compare tunes each method. Leave one of them out.")
+            raise InputError("ablate and compare ask for different reports. Leave one of them out.")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from experiments.cli.argument_parser import new_parser
 
 def main() -> None:
     parser = new_parser("clean")
-    parser.add_argument("results", type=Path, help="the root, which holds trials.db")
+    parser.add_argument("results", type=Path, help="the folder that holds trials.db")
     parser.add_argument("--dry-run", action="store_true", help="list the folders, and delete nothing")
     given = parser.parse_args()
     root = given.results.expanduser()

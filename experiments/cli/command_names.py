@@ -2,13 +2,13 @@
 
 SCRIPT = "mlp-sweep"
 COMMANDS = {  # each is a module of this folder, with a function `main`
-    "bench": "Time training beside the installed peers, or measure whole sweeps.",
+    "bench": "Compare training speed with other libraries, or time whole sweeps.",
     "clean": "Delete the checkpoints and other files of trials that won no sweep.",
     "export": "Write a saved network as ONNX, with its scaling inside.",
     "history": "List past and running sweeps, with their winners.",
     "predict": "Predict pictures, table rows or a test example with a saved network.",
     "report": "Rebuild a sweep's report, report on several together, or analyse any table of runs.",
-    "reproduce": "Test every claim of the two articles from which the project grew.",
+    "reproduce": "Test the claims of the two articles that this project began from.",
     "sweep": "Train a configuration or a grid, and report on it.",
     "ui": "Watch running sweeps, and browse past ones, in a browser.",
 }

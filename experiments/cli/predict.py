@@ -68,15 +68,17 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--mistakes", type=int, nargs="?", const=5, metavar="N", help="the N worst (5)")
     parser.add_argument("--versus", type=Path, metavar="MODEL", help="a second network, shown beside the first")
     parser.add_argument("--out", type=Path, metavar="CSV", help="write the predictions, with any ids")
-    parser.add_argument("--threshold", type=float, metavar="P", help="give the positive class from this probability")
+    parser.add_argument(
+        "--threshold", type=float, metavar="P", help="predict the positive class at this probability or above"
+    )
     parser.add_argument("--trust", default="", metavar="NAMES", help="classes and functions that a best.skops may run")
     parser.add_argument("--data", help="where the training data is now, if it has moved")
-    parser.add_argument("--test-data", help="the same, for a separate test table")
+    parser.add_argument("--test-data", help="where a separate test table is now, if it has moved")
     parser.add_argument(
         "--act", action="append", default=[], metavar="FILE.py:NAME", help="your own activation, if it trained with one"
     )
     parser.add_argument("--encoding", help="a table's text encoding")
-    parser.add_argument("--decimal", choices=("point", "comma"), help="a table's decimal mark, if it leaves that open")
+    parser.add_argument("--decimal", choices=("point", "comma"), help="a table's decimal mark, if it is ambiguous")
     arguments = parser.parse_intermixed_args()
     if bool(arguments.files) + (arguments.index is not None) + (arguments.mistakes is not None) != 1:
         raise InputError("Say what to predict, in one way: files, --index N, or --mistakes.")
@@ -89,7 +91,7 @@ def _opened(path: Path, arguments: argparse.Namespace) -> Winner:
         if len(model.classes) != 2 or not model.has_probabilities:
             raise InputError(f"--threshold needs the probabilities of two classes, which {path} does not give.")
         if not 0 < arguments.threshold < 1:
-            raise InputError(f"--threshold {arguments.threshold:g} is no probability. Give one between 0 and 1.")
+            raise InputError(f"--threshold {arguments.threshold:g} is not a probability. Give one between 0 and 1.")
         model = replace(model, origin=model.origin | {"threshold": arguments.threshold})
     if threshold := model.origin.get("threshold"):
         name = printable(model.classes[model.positive])

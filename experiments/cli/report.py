@@ -34,7 +34,7 @@ def main() -> None:
         raise InputError("--pruned is for another tool's runs, and not for a sweep's folder. Leave it out.")
     is_rebuild = is_sweep and not names_columns and not others
     if arguments.pick and not (is_rebuild or others):
-        raise InputError("--pick is for a sweep's folder, on its own metric. Leave it out.")
+        raise InputError("--pick works only on a sweep's folder, without --metric or --factors. Leave it out.")
     out = arguments.out or (path if is_rebuild and not _roles(arguments) else _default_folder(paths))
     paper_files = folder_publishing.paper_files(arguments.across, arguments.compare, arguments.ablate)
     folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files), arguments.plot_format)
@@ -62,7 +62,7 @@ def _arguments() -> argparse.Namespace:
         metavar="PATH",
         help="sweeps' folders, one table of runs, or one folder of Lightning logs",
     )
-    parser.add_argument("--factors", metavar="a,b", help="the columns that were varied; a known export needs none")
+    parser.add_argument("--factors", metavar="a,b", help="the columns that were varied (default: guessed)")
     parser.add_argument("--metric", metavar="COLUMN", help="the column to compare")
     direction = parser.add_mutually_exclusive_group()
     direction.add_argument("--minimize", action="store_const", const=True, help="lower is better, as for a loss")
@@ -70,11 +70,11 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument(
         "--replicate", metavar="COLUMN", help="the column that pairs runs (default: any column of seeds)"
     )
-    parser.add_argument("--across", metavar="KEY", help="its values are problems, such as data sets: never ranked")
-    parser.add_argument("--compare", metavar="KEY", help="its values are methods, each tuned on the other factors")
-    parser.add_argument("--test-metric", metavar="COLUMN", help="the score to report once --metric has chosen")
+    parser.add_argument("--across", metavar="KEY", help="the key whose values are problems, such as data sets")
+    parser.add_argument("--compare", metavar="KEY", help="the key whose values are methods to tune and compare")
+    parser.add_argument("--test-metric", metavar="COLUMN", help="a held-out score to report for what --metric picks")
     parser.add_argument("--ablate", action="store_true", help="give each change's effect against a baseline")
-    parser.add_argument("--pick", choices=("last", "best"), help="best scores each run of your code at its best epoch")
+    parser.add_argument("--pick", choices=("last", "best"), help="which epoch gives each run of your code its scores")
     parser.add_argument(
         "--pruned", choices=("keep", "drop"), help="whether runs that ended early count (default: not if pruned)"
     )
@@ -90,9 +90,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--findings", choices=("short", "all"), help="which are printed; findings.md always has all")
     parser.add_argument("--plot-format", choices=PLOT_FORMATS.words, help="also write each plot in this format")
     parser.add_argument("--encoding", help="the table's text encoding")
-    parser.add_argument(
-        "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
-    )
+    parser.add_argument("--decimal", choices=("point", "comma"), help="the table's decimal mark, if it is ambiguous")
     return parser.parse_args()
 
 
@@ -121,7 +119,7 @@ def _check_mergeable(paths: list[Path], arguments: argparse.Namespace) -> None:
     given = {"--replicate": arguments.replicate, "--encoding": arguments.encoding, "--decimal": arguments.decimal}
     given["--minimize" if arguments.minimize else "--maximize"] = arguments.minimize
     if flags := [flag for flag, value in given.items() if value is not None]:
-        raise InputError(f"{flags[0]} is for a table of runs: several sweeps say that themselves. Leave it out.")
+        raise InputError(f"{flags[0]} is only for a table of runs, as sweeps record it themselves. Leave it out.")
 
 
 def _report(paths: list[Path], arguments: argparse.Namespace, is_sweep: bool, is_rebuild: bool) -> "Report":

@@ -70,9 +70,7 @@ class Objective(ABC):
     def other_metric(self, name: str, minimize: bool | None, results: Collection[Result]) -> Metric:
         """A score that follows the first in `metric`, or that `require` names. Raises InputError if there is none."""
         if name != SECONDS:
-            raise InputError(
-                f"{self.name} measures one score and its time. Beside the first metric, it takes {SECONDS}."
-            )
+            raise InputError(f"{self.name} gives only one score, so the only second metric it allows is {SECONDS}.")
         return Metric(SECONDS, SECONDS, minimize is not False)
 
     @abstractmethod

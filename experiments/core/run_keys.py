@@ -42,7 +42,7 @@ class Options:
     objective: str | None = key(
         None, optional(text("FILE.py:NAME or MODULE:NAME")), "your own function or estimator, in place of the network"
     )
-    version: str | None = key(None, optional(text("any text")), "change it to retrain code whose change cannot be seen")
+    version: str | None = key(None, optional(text("any text")), "give it a new value to retrain stored trials")
     watch: tuple[str, ...] = key((), NAMES, "files, folders or $VARIABLES that your code reads; a change retrains")
     metric: str | None = key(
         None,
@@ -50,13 +50,21 @@ class Options:
         "what to rank on: acc, balanced_acc, auc, f1 or log_loss; in a regression rmse, mae or r2. "
         "A list such as [acc,seconds] ranks on the first, and finds the Pareto front",
     )
-    minimize: bool | None = key(None, optional(keys.SWITCH), "whether a lower score is better; a list for a list")
-    require: dict[str, dict[str, float]] | None = key(None, optional(BOUNDS), "what the winner's means must meet")
-    pick: str = key("last", one_of("last", "best"), "the epoch of your own code from which a run's scores come")
-    seeds: int | Literal["auto"] = key(10, SEEDS, "seeds 0 to N-1; auto adds seeds until the verdicts are settled")
-    max_trials: int | None = key(None, optional(keys.COUNT), "caps seeds=auto; by default 10 a configuration, plus 200")
-    seed: int | None = key(None, optional(SEED), "just this seed; with -m, seed=1,2,3 gives three replicates")
-    results: str = key("results", text("a folder's path"), "the root folder, which holds the store trials.db")
+    minimize: bool | None = key(
+        None, optional(keys.SWITCH), "whether a lower score is better; give a list if metric is one"
+    )
+    require: dict[str, dict[str, float]] | None = key(
+        None, optional(BOUNDS), "limits that the winner's mean scores must meet"
+    )
+    pick: str = key("last", one_of("last", "best"), "which epoch gives a run of your own code its scores")
+    seeds: int | Literal["auto"] = key(
+        10, SEEDS, "runs of each configuration; auto adds more until the winner is clear"
+    )
+    max_trials: int | None = key(
+        None, optional(keys.COUNT), "the most trials for seeds=auto; by default 200, plus 10 per configuration"
+    )
+    seed: int | None = key(None, optional(SEED), "run only this seed; with -m, seed=1,2,3 runs those three")
+    results: str = key("results", text("a folder's path"), "the folder that holds all sweeps and stored trials")
     name: str | None = key(None, optional(FOLDER_NAME), "this sweep's folder; by default the date and time")
     report: bool = key(True, keys.SWITCH, "false skips the plots and the page")
     findings: str = key("short", one_of("short", "all"), "which findings are printed; findings.md always has all")
@@ -69,56 +77,70 @@ class Options:
         keys.whole("a whole number from 1 to 1024, or -1 for every core", lambda n: 1 <= n <= 1024 or n == -1),
         "worker processes",
     )
-    gpus: str | tuple[int, ...] | None = key(None, optional(DEVICES), "each worker of your own code sees one of them")
-    per_gpu: int = key(1, keys.COUNT, "workers that share a GPU")
-    label: str | None = key(None, optional(text("a column's name")), "the column of a table that is to be learnt")
-    task: str = key(
-        "auto", one_of("auto", "classification", "regression"), "auto takes many numbers that seldom repeat as amounts"
+    gpus: str | tuple[int, ...] | None = key(
+        None, optional(DEVICES), "the GPUs for your own code; each worker gets one"
     )
-    drop: tuple[str, ...] = key((), NAMES, "columns that are no features")
+    per_gpu: int = key(1, keys.COUNT, "workers that share a GPU")
+    label: str | None = key(None, optional(text("a column's name")), "the column of a table to predict")
+    task: str = key(
+        "auto",
+        one_of("auto", "classification", "regression"),
+        "auto chooses regression if the label has many distinct numbers",
+    )
+    drop: tuple[str, ...] = key((), NAMES, "columns to leave out of the features")
     dates: tuple[str, ...] = key((), NAMES, "columns of dates that become features, as a number of days")
-    group: str | None = key(None, optional(text("a column's name")), "its rows stay on one side of every split")
+    group: str | None = key(
+        None, optional(text("a column's name")), "a column such as a patient id; rows that share it are never split up"
+    )
     time: str | None = key(
-        None, optional(text("a column's name")), "split in its order: earlier rows train, and later ones are held out"
+        None, optional(text("a column's name")), "a column of times: earlier rows train, and later ones are held out"
     )
     folds: int | None = key(
         None,
         optional(keys.whole("a whole number from 2 to 100", lambda n: 2 <= n <= 100)),
-        "cross-validate in place of val: each seed validates on the next fold",
+        "cross-validate with this many folds; each seed uses the next fold",
     )
     test: float = key(0.2, keys.SHARE, "share of a table held out for testing; 0 uses every row")
-    test_data: str | None = key(None, optional(text("a table's path")), "test rows, in place of that share")
+    test_data: str | None = key(None, optional(text("a table's path")), "a separate table of test rows")
     encoding: str | None = key(None, optional(text("a name such as cp1250")), "a table's text encoding")
-    decimal: str | None = key(None, optional(one_of("point", "comma")), "the decimal mark, if a table leaves it open")
+    decimal: str | None = key(None, optional(one_of("point", "comma")), "a table's decimal mark, if it is ambiguous")
     baselines: bool = key(False, keys.SWITCH, "also fit a linear model and boosted trees on the same splits")
     threshold: str | float | None = key(
         None, optional(THRESHOLD), "the saved winner's decision threshold, or the score that chooses it"
     )
-    search: str = key("grid", SEARCH, "every combination, or a sample of them; bayes suits slow, noisy trials")
-    budget: int = key(50, keys.COUNT, "configurations that a search tries; with compute there is no default")
+    search: str = key("grid", SEARCH, "grid tries every combination; bayes suits slow, noisy trials")
+    budget: int = key(50, keys.COUNT, "how many configurations a search tries, unless compute limits it")
     compute: float | None = key(
-        None, optional(keys.POSITIVE), f"whole trainings that a search may spend; by default {BAYES_COMPUTE} for bayes"
+        None,
+        optional(keys.POSITIVE),
+        f"full training runs that a search may spend; by default {BAYES_COMPUTE} for bayes",
     )
-    max_time: float | None = key(None, optional(DURATION), "the sweep ends by then, with findings on what it has")
+    max_time: float | None = key(None, optional(DURATION), "a time limit, after which the sweep reports on what it has")
     prune: bool | None = key(None, optional(keys.SWITCH), "whether a search stops runs that lag; by default bayes does")
     first: tuple[dict[str, Any], ...] = key((), COMBINATIONS, "configurations that a search tries first")
-    search_seed: int = key(0, SEED, "fixes which ones")
-    parallel: int = key(4, keys.COUNT, "configurations that a search asks for at once")
-    zip: tuple[str, ...] | None = key(None, optional(NAMES), "swept keys whose values go in step, as one factor")
-    when: dict[str, dict[str, Any]] | None = key(None, optional(CONDITIONS), "where a key applies")
+    search_seed: int = key(0, SEED, "the seed for a search's own random choices")
+    parallel: int = key(4, keys.COUNT, "how many configurations a search proposes at once")
+    zip: tuple[str, ...] | None = key(None, optional(NAMES), "swept keys whose values are paired up, first with first")
+    when: dict[str, dict[str, Any]] | None = key(
+        None, optional(CONDITIONS), "pass a key only when other keys have given values"
+    )
     skip: tuple[dict[str, Any], ...] = key((), COMBINATIONS, "combinations that are never trained")
     ablate: bool = key(False, keys.SWITCH, "try each value alone against a baseline, which has each key's first value")
     across: str | None = key(
-        None, optional(text("a swept key")), "its values are problems, such as data sets, and are never ranked"
+        None, optional(text("a swept key")), "the key whose values are problems, such as data sets"
     )
     compare: str | None = key(
-        None, optional(text("a swept key")), "its values are methods, each tuned on the other keys and then compared"
+        None, optional(text("a swept key")), "the key whose values are methods to tune and compare"
     )
-    test_metric: str | None = key(None, optional(text("a score's name")), "the score to report once metric has chosen")
+    test_metric: str | None = key(
+        None, optional(text("a score's name")), "a held-out score to report for what metric picks"
+    )
     timeout: float | None = key(None, optional(keys.POSITIVE), "seconds after which a trial has failed")
     keep_going: bool = key(False, keys.SWITCH, "run every trial, even if the first ones all fail in the same way")
-    scheduler: str | None = key(None, optional(text("an address such as tcp://HOST:8786")), "a Dask scheduler")
-    question: str | None = key(None, optional(text("a sentence")), "stands at the top of the report")
+    scheduler: str | None = key(
+        None, optional(text("an address such as tcp://HOST:8786")), "run trials on this Dask scheduler"
+    )
+    question: str | None = key(None, optional(text("a sentence")), "the report's title")
 
     def __post_init__(self) -> None:
         keys.canonicalise(self)
@@ -133,11 +155,11 @@ class Options:
         if self.ablate and self.search != "grid":
             raise InputError("ablate tries each listed value once, so it takes no search. Leave out one of the two.")
         if self.ablate and self.compare:
-            raise InputError("ablate compares changes with a baseline, and compare compares methods. Leave out one.")
+            raise InputError("ablate and compare ask for different reports. Leave out one of the two.")
         if self.baselines and self.across:
-            raise InputError("baselines are fitted beside one winner, and under across there is none. Leave out one.")
+            raise InputError("baselines needs a single winner, and across gives none. Leave out one of the two.")
         if self.threshold and self.across:
-            raise InputError("threshold is saved with one winner, and under across there is none. Leave out one.")
+            raise InputError("threshold needs a single winner, and across gives none. Leave out one of the two.")
         if self.plot_format != Options.plot_format and not self.report:
             raise InputError(
                 f"plot_format={self.plot_format} asks for plots, and report=false for none. Leave out one."

@@ -85,7 +85,7 @@ def leaders_of(names: Iterable[str], scores: list[float], metric: Metric) -> lis
 
     def leader(name: str) -> Leader:
         own = by_name[name]
-        note = f" ({n_diverged[name]} of {len(own)} diverged, and are filled in)" if n_diverged[name] else ""
+        note = f" ({n_diverged[name]} of {len(own)} diverged)" if n_diverged[name] else ""
         return Leader(name + note, math.fsum(own) / len(own), len(own), own[:MAX_SCORES])
 
     def rank(name: str) -> tuple[bool, float]:

@@ -83,7 +83,7 @@ def _digest(name: str, results: Path) -> str:
     elif path.is_dir():
         raise InputError(f"watch names {name}, where the sweep writes its results. Name the files that are read.")
     else:
-        raise InputError(f"watch names {name}, which is no file or folder. A variable is written 'watch=[$NAME]'.")
+        raise InputError(f"watch names {name}, which is not a file or a folder. For a variable, write 'watch=[$NAME]'.")
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
 
 

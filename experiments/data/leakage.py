@@ -113,7 +113,9 @@ def _shared_ids(source: RawData, splits: Splits) -> Iterator[Leak]:
             if grouped:
                 yield Leak(f"{text}, since test_data is taken as it is. Keep each {column} in one of the two files.")
             else:
-                yield Leak(f"{text}. Scores on a new {column} may be worse. To keep each in one split:", "group", column)
+                yield Leak(
+                    f"{text}. Scores on a new {column} may be worse. To keep each in one split:", "group", column
+                )
             break
 
 

@@ -66,7 +66,7 @@ def check(target: Target, n_test: int, what: str) -> list[str]:
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{what} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}.\n"
-            "Choose another label, merge classes, or, if they are amounts, use task=regression."
+            "Choose another label, merge classes, or, if they are quantities, use task=regression."
         )
     if len(classes) < 2:
         raise InputError(f"{what} has a single class, {classes[0]!r}. There must be two classes or more to tell apart.")
@@ -79,7 +79,7 @@ def check(target: Target, n_test: int, what: str) -> list[str]:
     if 2 * counts[rare].sum() > len(labels):
         raise InputError(
             f"{what} has {len(classes):,} classes in {len(labels):,} rows, so most are too rare to split.\n"
-            "Add rows, choose another label, or, if they are amounts, use task=regression."
+            "Add rows, choose another label, or, if they are quantities, use task=regression."
         )
     if not len(rare):
         return []

@@ -14,7 +14,9 @@ def best_epoch_findings(sweep: SweepRecord, advisor: Advisor) -> Iterator[Findin
     """Under pick=best, a note that says so. Under pick=last, a warning if pick=best has another winner."""
     metric, has_curves = sweep.metric, can_pick(sweep)
     if sweep.config["options"]["pick"] == "best":
-        text = f"Each run's scores are from its epoch with the best {metric.title}, so that score is a little optimistic."
+        text = (
+            f"Each run's scores are from its epoch with the best {metric.title}, so that score is a little optimistic."
+        )
         yield Finding(
             "Note", text if has_curves else f"pick=best changed nothing, as no run reported {metric.title} by epoch."
         )
@@ -34,7 +36,9 @@ def best_epoch_findings(sweep: SweepRecord, advisor: Advisor) -> Iterator[Findin
     text = f"Runs are scored at their last epoch. At their best epoch, {full_name(best, rival)} would win."
     text += f" It reaches {metric.title} {peak}, but {ending}."
     if advisor.searched:
-        yield Finding("Warning", f"{text} To search by the best epoch, add {spelt('run.pick', sweep.config['objective'])}=best.")
+        yield Finding(
+            "Warning", f"{text} To search by the best epoch, add {spelt('run.pick', sweep.config['objective'])}=best."
+        )
     else:
         command = advisor.commands.repeat(advisor.winner_settings, advisor.swept_grid() | {"run.pick": ["best"]})
         yield Finding("Warning", f"{text} To rank by the best epoch, without retraining:", command)

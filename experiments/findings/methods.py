@@ -50,7 +50,9 @@ def _over_problems(methods: Methods) -> Iterator[Finding]:
     n = len(methods.complete)
     these = f"these {n:,} problems" if n > 1 else "this one problem"
     interval = f" (95% interval {best['low']:.2f} to {best['high']:.2f})" if best["low"] < best["high"] else ""
-    text = f"{best_label(rivals)} on {these}: {methods.design.compare}={best['method']}, with a mean normalised score of "
+    text = (
+        f"{best_label(rivals)} on {these}: {methods.design.compare}={best['method']}, with a mean normalised score of "
+    )
     text += f"{best['mean']:.2f}{interval}{', where 0 is the best' if methods.reported.minimize else ''}."
     yield Finding("Methods", " ".join([text, *verdict_sentences(rivals)]), priority=Priority.ANSWER)
     if rivals.empty:

@@ -50,7 +50,9 @@ def sweep_warnings(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type: ty
     partial_warnings = [(finding, names) for finding, names in found.values() if len(names) < len(analysis.problems)]
     for finding, names in partial_warnings[:MAX_WARNINGS]:
         where = listed(names, 3)
-        yield replace(finding, text=on_problem(where, finding.text), short=finding.short and on_problem(where, finding.short))
+        yield replace(
+            finding, text=on_problem(where, finding.text), short=finding.short and on_problem(where, finding.short)
+        )
 
 
 def next_steps(analysis: PaperAnalysis, advisor: Advisor) -> Iterator[Finding]:
@@ -100,7 +102,9 @@ def _wider_ranges(methods: Methods, advisor: Advisor) -> Iterator[Finding]:
                 wider[key] = sorted(
                     {*wider.get(key, grid[key]), values[-1 if edge.upward else 0]} - {INACTIVE}, key=float
                 )
-                clauses.append(f"The {'highest' if edge.upward else 'lowest'} {key} tried was best for {listed(cells, 4)}.")
+                clauses.append(
+                    f"The {'highest' if edge.upward else 'lowest'} {key} tried was best for {listed(cells, 4)}."
+                )
     if wider:
         text = f"{' '.join(clauses)} Try a wider range:"
         yield Finding("Next", text, _command(methods, advisor, wider))

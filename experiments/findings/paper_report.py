@@ -55,7 +55,12 @@ def paper_sweep_report(analysis: PaperAnalysis, sweep: SweepRecord, advisor_type
     findings += [*sweep_warnings(analysis, sweep, advisor_type), *_missing_scores(analysis)]
     findings += [*next_steps(analysis, advisor), _limits(analysis)]
     if not config["complete"]:
-        findings.insert(0, Finding("Warning", "This sweep was stopped early, so some trials are missing. To finish it:", config["command"]))
+        findings.insert(
+            0,
+            Finding(
+                "Warning", "This sweep was stopped early, so some trials are missing. To finish it:", config["command"]
+            ),
+        )
     return Report(
         config["options"]["question"] or title,
         config["command"],

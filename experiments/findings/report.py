@@ -130,7 +130,14 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
             advisor.limits(),
         ]
     if not sweep.config["complete"]:
-        findings.insert(0, Finding("Warning", "This sweep was stopped early, so some trials are missing. To finish it:", sweep.config["command"]))
+        findings.insert(
+            0,
+            Finding(
+                "Warning",
+                "This sweep was stopped early, so some trials are missing. To finish it:",
+                sweep.config["command"],
+            ),
+        )
     varied = ", ".join(key_columns(runs, runs.configurations.head(1)))
     title = sweep.config["options"]["question"] or (f"A sweep over {varied}" if varied else "One configuration")
     report = Report(title, sweep.config["command"], runs, surveyed, summary, comparisons, importance, findings, sweep)

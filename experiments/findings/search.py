@@ -89,7 +89,9 @@ def _pruning_sentences(sweep: SweepRecord, cost: pd.Series) -> list[str]:
     is_pruned, pruning = sweep.trials["status"] == "pruned", sweep.config["search"]["pruning"]
     if is_pruned.any():
         saved = f"{(1 - cost[is_pruned]).sum() / (cost.sum() + (1 - cost[is_pruned]).sum()):.0%}"
-        return [f"It stopped {counted(int(is_pruned.sum()), 'run')} early for lagging behind, which saved {saved} of the compute."]
+        return [
+            f"It stopped {counted(int(is_pruned.sum()), 'run')} early for lagging behind, which saved {saved} of the compute."
+        ]
     if pruning == "unproved":
         return ["It stopped no run early, because early scores did not predict final ones well enough."]
     if pruning == "no steps" and sweep.config["options"]["prune"]:

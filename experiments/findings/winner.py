@@ -31,7 +31,9 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
     if _is_flattered(runs, summary):
         expected = pd.DataFrame([expected_of(summary)])
         fresh = "seeds" if runs.replicate == "seed" else "runs"
-        essentials.append(f"Allowing for its luck, expect the winner to average {_score(runs, expected, '')} on new {fresh}.")
+        essentials.append(
+            f"Allowing for its luck, expect the winner to average {_score(runs, expected, '')} on new {fresh}."
+        )
     elif _test_column(runs, summary) and len(summary) > 1:
         chosen_on = score_text(runs.metric, _scores(summary, runs.metric.name), interval=False)
         details.append(f"The winner was chosen for its {chosen_on}.")

@@ -84,5 +84,7 @@ class SharedValues:
         for name, value in values.items():
             references = REFERENCE.findall(str(value)) if isinstance(value, str | list) else []
             if varying := [key for key in references if key in self.varying]:
-                raise InputError(f"{name} is settled once for the sweep, so it cannot name {varying[0]}, which varies.")
+                raise InputError(
+                    f"{name} has one value for the whole sweep, so it cannot refer to the swept {varying[0]}."
+                )
         return resolve(values, self.defaults | self.values)

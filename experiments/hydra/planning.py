@@ -190,8 +190,10 @@ def _key_named(typed: str, objective: Objective, groups: Sequence[str]) -> str:
         return RUN_PREFIX + typed
     if listed_name(typed) in RUN_KEYS:
         if parameters.key_for(f"params.{typed}"):
-            raise InputError(f"{typed} is a run key, which means nothing here. For your own, write params.{typed}.")
-        raise InputError(f"{typed} means nothing to objective={objective.name}. Leave it out.")
+            raise InputError(
+                f"{typed} is a run key that does not apply here. For your own parameter, write params.{typed}."
+            )
+        raise InputError(f"{typed} does not apply to objective={objective.name}. Leave it out.")
     names = (*parameters.defaults, *RUN_KEYS, *groups)
     known = list(dict.fromkeys(name.removeprefix(RUN_PREFIX) for name in names if name not in parameters.refused))
     raise InputError(f"There is no key {typed}.{did_you_mean(typed, known)}\nThe keys are {', '.join(known)}.")

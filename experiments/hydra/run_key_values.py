@@ -65,7 +65,7 @@ def conditions_of(options: Options, space: Space, parameters: Parameters, unswep
     try:
         order = [key for key in TopologicalSorter(when).static_order() if key in when]
     except CycleError as error:
-        raise InputError(f"In when, {error.args[1][0]} depends on itself. Let it depend on other keys.") from None
+        raise InputError(f"In when, {error.args[1][0]} depends on itself. Make it depend on other keys.") from None
     named = {key for rule in (*when.values(), *skip) for key in rule} - space.values.keys()
     if run_keys := sorted(named & RUN_KEYS.keys()):
         raise InputError(f"when and skip cannot depend on the run key {run_keys[0]}. Name a key that is swept.")

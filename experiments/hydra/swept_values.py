@@ -26,7 +26,7 @@ def checked_values(key: str, values: Values, parameters: Parameters) -> Values:
     for end in (values.low, values.high):
         parameters.canonical(key, end)
     if values.low >= values.high or (values.log and values.low <= 0) or key == "data":
-        raise InputError(f"{key}: an interval runs from a lower number to a higher, above 0 if it is log.")
+        raise InputError(f"{key}: an interval needs its lower end first. A log interval must lie above 0.")
     return replace(values, whole=values.whole or parameters.is_integer(key))
 
 
@@ -74,7 +74,7 @@ def check_size(plan: Plan, as_search: list[str]) -> None:
         is_listable = options.ablate or space.grid_size <= MAX_TRIALS
         check_trials(len(plan.seeds) * (len(plan.points) if is_listable else space.grid_size))
     if not plan.points:
-        raise InputError("skip leaves nothing to train. Let it name fewer combinations.")
+        raise InputError("skip excludes every configuration. Skip fewer combinations.")
 
 
 def _refuse_swept_run_key(key: str, parameters: Parameters) -> NoReturn:
@@ -91,7 +91,7 @@ def _check_zip(lists: dict[str, list[Any]], zipped: tuple[str, ...]) -> None:
     if unlisted := [key for key in zipped if key not in lists]:
         raise InputError(f"zip names {unlisted[0]}, which has no list of values. Give it one: {unlisted[0]}=a,b.")
     if len(zipped) == 1:
-        raise InputError(f"zip puts two keys or more in step, and names only {zipped[0]}. Write 'zip=[a,b]'.")
+        raise InputError(f"zip pairs up two or more keys, but names only {zipped[0]}. Write 'zip=[a,b]'.")
     if len({len(lists[key]) for key in zipped}) > 1:
         counts = ", ".join(f"{key} has {len(lists[key])}" for key in zipped)
-        raise InputError(f"The keys of zip need as many values each, and {counts}.")
+        raise InputError(f"The keys of zip need the same number of values, but {counts}.")

@@ -120,7 +120,7 @@ def direction_of(sheet: Sheet, every_row: pd.DataFrame, export: Export, metric: 
         metric: the column to compare.
     """
     if export.tool == "scikit-learn" and metric in export.scores:
-        return Direction(False, ", as with all its scorers")
+        return Direction(False, ", as for every scikit-learn scorer")
     if (lower := column_names.lower_is_better(metric)) is not None:
         return Direction(lower, ", by its name")
     scores = pd.Series(to_numbers(replace(sheet, cells=every_row), metric, finite=False), every_row.index).dropna()
@@ -129,12 +129,12 @@ def direction_of(sheet: Sheet, every_row: pd.DataFrame, export: Export, metric: 
         pruned = every_row[state].astype(str).str.endswith("PRUNED")[scores.index].to_numpy()
         z_score = _trend(scores[finished | pruned], finished[finished | pruned])
         if abs(z_score) > MIN_Z_SCORE:
-            return Direction(z_score < 0, ", as the trials that were pruned show")
+            return Direction(z_score < 0, ", judging by which trials were pruned")
     if export.tool == "Optuna" and (number := sheet.find("number")) and _is_sampled(sheet, export):
         order = pd.Series(to_numbers(sheet, number), sheet.cells.index)[scores.index[finished]]
         z_score = _trend(scores[finished], order)
         if abs(z_score) > 1.5 * MIN_Z_SCORE:
-            return Direction(z_score < 0, ", as the search moved that way")
+            return Direction(z_score < 0, ", judging by the way the search moved")
     like_accuracy = scores[finished].between(0, 1).all() and scores[finished].max() > 0.6
     return Direction(export.tool == "Optuna" and not like_accuracy, "")
 

@@ -37,8 +37,8 @@ def keep_finished(
             stated[short] = PRUNED
         elif short.any():
             notes.append(
-                f"Trials ran for {reached.min():g} to {reached.max():g} iterations, and were taken to have stopped "
-                "themselves. If a scheduler stopped the shorter ones, add --pruned drop."
+                f"Trials ran for {reached.min():g} to {reached.max():g} iterations, and all count as "
+                "finished. If a scheduler stopped the shorter ones, add --pruned drop."
             )
     ended_early = (stated == PRUNED) & reasons.isna()
     if pruned == "keep" and ended_early.any():
@@ -50,11 +50,11 @@ def keep_finished(
         kinds = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
         notes.append(f"Left out {counts.sum():,} of {len(reasons):,} runs: {kinds}.")
         if PRUNED in counts:
-            notes[-1] += " Pruning biases what remains: a setting that starts slowly keeps only its luckiest runs."
+            notes[-1] += " Slow starters keep only their luckiest runs."
         if ended_early.any() and not pruned:
             notes[-1] += " To count the runs that ended early, add --pruned keep."
         if "failed" in counts:
-            notes[-1] += " Leaving out failures flatters settings that crash."
+            notes[-1] += " Settings that often fail may look too good."
     if export.tool == "W&B" and not any(map(column_names.STATE.fullmatch, sheet.cells)):
         notes.append("This export has no State column, so a run that crashed midway counts as finished.")
     sheet.cells = sheet.cells[reasons.isna()]
@@ -70,7 +70,7 @@ def _reasons_to_drop(sheet: Sheet, export: Export) -> pd.Series:
         reasons[reached < np.nanmax(reached)] = PRUNED
     if export.tool == "MLflow":
         unset = np.all([as_categories(cells[name]) == "" for name in _varied(cells, export.settings)] or [False], 0)
-        reasons[np.broadcast_to(unset, len(cells))] = "with no settings, as a parent run has"
+        reasons[np.broadcast_to(unset, len(cells))] = "with no settings (such as a parent run)"
     if {"stage", "chance"} <= set(cells):  # the trials.csv of one of our own searches
         reasons[cells["stage"].isin(["stopped", "rung"])] = PRUNED
     return reasons

@@ -131,7 +131,7 @@ def import_table(
             notes.append(f"A lower {metric} was taken as better, because of its name. If it is not, add --maximize.")
     elif not direction.reason:
         word, flag = ("lower", "--maximize") if direction.minimize else ("higher", "--minimize")
-        notes.append(f"The file does not say which way is better. A {word} {metric} is a guess: if not, add {flag}.")
+        notes.append(f"A {word} {metric} was taken as better, which is only a guess. If it is not, add {flag}.")
 
     splits = [] if replicate else _split_columns(sheet, export, metric)
     if len(splits) > 1:
@@ -257,5 +257,7 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
         level = "chance level" if knows_chance else "the worst score in the table"
         notes.append(f"Diverged runs ({diverged.sum():,}) count at {level}.")
     if n_unscored := sheet.cells.index[np.isnan(values)].nunique():
-        notes.append(f"Runs with no {metric.name} ({n_unscored:,}) are left out, which flatters settings that crash.")
+        notes.append(
+            f"Runs with no {metric.name} ({n_unscored:,}) are left out, so settings that crash may look too good."
+        )
     return values

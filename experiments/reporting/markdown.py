@@ -26,7 +26,8 @@ def code_block(text: str, indent: int = 0) -> str:
 def _ranking_text(report: Report) -> str:
     header, rows = ranking(report, ROWS)
     lines = [
-        [" ".join(text.split()) for text in line] for line in (header, *([" ".join(cell) for cell in row] for row in rows))
+        [" ".join(text.split()) for text in line]
+        for line in (header, *([" ".join(cell) for cell in row] for row in rows))
     ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -33,7 +33,7 @@ class SearchPerProblem(Strategy):
             raise InputError(f"search={options.search} has no key to tune beside {' and '.join(keys)}. Leave it out.")
         if options.budget < len(self.cells) and ("budget" in plan.given or not options.compute):
             raise InputError(
-                f"budget is shared by {len(self.cells)} searches, and {options.budget} is too few. Raise it."
+                f"budget is shared by {len(self.cells)} searches, so {options.budget} is too few. Raise it."
             )
         compute = options.compute and options.compute / len(self.cells)
         try:

@@ -22,7 +22,7 @@ def check_strategy(plan: Plan) -> None:
     if options.search not in ("grid", "bayes"):
         require_extra("optuna", "search", f"search={options.search}")
     if options.prune and plan.weighs_several_scores:
-        raise InputError("prune judges a run by one score, and this sweep weighs several. Leave out prune=true.")
+        raise InputError("prune judges a run by one score, but this sweep has several. Leave out prune=true.")
 
 
 def strategy_for(objective: Objective, plan: Plan, store: TrialStore) -> Strategy:

@@ -11,15 +11,19 @@ import pytest
 from scipy import stats
 
 from experiments import run_sweep
+from tests.findings.brevity import assert_brief
 
 NUMBER = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?"
 NAME = r"rate=\d+(?: kind=[a-z]+)?"
+AND = "(?:, | and | or )"
 PARTS = {
     "N": f"({NUMBER})",
     "NAME": f"({NAME})",
-    "NAMES": rf"({NAME}(?:(?:, | and | or )(?:{NAME}|\d+ more))*)",
-    "MEAN": rf"((?:a (?:partly )?filled-in )?{NUMBER})",
-    "VALUES": r"(\w+(?:(?:, | and | or )\w+)*?)",
+    "NAMES": rf"({NAME}(?:{AND}(?:{NAME}|\d+ more))*|[Rr]ows? \d+(?:(?:{AND}| to )\d+(?: more)?)*)",
+    "MEAN": rf"({NUMBER}(?: \((?:all|some) diverged\))?)",
+    "VALUE": r"((?:rate|kind)=\w+)",
+    "VALUES": rf"(\w+=\w+(?:{AND}(?:\w+=\w+|\d+ more))*)",
+    "GAP": rf"({NUMBER})(?: \(({NUMBER}) to ({NUMBER})\))?",
     "LOST": r"(?:(\d+) diverged)?(?: and )?(?:(\d+) crashed)?",
 }
 CHECKS = []
@@ -93,13 +97,36 @@ class Truth:
         return (both.iloc[:, 0] == both.iloc[:, 1]).all()
 
     def assert_mean(self, text, name):
-        assert_shown(text.split()[-1], self.mean(name))
-        assert ("filled-in" in text) == (self.count(name, "diverged") > 0)
-        assert ("a filled-in" in text) == (self.count(name, "ok") == 0)
+        assert_shown(text.split()[0], self.mean(name))
+        assert ("diverged" in text) == (self.count(name, "diverged") > 0)
+        assert ("all diverged" in text) == (self.count(name, "ok") == 0)
+
+    def names_in(self, text):
+        """The configurations that a list of names or of rows stands for."""
+        if "=" in text:
+            return items(text)
+        rows = [int(row) for row in items(text.partition(" ")[2].replace(" to ", ", "))]
+        summary = self.sweep.summary.iloc[
+            [row - 1 for row in (range(rows[0], rows[1] + 1) if " to " in text else rows)]
+        ]
+        return [" ".join(f"{key}={row[key]}" for key in self.keys) for row in summary.to_dict("records")]
+
+    def best_of(self, values):
+        return [self.best_with(*value.split("=")) for value in items(values)]
+
+    def assert_gap(self, name, gap, low, high, is_clear):
+        assert_rounded(gap, self.lead(name))
+        if low:
+            assert float(low) <= float(gap) <= float(high)
+            assert (float(low) > 0) == is_clear
 
 
 def assert_shown(text, value, digits=4):
     assert float(text.replace(",", "")) == pytest.approx(value, rel=0.51 * 10 ** (1 - digits), abs=1e-9)
+
+
+def assert_rounded(text, value):
+    assert float(text) == pytest.approx(value, abs=0.51 * 10 ** -len(text.partition(".")[2]))
 
 
 def items(text):
@@ -112,50 +139,55 @@ def checks(pattern):
     return lambda check: CHECKS.append((regex, check))
 
 
-@checks(r"^<NAME> (?:wins with|leads with|has)")
+@checks(r"^(?:Best(?: so far)?: )?<NAME>(?:, with| has)")
 def winner(truth, name):
     assert name == truth.winner
 
 
-@checks(r"^<NAMES> tie at")
+@checks(r"<NAMES> tie\.")
 def tie(truth, names):
-    assert items(names)[0] == truth.winner
-    assert {truth.standing(name)[:2] for name in items(names)} == {truth.standing(truth.winner)[:2]}
+    assert truth.names_in(names)[0] == truth.winner
+    assert {truth.standing(name)[:2] for name in truth.names_in(names)} == {truth.standing(truth.winner)[:2]}
 
 
 @checks(r"((?:val|test)_\w+) <N>(?: \(95% interval <N> to <N>\))?")
 def winners_score(truth, column, mean, low, high):
     scores = truth.of[truth.winner][column].dropna()
-    assert_shown(mean, scores.mean())
+    assert_rounded(mean, scores.mean())
     if low:
         half_width = stats.t.ppf(0.975, len(scores) - 1) * scores.sem()
-        assert_shown(low, scores.mean() - half_width)
-        assert_shown(high, scores.mean() + half_width)
+        assert_rounded(low, scores.mean() - half_width)
+        assert_rounded(high, scores.mean() + half_width)
 
 
-@checks(r"expect <N> from the (?:winner|first)(?: \(95% interval <N> to <N>\))?")
+@checks(r"expect the winner to average <N>(?: \(95% interval <N> to <N>\))?")
 def expected_score(truth, *figures):
     row = truth.sweep.summary.iloc[0]
     for figure, column in zip(figures, ["expected", "expected_low", "expected_high"], strict=True):
         if figure:
-            assert_shown(figure, row[column])
+            assert_rounded(figure, row[column])
     assert truth.sign * row["expected"] <= truth.sign * truth.mean(truth.winner) + 1e-9
     assert row["expected_low"] - 1e-9 <= truth.mean(truth.winner) <= row["expected_high"] + 1e-9
 
 
-@checks(r"over <N> runs|On <N> seeds, a winner")
+@checks(r"the mean of <N> runs|With only <N> seeds")
 def winners_runs(truth, *either):
     assert int(either[0] or either[1]) == truth.of[truth.winner][truth.metric].count()
 
 
-@checks(r"(?:within <N> of|cannot be told from) <NAMES>")
-def rivals(truth, margin, names):
-    for name in items(names):
+@checks(r"lead over <NAMES> could be chance|<NAMES> (?:is|are) as good as the winner, to within <N>")
+def rivals(truth, unclear, equivalent, margin):
+    for name in truth.names_in(unclear or equivalent):
         assert truth.tier(name) == truth.tier(truth.winner)
         assert 0 < truth.lead(name) <= (float(margin) if margin else np.inf)
 
 
-@checks(r"Its lead is real, but (may be )?less than the margin of <N>")
+@checks(r"beats the runner-up(?: in \w+)?, by <GAP>")
+def clear_lead(truth, *gap):
+    truth.assert_gap(truth.ranking[1], *gap, is_clear=True)
+
+
+@checks(r"That lead (?:is|(may be)) below <N>")
 def small_lead(truth, may_be, margin):
     assert_shown(margin, truth.margin)
     assert 0 < truth.lead(truth.ranking[1]) < truth.margin
@@ -164,7 +196,7 @@ def small_lead(truth, may_be, margin):
         assert rows[["low", "high"]].abs().max(axis=None) <= truth.margin
 
 
-@checks(r"(?:a difference under|lie within) <N>")
+@checks(r"(?:Scores|lie) within <N>")
 def margin(truth, margin):
     assert_shown(margin, truth.margin)
 
@@ -176,10 +208,9 @@ def the_others(truth, or_crashed, most):
         assert most or or_crashed or not truth.count(name, "failed")
 
 
-@checks(
-    r"Of the <N> trials of <NAME>, <LOST>, so(?: it ranks below the winner\. Where it gave a score it averages <N>)?"
-)
+@checks(r"Of the <N> trials of <NAMES>, <LOST>\.(?: That ranks it below the winner\. Its other trials average <N>)?")
 def losses(truth, n, name, diverged, crashed, measured):
+    (name,) = truth.names_in(name)
     assert int(n) == len(truth.of[name])
     assert (int(diverged or 0), int(crashed or 0)) == (truth.count(name, "diverged"), truth.count(name, "failed"))
     if measured:
@@ -187,18 +218,19 @@ def losses(truth, n, name, diverged, crashed, measured):
         assert truth.tier(name) > truth.tier(truth.winner)
 
 
-@checks(r"^<N> trials? (crashed|diverged) and [a-z ]+: (.*?)\.")
-def lost_trials(truth, n, fate, where):
+@checks(r"^<N> of <N> trials? (crashed|diverged)\..*?That affects (.*?)\.")
+def lost_trials(truth, n, n_all, fate, where):
     lost = truth.trials[truth.trials["status"] == fate.replace("crashed", "failed")]
-    assert int(n) == len(lost)
+    assert (int(n), int(n_all)) == (len(lost), len(truth.trials))
     named = re.findall(rf"({NAME}) \((\d+) of (\d+)\)", where)
     for name, n_lost, n_tried in named:
         assert (int(n_lost), int(n_tried)) == ((lost["name"] == name).sum(), len(truth.of[name]))
     assert len(named) + sum(map(int, re.findall(r"(\d+) more", where))) == lost["name"].nunique()
 
 
-@checks(r"(?:What went wrong|Every trial failed): (.*?)\.")
+@checks(r"(?:The error was |Every trial failed: |(?=\d+ failed with))(.*?)\.(?: The same command|$)")
 def errors(truth, text):
+    text = text.replace(" failed with", " with").replace(". ", "; ")
     evidence = truth.trials.query("status == 'failed'")["evidence"]
     if evidence.nunique() == 1:
         assert text == evidence.iloc[0]
@@ -208,12 +240,12 @@ def errors(truth, text):
     assert {quoted for _, quoted, _ in said} <= set(evidence)
 
 
-@checks(r"filled in as <N>")
+@checks(r"Each counts as <N>")
 def stand_in(truth, score):
     assert_shown(score, truth.worst[truth.metric])
 
 
-@checks(r"Diverged trials of <NAMES> count")
+@checks(r"Diverged runs count against <NAMES>")
 def filled_in_rivals(truth, names):
     assert all(truth.count(name, "diverged") for name in items(names))
 
@@ -223,108 +255,114 @@ def once(truth, names):
     assert {truth.of[name][truth.metric].count() for name in items(names)} == {1}
 
 
-@checks(r"^(rate|kind)=(\w+) ((?:is better|is equivalent|cannot be|gives the|ranks above) .*?)\.(?= [A-Zr]|$)")
-def verdicts(truth, key, best, clauses):
-    assert truth.best_with(key, best) == truth.winner
-    for clause in clauses.split("; it "):
-        if clause.startswith("gives"):
-            same_scores(truth, key, best, clause)
-            continue
-        pattern = r"(?:is better than|is equivalent to|cannot be told from|ranks above) (.*?)(?: \((.*)\)|, where (.*))"
-        values, gap, fate = re.fullmatch(pattern, clause).groups()
-        names = [truth.best_with(key, value) for value in items(values)]
-        leads = sorted(map(truth.lead, names))
-        assert leads[0] >= -1e-9 or clause.startswith("ranks above")
-        if fate:
-            own = truth.trials[truth.trials[key].isin(items(values))]["status"]
-            assert (own == "diverged").all() if fate == "every trial diverged" else (own == "ok").mean() < 0.5
-        elif found := re.match(rf"(?:ahead )?by ({NUMBER})(?: to ({NUMBER}))?", gap):
-            assert_shown(found[1], leads[0], 3)
-            assert_shown(found[2] or found[1], leads[-1], 3)
-            if ends := re.search(rf"interval ({NUMBER}) to ({NUMBER})", gap):
-                assert float(ends[1]) <= float(found[1]) <= float(ends[2])
-                assert (float(ends[1]) > 0) == clause.startswith("is better")
-        elif found := re.match(rf"within ({NUMBER})", gap):
-            assert_shown(found[1], truth.margin)
-            assert leads[-1] <= truth.margin
-        elif gap.startswith("level so far"):
-            assert leads[-1] == pytest.approx(0)
-        else:
-            assert [gap] == [f"the same gap, as its best is also {name}" for name in names]
+@checks(r"(?:^|(?<=\. ))<VALUE> (?=beats|is equivalent|is not clearly|gives exactly|ranks above)")
+def best_value(truth, value):
+    assert truth.best_of(value) == [truth.winner]
 
 
-def same_scores(truth, key, best, clause):
-    pattern = (
-        r"gives the very same scores as (.*?) on every seed(?: they share)?( where \S+?|, each at its best [a-z ]+)?"
-        rf"(?:, but not where (\S+) \({PARTS['MEAN']} against {PARTS['MEAN']} at (\w+)\))?"
-    )
-    values, scope, elsewhere, own_mean, other_mean, other = re.fullmatch(pattern, clause).groups()
+@checks(r"beats <VALUES>(?: by <GAP>|[^.]*\. It leads the closest, <VALUE>, by <GAP>)")
+def beaten(truth, values, *figures):
+    names = truth.best_of(values)
+    assert truth.lead(names[0]) == pytest.approx(min(map(truth.lead, names)))
+    assert figures[3] in (None, items(values)[0])
+    truth.assert_gap(names[0], *(figures[4:] if figures[3] else figures[:3]), is_clear=True)
+
+
+@checks(r"is not clearly better than <VALUES>[^.]*\. (?:It leads <VALUE> by <GAP>|So far they are level)")
+def unclear(truth, values, nearest, *gap):
+    names = truth.best_of(values)
+    assert min(map(truth.lead, names)) >= -1e-9
+    if nearest:
+        truth.assert_gap(*truth.best_of(nearest), *gap, is_clear=False)
+    else:
+        assert truth.lead(names[0]) == pytest.approx(0)
+
+
+@checks(r"(?:About <N>|A few more) seeds(?: of each)? may settle (?:this|\d+ of these \d+)")
+def seeds_needed(truth, n):
+    assert n is None or int(n) > len(truth.of[truth.winner])
+
+
+@checks(r"is equivalent to <VALUES>, to within <N>")
+def equivalent(truth, values, margin):
+    assert_shown(margin, truth.margin)
+    assert max(map(truth.lead, truth.best_of(values))) <= truth.margin
+
+
+@checks(r"(?:beats|ranks above) <VALUES>, where (every trial diverged|most trials)")
+def without_scores(truth, values, fate):
+    own = truth.trials[[bool(set(name.split()) & set(items(values))) for name in truth.trials["name"]]]["status"]
+    assert (own == "diverged").all() if fate == "every trial diverged" else (own == "ok").mean() < 0.5
+
+
+@checks(r"<VALUE> gives exactly the same scores as <VALUES>( when \w+=\w+|, each with)?")
+def same_scores(truth, best, values, scope):
+    key = best.partition("=")[0]
     for value in items(values):
-        assert truth.same_scores(truth.winner, truth.best_with(key, value))
+        assert truth.same_scores(truth.winner, *truth.best_of(value))
         for name in truth.of if not scope else ():
-            assert truth.same_scores(*(re.sub(rf"{key}=\w+", f"{key}={one}", name) for one in (best, value)))
-    if elsewhere:
-        a, b = (truth.named(elsewhere, f"{key}={value}") for value in (best, other))
-        assert not truth.same_scores(a, b)
-        truth.assert_mean(own_mean, a)
-        truth.assert_mean(other_mean, b)
+            assert truth.same_scores(*(re.sub(rf"{key}=\w+", one, name) for one in (best, value)))
 
 
-@checks(r"Shares of the variance: (.*?)\. They hold only over (.*?)\.")
-def shares(truth, text, ranges):
-    said = dict(re.findall(r"(rate|kind|interaction|noise) (\d+)%", text.replace("under 1%", "0%")))
-    assert sum(map(int, said.values())) == pytest.approx(100, abs=2)
+@checks(r"With <VALUE>, <VALUE> scores <MEAN> and <VALUE> scores <MEAN>")
+def two_means(truth, given, first, first_mean, second, second_mean):
+    assert not truth.same_scores(truth.named(given, first), truth.named(given, second))
+    truth.assert_mean(first_mean, truth.named(given, first))
+    truth.assert_mean(second_mean, truth.named(given, second))
+
+
+@checks(r"The best (\w+) depends on \w+: (\w+) for <VALUE>, but (\w+) for <VALUE>")
+def flip(truth, key, *halves):
+    for value, given in (halves[:2], halves[2:]):
+        assert truth.best_of(given) == [truth.named(given, f"{key}={value}")]
+
+
+@checks(
+    r"^\w+ explains (?:under )?\d+% of the variance.*(?:explains?|share,|\() ?(?:under )?\d+%(?=\)|, is|\. [^M]|\.$)"
+)
+def shares(truth):
+    (text,) = [text.partition("Most of")[0] for text in truth.sweep.findings if "of the variance in the" in text]
+    found = re.findall(r"(rate|kind|keys|share)(?: explains?|,)? \(?(\d+)%", text.replace("under 1%", "0%"))
+    assert sum(int(share) for _, share in found) == pytest.approx(100, abs=2)
     scored = truth.scored
-    for key, _, values in (part.partition(" ") for part in ranges.split("; ")):
-        levels = sorted(scored[key].unique())
-        assert re.split(" to | and |, ", values) == ([levels[0], levels[-1]] if key == "rate" else levels)
-        if len(scored) == len(truth.trials):
+    for key, share in found:
+        if key in truth.keys and len(scored) == len(truth.trials):
             explained = scored.groupby(key)[truth.metric].transform("mean").var() / scored[truth.metric].var()
-            assert int(said[key]) == pytest.approx(100 * explained, abs=0.51)
+            assert int(share) == pytest.approx(100 * explained, abs=0.51)
 
 
-@checks(r"No effect of (.*?) can be told from chance")
-def idle(truth, keys):
-    for key in re.split(", | or ", keys):
-        assert truth.sweep.importance.set_index("term")["share"][key] == 0
-        assert (
-            not truth.sweep.comparisons.query("factor == @key and a_at == @truth.winner")["verdict"].eq("better").any()
-        )
+@checks(r"(rate|kind) had no clear effect")
+def idle(truth, key):
+    assert truth.sweep.importance.set_index("term")["share"][key] == 0
+    assert not truth.sweep.comparisons.query("factor == @key and a_at == @truth.winner")["verdict"].eq("better").any()
 
 
-@checks(r"They mostly reflect that (.*?) does so badly\. Without it .*?\.")
+@checks(r"arises because (.*?) does so badly\. Without it.*?\.")
 def outlier(truth, name):
     own = [one for one in truth.ranking if set(name.split()) <= set(one.split())]
     assert max(map(truth.lead, own)) == pytest.approx(max(map(truth.lead, truth.ranking)))
 
 
-@checks(r"(\w+) for (\w+=\w+) \(<MEAN> against <MEAN> at (\w+)\)")
-def flip(truth, ahead, given, won, lost, behind):
-    (key,) = set(truth.keys) - {given.partition("=")[0]}
-    truth.assert_mean(won, truth.named(given, f"{key}={ahead}"))
-    truth.assert_mean(lost, truth.named(given, f"{key}={behind}"))
-
-
-@checks(r"by <N> for (\w+=\w+)")
+@checks(r"by <N> with (\w+=\w+)")
 def effect(truth, gap, given):
     assert_shown(gap, np.ptp([truth.mean(name) for name in truth.ranking if given in name.split()]), 3)
 
 
 @checks(
-    r"^(.*) collapses on some seeds(?:: it|\. The best, <NAME>,) averages <N> on <N> of \w+ <N>[a-z ]*, against <N>"
+    r"^(.*) collapsed on some seeds\. (?:It|The best, <NAME>,) averages <N> on <N> seeds?, and <N> on the other <N>"
 )
-def collapse(truth, subject, best, low, n_low, n, high):
+def collapse(truth, subject, best, low, n_low, high, n_high):
     scores = truth.of[best or subject].query("status == 'ok'")[truth.metric]
     scores = scores.sort_values(ascending=truth.sign > 0)
-    assert int(n) == len(scores) >= int(n_low) + 2
+    assert int(n_low) + int(n_high) == len(scores) >= int(n_low) + 2
     assert_shown(low, scores[: int(n_low)].mean())
     assert_shown(high, scores[int(n_low) :].mean())
 
 
-@checks(r"rate=(\d+) is at the (top|bottom)")
+@checks(r"rate=(\d+) is the (highest|lowest)")
 def edge(truth, value, side):
     assert f"rate={value}" in truth.winner.split()
-    assert value == (max if side == "top" else min)(truth.trials["rate"])
+    assert value == (max if side == "highest" else min)(truth.trials["rate"])
 
 
 @pytest.mark.parametrize("case", range(20))
@@ -346,11 +384,13 @@ def test_every_number_and_name_in_the_findings_is_that_of_the_trials(case, tmp_p
                 unchecked = unchecked[: found.start()] + " " * len(found[0]) + unchecked[found.end() :]
         assert not re.search(r"\d|\w=\w", unchecked), text
 
+    if sweep._finished.report:
+        assert_brief(sweep._finished.report)
     said = " ".join(sweep.findings)
     statuses = set(truth.trials["status"])
     if statuses != {"failed"}:
-        assert ("crashed and could not" in said) == ("failed" in statuses)
-        assert ("diverged and gave no score" in said) == ("diverged" in statuses)
+        assert ("trials crashed" in said) == ("failed" in statuses)
+        assert ("trials diverged." in said) == ("diverged" in statuses)
         assert len(sweep.summary) == len(truth.of)
     if truth.winner and truth.count(truth.winner, "ok") < len(truth.of[truth.winner]):
         assert f"trials of {truth.winner}, " in sweep.findings[0]

@@ -131,7 +131,9 @@ def encode(sheet: Sheet, columns: list[Column], order: Array | slice = slice(Non
             unknown = indices < 0
             if unknown.any():
                 example = str(sheet.cells[found].iloc[np.argmax(unknown)]).removesuffix(".0")
-                sheet.notes.append(f"{found}: no learnt category in {unknown.sum():,} of the rows, such as {example!r}")
+                sheet.notes.append(
+                    f"{found}: a category unseen in training in {unknown.sum():,} of the rows, such as {example!r}"
+                )
         at += 1 if categories is None else len(categories)
     return raw
 
@@ -195,7 +197,7 @@ def _parse_text_column(sheet: Sheet, name: str) -> Array:
     is_percent = np.array(["%" in cell for cell in spellings])[codes]
     is_plain = ~is_percent & (np.abs(values) > 0)
     if (values[is_percent] > 1).any() and is_plain.any() and np.abs(values[is_plain]).max() < 1:
-        cause = "stands among percentages, where 40% is read as 40.\nWrite them all one way."
+        cause = "has no % sign, unlike other cells. 40% is read as 40.\nWrite them all one way."
         raise cell_error(sheet, name, is_plain, cause)
     return np.asarray(values)
 

@@ -62,7 +62,7 @@ class Layout:
     @property
     def notes(self) -> list[str]:
         """What was skipped or guessed, for the user to check."""
-        notes = [f"skipped what stands above the table: {self.title[:40]!r}"] if self.title else []
+        notes = [f"skipped the text above the table: {self.title[:40]!r}"] if self.title else []
         if self.commented:
             notes.append("skipped the comment mark before the header")
         if self.header is None:

@@ -38,7 +38,7 @@ def find_label(sheet: Sheet, label: str | None) -> str:
     likely = defaults or _likely_labels(sheet)
     offers = ", ".join(f"{_label_argument(name)} ({sheet.cells[name].nunique()} values)" for name in likely)
     unnamed = "" if sheet.has_header else " It has no header, so its columns go by number."
-    raise InputError(f"Which column of {sheet.name} is to be learnt?{unnamed}\nAdd one of: {offers}")
+    raise InputError(f"Which column of {sheet.name} should be predicted?{unnamed}\nAdd one of: {offers}")
 
 
 def _likely_labels(sheet: Sheet) -> list[str]:

@@ -56,7 +56,7 @@ class AppObjective(SelfScoringObjective):
     def prepare(self, plan: Plan) -> list[str]:
         super().prepare(plan)
         if _returns_nothing(self.task):
-            raise InputError(f"{self.name} returns nothing. Let its function return the score, or a dict of scores.")
+            raise InputError(f"{self.name} returns nothing. Make its function return the score, or a dict of scores.")
         for settings in plan.configurations:  # every config must compose before any job runs
             self._digest(settings)
         if not self.composer.seed_key:

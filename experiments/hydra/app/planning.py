@@ -91,7 +91,7 @@ def _run_keys(sweeper_config: dict[str, Any]) -> dict[str, Assignment]:
     for key in values.keys() - known:
         fix = INSTEAD.get(key, f"The keys there are {', '.join(known)}, seed_key and params.")
         near = "" if listed_name(key) in RUN_KEYS else did_you_mean(key, known)
-        raise InputError(f"{RUN_KEY_PREFIX}{key} means nothing to a sweep of your own app.{near}\n{fix}")
+        raise InputError(f"{RUN_KEY_PREFIX}{key} does not apply to a sweep of your own app.{near}\n{fix}")
     return {key: Assignment(listed_name(key), value) for key, value in values.items()}
 
 

@@ -120,7 +120,7 @@ class CommandObjective(SelfScoringObjective):
         if shutil.which(program) or self.options.scheduler:  # a cluster may have programs that this machine lacks
             return
         if not Path(program).is_file():
-            raise InputError(f"There is no program {program}. What follows -- is run as it stands, without a shell.")
+            raise InputError(f"There is no program {program}. The command after -- runs without a shell.")
         fix = f"python {program}" if program.endswith(".py") else f"./{program.removeprefix('./')}, after chmod +x"
         raise InputError(f"{program} cannot be run by itself. Write -- {fix}.")
 
@@ -134,13 +134,13 @@ class CommandObjective(SelfScoringObjective):
             raise InputError(
                 f"{self.name} printed no {wanted or 'score'}.{did_you_mean(wanted, names) if wanted else ''}\n"
                 + (f"Its last lines were:{shown}\n" if shown else "It printed nothing.\n")
-                + (seen if names else f"Let it print a line such as {wanted or 'score'}=0.91, or a JSON object.")
+                + (seen if names else f"Make it print a line such as {wanted or 'score'}=0.91, or a JSON object.")
             )
         if not self.template.placeholders and (rejection := next(filter(REJECTS_SEED.search, last_lines), None)):
             placed = " ".join(f"{self.template.option(name).flag} {{{name}}}" for name in self.template.names)
             raise InputError(
                 f"{self.name} does not take --seed:\n  {rejection}\n"
-                "With placeholders it gets only those. Write {seed} where it takes a seed, if it does:\n"
+                "A command with placeholders gets no other arguments. Write {seed} where it takes a seed, if it does:\n"
                 f"  -- {shlex.join(self.command)} {placed or '--ITS-OPTION {seed}'}"
             )
 

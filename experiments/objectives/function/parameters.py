@@ -23,7 +23,7 @@ class FunctionParameters(UserParameters):
         positional = [one.name for one in declared if one.kind == one.POSITIONAL_ONLY and one.default is one.empty]
         if positional:
             raise InputError(
-                f"{code.name} takes {positional[0]} only by position. Let it take every parameter by name."
+                f"{code.name} takes {positional[0]} only by position. Make it take every parameter by name."
             )
         named = {one.name: one for one in declared if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)}
         defaults = {name: one.default for name, one in named.items() if name != "seed"}

@@ -78,7 +78,9 @@ class MlpAdvisor(SupervisedAdvisor):
             among = set(cases["configuration"])
             affected = [index for index in self.runs.ranking if index in among]
             example = self._example(cases, affected[0])
-            text = self.collapse_text(affected) if cause == "collapses" else self._count_sentence(cause, cases, affected)
+            text = (
+                self.collapse_text(affected) if cause == "collapses" else self._count_sentence(cause, cases, affected)
+            )
             evidence = example["evidence"]
             if example["layer"] and f"in {_with_article(example['layer'])}" not in text:
                 evidence = evidence.replace("of its", f"of {_with_article(example['layer'])}'s")
@@ -142,7 +144,9 @@ class MlpAdvisor(SupervisedAdvisor):
         small = {key: int(size) for key, size in sizes.items() if size.isdigit() and int(size) < ROOM_TO_GROW[key]}
         if small and trained < PERFECT_FIT and trained - held_out < CLOSE_FIT:
             more = listed({"hidden": "more hidden units", "epochs": "more epochs"}[key] for key in small)
-            text = f"The winner gets only {trained:.1%} of its training rows right, so it may be underfitting. Try {more}:"
+            text = (
+                f"The winner gets only {trained:.1%} of its training rows right, so it may be underfitting. Try {more}:"
+            )
             grid = {key: [str(size), str(4 * size)] for key, size in small.items()}
             yield Finding("Next", text, self.commands.repeat(self.winner_settings, grid))
 

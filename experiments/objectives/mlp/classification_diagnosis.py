@@ -88,7 +88,9 @@ def _from_curve(history: History, n_held_out: int) -> Diagnosis | None:
     gap = trained - final - noise
     loss_rose_again = history.scores[f"{split}_loss"] > 1.15 * loss.min()
     if gap > 0.1 or (gap > 0.015 and loss_rose_again):
-        return Diagnosis("overfit", "", f"accuracy is {trained:.1%} on the training rows, but {final:.1%} on the {name} rows")
+        return Diagnosis(
+            "overfit", "", f"accuracy is {trained:.1%} on the training rows, but {final:.1%} on the {name} rows"
+        )
     if accuracy.max() - final > 0.03 + noise:
         return Diagnosis("unstable", "", f"{name} accuracy fell back from {accuracy.max():.1%} to {final:.1%}")
     if len(accuracy) < 2:

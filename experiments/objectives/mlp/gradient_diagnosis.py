@@ -16,9 +16,7 @@ def with_gradients(found: Diagnosis, history: History) -> Diagnosis:
     if len(history.health_before) <= DEEP or found.cause in ("healthy", "overfit", "identical_units"):
         return found
     if not history.snapshots:
-        return found._replace(
-            evidence=f"{found.evidence}. To check its gradients too, add monitor=true"
-        )
+        return found._replace(evidence=f"{found.evidence}. To check its gradients too, add monitor=true")
     first, last = history.snapshots[0], history.snapshots[-1]
     started_dead = max(first.dead[:-1]) == 1  # such a layer passes no gradient, however shallow the network is
     if _vanishes(first) and _vanishes(last) and not (history.diverged or started_dead):

@@ -57,7 +57,11 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
             fair = {"loss": ["cross_entropy"], "out_act": ["auto"], "target": ["onehot"], "init": ["he"], "lr": rates}
             return [Remedy("softmax outputs, with ReLU only in the hidden layer", "out_act", 0, fair)]
         case "dead_units":
-            return [lower(0.03, 0.1, 0.3), Remedy("leaky ReLU", "act", 0, {"act": ["relu", "leaky_relu"]}), *scale_inputs]
+            return [
+                lower(0.03, 0.1, 0.3),
+                Remedy("leaky ReLU", "act", 0, {"act": ["relu", "leaky_relu"]}),
+                *scale_inputs,
+            ]
         case "diverged":
             much_lower = lower(0.01, 0.1, 0.3, start=min(rate, 0.1))
             return [much_lower, *scale_inputs] if regression else [much_lower, *scale_weights, *scale_inputs]

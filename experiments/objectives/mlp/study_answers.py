@@ -196,7 +196,9 @@ def _output_encoding(study: StudyResults) -> str:
 def _schedule(study: StudyResults) -> str:
     constant = {"schedule": "constant"}
     falling = {"schedule": next(name for name in study.ranked("schedule") if name != "constant")}
-    text = f"The best falling rate, {falling['schedule']}, {RELATIONS[study.verdict(falling, constant)]} a constant one:"
+    text = (
+        f"The best falling rate, {falling['schedule']}, {RELATIONS[study.verdict(falling, constant)]} a constant one:"
+    )
     text += f" {study.against(falling, constant)}, each with its best lr."
     verdicts = {rate: study.verdict(falling | {"lr": rate}, constant | {"lr": rate}) for rate in study.values("lr")}
     won, lost = ([rate for rate in verdicts if verdicts[rate] == verdict] for verdict in ("better", "worse"))
@@ -257,7 +259,9 @@ def _overfitting(study: StudyResults) -> str:
     verdicts = {size: study.verdict(where | {"dropout": rate}, where) for size, where in plain.items()}
     effects = {"helps": ("better",), "hurts": ("worse",), "makes no clear difference": ("equivalent", "unclear")}
     sizes_where = {effect: [size for size in sizes if verdicts[size] in names] for effect, names in effects.items()}
-    cases = [f"A dropout of {rate} {effect} with {listed(found)} rows." for effect, found in sizes_where.items() if found]
+    cases = [
+        f"A dropout of {rate} {effect} with {listed(found)} rows." for effect, found in sizes_where.items() if found
+    ]
     return " ".join([*sentences, *cases])
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class EstimatorAdvisor(UserCodeAdvisor, SupervisedAdvisor):
-    how_to_vary = "With folds=5, each seed has rows of its own."
+    how_to_vary = "To give each seed different rows, add folds=5."
 
 
 class EstimatorReporter(Reporter):

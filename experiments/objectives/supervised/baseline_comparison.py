@@ -22,7 +22,9 @@ def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_g
     if not trees or sweep.config["options"]["question"] != STUDY_QUESTION:
         return
     if is_guessing and trees.verdict != "worse":
-        yield Finding("Answer", f"By {runs.metric.title}, neither the networks nor boosted trees clearly beat guessing.")
+        yield Finding(
+            "Answer", f"By {runs.metric.title}, neither the networks nor boosted trees clearly beat guessing."
+        )
     else:  # in the short answer, the findings on the winner and on the baselines say the same
         is_clear = runs.comparator.could_be_best.sum() == 1
         best = "suits this table best" if is_clear else "scores best, though not clearly"
@@ -44,7 +46,9 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
         subject = f"On the test rows, {who.lower()}"
     elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
         subject = f"Without the advantage of picking its best epoch, {who.lower()}"
-    verdicts = [f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)]
+    verdicts = [
+        f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)
+    ]
     details = [f"Compared with {TITLES[baseline.name]}, it has {_evidence(runs, baseline)}." for baseline in baselines]
     if picked_its_epoch(sweep, runs):
         details.append(_how_made_fair(runs, baselines[0]))

@@ -26,7 +26,7 @@ def check_threshold(name: str, source: RawData, threshold: str | float | None, v
     """Raise InputError unless a threshold has two classes to divide, and any rows that it needs to be chosen on."""
     if threshold and len(source.classes) != 2:
         has = f"{len(source.classes)} classes" if source.classes else "amounts to predict"
-        raise InputError(f"threshold divides two classes, and {name} has {has}. Leave it out.")
+        raise InputError(f"threshold needs exactly two classes, but {name} has {has}. Leave it out.")
     if isinstance(threshold, str) and not validates:
         raise InputError(f"threshold={threshold} is chosen on validation rows, and val=0 leaves none. Use folds=5.")
 

@@ -32,7 +32,7 @@ def describe_data(name: str, source: RawData, measure: str, options: Options, se
         *source.notes,
     ]
     if options.time:
-        role = "" if options.time in options.dates else ", which is no feature"
+        role = "" if options.time in options.dates else ", which is not used as a feature"
         lines.append(f"split in the order of {options.time}{role}: held-out rows are later than training rows")
     if options.task == "auto" and not source.image_shape and (note := _ambiguous_task_note(source)):
         lines.append(note)
@@ -101,11 +101,11 @@ def _ambiguous_task_note(source: RawData) -> str | None:
     """A note, if numeric labels that were read as classes could be amounts, or the other way round."""
     if source.classes:
         if len(source.classes) > 4 and all(map(is_number, source.classes)):
-            return "took the label's numbers as classes; if they are amounts, add task=regression"
+            return "took the label's numbers as classes; if they are quantities, add task=regression"
         return None
     values = np.unique(source.labels)
     are_whole = (values == values.round()).all()
     repeat_often = 3 * len(values) <= len(source.labels)
     if are_whole and repeat_often and len(values) <= MAX_CLASSES:
-        return "took the label's numbers as amounts; if they are classes, add task=classification"
+        return "took the label's numbers as quantities; if they are classes, add task=classification"
     return None

@@ -22,7 +22,9 @@ def newer_file_warnings(config: dict[str, Any]) -> Iterator[Finding]:
         files = listed(f"{name} is newer than {counted(n, 'reused trial')}" for name, n in newer.items())
         watch = as_typed(escape_interpolations([*config["options"]["watch"], *newer]))
         argument = shlex.quote(f"{spelt('run.watch', config['objective'])}={watch}")
-        yield Finding("Warning", f"{files}, whose scores may be out of date. To retrain on any change, add {argument}.")
+        yield Finding(
+            "Warning", f"{files}, so those scores may be out of date. To retrain on any change, add {argument}."
+        )
 
 
 def best_folder(runs: Runs, config: dict[str, Any]) -> tuple[int, str] | None:

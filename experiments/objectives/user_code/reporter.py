@@ -16,7 +16,7 @@ LOSS_NAME = re.compile(r"loss|err|mse|mae|perplex|cost|regret", re.IGNORECASE)  
 
 
 class UserCodeAdvisor(Advisor):
-    how_to_vary = "If the training is random, see that it uses the seed that it is given."
+    how_to_vary = "If the training is random, check that it uses the seed it is given."
 
     def warnings(self, summary: pd.DataFrame) -> Iterator[Finding]:
         yield from newer_file_warnings(self.config)
@@ -28,7 +28,7 @@ class UserCodeAdvisor(Advisor):
                 "Note", f"A lower {metric.title} was taken as better, because of its name. {self._to_maximize()}"
             )
         elif direction_was_guessed and lower_is_better(metric.name) is not False and LOSS_NAME.search(metric.name):
-            text = f"A higher {metric.title} was taken as better. If it is not, rank the stored trials again:"
+            text = f"A higher {metric.title} was taken as better. If lower is better, rank again without retraining:"
             minimizing = self.swept_grid() | {"minimize": ["true"]}
             yield Finding("Warning", text, self.commands.repeat(self.winner_settings, minimizing))
         if runs.matrix.ignores_seeds and (runs.table["status"] == "ok").any():

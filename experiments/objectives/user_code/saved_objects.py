@@ -85,7 +85,7 @@ class SavedObjects:
             filled = [self._caches.pop(key)[0] for key, (_, cache) in list(self._caches.items()) if len(cache)]
             for name in [*filled, *self._restore_variables()]:
                 notify(
-                    f"Your variable {name} started empty, and keeps what one trial puts in it for the next. "
+                    f"Your variable {name} carries data from one trial to the next. "
                     "Unless it is a cache or a log, make it inside the function."
                 )
 
