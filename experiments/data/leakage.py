@@ -91,8 +91,8 @@ def _duplicate_rows(source: RawData, splits: Splits, columns: dict[str, Array]) 
         by_chance = 1 - (1 - two_agree) ** len(training)
         if copies >= max(3, len(held) * (MIN_DUPLICATE_FRACTION + 3 * by_chance)):
             yield Leak(
-                f"{copies:,} of the {len(held):,} {name} rows are copies of training rows, so the scores are optimistic. "
-                "Remove the copies, unless future rows will repeat old ones too."
+                f"{copies:,} of the {len(held):,} {name} rows are copies of training rows, "
+                "so the scores are optimistic. Remove the copies, unless future rows will repeat old ones too."
             )
             return
 

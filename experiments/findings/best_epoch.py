@@ -17,9 +17,10 @@ def best_epoch_findings(sweep: SweepRecord, advisor: Advisor) -> Iterator[Findin
         text = (
             f"Each run's scores are from its epoch with the best {metric.title}, so that score is a little optimistic."
         )
-        yield Finding(
-            "Note", text if has_curves else f"pick=best changed nothing, as no run reported {metric.title} by epoch."
-        )
+        if has_curves:
+            yield Finding("Note", text)
+        else:
+            yield Finding("Warning", f"pick=best changed nothing, as no run reported {metric.title} by epoch.")
         return
     if not has_curves:
         return

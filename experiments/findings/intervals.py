@@ -19,7 +19,7 @@ LARGEST = 1e9
 def decimals_for(size: float, half_width: float) -> int:
     """The decimals that show one digit of an interval's half-width, or two if the first is a 1.
 
-    A number of this `size` gets at most six significant digits, and is never rounded to fewer than three before its point.
+    A number of this `size` gets at most six significant digits. One of 100 or more gets at least three.
 
     >>> decimals_for(91.02, 0.4), decimals_for(55.34, 3.84), decimals_for(0.9134, 0.0012), decimals_for(182_437, 9000)
     (1, 0, 4, -3)

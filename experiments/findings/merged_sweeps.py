@@ -7,7 +7,7 @@ from experiments.analysis.merge_checks import Sweeps
 from experiments.analysis.sweep_record import SweepRecord
 from experiments.core.formatting import counted, listed
 from experiments.core.space import INACTIVE
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 
 
 def merge_findings(sweeps: Sweeps, merged: SweepRecord, n_shared: int) -> Iterator[Finding]:

@@ -112,5 +112,7 @@ def _warnings(methods: Methods) -> Iterator[Finding]:
         text = f"These scores are optimistic, because each method was also tuned on {runs.metric.title}."
         yield Finding("Warning", f"{text} To report a held-out score, name it with test_metric.")
     if n_settings.max() > 2 * n_settings.min() and not runs.finalists:
-        text = f"The methods were not tuned equally: one had {n_settings.max():,} configurations, another {n_settings.min()}."
+        text = (
+            f"The methods were not tuned equally: each had {n_settings.min()} to {n_settings.max():,} configurations."
+        )
         yield Finding("Warning", text)

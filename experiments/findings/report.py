@@ -154,5 +154,5 @@ def _why_no_winner(runs: Runs) -> str:
         guessing = runs.means[runs.all_diverged].max()
         if runs.means[~runs.all_diverged].max() <= guessing + runs.metric.margin:
             level = runs.metric.format(runs.sign * guessing)
-            return f"There is no winner. Every configuration diverged or did no better than guessing, which scores {level}."
+            return f"There is no winner. Every configuration diverged or did no better than guessing ({level})."
     return ""

@@ -27,11 +27,15 @@ def search_findings(sweep: SweepRecord, runs: Runs) -> Iterator[Finding]:
     ]
     if n_earlier := int((stages == "earlier").sum()):
         sentences.append(f"It also learnt from {counted(n_earlier, 'trial')} from earlier sweeps, at no cost.")
-    sentences += _pruning_sentences(sweep, cost)
+    pruning = _pruning_sentences(sweep, cost)
+    sentences += pruning
     if has_one_finalist(sweep, runs):
         seeds = counted(int(runs.counts[0]), "seed")
         sentences.append(f"The winner's score is from {seeds} that played no part in choosing it.")
-    yield Finding("Search", " ".join(sentences))
+    # Pruning that was asked for and could not be done must not pass in silence.
+    is_unmet = sweep.config["options"]["prune"] and not (trials["status"] == "pruned").any()
+    short = " ".join(pruning) if is_unmet else ""
+    yield Finding("Search", " ".join(sentences), priority=Priority.NEXT if short else None, short=short)
 
 
 def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterator[Finding]:
@@ -89,11 +93,9 @@ def _pruning_sentences(sweep: SweepRecord, cost: pd.Series) -> list[str]:
     is_pruned, pruning = sweep.trials["status"] == "pruned", sweep.config["search"]["pruning"]
     if is_pruned.any():
         saved = f"{(1 - cost[is_pruned]).sum() / (cost.sum() + (1 - cost[is_pruned]).sum()):.0%}"
-        return [
-            f"It stopped {counted(int(is_pruned.sum()), 'run')} early for lagging behind, which saved {saved} of the compute."
-        ]
+        return [f"It stopped {counted(int(is_pruned.sum()), 'run')} that lagged, which saved {saved} of the compute."]
     if pruning == "unproved":
-        return ["It stopped no run early, because early scores did not predict final ones well enough."]
+        return ["The search stopped no run early, because early scores did not predict final ones well enough."]
     if pruning == "no steps" and sweep.config["options"]["prune"]:
-        return [f"It could stop no run early, because none reported {sweep.metric.title} before its end."]
+        return [f"The search could stop no run early, because none reported {sweep.metric.title} before its end."]
     return []

@@ -46,4 +46,4 @@ def _losses(shared: SharedSetting) -> Iterator[str]:
     if len(clear) > MAX_LOSSES:
         yield f"The winner also loses on {listed(clear['problem'][MAX_LOSSES:])}."
     if len(rest := losses["problem"][losses["verdict"].notna() & (losses["verdict"] != "better")]):
-        yield f"On {listed(rest)} another configuration was chosen, but its {shared.reported.title} is not clearly better."
+        yield f"On {listed(rest)} no other configuration is clearly better in {shared.reported.title}."

@@ -255,7 +255,7 @@ def _scores(sheet: Sheet, metric: Metric, notes: list[str]) -> Array:
         chance = to_numbers(sheet, "chance") if knows_chance else None
         values = replace(metric, percent=knows_chance).impute(np.where(diverged, np.nan, values), diverged, chance)
         level = "chance level" if knows_chance else "the worst score in the table"
-        notes.append(f"Diverged runs ({diverged.sum():,}) count at {level}.")
+        notes.append(f"Each diverged run ({diverged.sum():,} in all) counts as {level}.")
     if n_unscored := sheet.cells.index[np.isnan(values)].nunique():
         notes.append(
             f"Runs with no {metric.name} ({n_unscored:,}) are left out, so settings that crash may look too good."

@@ -40,7 +40,7 @@ def show_table(header: list[str], rows: Iterable[Iterable[Text | str]]) -> None:
 
 
 def show_report(report: Report, all_findings: bool = False) -> None:
-    """Print the title, the best configurations or the table that takes their place, and the short answer or all findings."""
+    """Print the title, the ranking or the table that takes its place, and the short answer or all the findings."""
     out = console()
     out.print(f"\n{printable(report.title)}\n", style="bold")
     legend = (
@@ -76,6 +76,7 @@ def _show_ranking(report: Report) -> str:
     if report.runs.counts.max() > 1:
         title = f" Ranked by {report.runs.metric.title}." if len(score_names(report)) > 1 else ""
         legend = f"Means, with 95% intervals in brackets.{title}{' * could be the best.' * (len(rows) > 1)}"
+    legend += " Lower is better." * report.runs.metric.minimize
     more = f" summary.csv has {hidden:,} more rows." if hidden else ""
     if hidden and report.runs.other_metrics:
         more += " Some were skipped here to show the Pareto front."

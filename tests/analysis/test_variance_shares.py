@@ -86,7 +86,7 @@ def test_a_search_credits_and_extends_only_the_key_that_matters(tmp_path):
     shares = sweep.importance.set_index("term")["share"]
     assert shares["lr"] > 0.9
     assert not shares[list("abcd")].any()
-    assert any("No effect of a, b, c or d" in finding for finding in sweep.findings)
+    assert any("a, b, c and d had no clear effect" in finding for finding in sweep.findings)
     (advice,) = [finding.partition("Look")[0] for finding in sweep.findings if "edge" in finding]
     assert advice.count("=") == advice.count("lr=") == 1
 

@@ -8,5 +8,5 @@ def test_a_leader_that_mostly_diverged_comes_last_and_is_marked():
     leaders = leaders_of(["x=1"] * 3 + ["x=2"] * 3, [10, nan, nan, 1, 2, 3], Metric("score", "score"))
     assert [(leader.name, leader.mean) for leader in leaders] == [
         ("x=2", 2),
-        ("x=1 (2 of 3 diverged, and are filled in)", 4),
+        ("x=1 (2 of 3 diverged)", 4),
     ]

@@ -33,7 +33,7 @@ def test_an_honest_table_has_none(data):
 
 def test_copied_rows_are_counted():
     (leak,) = leaks(TABLE[:300], test_data=TABLE[280:])
-    assert leak.text.startswith("20 of the 120 test rows have the same features")
+    assert leak.text.startswith("20 of the 120 test rows are copies")
     assert "validation rows" in leaks(pd.concat([TABLE, TABLE]), test=0)[0].text
 
 

@@ -111,7 +111,7 @@ def test_a_single_run_with_an_awkward_path_and_a_study_in_the_users_own_conf(tab
     (tmp_path / "conf/study").mkdir(parents=True)
     (tmp_path / "conf/study/mine.yaml").write_text("# @package _global_\nepochs: 2\n")
     words = ["data=mes données #1.csv", "--config-dir", "conf", "study=mine", "seed=4", "n_jobs=1", "name=a"]
-    assert "nothing can be concluded" in " ".join(run("sweep", *words, cwd=tmp_path).split())
+    assert "ran once" in " ".join(run("sweep", *words, cwd=tmp_path).split())
     assert trials_of(tmp_path / "results/a")[["seed", "epochs"]].to_numpy().tolist() == [[4, 2]]
 
 

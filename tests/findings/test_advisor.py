@@ -27,26 +27,25 @@ def matching(sweep, words):
 
 def test_a_collapse_is_called_that_and_gets_one_remedy(sweep):
     result = sweep({}, data="mnist", hidden=320, init="alternating", seeds=4)
-    (why,) = matching(result, "On seed")
-    assert "collapses on some seeds" in why
+    (why,) = matching(result, "In one of its trials")
+    assert "collapsed on some seeds" in why
     assert "init=glorot" in why
     assert "lr=" not in why
 
 
 def test_what_the_table_has_tried_is_reported_and_not_advised(sweep, digits):
     (cured,) = matching(sweep({"lr": [0.02, 0.5]}, data=digits, epochs=8), "lr=0.02 was still improving (")
-    assert "With lr=0.5 it averages" in cured
+    assert "With lr=0.5 its score improves" in cured
     assert "python" not in cured
-    (spent,) = matching(sweep({"lr": [0.02, 1000]}, data=digits, epochs=3), "a higher rate")
-    assert "a higher rate did not help. Try more epochs" in spent
+    (spent,) = matching(sweep({"lr": [0.02, 1000]}, data=digits, epochs=3), "a higher learning rate")
+    assert "a higher learning rate did not help. Try more epochs" in spent
 
 
 def test_smaller_weights_are_advised_only_if_the_start_was_flat():
     def keys(start):
         settings = {name: as_text(value) for name, value in DEFAULTS.items()}
         return [
-            remedy.key
-            for remedy in remedies_for("saturated", "hidden layer", f"…, {start}% at the start", settings, False)
+            remedy.key for remedy in remedies_for("saturated", "hidden layer", f"90% … {start}% …", settings, False)
         ]
 
     assert keys(0) == ["lr"]
@@ -107,11 +106,11 @@ def test_every_study_has_an_answer():
 @pytest.mark.parametrize(
     ("study", "accuracy", "expected"),
     [
-        ("hidden_nodes", lambda hidden, **_: 0.8 + int(hidden) / 4000, "320 nodes do best.*do not overfit"),
+        ("hidden_nodes", lambda hidden, **_: 0.8 + int(hidden) / 4000, "320 hidden nodes do best.*do not overfit"),
         (
             "hidden_nodes",
             lambda hidden, **_: 0.9 + np.array([1, -1]) * int(hidden) / 4000,
-            "10 nodes.*nodes do overfit",
+            "10 hidden nodes.*nodes do overfit",
         ),
         (
             "init_scheme",
@@ -119,11 +118,23 @@ def test_every_study_has_an_answer():
             "The scale",
         ),
         ("init_scheme", lambda init, **_: 0.8 + len(init) / 100, "The scheme"),
-        ("learning_rate", lambda lr, **_: 0.9 if lr == "0.1" else 0.8, "The best rate is 0.1.*at 0.05.*at 0.2"),
-        ("activation", lambda act, **_: 0.9 if act == "tanh" else 0.8, r"tanh \(90..%\), ahead of"),
-        ("all_four", lambda init, **_: 0.9 if init == "glorot" else 0.8, "Over the whole grid init does.*tuned, init"),
-        ("output_encoding", lambda target, **_: 0.9 if target == "scalar" else 0.8, "No, it is worse"),
-        ("schedule", lambda schedule, **_: 0.9 if schedule == "step" else 0.8, "Yes.* step scores 90"),
+        (
+            "learning_rate",
+            lambda lr, **_: 0.9 if lr == "0.1" else 0.8,
+            "The best learning rate is 0.1.*from 0.05.*from 0.2",
+        ),
+        ("activation", lambda act, **_: 0.9 if act == "tanh" else 0.8, r"tanh \(90..%\) is best, and clearly beats"),
+        ("all_four", lambda init, **_: 0.9 if init == "glorot" else 0.8, "A bad init costs the most.*tuned, init"),
+        (
+            "output_encoding",
+            lambda target, **_: 0.9 if target == "scalar" else 0.8,
+            "An output for each class is worse",
+        ),
+        (
+            "schedule",
+            lambda schedule, **_: 0.9 if schedule == "step" else 0.8,
+            "The best falling rate, step, beats.*: 90",
+        ),
         (
             "depth",
             lambda act, hidden, **_: 0.9 + hidden.count(",") / (100 if act == "relu" else -100),
@@ -134,11 +145,15 @@ def test_every_study_has_an_answer():
             lambda train_rows, dropout, **_: np.array([1, 0.9 if train_rows != "100" else 0.7 + float(dropout) / 5]),
             r"Trained on 100 rows.* gap of (29\.9|30\.\d) points.*0.5 helps at 100 rows; it makes no clear",
         ),
-        ("tanh_slope", lambda tanh_grad, **_: 0.9 if tanh_grad == "exact" else 0.8, "The wrong slope hurts"),
+        (
+            "tanh_slope",
+            lambda tanh_grad, **_: 0.9 if tanh_grad == "exact" else 0.8,
+            "With init=.*the wrong slope hurts",
+        ),
         (
             "dying_relu",
             lambda act, out_act, **_: 0.1 if (act, out_act) == ("relu", "auto") else 0.9,
-            "Where.* 15 of 15.*alone.* 0 of 15",
+            "When.* 15 of 15.*alone.* 0 of 15",
         ),
     ],
 )

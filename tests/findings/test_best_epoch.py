@@ -28,7 +28,7 @@ def swept(tmp_path):
 def test_pick_retrains_nothing_and_a_report_gives_the_same(swept, monkeypatch):
     last = swept({"run": list(LOSSES)}, objective=train)
     assert last.best_params == {"run": "steady"}
-    assert "run=overfits would lead: it reaches loss 0.105, and ends at 0.905" in last.findings[1]
+    assert "run=overfits would win. It reaches loss 0.105, but ends at 0.905" in last.findings[1]
     assert "pick='best'" in last.findings[1]
 
     best = swept({"run": list(LOSSES)}, objective=train, pick="best")

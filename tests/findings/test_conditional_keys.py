@@ -39,8 +39,8 @@ def test_a_key_is_judged_only_where_it_applies(swept, seeds):
     assert shares["beta"] == 0
     assert shares["momentum"] > 0.8  # of 0.368 in squares over the five configurations, momentum has 0.32
     text = " ".join(sweep.findings)
-    assert "Where optim=sgd: momentum=0.9 is better than 0.5 and 0.1" in text
-    assert "Where optim=adam, no effect of beta" in text
+    assert "Where optim=sgd, momentum=0.9 beats momentum=0.5 and momentum=0.1" in text
+    assert "Where optim=adam, beta has no clear effect" in text
     assert "–" not in text
     assert list(map(str, report_on_folder(sweep.folder, None).findings)) == sweep.findings
 

@@ -45,18 +45,19 @@ def test_what_mostly_fails_ranks_below_what_is_healthy(sweep):
     assert result.summary["could_be_best"].tolist() == [True, False, False, False, False]
     _, crashes, diverges, blank, broken = cells(result)
     assert crashes[3] == "8 (7 crashed)"
-    assert diverges[2].endswith("partly filled in")
+    assert diverges[2].endswith("(includes diverged)")
     assert blank[2:] == ["–", "8 (8 diverged)"]
     assert broken[1:] == ["broken", "–", "8 (all crashed)"]
-    assert "8 with RuntimeError: out of memory; 7 with ValueError: bad batch." in str(result)
-    assert "15 trials diverged and gave no score: kind=blank (8 of 8) and kind=diverges (7 of 8)" in str(result)
-    assert "is better than" not in str(result)
+    assert "8 failed with RuntimeError: out of memory. 7 failed with ValueError: bad batch." in str(result)
+    assert "15 of 40 trials diverged." in str(result)
+    assert "That affects kind=blank (8 of 8) and kind=diverges (7 of 8)" in str(result)
+    assert "beats" not in str(result)
     assert "seeds='auto'" not in str(result)
 
 
 def test_a_winner_that_lost_a_trial_is_marked(sweep):
     winner = sweep({"kind": ["healthy", "flaky"]}, objective=fragile).findings[0]
-    assert "Of the 8 trials of kind=flaky, 1 crashed, so its mean leaves out what crashed." in winner
+    assert "Of the 8 trials of kind=flaky, 1 crashed. Its mean leaves out the crashes." in winner
 
 
 def test_a_race_spends_little_on_what_mostly_fails(sweep):
@@ -79,7 +80,8 @@ def test_a_score_that_diverges_on_some_seeds_depends_on_the_seed(sweep):
 
 def test_a_functions_test_score_goes_by_its_own_name(sweep):
     result = sweep({"x": [0, 1]}, objective=lambda x, seed: {"val_acc": 0.821 + x / 10, "test_acc": 0.521})
-    assert result.findings[0] == "x=1 wins with test_acc 0.521, at val_acc 0.921."
+    assert result.findings[0].startswith("Best: x=1, with test_acc 0.521.")
+    assert result.findings[0].endswith("chosen for its val_acc 0.921.")
 
 
 def test_a_key_that_is_idle_only_beside_the_winner_is_not_called_idle(sweep):
@@ -87,10 +89,10 @@ def test_a_key_that_is_idle_only_beside_the_winner_is_not_called_idle(sweep):
         return (-1) ** seed / 100 + (0.9 if opt == "adam" else 0.5 + 0.3 * momentum)
 
     result = sweep({"opt": ["sgd", "adam"], "momentum": [0, 0.9]}, objective=train)
-    assert "on every seed where opt=adam, but not where opt=sgd (0.5 against 0.77 at 0.9)" in str(result)
+    assert "when opt=adam. With opt=sgd, momentum=0 scores 0.5 and momentum=0.9 scores 0.77" in str(result)
 
 
-@pytest.mark.parametrize(("spread", "words"), [(0.0001, "but less than"), (0.002, "but may be less than")])
+@pytest.mark.parametrize(("spread", "words"), [(0.0001, "lead is below"), (0.002, "lead may be below")])
 def test_a_lead_is_under_the_margin_only_if_its_interval_is(sweep, spread, words):
     result = sweep({"x": [0, 1]}, objective=lambda x, seed: 1 + x * (0.004 + spread * (-1) ** seed), margin=0.005)
     assert words in result.findings[0]
@@ -99,7 +101,7 @@ def test_a_lead_is_under_the_margin_only_if_its_interval_is(sweep, spread, words
 def test_a_listed_choice_is_at_the_edge_and_not_near_it(sweep):
     grid = {"batch": [64, 128], "x": "interval(0,1)"}
     result = sweep(grid, objective=lambda batch, x, seed: batch + x, search="random", budget=12, seeds=2)
-    assert "batch=128 is at the top" in str(result)
+    assert "batch=128 is the highest" in str(result)
 
 
 @pytest.mark.parametrize(("seeds", "collapses"), [(2, False), (4, True)])
@@ -107,4 +109,4 @@ def test_of_two_seeds_neither_is_a_collapse(sweep, seeds, collapses):
     result = sweep(
         {"x": [0, 1]}, objective=lambda x, seed: noise(x, seed) + (0.1 if x == seed == 1 else 1), seeds=seeds
     )
-    assert ("collapses on some" in str(result)) == collapses
+    assert ("collapsed on some" in str(result)) == collapses

@@ -77,7 +77,7 @@ def test_methods_are_tuned_on_one_score_and_reported_on_the_other(compared):
         ("old", "easy"),
         *(("ours", on) for on in ("hard", "mid", "all")),
     }
-    assert compared.findings[0].startswith("On these 3 problems, method=ours leads")
+    assert compared.findings[0].startswith("Best on these 3 problems: method=ours")
 
 
 def test_no_output_ranks_a_problem(compared):
@@ -102,7 +102,7 @@ def test_a_search_is_reported_on_its_finalists_though_their_values_differ(compar
     search = replace(sweep, recorded=pd.concat([explored, confirmed], ignore_index=True))
     report = report_on_sweep(search, search.runs)
     assert report.paper.table["lr"].dropna().tolist() == ["1", "7", "4", "10", "5", "11"]
-    assert any("confirmed nothing for old" in finding.text for finding in report.findings)
+    assert any("old is left out" in finding.text for finding in report.findings)
 
 
 def test_without_across_the_easiest_problem_is_warned_of(run):
@@ -112,7 +112,7 @@ def test_without_across_the_easiest_problem_is_warned_of(run):
 
 def test_across_alone_finds_one_setting_and_what_it_loses(run):
     sweep = run({"dataset": list(LEVELS), "lr": [2, 1]}, across="dataset", test_metric="val_acc")
-    assert sweep.findings[0].startswith("lr=1 does best over these 3 problems")
+    assert sweep.findings[0].startswith("Best over these 3 problems: lr=1.")
     table = pd.read_csv(sweep.folder / "problems.csv")
     assert table["loss"].tolist() == pytest.approx([0, 0.03, 0], abs=0.006)
     assert table["lr"].tolist() == [1, 2, 1]
@@ -139,8 +139,8 @@ def test_single_losses_on_many_problems_get_a_verdict_on_problems_like_them(repo
     table = pd.DataFrame({"env": np.tile([*"abcdefg", "all"], 2), "algo": np.repeat(["x", "y"], 8), "mean": 1})
     table["loss"] = [*(2 * sizes), *sizes]
     said = report(table, "--across env --compare algo --factors mean --metric loss")
-    assert "too few to tell" in said
-    assert "It is better than x (ahead on 8 of 8)" in said
+    assert "too few runs to tell" in said
+    assert "It clearly beats x (ahead on 8 of 8)" in said
     assert pd.read_csv(tmp_path / "runs_report/comparisons.csv")["wilcoxon_p"][0] == 2 / 2**8
     overall = pd.read_csv(tmp_path / "runs_report/methods.csv").query("problem == 'run.all'")
     assert overall["run.mean"].tolist() == [1, 0]
@@ -149,7 +149,7 @@ def test_single_losses_on_many_problems_get_a_verdict_on_problems_like_them(repo
 def test_a_lost_run_counts_only_within_its_problem(report, tmp_path):
     table = pd.DataFrame({"env": [*"aaaabbbbcc"], "algo": [*"xxyyxxyyxx"], "seed": [0, 1] * 5})
     table["reward"] = [1, 2, 3, 4, 100, "NaN", 300, 400, 7, 8]
-    assert "Not every method has a score on c" in report(table, "--across env --compare algo --metric reward")
+    assert "overall scores leave out c," in report(table, "--across env --compare algo --metric reward")
     means = pd.read_csv(tmp_path / "runs_report/methods.csv").set_index(["method", "problem"])["mean"]
     assert (means["x", "b"], means["x", "all"]) == pytest.approx((100, 1 / 12))
 
@@ -170,7 +170,7 @@ def test_flags_that_do_not_fit_are_refused(compared, report, flags, message):
 
 def test_a_test_metric_alone_scores_the_winner(run):
     sweep = run({"lr": [1, 2]}, test_metric="test_acc")
-    assert f"lr=1 has test_acc {sweep.summary['test_acc_mean'][0]:.4g} " in sweep.findings[1]
+    assert f"The winner has test_acc {sweep.summary['test_acc_mean'][0]:.3f} " in sweep.findings[1]
     with pytest.raises(InputError, match="Did you mean test_acc"):
         run({"lr": [1, 2]}, test_metric="test_ac")
 

@@ -47,9 +47,9 @@ def test_diverged_trials_count_at_chance_and_keep_empty_scores(sweep):
 
 
 def test_what_limits_a_sweep_is_said(sweep):
-    assert "nothing can be concluded" in sweep({"lr": [0.1, 0.2]}, seeds=1).findings[0]
+    assert "ran once" in sweep({"lr": [0.1, 0.2]}, seeds=1).findings[0]
     assert "no winner" in sweep({"lr": [1e6, 1e8], "patience": [None, 2]}, act="identity").findings[0]
-    assert "ranking is on the test set" in sweep(val=0).findings[-1]
+    assert "ranking is on the test set" in sweep({"lr": [0.1, 0.2]}, val=0).findings[-1]
     assert any("commonest class" in finding for finding in sweep(lr=1e-9).findings)
     assert not any("commonest class" in finding for finding in sweep(epochs=30).findings)
 
@@ -75,7 +75,7 @@ def test_an_export_of_a_random_search_is_read_in_ranges(tmp_path):
 def test_a_foreign_setting_that_mostly_diverged_does_not_win(tmp_path):
     table = pd.DataFrame({"lr": [1] * 4 + [2] * 4, "score": [9, "NaN", "NaN", "NaN", 1, 1.1, 1.2, 1.3]})
     text = " ".join(map(str, analysed(tmp_path, table, ["lr"], "score").findings))
-    assert text.startswith("lr=2 wins")
+    assert text.startswith("Best: lr=2,")
     assert "Of the 4 trials of lr=1, 3 diverged" in text
 
 

@@ -1,5 +1,7 @@
 """Sentences about tables whose truth is known."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,12 +27,12 @@ def by_topic(runs):
 
 
 def test_a_flip_needs_a_verdict_on_both_halves():
-    assert "flips" in said([[0.9, 0.8], [0.6, 0.7]])["Interaction"]
+    assert "The best b depends on a" in said([[0.9, 0.8], [0.6, 0.7]])["Interaction"]
     assert said([[0.944, 0.944], [0.6, 0.9]])["Interaction"].startswith("How much")
 
 
-def test_a_gap_is_given_once():
-    assert " ".join(said([[0.9, 0.5], [0.3, 0.6]], spread=1e-5)).count("30.0 points") == 1
+def test_each_verdict_gives_its_own_gap():
+    assert said([[0.9, 0.5], [0.3, 0.6]], spread=0.03)["Verdict"].count("by 30 points (") == 2
 
 
 def test_one_network_under_two_names_is_not_unclear():
@@ -38,8 +40,8 @@ def test_one_network_under_two_names_is_not_unclear():
     keys = pd.concat([twice.keys[["init"]].assign(idle=name) for name in "xy"])
     twins = world(keys, np.vstack([twice.scores] * 2))
     findings = by_topic(twins.runs(twins.scores, 3))
-    assert "idle=x gives the very same scores as y" in findings["Verdict"]
-    assert " tie at " in findings["Winner"]
+    assert "idle=x gives exactly the same scores as idle=y" in findings["Verdict"]
+    assert "Rows 1 and 2 tie" in findings["Winner"]
 
 
 def test_no_shares_are_given_of_noise_or_of_equal_scores():
@@ -49,19 +51,19 @@ def test_no_shares_are_given_of_noise_or_of_equal_scores():
 
 
 def test_every_key_has_its_share():
-    shares = by_topic(pool().runs(pool().scores, 3))["What mattered"].partition(". ")[0]
-    assert all(f" {key} " in shares for key in ("hidden", "act", "init", "lr"))
+    shares = by_topic(pool().runs(pool().scores, 3))["What mattered"]
+    assert all(re.search(rf"{key} (explains |\()\d+%", shares) for key in ("hidden", "act", "init", "lr"))
 
 
 def test_a_value_that_swamps_the_shares_is_named():
     text = said([[0.1, 0.1], [0.9, 0.88], [0.9, 0.88]])["What mattered"]
-    assert "a=0 does so badly. Without it they are b " in text
+    assert "a=0 does so badly. Without it, b matters most" in text
 
 
 def test_an_interval_that_says_nothing_is_put_in_words():
     verdict = said([[0.9], [0.6]], spread=[0.01, 0.2], seeds=2)["Verdict"]
-    assert "too few or too erratic" in verdict
-    assert "interval" not in verdict
+    assert "too few or too noisy" in verdict
+    assert "(" not in verdict
 
 
 @pytest.mark.filterwarnings("error")
@@ -69,7 +71,7 @@ def test_an_interval_that_says_nothing_is_put_in_words():
 def test_an_exploding_loss_is_beaten_and_blamed(size):
     truth, spread = [[0.3, 0.5], [1, 1.4], [2, size]], [0.01] * 5 + [size / 5]
     findings = said(truth, spread, 4, Metric("loss", "loss", minimize=True))
-    assert "a=0 b=0 wins" in findings["Winner"]
+    assert "Best: a=0 b=0," in findings["Winner"]
     assert "a=2 b=1 does so badly" in findings["What mattered"]
 
 
@@ -78,9 +80,9 @@ def test_a_single_run_can_lose_but_cannot_win():
         pair = world(pd.DataFrame({"kind": ["repeated", "once"]}), [[0.911, 0.905, 0.917], [once] * 3])
         return by_topic(pair.runs(pair.scores, [3, 1], replicate=None))
 
-    assert "better than once" in winner(0.3)["Verdict"]
+    assert "beats kind=once" in winner(0.3)["Verdict"]
     assert "ran only once" in winner(0.3)["Verdict"]
-    assert "cannot be told" in winner(0.99)["Winner"]
+    assert "could be chance" in winner(0.99)["Winner"]
 
 
 @pytest.mark.parametrize(

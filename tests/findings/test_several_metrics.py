@@ -40,10 +40,10 @@ def test_the_front_and_every_mean_are_in_the_summary(swept):
     # Two runs 0.1 apart have a standard error of 0.05, and t is 12.706.
     assert summary.loc["mid", "ms_mean":].tolist() == pytest.approx([4.05, 3.4147, 4.6853, 3], abs=1e-4)
     assert math.isnan(summary.loc["diverges", "ms_mean"])
-    assert "4 are on the Pareto front of acc and ms" in sweep.findings[1]
+    assert "4 are on the Pareto front" in sweep.findings[1]
     header, rows = ranking(report_on_folder(sweep.folder, None), 4)
     assert header == ["#", "model", "acc", "ms", "front", "runs"]
-    assert [(row[0].text, row[1].text, row[3].detail) for row in rows][-1] == ("6", "tiny", "0.4147 to 1.685")
+    assert [(row[0].text, row[1].text, row[3].detail) for row in rows][-1] == ("6", "tiny", "(0.4 to 1.7)")
 
 
 @pytest.mark.parametrize("seeds", [2, "auto"])
@@ -56,14 +56,14 @@ def test_the_winner_is_the_best_that_meets_require(swept, seeds):
     assert (sweep.best_params, summary["expected"][0]) == ({"model": "mid"}, pytest.approx(0.8, abs=0.003))
     assert summary["n"][0] == summary["n"].max()
     text = " ".join(sweep.findings)
-    assert "Without require, model=huge would lead" in text
+    assert "Without the requirement, model=huge would win" in text
     assert "no score" not in text
     assert list(map(str, report_on_folder(sweep.folder, None).findings)) == sweep.findings
 
 
 def test_when_nothing_meets_require_there_is_no_winner(swept):
     sweep = swept({"model": list(MODELS)}, require={"ms": {"max": 0.5}})
-    assert "there is no winner. The nearest is model=tiny, with ms 1.05" in sweep.findings[0]
+    assert "at most 0.5. The nearest is model=tiny, with ms 1.05" in sweep.findings[0]
     assert sweep.best_params is None
 
 

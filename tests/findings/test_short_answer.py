@@ -24,7 +24,7 @@ from tests.findings.brevity import assert_brief, printed_answer
 from tests.helpers import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
-EXPORTS = ("optuna", "mlflow", "ray", "grid_search", "halving_search", "runs-lightning", "runs-mixed-types")
+EXPORTS = ("optuna", "mlflow", "ray", "grid_search", "halving_search", "runs-mixed-types")
 SIX_KEYS = {key: [1, 2] for key in "abcdef"}
 PROBLEMS = {"env": ["x", "y", "z"], "a": [1, 2, 3, 4], "b": [1, 2]}
 SWEEPS = {
@@ -130,9 +130,9 @@ def test_a_score_has_the_digits_that_its_interval_supports(scores, percent, expe
 
 def test_a_warnings_command_keeps_the_ablation_and_its_baseline(swept):
     def cost(x, y, seed):
-        return {"regret_gain": x + y + seed / 100}
+        return {"errand": x + y + seed / 100}
 
-    done = swept({"x": [2, 1], "y": [5, 3]}, objective=cost, metric="regret_gain", ablate=True)
+    done = swept({"x": [2, 1], "y": [5, 3]}, objective=cost, metric="errand", ablate=True)
     (warning,) = [finding for finding in done.findings if "minimize=True" in finding]
     assert "{'x': [2, 1], 'y': [5, 3]}" in warning
     assert "ablate=True" in warning

@@ -79,8 +79,8 @@ def test_what_is_shown_is_what_is_trained(command, write):
         ("act=glob(*)", "matches nothing"),
         ("lr=tag(log,range(1,9))", "only tag is log"),
         ("lr@x=1", "package"),
-        ("lr=1,2 name=lr_${lr}", "cannot name lr"),
-        ("recipe=modern,three_layer leak=0,${lr}", "cannot name lr"),
+        ("lr=1,2 name=lr_${lr}", "cannot refer to the swept lr"),
+        ("recipe=modern,three_layer leak=0,${lr}", "cannot refer to the swept lr"),
         ("hydra/sweeper=mlp_sweep", "app of your own"),
     ],
 )

@@ -29,7 +29,7 @@ def logs(tmp_path):
 def test_a_folder_of_logs_needs_no_flags(logs, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["report", str(logs)])
     report.main()
-    assert "optimizer.lr=0.01 wins" in capsys.readouterr().out
+    assert "Best: optimizer.lr=0.01" in capsys.readouterr().out
     assert (logs / "report" / "report.html").exists()
     runs, _ = read_runs(logs.parent)
     assert (runs.factors, runs.metric.name, runs.paired) == (["optimizer.lr"], "val_acc", True)

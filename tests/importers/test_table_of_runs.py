@@ -29,7 +29,7 @@ def means(runs):
         (
             "optuna.csv",
             (["params_lr", "params_momentum", "params_optimizer"], "value", True, None, 22),
-            ["Optuna", "lower is better", "Left out 3 of 25", "1 pruned", "1 failed", "Pruning biases"],
+            ["Optuna", "lower is better", "Left out 3 of 25", "1 pruned", "1 failed", "luckiest runs"],
         ),
         ("grid_search.csv", (["param_C", "param_kernel", "param_gamma"], "mean_test_score", False, "fold", 30), []),
         ("mlflow.csv", (["params.lr"], "metrics.val_acc", False, "params.seed", 7), ["metrics.val_loss", "parent"]),
@@ -133,7 +133,7 @@ def test_a_direction_is_read_from_pruning_or_else_called_a_guess(runs_of):
         runs, notes = runs_of(table.assign(value=sign * table["value"]))
         assert runs.sign == sign
         assert "guess" not in notes
-    assert "is a guess: if not, add --maximize" in runs_of(table[:10])[1]
+    assert "only a guess. If it is not, add --maximize" in runs_of(table[:10])[1]
     assert runs_of(table[:10], minimize=False)[0].sign == 1
 
 

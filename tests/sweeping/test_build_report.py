@@ -40,7 +40,7 @@ def test_overlapping_sweeps_give_the_report_of_their_union(own, tmp_path, monkey
     report.main()
     for name in ("summary.csv", "comparisons.csv", "importance.csv"):
         assert (tmp_path / "a+b" / name).read_bytes() == (union.folder / name).read_bytes()
-    assert "9 trials from a and b. Shared trials count once, which leaves out 3 repeats" in capsys.readouterr().out
+    assert "9 trials from a and b. That leaves out 3 duplicates" in capsys.readouterr().out
     assert len(joined(a, b).sweep.curves) == 9
 
 

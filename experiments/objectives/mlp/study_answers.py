@@ -252,8 +252,9 @@ def _overfitting(study: StudyResults) -> str:
     for size in (sizes[0], sizes[-1]):
         gap = format_gap(study.runs, abs(study.mean(plain[size], "train_acc") - study.mean(plain[size])))
         sentences.append(
-            f"Trained on {'all' if size == 'null' else size} rows, the network gets {study.score(plain[size], 'train_acc')} "
-            f"of them right and {study.score(plain[size])} of unseen ones: a gap of {gap}."
+            f"Trained on {'all' if size == 'null' else size} rows, the network gets "
+            f"{study.score(plain[size], 'train_acc')} of them right and {study.score(plain[size])} of unseen ones. "
+            f"That is a gap of {gap}."
         )
     rate = next(rate for rate in study.ranked("dropout") if rate != "0")
     verdicts = {size: study.verdict(where | {"dropout": rate}, where) for size, where in plain.items()}

@@ -11,7 +11,7 @@ from experiments.core.plain_values import as_typed, escape_interpolations
 from experiments.core.plan import PROGRAM
 from experiments.core.trial_folder import PARENT, is_remote, size_of, size_text
 from experiments.findings.command_syntax import spelt
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 
 LARGE = 10**9  # bytes in the trials' folders
 
@@ -46,9 +46,9 @@ def folder_findings(runs: Runs, config: dict[str, Any]) -> Iterator[Finding]:
         )
         if is_remote(place):
             host, _, path = place.partition(":")
-            yield Finding("Files", f"{subject} are on the machine {host}, in {path}")
+            yield Finding("Files", f"{subject} are on the machine {host}, in {path}", priority=Priority.CONTEXT)
         elif Path(place).is_dir():
-            yield Finding("Files", f"{subject} are in {place}")
+            yield Finding("Files", f"{subject} are in {place}", priority=Priority.CONTEXT)
         else:
             again = f"To train it again, give {spelt('version', config['objective'])}= a new value."
             yield Finding("Files", f"{subject} are gone from {place}. {again}")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from experiments.findings.advisor import Advisor
 from experiments.findings.command_syntax import spelt
-from experiments.findings.finding import Finding
+from experiments.findings.finding import Finding, Priority
 from experiments.importers.column_names import lower_is_better
 from experiments.objectives.reporter import Reporter
 from experiments.objectives.user_code.file_findings import folder_findings, newer_file_warnings
@@ -34,7 +34,7 @@ class UserCodeAdvisor(Advisor):
         if runs.matrix.ignores_seeds and (runs.table["status"] == "ok").any():
             text = f"The {metric.title} never varies with the seed, so more seeds add nothing."
             yield Finding("Warning", f"{text} {self.how_to_vary}")
-        yield from (Finding("Note", note) for note in self.config["objective"]["notes"])
+        yield from (Finding("Note", note, priority=Priority.NEXT) for note in self.config["objective"]["notes"])
         yield from folder_findings(runs, self.config)
 
     def _to_maximize(self) -> str:

@@ -101,9 +101,9 @@ def test_the_decimal_mark_of_training_settles_a_later_table(later):
 
 
 def test_what_may_not_mean_the_same_is_said(later, read):
-    assert later(["f", "m"], ["0", "23"])[2] == ["x: no learnt category in 2 of the rows, such as '0'"]
+    assert later(["f", "m"], ["0", "23"])[2] == ["x: a category unseen in training in 2 of the rows, such as '0'"]
     assert "% signs in training and not here" in later(["40%", "50%"], ["0.4", "0.5"])[2][0]
-    with pytest.raises(InputError, match=r"line 3: '0\.5' in column thing stands among percentages"):
+    with pytest.raises(InputError, match=r"line 3: '0\.5' in column thing has no % sign"):
         read(with_column(["40%", "0.5"] * 60))
 
 

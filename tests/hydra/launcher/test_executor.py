@@ -16,7 +16,7 @@ from tests.helpers import run, trials_of, wait_for
 def test_a_launcher_trains_the_networks_trials_and_ends_in_the_report(sweep, table, tmp_path):
     words = [f"data={table}", "lr=0.1,0.3", "seeds=3", "report=false", "results=launched", "name=a"]
     out = run("sweep", "hydra/launcher=joblib", *words, cwd=tmp_path)
-    assert "Winner" in out
+    assert "Best" in out
     assert (tmp_path / "launched/a/best.npz").exists()
     assert len(list(tmp_path.glob("launched/.hydra/*/[01]"))) == 2
     assert not list(tmp_path.glob("launched/.launched/*"))
@@ -35,7 +35,7 @@ def test_callbacks_and_the_environment_reach_a_functions_jobs(command, write, mo
     hydras = "+hydra.callbacks.note._target_=noting.Note +hydra.job.env_set.TIMES=10"
     out = command(f"objective=train.py:main x=1,2 seeds=2 n_jobs=1 report=false {hydras}")
     assert "ended 1 {'score': 10.5}\nended 2 {'score': 20.5}\n" in out
-    assert "x=2 wins" in out
+    assert "Best: x=2" in out
     assert "x=2: 20.5 mean score" in command("objective=train.py:main x=2 seeds=2 hydra/sweeper=basic")
     with pytest.raises(InputError, match="two places"):
         command(f"objective=train.py:main x=1,2 scheduler=tcp://127.0.0.1:1 {hydras}")

@@ -43,7 +43,7 @@ def test_a_trial_that_was_stored_without_gradients_still_reports(sweep, monkeypa
         patch.setattr(training, "DEEP", 99)
         sweep(**DEEP)
     found = sweep(**DEEP)
-    assert found.trials["evidence"].str.contains("monitor=true measures them").all()
+    assert found.trials["evidence"].str.contains("add monitor=true").all()
     assert not (found.folder / "layers.csv").exists()
     assert set(sweep(**DEEP, monitor=True).trials["diagnosis"]) == {"vanishing_gradients"}
 

@@ -69,7 +69,7 @@ def test_a_whole_step_can_be_swept_and_a_class_can_be_named(sweep):
         ({"objective": StandardScaler()}, "no predict"),
         ({"objective": SVC(), "search": "bayes", "prune": True, "grid": {"C": [1, 2]}}, "prune stops runs"),
         ({"objective": SVC(), "threshold": "f1"}, "threshold needs probabilities"),
-        ({"objective": Ridge, "data": "diabetes", "threshold": 0.3}, "divides two classes"),
+        ({"objective": Ridge, "data": "diabetes", "threshold": 0.3}, "needs exactly two classes"),
         ({"objective": LogisticRegression, "threshold": "f1", "val": 0}, "chosen on validation rows"),
         ({"objective": Pipeline}, "not its class"),
     ],

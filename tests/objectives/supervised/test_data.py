@@ -112,7 +112,7 @@ def test_a_rare_class_gets_advice_that_finds_it(sweep, tmp_path):
     table = pd.DataFrame(x, columns=[*"abc"]).assign(label=(x[:, 0] + 1.5 * rng.normal(size=1500) > 2.7).astype(int))
     before = sweep(data=table, **QUICK)
     assert "undertrained" not in set(before.trials["diagnosis"])
-    (advice,) = [finding for finding in before.findings if "far from balanced" in finding]
+    (advice,) = [finding for finding in before.findings if "Accuracy can mislead" in finding]
     after = eval(advice[advice.index("run_sweep(") : -1] + ", n_jobs=1)", {"run_sweep": run_sweep, "data": table})
     raw, labels = load(table).test_rows
     recalls = [metrics.recall_score(labels, result.estimator.predict(raw)) for result in (before, after)]
@@ -128,7 +128,7 @@ def test_advice_repeats_the_table_s_keys(sweep, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     keys = {"group": "shop no", "folds": 3, "test": 0.1, "metric": "f1", "task": "classification"}
     result = sweep(data=tmp_path / "t.csv", drop=["1.10"], **keys)
-    (command,) = [finding.command for finding in result._finished.report.findings if "is a leak" in finding.text]
+    (command,) = [finding.command for finding in result._finished.report.findings if "leaks the label" in finding.text]
     words = shlex.split(command)
     options = plan_sweep(new_loader(), words[len(words) - words[::-1].index("-m") :], "").plan.options
     assert options.drop == ("1.10", "left, on")

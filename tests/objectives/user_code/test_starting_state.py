@@ -95,7 +95,7 @@ def test_an_empty_variable_is_kept_as_a_cache_or_a_log_and_the_user_is_told(scor
 
     assert scores(train) == [7] * 4
     assert seeds_so_far == [0, 1, 2, 3]
-    assert "seeds_so_far started empty" in "".join(capsys.readouterr())
+    assert "seeds_so_far carries data" in "".join(capsys.readouterr())
 
 
 def test_an_iterator_cannot_be_restored_and_the_user_is_told(scores, capsys):
