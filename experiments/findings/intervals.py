@@ -58,6 +58,7 @@ def gap_text(runs: Runs, gap: float, low: float, high: float, sign: float = 1) -
     unit = sign * (100 if runs.metric.percent else 1)
     numbers = [unit * gap, *sorted((unit * low, unit * high))]
     decimals = decimals_for(numbers[0], abs(unit * (high - low)) / 2)
+    decimals += 0 < abs(numbers[0]) * 10.0**decimals < 2.5  # else rounding could change the gap by a quarter
     # Which side of zero each lies on is the verdict, so none is rounded to zero.
     decimals = next((more for more in range(decimals, decimals + 3) if all(round(x, more) for x in numbers)), decimals)
     middle, start, end = (_fixed(number, decimals) for number in numbers)

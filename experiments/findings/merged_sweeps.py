@@ -21,9 +21,8 @@ def merge_findings(sweeps: Sweeps, merged: SweepRecord, n_shared: int) -> Iterat
     shared = f"That leaves out {counted(n_shared, 'duplicate')}" if n_shared else "None is a duplicate"
     n_failed = (merged.recorded["status"] == "failed").sum()
     failed = f", of which {n_failed:,} failed" if n_failed else ""
-    yield Finding(
-        "Read", f"There are {counted(len(merged.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}."
-    )
+    text = f"There are {counted(len(merged.recorded), 'trial')} from {listed(sweeps)}{failed}. {shared}."
+    yield Finding("Read", text, priority=Priority.CONTEXT)
     for name, sweep in sweeps.items():
         if not sweep.config["complete"]:
             yield Finding("Warning", f"{name} was stopped early. To finish it:", sweep.config["command"])

@@ -13,7 +13,15 @@ from experiments.findings.finding import Finding
 from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.intervals import gap_text
 from experiments.findings.lost_trials import mean_text
-from experiments.findings.names import MAX_LIST_WORDS, few_listed, shortened, value_names
+from experiments.findings.names import (
+    MAX_LIST_WORDS,
+    capitalised,
+    few_listed,
+    rows_text,
+    shortened,
+    value_names,
+    zipped_keys,
+)
 from mlpcore.arrays import Array
 
 MAX_FAULTS = 3  # of beaten configurations, in one finding
@@ -44,8 +52,8 @@ def verdict_findings(runs: Runs, comparisons: pd.DataFrame, unfair: dict[str, st
         if factor in runs.sampled and (rivals["verdict"] == "unclear").all():
             without_effect.append(factor)
             continue
-        rivals = rivals.assign(name=value_names(runs, factor, rivals["b"]))
-        (subject,) = value_names(runs, factor, [best])
+        subject, *names = _value_names(runs, factor, [best, *rivals["b"]])
+        rivals = rivals.assign(name=names)
         if not (sentences := list(_sentences(runs, subject, rivals, _scope(runs, factor)))):
             continue
         beaten = rivals["b_at"][rivals["verdict"] == "better"]
@@ -79,6 +87,15 @@ def _best_value(runs: Runs, binned: Runs, factor: str) -> str:
     return str(runs.configurations[factor][runs.ranking[0]])
 
 
+def _value_names(runs: Runs, factor: str, values: list[str]) -> list[str]:
+    """The first begins a sentence. If zipped keys are all that varies, each of their values is a row of the ranking."""
+    if runs.varied != [factor] or not zipped_keys(runs, factor):
+        return value_names(runs, factor, values)
+    levels = runs.configurations[factor].tolist()
+    first, *rest = (rows_text(runs, [levels.index(value)]) for value in values)
+    return [capitalised(first), *rest]
+
+
 def _scope(runs: Runs, factor: str) -> str:
     """How the other keys were set, as the end of a sentence."""
     others = [key for key in runs.varied if key != factor]
@@ -86,7 +103,7 @@ def _scope(runs: Runs, factor: str) -> str:
         return ""
     if runs.sampled:
         return f", on average over {others[0] if len(others) == 1 else 'the other keys'}"
-    return f", each with its best {others[0] if len(others) == 1 and '/' not in others[0] else 'other settings'}"
+    return f", each with {f'its best {others[0]}' if len(others) == 1 else 'the other keys tuned'}"
 
 
 def _sentences(runs: Runs, subject: str, rivals: pd.DataFrame, scope: str) -> Iterator[str]:

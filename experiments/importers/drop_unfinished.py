@@ -50,11 +50,11 @@ def keep_finished(
         kinds = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
         notes.append(f"Left out {counts.sum():,} of {len(reasons):,} runs: {kinds}.")
         if PRUNED in counts:
-            notes[-1] += " Slow starters keep only their luckiest runs."
+            notes[-1] += " Pruning leaves a slow starter with only its luckiest runs."
         if ended_early.any() and not pruned:
             notes[-1] += " To count the runs that ended early, add --pruned keep."
         if "failed" in counts:
-            notes[-1] += " Settings that often fail may look too good."
+            notes[-1] += " Without their failed runs, some settings may look too good."
     if export.tool == "W&B" and not any(map(column_names.STATE.fullmatch, sheet.cells)):
         notes.append("This export has no State column, so a run that crashed midway counts as finished.")
     sheet.cells = sheet.cells[reasons.isna()]

@@ -23,14 +23,10 @@ def code_block(text: str, indent: int = 0) -> str:
     return "\n".join(" " * (indent + 4) + line for line in text.splitlines())
 
 
-def _ranking_text(report: Report) -> str:
+def _ranking_table(report: Report) -> str:
     header, rows = ranking(report, ROWS)
-    lines = [
-        [" ".join(text.split()) for text in line]
-        for line in (header, *([" ".join(cell) for cell in row] for row in rows))
-    ]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    lines = [header, ["---"] * len(header), *([" ".join(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(map(escaped, line))} |" for line in lines)
 
 
 def findings_markdown(report: Report) -> str:
@@ -41,5 +37,5 @@ def findings_markdown(report: Report) -> str:
         if finding.command:
             blocks.append(code_block(finding.command, indent=2))
     if not report.paper:  # findings refer to its rows
-        blocks += ["The ranking:", code_block(_ranking_text(report))]
+        blocks.append(_ranking_table(report))
     return "\n\n".join([*blocks, "To rerun:", code_block(report.command)]) + "\n"

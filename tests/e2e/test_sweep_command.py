@@ -48,14 +48,15 @@ def test_the_main_job_its_report_and_its_network(tmp_path):
         assert np.asarray(Image.open(folder / f"plots/{name}.png").convert("L")).std() > 10
     findings = (folder / "findings.md").read_text("utf-8")
     for words in (
-        "lr=0.2 act=sigmoid wins",
-        "lr flips with act",
-        "act=tanh saturated",
-        "act=sigmoid was still improving",
+        "Best: lr=0.2 act=sigmoid",
+        "best lr depends on act",
+        "act=tanh had saturated units",
         "lr=0.1,0.2,0.4,0.8",
     ):
         assert words in findings
         assert words in " ".join(out.split())
+    assert "act=sigmoid was still improving" in findings
+    assert len(out.partition("could be the best.")[2].partition("Trained")[0].split()) <= 150
 
     written = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     for name in ("report.html", "findings.md", "summary.csv"):

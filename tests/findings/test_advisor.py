@@ -143,7 +143,7 @@ def test_every_study_has_an_answer():
         (
             "overfitting",
             lambda train_rows, dropout, **_: np.array([1, 0.9 if train_rows != "100" else 0.7 + float(dropout) / 5]),
-            r"Trained on 100 rows.* gap of (29\.9|30\.\d) points.*0.5 helps at 100 rows; it makes no clear",
+            r"Trained on 100 rows.* gap of (29\.9|30\.\d) points.*0.5 helps with 100 rows.* makes no clear",
         ),
         (
             "tanh_slope",

@@ -37,7 +37,7 @@ def test_pick_retrains_nothing_and_a_report_gives_the_same(swept, monkeypatch):
     assert best.summary["size_mean"].tolist() == [10, 10, 30]
 
     monkeypatch.setattr(sys, "argv", ["report", str(last.folder), "--pick", "best"])
-    monkeypatch.setattr("experiments.sweeping.render_report.figure_files", lambda _: {})
+    monkeypatch.setattr("experiments.sweeping.render_report.figure_files", lambda *_: {})
     report.main()
     pd.testing.assert_frame_equal(pd.read_csv(last.folder / "report/summary.csv"), best.summary, check_dtype=False)
     assert list(map(str, report_on_folder(last.folder, None, {"pick": "best"}).findings)) == best.findings
@@ -60,5 +60,5 @@ def test_a_command_is_not_run_again_for_another_pick(swept):
 
 @pytest.mark.parametrize("objective", [None, "sklearn.dummy:DummyClassifier"])
 def test_the_network_and_estimators_refuse_pick(sweep, objective):
-    with pytest.raises(InputError, match="pick means nothing"):
+    with pytest.raises(InputError, match="pick does not apply"):
         sweep({}, pick="best", **({"objective": objective} if objective else {}))

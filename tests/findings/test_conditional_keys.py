@@ -48,7 +48,7 @@ def test_a_key_is_judged_only_where_it_applies(swept, seeds):
 def test_a_suggested_command_trains_the_same_configurations(swept):
     sweep = swept(GRID, seeds=1, skip=[{"momentum": 0.9}])
     assert sweep.best_params.keys() == {"optim", "beta"}
-    call = next(finding for finding in sweep.findings if finding.startswith("Add seeds:")).partition(": ")[2]
+    call = next(finding for finding in sweep.findings if "add seeds:" in finding).partition(": ")[2]
     again = eval(call, {"run_sweep": partial(run_sweep, report=False), "train": train})
     keys = list(GRID)
     assert sorted(map(str, again.summary[keys].values)) == sorted(map(str, sweep.summary[keys].values))
@@ -72,4 +72,4 @@ def test_methods_are_each_tuned_on_their_own_keys(swept):
     sweep = swept(GRID, compare="optim")
     methods = sweep._table("methods.csv").set_index("method")
     assert methods["momentum"].fillna(0).to_dict() == {"sgd": 0.9, "adam": 0}
-    assert any("The highest momentum was best for sgd" in finding for finding in sweep.findings)
+    assert any("The highest momentum tried was best for sgd" in finding for finding in sweep.findings)

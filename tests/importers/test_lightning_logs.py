@@ -42,7 +42,12 @@ def test_runs_that_crashed_or_diverged_are_named(logs):
     with (logs / "version_4" / "metrics.csv").open("a") as file:
         file.write("7,350,nan,,\n")
     notes = " ".join(note.text for note in read_runs(logs)[1])
-    expected = ["no val_acc (1)", "no settings in hparams.yaml: version_3", "Diverged runs (1)", "epoch 5 to 7"]
+    expected = [
+        "no val_acc (1)",
+        "no settings in hparams.yaml: version_3",
+        "Each diverged run (1 in all)",
+        "epoch 5 to 7",
+    ]
     assert [words for words in expected if words not in notes] == []
 
 

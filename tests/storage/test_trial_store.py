@@ -156,7 +156,7 @@ def test_a_sweep_that_mixes_versions_of_a_library_says_so(tmp_path, monkeypatch)
     assert "learner" not in text
     assert saved.config["versions"]["learner"] == "1.0"
     text, saved = findings("2.0", 3)
-    assert "2 on learner==1.0 and 1 on learner==2.0" in text
+    assert "2 ran on learner==1.0 and 1 ran on learner==2.0" in text
     assert saved.trials["versions"].tolist() == ["learner==1.0", "learner==1.0", "learner==2.0"]
 
 

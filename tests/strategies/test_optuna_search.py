@@ -32,7 +32,7 @@ def test_random_search_spreads_evenly_and_warns_at_an_edge(sweep, digits):
     )
     rates = result.trials.query("stage == 'explore'")["lr"].unique()
     assert np.histogram(rates, 4, (0.01, 0.17))[0] == pytest.approx(4, abs=1)  # rounding moves one
-    assert any("near the top" in finding for finding in result.findings)
+    assert any("near the highest" in finding for finding in result.findings)
     assert (result.folder / "plots/search.png").exists()
 
 

@@ -38,7 +38,7 @@ def test_the_cap_is_kept_and_a_higher_one_goes_on_from_the_store(raced):
     capped = raced({"kind": ["best", "near"]}, max_trials=15)
     assert len(capped.trials) == 14
     assert capped.comparisons["verdict"][0] == "unclear"
-    assert any("0 settled, 1 still open" in finding for finding in capped.findings)
+    assert any("settled 0 of the winner's 1 comparison" in finding for finding in capped.findings)
     assert any("max_trials=40" in finding for finding in capped.findings)
     settled = raced({"kind": ["best", "near"]})
     assert settled.comparisons["verdict"][0] == "better"

@@ -1,6 +1,7 @@
 """The advice for the built-in network: why configurations did poorly, and what to try next."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -115,6 +116,13 @@ class MlpAdvisor(SupervisedAdvisor):
         # If even the winner's gradients are at fault, only their remedy is worth running.
         if self.diagnoses()[self.runs.ranking[0]][0] not in GRADIENT_FAULTS:
             yield from super().next_steps(comparisons, credited)
+
+    def limits(self) -> Finding:
+        finding, settings = super().limits(), self.winner_settings
+        if settings["keep_best"] != "true" and not settings["patience"].isdigit():
+            return finding
+        rule = "lowest validation loss" if settings["keep_best"] == "true" else "best validation score"
+        return replace(finding, text=f"{finding.text} The winner's runs are scored at their epoch with the {rule}.")
 
     def settings_of(self, trial: pd.Series) -> dict[str, str]:
         settings = super().settings_of(trial)

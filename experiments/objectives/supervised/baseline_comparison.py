@@ -37,7 +37,7 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
     unfitted = baseline_trials(sweep).query("status != 'ok'").reindex(columns=["baseline", "evidence"])
     for name, causes in unfitted.astype(object).fillna("its scores were not finite").groupby("baseline")["evidence"]:
         some = f" on {len(causes)} of its seeds" if name in [baseline.name for baseline in baselines] else ""
-        yield Finding("Failed", f"The baseline, {TITLES[name]}, could not be fitted{some}: {causes.iloc[0]}.")
+        yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted{some}: {causes.iloc[0]}.")
     if not baselines:
         return
     who = "The network" if sweep.config["objective"]["kind"] == "mlp" else "The winner"

@@ -207,7 +207,7 @@ def test_the_example_in_the_docs(write, tmp_path):
     done = python(command.replace("\\\n", "").removeprefix("python "), tmp_path)
     assert done.returncode == 0, done.stderr
     assert "Joblib" in done.stdout
-    assert "optim.lr=0.02 is better than 0.003" in " ".join(done.stdout.split())
+    assert "Best: optim.lr=0.02" in " ".join(done.stdout.split())
     assert len(list(tmp_path.glob("results/*/report.html"))) == 1
 
 

@@ -54,7 +54,7 @@ def test_a_loss_is_ranked_in_its_own_units_and_direction(sweep):
     [
         ({"lr": 1, "dept": 3}, r"no key dept\. Did you mean depth\?"),
         ({"depth": 3}, "bowl needs lr"),
-        ({"lr": 1, "label": "y"}, "label means nothing"),
+        ({"lr": 1, "label": "y"}, "label does not apply"),
         ({"lr": 1, "recipe": "modern"}, "built-in network"),
         ({"lr": 1, "objective": "nowhere.py:train"}, "no file nowhere.py"),
         ({"lr": 1, "objective": "json"}, "FILE.py:NAME"),

@@ -72,7 +72,7 @@ def test_the_ranking_names_what_ailed_the_other_trials(sweep):
     folder = sweep(seeds=5).folder
     trials = pd.read_csv(folder / "trials.csv", dtype=str, keep_default_na=False)
     trials.assign(diagnosis=["healthy"] * 3 + ["overfit", "unstable"]).to_csv(folder / "trials.csv", index=False)
-    assert ranking(report_on_folder(folder, None), 1)[1][0][-1] == ("healthy", "3/5, 1 overfit, 1 unstable")
+    assert ranking(report_on_folder(folder, None), 1)[1][0][-1] == ("healthy", "(3/5, 1 overfit, 1 unstable)")
 
 
 def test_samples_are_nested_and_have_every_class():

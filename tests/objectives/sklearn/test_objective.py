@@ -99,17 +99,18 @@ def test_baselines_share_the_winners_folds_and_get_a_row_and_a_verdict_each(swee
     rows, labels, held = source.raw[: source.n_fit], source.labels[: source.n_fit], source.splitter(0, 3).held(2)
     trees = HistGradientBoostingClassifier().fit(rows[~held], labels[~held])
     assert table["val_acc"]["boosting", 2] == pytest.approx(trees.score(rows[held], labels[held]))
-    assert "The network is worse than boosted trees" in str(found)
+    assert "clearly loses to boosted trees" in str(found)
     assert "Use the trees" in str(found)
     val, test = table.loc["linear", ["val_acc", "test_acc"]].mean()
     assert re.search(
-        f"a linear model: .* against {val:.1%} validation accuracy, and .* against {test:.1%} on", str(found)
+        f"a linear model, it has .* against {val:.1%} validation accuracy, and .* against {test:.1%} on", str(found)
     )
     saved = read_sweep(found.folder)
     report = report_on_sweep(saved, saved.runs)
     _, (_, trees_row, linear_row) = ranking(report, 12)
     assert [trees_row[0].text, trees_row[-1].text] == ["boosted trees", "better"]
-    assert [cell.text for cell in linear_row[:3]] == ["a linear model", f"{val:.1%}", f"{test:.1%}"]
+    assert linear_row[0].text == "a linear model"
+    assert [float(cell.text[:-1]) for cell in linear_row[1:3]] == pytest.approx([100 * val, 100 * test], abs=0.5)
     pairs = {(pair.factor, pair.second): pair for pair in forest_data(report).pairs}
     assert pairs["test", "a linear model"].diff == pytest.approx(100 * (found.trials["test_acc"].mean() - test))
     assert pairs["validation", "boosted trees"].high < 0
