@@ -21,7 +21,7 @@ def zipped_keys(runs: Runs, factor: str) -> list[str]:
 
 def key_columns(runs: Runs, levels: pd.DataFrame) -> pd.DataFrame:
     """`levels`, whose columns are factors of `runs`, with a column for each key of a zipped factor."""
-    columns = {}
+    columns: dict[str, Iterable[str]] = {}
     for factor, values in levels.items():
         if keys := zipped_keys(runs, factor):
             # A value may itself hold a slash, so a level is split only if every trial with it crashed.

@@ -72,11 +72,10 @@ def _show_ranking(report: Report) -> str:
         [[Text.assemble(printable(cell.text), (f" {cell.detail}".rstrip(), "dim")) for cell in row] for row in rows],
     )
     hidden = max(0, len(report.summary) + len(report.runs.all_failed) - ROWS)
-    legend = "Single runs."
-    if report.runs.counts.max() > 1:
-        title = f" Ranked by {report.runs.metric.title}." if len(score_names(report)) > 1 else ""
-        legend = f"Means, with 95% intervals in brackets.{title}{' * could be the best.' * (len(rows) > 1)}"
-    legend += " Lower is better." * report.runs.metric.minimize
+    metric = report.runs.metric
+    legend = "Means, with 95% intervals in brackets." if report.runs.counts.max() > 1 else "Single runs."
+    legend += f" Ranked by {metric.title}." * (len(score_names(report)) > 1) + " Lower is better." * metric.minimize
+    legend += " * could be the best." * (len(rows) > 1)
     more = f" summary.csv has {hidden:,} more rows." if hidden else ""
     if hidden and report.runs.other_metrics:
         more += " Some were skipped here to show the Pareto front."

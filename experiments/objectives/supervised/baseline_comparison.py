@@ -41,11 +41,12 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
     if not baselines:
         return
     who = "The network" if sweep.config["objective"]["kind"] == "mlp" else "The winner"
-    subject = who
+    subject, why = who, []
     if runs.metric.name not in baselines[0].leads:
         subject = f"On the test rows, {who.lower()}"
     elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
-        subject = f"Without the advantage of picking its best epoch, {who.lower()}"
+        subject = f"Compared fairly, {who.lower()}"
+        why = ["The validation scores favour the network, because those rows also chose its epoch."]
     verdicts = [
         f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)
     ]
@@ -58,7 +59,7 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
     if stronger := next((baseline.name for baseline in baselines if baseline.verdict == "worse"), None):
         class_name = CLASSES[stronger][not sweep.config["data"]["n_classes"]]
         advice.append(f"Use the {'trees' if stronger == 'boosting' else 'linear model'}: scikit-learn's {class_name}.")
-    short = " ".join([*verdicts, *advice])
+    short = " ".join([*why, *verdicts, *advice])
     yield Finding("Baselines", " ".join([*verdicts, *details, *advice]), priority=Priority.ANSWER, short=short)
 
 
