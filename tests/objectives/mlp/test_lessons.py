@@ -43,7 +43,7 @@ def test_a_trial_that_was_stored_without_gradients_still_reports(sweep, monkeypa
         patch.setattr(training, "DEEP", 99)
         sweep(**DEEP)
     found = sweep(**DEEP)
-    assert found.trials["evidence"].str.contains("monitor=true measures them").all()
+    assert found.trials["evidence"].str.contains("add monitor=true").all()
     assert not (found.folder / "layers.csv").exists()
     assert set(sweep(**DEEP, monitor=True).trials["diagnosis"]) == {"vanishing_gradients"}
 
@@ -72,7 +72,7 @@ def test_the_ranking_names_what_ailed_the_other_trials(sweep):
     folder = sweep(seeds=5).folder
     trials = pd.read_csv(folder / "trials.csv", dtype=str, keep_default_na=False)
     trials.assign(diagnosis=["healthy"] * 3 + ["overfit", "unstable"]).to_csv(folder / "trials.csv", index=False)
-    assert ranking(report_on_folder(folder, None), 1)[1][0][-1] == ("healthy", "3/5, 1 overfit, 1 unstable")
+    assert ranking(report_on_folder(folder, None), 1)[1][0][-1] == ("healthy", "(3/5, 1 overfit, 1 unstable)")
 
 
 def test_samples_are_nested_and_have_every_class():
