@@ -201,7 +201,11 @@ def _docstring(node: ast.Module | Definition) -> Iterator[str]:
             yield f"```pycon\n{body}\n```"
         elif title in ("Args", "Attributes", "Raises"):
             entries = [" ".join(entry.split()).split(": ", 1) for entry in re.split(r"\n(?=\S)", body)]
-            head = {"Args": ["argument", "meaning"], "Attributes": ["attribute", "meaning"], "Raises": ["raises", "when"]}
+            head = {
+                "Args": ["argument", "meaning"],
+                "Attributes": ["attribute", "meaning"],
+                "Raises": ["raises", "when"],
+            }
             yield _table(head[title], [[f"`{name}`", about] for name, about in entries])
         else:
             yield f"**{title}:** {' '.join(body.split())}"
