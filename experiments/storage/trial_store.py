@@ -1,8 +1,11 @@
 """The store, trials.db: a SQLite file with every trial's result under its digest. Workers never open it."""
 
+import errno
 import json
 import os
 import sqlite3
+import sys
+import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,6 +19,7 @@ from mlpcore.errors import InputError
 
 DAMAGED = "is damaged, or is not a store of trials.\nMove it aside to start a new one, or use results=ANOTHER_FOLDER."
 LOCK_SECONDS = 60  # to wait for another program's lock
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
@@ -160,6 +164,8 @@ class TrialStore:
             try:
                 return self.db.execute(statement, values).fetchall()
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the message may quote a damaged schema
+                if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR):
+                    _check_locks(self.path.resolve().parent)
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise self._as_input_error(error) from None
 
@@ -172,6 +178,23 @@ class TrialStore:
                 "Stored trials are safe. Put that right, and run the command again to resume."
             )
         return InputError(f"{self.path} {DAMAGED}\nSQLite {sqlite3.sqlite_version} says: {error}.")
+
+
+def _check_locks(folder: Path) -> None:
+    """Raise if the folder's disk has no locks. SQLite reports that as another program's lock, or as a failed write."""
+    if sys.platform == "win32":
+        return
+    import fcntl  # Windows has no such module
+
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:  # closing the store's own file would drop SQLite's locks
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno in NO_LOCKS:
+            raise InputError(
+                f"The disk that holds {folder} has no file locks ({error.strerror}), which the store needs.\n"
+                "Use results=FOLDER on another disk, or have locks turned on: flock on Lustre, lockd on NFS."
+            ) from None
 
 
 def _code(error: Exception) -> int:

@@ -1,11 +1,15 @@
+import errno
+import os
 import shutil
 import signal
+import sqlite3
 import sys
 import threading
 import time
 import types
 from contextlib import closing
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -130,6 +134,19 @@ def test_a_migration_that_is_cut_off_leaves_the_old_store(released, tmp_path, mo
         released()
     assert sql(path, "SELECT * FROM trials") == before
     assert sql(path, "PRAGMA user_version") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("number", "code"), [(errno.ENOLCK, sqlite3.SQLITE_BUSY), (errno.ENOSYS, sqlite3.SQLITE_IOERR_RDLOCK)]
+)
+def test_a_disk_without_locks_is_named_at_the_first_attempt(tmp_path, monkeypatch, number, code):
+    error = sqlite3.OperationalError()
+    error.sqlite_errorcode = code
+    connection = Mock(in_transaction=False, execute=Mock(side_effect=[error]))
+    monkeypatch.setattr("sqlite3.connect", Mock(return_value=connection))
+    monkeypatch.setattr("fcntl.lockf", Mock(side_effect=OSError(number, os.strerror(number))))
+    with pytest.raises(InputError, match=rf"has no file locks \({os.strerror(number)}\).*\nUse results="):
+        TrialStore(tmp_path)
 
 
 def test_ctrl_c_ends_the_wait_for_a_locked_store(tmp_path):

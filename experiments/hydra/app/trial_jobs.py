@@ -21,6 +21,7 @@ from experiments.hydra.app.objective import AppObjective, AppTrainer
 from experiments.hydra.launcher.deadline import ended_at
 from experiments.hydra.launcher.executor import LauncherExecutor
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, Sweeper
+from experiments.hydra.launcher.preemption import preemption_reraised
 from experiments.objectives.user_code.parameters import key_of
 from experiments.storage.job_results import JobResults
 
@@ -93,8 +94,8 @@ class _RunApp:
         if edited := self.expected.edited(config):
             result = Result(error=f"{edited} was edited during the sweep")
         else:
-            # An app that catches Ctrl-C, or the end of its time, has not finished.
-            with interrupts.reraised(), ended_at(self.deadline):
+            # An app that catches Ctrl-C, its preemption or the end of its time has not finished.
+            with interrupts.reraised(), preemption_reraised(), ended_at(self.deadline):
                 result = try_trial(replace(self.trainer, task=task, config=config), self.trial, TrialContext()).result
         details = result.details | {"job_dir": HydraConfig.get().runtime.output_dir, "config": self.numbers}
         self.job_results.post(FinishedTrial(self.trial, replace(result, details=details)))

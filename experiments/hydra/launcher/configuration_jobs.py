@@ -1,10 +1,12 @@
 """Hydra jobs for the network, a function or an estimator. Each job trains one configuration on all its seeds."""
 
+import json
 import math
 import shutil
+import uuid
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from experiments.core.plain_values import as_typed
 from experiments.core.plan import Plan
 from experiments.core.trainer import Trainer
+from experiments.core.trial import FinishedTrial
 from experiments.executors.base import Task
 from experiments.executors.local.pool import ProcessPool, n_workers
 from experiments.hydra.config_groups import sweeper_params_as_overrides
@@ -65,7 +68,7 @@ class ConfigurationJobs(LauncherExecutor):
         return [self._job(own_tasks) for own_tasks in by_configuration.values()]
 
     def close(self) -> None:
-        if self.trainer_folder:
+        if self.trainer_folder and not self.launcher.has_left_jobs:
             shutil.rmtree(self.trainer_folder, ignore_errors=True)
         self.trainer_folder, self.trainer_files = None, {}
 
@@ -74,8 +77,16 @@ class ConfigurationJobs(LauncherExecutor):
         n_jobs = 1 if options.n_jobs == -1 and self.jobs_share_cores else options.n_jobs
         # A label may be any of the user's objects, so none is sent.
         unlabelled = [Task(task.trainer_id, task.trial, {}) for task in tasks]
+        assert self.trainer_folder
         work = _TrainSeeds(
-            unlabelled, self.trainer_files, self.job_results, n_jobs, options.timeout, self.is_users_code, self.deadline
+            tasks=unlabelled,
+            trainer_files=self.trainer_files,
+            job_results=self.job_results,
+            progress_file=self.trainer_folder / f"{uuid.uuid4().hex}.jsonl",
+            n_jobs=n_jobs,
+            timeout=options.timeout,
+            is_users_code=self.is_users_code,
+            deadline=self.deadline,
         )
         return HydraJob(self._overrides(tasks[0].labels), [task.trial for task in tasks], work)
 
@@ -98,6 +109,7 @@ class _TrainSeeds:
     tasks: list[Task]
     trainer_files: dict[Hashable, str]
     job_results: JobResults
+    progress_file: Path  # lists the trials that are done, so that a requeued job trains only the rest
     n_jobs: int
     timeout: float | None
     is_users_code: bool
@@ -106,12 +118,32 @@ class _TrainSeeds:
     def __call__(self, config: DictConfig) -> dict[str, float]:
         """Return each score's mean over the seeds."""
         check_deadline(self.deadline)
+        done = self._done_earlier()
+        if tasks := [task for task in self.tasks if task.trial.digest not in done]:
+            with closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool:
+                pool.trainer_files = self.trainer_files
+                for batch in pool.run(tasks, self.deadline):
+                    for finished in batch:
+                        self._post(finished)
+                        done[finished.trial.digest] = finished.result.scores
         scores = defaultdict(list)
-        with closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool:
-            pool.trainer_files = self.trainer_files
-            for batch in pool.run(self.tasks, self.deadline):
-                for finished in batch:
-                    self.job_results.post(finished)
-                    for name, score in finished.result.scores.items():
-                        scores[name].append(score)
+        for own_scores in done.values():
+            for name, score in own_scores.items():
+                scores[name].append(score)
         return {name: sum(values) / len(values) for name, values in scores.items()}
+
+    def _post(self, finished: FinishedTrial) -> None:
+        self.job_results.post(finished)
+        if not finished.result.error:
+            with suppress(OSError), self.progress_file.open("a", encoding="utf-8") as file:
+                # The line break comes first, since a kill may have cut the last line short.
+                file.write("\n" + json.dumps({finished.trial.digest: finished.result.scores}))
+
+    def _done_earlier(self) -> dict[str, dict[str, float]]:
+        """The scores of the trials that this job finished before it was requeued, by digest."""
+        done: dict[str, dict[str, float]] = {}
+        with suppress(OSError):
+            for line in self.progress_file.read_bytes().splitlines():
+                with suppress(ValueError):
+                    done |= json.loads(line)
+        return done

@@ -1,4 +1,4 @@
-"""Ending a Hydra job when max_time is spent. A launcher cannot be told to stop, so each job stops itself."""
+"""Ending a Hydra job when max_time is spent. Most launchers cannot be told to stop, so each job stops itself."""
 
 import math
 import signal

@@ -30,7 +30,7 @@ class LauncherExecutor(Executor):
         self.job_results = JobResults(root)
         self.deadline = math.inf  # each job must end by then, by raising OutOfTime
         self._awaited: dict[str, Trial] = {}  # by digest
-        self._arrived: list[FinishedTrial] = []  # stored, but not yet yielded
+        self._arrived: dict[str, FinishedTrial] = {}  # stored, but not yet yielded
         self._n_due = 0
         self._n_failed = 0
         self._lock = threading.RLock()
@@ -50,12 +50,13 @@ class LauncherExecutor(Executor):
                 with self._collecting_in_background():
                     self._launch(jobs[start : start + MAX_JOBS])
             finally:  # after Ctrl-C too, so that the tables have all that finished
-                arrived, self._arrived = self._arrived, []
+                arrived, self._arrived = list(self._arrived.values()), {}
                 if arrived:
                     yield arrived
 
     def not_yet_yielded(self) -> list[FinishedTrial]:
-        return list(self._arrived)
+        with self._lock:
+            return list(self._arrived.values())
 
     def close(self) -> None:
         """Jobs that are still queued belong to the launcher, and go on."""
@@ -64,20 +65,31 @@ class LauncherExecutor(Executor):
         if time.time() >= self.deadline:
             return
         try:
-            self.launcher.launch(jobs)
+            self.launcher.launch(jobs, self.deadline)
         except OutOfTime:
             return
         except Exception as error:
             self._recover(self._unfinished(jobs), f"{type(error).__name__}: {error}".splitlines()[0])
             return
-        if unfinished := self._unfinished(jobs):
-            self._take_from_store(unfinished)
-            self._fail(unfinished, f"its job died, timed out or could not write to {self.job_results.path}")
+        self._collect()
+        if any(map(self._is_awaited, jobs)):
+            self._take_from_store(jobs)
+            self._fail_unfinished(jobs)
+
+    def _fail_unfinished(self, jobs: list[HydraJob]) -> None:
+        """Say why each trial of the last launch lacks a result, unless the deadline is why."""
+        unknown = Result(error=f"its job died, timed out or could not write to {self.job_results.path}")
+        otherwise = unknown if time.time() < self.deadline else None
+        failed = []
+        for index, job in enumerate(jobs):
+            if self._is_awaited(job) and (failure := self.launcher.failure(index) or otherwise):
+                failed += [FinishedTrial(trial, failure) for trial in job.trials]
+        self._accept(failed)
 
     def _recover(self, unfinished: list[HydraJob], cause: str) -> None:
         """Deal with the jobs that have no result after the launcher has raised."""
         if len(unfinished) <= 1:
-            self._fail(unfinished, cause)
+            self._accept([FinishedTrial(trial, Result(error=cause)) for job in unfinished for trial in job.trials])
         elif self.launcher.fails_together:  # bisect, until the job that is to blame runs alone
             middle = len(unfinished) // 2
             self._launch(unfinished[:middle])
@@ -93,10 +105,10 @@ class LauncherExecutor(Executor):
         self._collect()
         if time.time() >= self.deadline:
             return []
-        return [job for job in jobs if any(trial.digest in self._awaited for trial in job.trials)]
+        return [job for job in jobs if self._is_awaited(job)]
 
-    def _fail(self, jobs: list[HydraJob], cause: str) -> None:
-        self._accept([FinishedTrial(trial, Result(error=cause)) for job in jobs for trial in job.trials])
+    def _is_awaited(self, job: HydraJob) -> bool:
+        return any(trial.digest in self._awaited for trial in job.trials)
 
     @contextmanager
     def _collecting_in_background(self) -> Iterator[None]:
@@ -126,13 +138,17 @@ class LauncherExecutor(Executor):
     def _accept(self, finished: list[FinishedTrial]) -> None:
         """Keep the results that this sweep is waiting for, and print the progress."""
         with self._lock:
-            n_before = len(self._arrived)
-            free_bytes = MAX_KEPT_BYTES - sum(part.nbytes for kept in self._arrived for part in kept.weights)
+            before = len(self._arrived), self._n_failed
+            free_bytes = MAX_KEPT_BYTES - sum(part.nbytes for kept in self._arrived.values() for part in kept.weights)
             for trial, result, weights in finished:
+                earlier = self._arrived.get(trial.digest)
+                if earlier and earlier.result.error and not result.error:  # its job was requeued, and tried again
+                    self._awaited[trial.digest] = earlier.trial
+                    self._n_failed -= 1
                 if awaited := self._awaited.pop(trial.digest, None):
-                    self._arrived.append(FinishedTrial(awaited, result, weights if free_bytes > 0 else ()))
+                    self._arrived[trial.digest] = FinishedTrial(awaited, result, weights if free_bytes > 0 else ())
                     free_bytes -= sum(part.nbytes for part in weights)
                     self._n_failed += bool(result.error)
-            if len(self._arrived) > n_before:
+            if (len(self._arrived), self._n_failed) != before:
                 failed = f", {self._n_failed:,} of them failed" if self._n_failed else ""
                 print_note(f"Finished {self._n_due - len(self._awaited):,} of {self._n_due:,} trials{failed}.")

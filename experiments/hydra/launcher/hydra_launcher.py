@@ -1,8 +1,8 @@
 """Calling the launcher that the Hydra config chooses, with a different function for each job."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -10,8 +10,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from experiments.core.trial import Trial
-from experiments.hydra.launcher.submitit_jobs import waiting_for_every_job
+from experiments.core.trial import Result, Trial
+from experiments.hydra.launcher.submitit_jobs import SubmititJobs
 
 
 class Sweeper(Protocol):
@@ -49,9 +49,15 @@ class HydraLauncher:
         self.sweeper = sweeper
         self.n_launched = 0
         self.fails_together = "joblib" in sweeper.config.hydra.launcher._target_
+        self._submitted: SubmititJobs | None = None
 
-    def launch(self, jobs: list[HydraJob]) -> None:
-        """Return when all the jobs have ended. A job that raises stops no other."""
+    @property
+    def has_left_jobs(self) -> bool:
+        """Whether jobs of the last launch go on without the sweep."""
+        return bool(self._submitted and self._submitted.were_left)
+
+    def launch(self, jobs: list[HydraJob], deadline: float) -> None:
+        """Return when all the jobs have ended, or were cancelled at `deadline`. A job that raises stops no other."""
         first, config = self.n_launched, self.sweeper.config
         if not first:  # Hydra's own sweeper saves this file too
             folder = Path(config.hydra.sweep.dir)
@@ -59,11 +65,16 @@ class HydraLauncher:
             OmegaConf.save(config, folder / "multirun.yaml")
         self.n_launched += len(jobs)
         task = _WorkByJobNumber({first + index: job.work for index, job in enumerate(jobs)})
-        submitit_folder = config.hydra.launcher.get("submitit_folder")
-        with (
-            waiting_for_every_job(submitit_folder, config.hydra.launcher._target_) if submitit_folder else nullcontext()
-        ):
-            self.sweeper.launch(task, [job.overrides for job in jobs], first)
+        launch = partial(self.sweeper.launch, task, [job.overrides for job in jobs], first)
+        if "submitit_folder" in config.hydra.launcher:
+            self._submitted = SubmititJobs(launch)
+            self._submitted.wait(deadline)
+        else:
+            launch()
+
+    def failure(self, index: int) -> Result | None:
+        """Why the job at `index` in the last launch left a trial unfinished. None if no fault is known."""
+        return self._submitted.failure(index) if self._submitted and self._submitted.jobs else None
 
 
 @dataclass

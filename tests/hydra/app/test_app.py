@@ -12,7 +12,7 @@ from hydra_plugins.mlp_sweep import sweepers
 
 from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.hydra.app.parameters import AppParameters
-from tests.helpers import ROOT, environment
+from tests.helpers import ROOT, environment, stored
 
 QUIET = "{override hydra/job_logging: none}, {override hydra/hydra_logging: none}"  # and so quicker to compose
 CONFIG = f"defaults: [{{model: small}}, _self_, {QUIET}]\n"
@@ -182,10 +182,20 @@ def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tm
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
 def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     write("experiments/__init__.py", "")
-    write("parts.py", "import submitit\nsubmitit.Job._results_timeout_s = 1  # for a dead job's result\nBONUS = 0")
     done = python(f"train.py {OURS} name=dies,plain seed=0 hydra/launcher={launcher}", tmp_path)
     assert done.returncode == 1, done.stderr
     assert pd.read_csv(tmp_path / "results/a/trials.csv")["status"].tolist() == ["failed", "ok"]
+
+
+def test_a_preempted_job_exits_and_its_trial_has_not_failed(app, write, tmp_path):
+    write("train.py", SCRIPT.replace('raise ValueError("no good")', "signal.raise_signal(signal.SIGUSR2)"))
+    before = signal.signal(signal.SIGUSR2, lambda *_: sys.exit(-1))  # as submitit does once it has requeued the job
+    try:
+        with pytest.raises(SystemExit, match="-1"):
+            app("name=raises")
+    finally:
+        signal.signal(signal.SIGUSR2, before)
+    assert stored(tmp_path) == 0
 
 
 def test_being_installed_disturbs_no_other_app(write, tmp_path):

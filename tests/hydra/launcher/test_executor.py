@@ -62,7 +62,8 @@ class Scripted(LauncherExecutor):
 
     def __init__(self, root, script):
         super().__init__(self, root)
-        self.launch = lambda jobs: script(self)
+        self.launch = lambda jobs, deadline: script(self)
+        self.failure = lambda index: None
 
     def add_trainer(self, trainer_id, trainer): ...
 
@@ -103,6 +104,16 @@ def test_a_launcher_that_stops_waiting_fails_no_job_that_may_still_run(tmp_path)
 def test_a_result_that_another_sweep_collected_is_not_lost(tmp_path):
     pool = Scripted(tmp_path, lambda pool: pool.finish(0, 1) or JobResults(tmp_path).collect())
     assert pool.statuses({}) == {0: "ok", 1: "ok", 2: "failed"}
+
+
+def test_a_trial_that_failed_as_its_job_was_requeued_gets_its_later_result(tmp_path, capsys):
+    def script(pool):
+        pool.job_results.post(FinishedTrial(TRIALS[0], Result(error="its worker died (SIGTERM)")))
+        wait_for(pool.not_yet_yielded)
+        pool.finish(0, 1, 2)
+
+    assert Scripted(tmp_path, script).statuses({}) == {0: "ok", 1: "ok", 2: "ok"}
+    assert capsys.readouterr().err.endswith("Finished 3 of 3 trials.\n")
 
 
 @pytest.mark.parametrize("where", ["results=~/runs", "study=home.yaml"])
