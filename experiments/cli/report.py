@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.cli.argument_parser import new_parser
 from experiments.cli.command_names import program
+from experiments.core.run_keys import PLOT_FORMATS
 from experiments.importers.lightning_folders import run_folders
 from experiments.storage import folder_publishing
 from mlpcore.errors import InputError
@@ -32,9 +33,11 @@ def main() -> None:
     if is_sweep and arguments.pruned:
         raise InputError("--pruned is for another tool's runs, and not for a sweep's folder. Leave it out.")
     is_rebuild = is_sweep and not names_columns and not others
+    if arguments.pick and not (is_rebuild or others):
+        raise InputError("--pick is for a sweep's folder, on its own metric. Leave it out.")
     out = arguments.out or (path if is_rebuild and not _roles(arguments) else _default_folder(paths))
     paper_files = folder_publishing.paper_files(arguments.across, arguments.compare, arguments.ablate)
-    folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files))
+    folder_publishing.check_writable(out, (*folder_publishing.REPORT, *paper_files), arguments.plot_format)
     if _roles(arguments) or not (is_rebuild and out.resolve() == path.resolve()):
         folder_publishing.check_no_sweep(out)
     if others:
@@ -45,7 +48,7 @@ def main() -> None:
     from experiments.sweeping.render_report import report_files
 
     report = _report(paths, arguments, is_sweep, is_rebuild)
-    folder_publishing.publish(out, report_files(report), keep=folder_publishing.RECORD)
+    folder_publishing.publish(out, report_files(report, arguments.plot_format), keep=folder_publishing.RECORD)
     show_report(report)
     print(f"Results: {out / 'report.html'}")
 
@@ -71,6 +74,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--compare", metavar="KEY", help="its values are methods, each tuned on the other factors")
     parser.add_argument("--test-metric", metavar="COLUMN", help="the score to report once --metric has chosen")
     parser.add_argument("--ablate", action="store_true", help="give each change's effect against a baseline")
+    parser.add_argument("--pick", choices=("last", "best"), help="best scores each run of your code at its best epoch")
     parser.add_argument(
         "--pruned", choices=("keep", "drop"), help="whether runs that ended early count (default: not if pruned)"
     )
@@ -83,6 +87,7 @@ def _arguments() -> argparse.Namespace:
         metavar="DIR",
         help="default: the sweep's folder, A+B beside several, or PATH_report beside a table",
     )
+    parser.add_argument("--plot-format", choices=PLOT_FORMATS.words, help="also write each plot in this format")
     parser.add_argument("--encoding", help="the table's text encoding")
     parser.add_argument(
         "--decimal", choices=("point", "comma"), help="the table's decimal mark, if it leaves that open"
@@ -91,7 +96,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def _roles(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in ROLES if getattr(arguments, name)}
+    return {name: getattr(arguments, name) for name in (*ROLES, "pick") if getattr(arguments, name)}
 
 
 def _default_folder(paths: list[Path]) -> Path:

@@ -3,13 +3,20 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from experiments.analysis.baselines import TITLES, baselines_of
+from experiments.analysis.comparisons import MIRRORED
+from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.gap_formatting import too_wide
 from experiments.findings.lost_trials import losses_text
 from experiments.findings.report import Report
+
+ALWAYS_SHOWN = 3  # of the best rows, however long the Pareto front is
+BASELINE, VERDICT = "baseline", "against row 1"  # headings
 
 
 class Cell(NamedTuple):
@@ -30,14 +37,15 @@ class Table(NamedTuple):
 def score_names(report: Report) -> dict[str, str]:
     """The heading of each score column, by its name. A column without any value is left out, unless it ranks."""
     columns = [metric.name for metric in report.metrics]
-    names = zip(columns, ["validation", "test"] if len(columns) == 2 else columns, strict=True)
+    splits = ["validation", "test"] if report.sweep and len(report.sweep.metrics) == 2 else []
+    names = zip(columns, [*splits, *columns[len(splits) :]], strict=True)
     shown = {column for column in columns if report.summary[f"{column}_mean"].notna().any()} | {report.runs.metric.name}
     return {column: name for column, name in names if column in shown}
 
 
 def interval_text(runs: Runs, metric: Metric, low: float, high: float) -> str:
     """An interval's cell: its two ends, or why it is not given. Empty if the ends are the same."""
-    if too_wide(runs, low, high):
+    if metric not in runs.weighed_metrics and too_wide(runs, low, high):
         return "too few seeds" if runs.counts.max() < 5 else "erratic"
     if math.isnan(low) or metric.format(low) == metric.format(high):
         return ""
@@ -51,16 +59,40 @@ def score_cells(runs: Runs, metric: Metric, scores: pd.DataFrame) -> list[Cell]:
         if n_diverged == n or math.isnan(mean):
             cells.append(Cell(metric.format(math.nan)))
         else:
-            detail = "partly filled in" if n_diverged else interval_text(runs, metric, low, high)
+            is_filled_in = n_diverged and metric not in runs.weighed_metrics
+            detail = "partly filled in" if is_filled_in else interval_text(runs, metric, low, high)
             cells.append(Cell(metric.format(mean), detail))
     return cells
 
 
+def marks(runs: Runs) -> dict[str, list[str]]:
+    """By its heading, each configuration's cell in the columns on the Pareto front and on `require`."""
+    columns = {"front": ["yes" if on else "" for on in runs.on_front]} if runs.other_metrics else {}
+    return (
+        columns | {"require": ["misses" if gap else "meets" for gap in runs.shortfalls]}
+        if runs.requirements
+        else columns
+    )
+
+
+def _shown_rows(report: Report, most: int) -> pd.Series:
+    """The rank of each configuration to show. After the best few, those on the Pareto front have priority."""
+    runs = report.runs
+    ranks = pd.Series(range(1, len(report.summary) + 1), report.summary.index)
+    if not runs.other_metrics:
+        return ranks.head(most)
+    front = ranks[runs.on_front[ranks.index] & (ranks > ALWAYS_SHOWN)]
+    places = np.linspace(0, len(front) - 1, min(len(front), most - ALWAYS_SHOWN)).round().astype(int)
+    wanted = pd.concat([ranks.head(ALWAYS_SHOWN), front.iloc[places], ranks])
+    return wanted.drop_duplicates().head(most).sort_values()
+
+
 def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
-    """The header, and a row for each of the best `most` configurations. Those that only crashed come last."""
-    runs, summary = report.runs, report.summary.head(most)
+    """The header, and a row for each of the best `most` configurations. Crashed ones and baselines follow."""
+    ranks = _shown_rows(report, most)
+    runs, summary = report.runs, report.summary.loc[ranks.index]
     stars = ["*" if could_be_best else "" for could_be_best in summary["could_be_best"]]
-    columns = {"#": [Cell(str(rank), star) for rank, star in enumerate(stars, 1)]}
+    columns = {"#": [Cell(str(rank), star) for rank, star in zip(ranks, stars, strict=True)]}
     for factor in runs.factors:
         # The trailing space keeps a factor that is named "runs" or "test" apart from our own column of that name.
         columns[f"{factor} "] = [Cell(value) for value in summary[factor]]
@@ -68,17 +100,47 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
     for column, name in score_names(report).items():
         scores = summary[[*(f"{column}_{part}" for part in ("mean", "low", "high")), "n"]]
         columns[name] = score_cells(runs, metrics[column], scores.assign(n_diverged=runs.n_diverged[summary.index]))
+    for heading, texts in marks(runs).items():  # the spaces keep these apart from a factor or a score of that name
+        columns[f"{heading}  "] = [Cell(texts[index]) for index in summary.index]
     losses = {index: losses_text(runs, index) for index in summary.index}
     columns["runs"] = [Cell(str(runs.n_tried[index]), lost and f"({lost})") for index, lost in losses.items()]
     if report.sweep and "diagnosis" in runs.table:
         causes = [report.diagnoses[index] for index in summary.index]
+        others = other_diagnoses(runs, report.diagnoses)
         columns["diagnosis"] = [
-            Cell(cause, f"{count}/{n}" if count < n else "")
-            for (cause, count), n in zip(causes, summary["n"], strict=True)
+            Cell(cause, f"{count}/{n}, {others[index]}" if count < n else "")
+            for (cause, count), (index, n) in zip(causes, summary["n"].items(), strict=True)
         ]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     for crashed in runs.all_failed.head(most - len(rows)).to_dict("records"):
         cells = {f"{factor} ": Cell(crashed[factor]) for factor in runs.factors}
         cells["runs"] = Cell(str(crashed["n_failed"]), "(all crashed)")
         rows.append([cells.get(name, Cell("–")) for name in columns])
+    if baselines := _baseline_cells(report):
+        header = [*columns, VERDICT]
+        label = f"{runs.factors[0]} " if runs.factors else "#"
+        rows = [[*row, Cell("")] for row in rows]
+        rows += [[(cells | {label: cells[BASELINE]}).get(name, Cell("")) for name in header] for cells in baselines]
+        return [name.strip() for name in header], rows
     return [name.strip() for name in columns], rows
+
+
+def baseline_table(report: Report) -> tuple[list[str], list[list[Cell]]] | None:
+    """The header and the rows of the baselines alone, for the page. None if there are none."""
+    rows = _baseline_cells(report)
+    return (list(rows[0]), [list(cells.values()) for cells in rows]) if rows else None
+
+
+def _baseline_cells(report: Report) -> list[dict[str, Cell]]:
+    """For each baseline, its cells by their headings."""
+    rows = []
+    for baseline in baselines_of(report.sweep, report.runs):
+        cells, scores = {BASELINE: Cell(TITLES[baseline.name])}, baseline.scores
+        for column, name in score_names(report).items():
+            if f"{column}_mean" in scores:
+                mean, low, high = (scores[f"{column}_{part}"] for part in ("mean", "low", "high"))
+                metric = report.runs.metric
+                cells[name] = Cell(metric.format(mean), interval_text(report.runs, metric, low, high))
+        verdict = MIRRORED.get(baseline.verdict, baseline.verdict)
+        rows.append(cells | {"runs": Cell(str(scores["n"])), VERDICT: Cell(verdict)})
+    return rows
