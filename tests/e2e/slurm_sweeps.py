@@ -217,7 +217,7 @@ def test_a_job_that_is_suspended_and_then_held_is_waited_for(launched):
     wait_for(lambda: f"{job} is SUSPENDED" in launched.output())
     slurm(f"scontrol resume {job}")
     slurm(f"scontrol requeuehold {job}")
-    wait_for(lambda: f"{job} is REQUEUE_HOLD" in launched.output() and queue() == [job])
+    wait_for(lambda: f"{job} is HELD" in launched.output() and queue() == [job])
     launched.let_go()
     slurm(f"scontrol release {job}")
     release(job)

@@ -5,6 +5,7 @@ suspended or held job for one that has ended.
 """
 
 import getpass
+import re
 import subprocess
 import time
 from collections.abc import Iterable
@@ -17,7 +18,7 @@ from experiments.core.stderr import print_note, print_note_once
 ENDED = {
     "BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT",
 }  # fmt: skip
-HELD = {"REQUEUE_HOLD", "SPECIAL_EXIT", "STOPPED", "SUSPENDED"}
+HELD = {"HELD", "REQUEUE_HOLD", "SPECIAL_EXIT", "STOPPED", "SUSPENDED"}
 MIN_POLL_SECONDS = 1.0
 MAX_POLL_SECONDS = 30.0  # many users share the controller. By default it forgets an ended job after 300 seconds
 
@@ -69,12 +70,13 @@ def _cancel(job_ids: Iterable[str]) -> None:
 
 
 def _states() -> dict[str, str] | None:
-    """The state of each of the user's jobs, by id. None if SLURM does not answer."""
-    options = ["--all", "--array", "--noheader", "--states=all", "--format=%i|%T", f"--user={getpass.getuser()}"]
+    """The state of each of the user's jobs, by id, with HELD for a held one. None if SLURM does not answer."""
+    options = ["--all", "--array", "--noheader", "--states=all", "--format=%i %T %Q", f"--user={getpass.getuser()}"]
     if (listing := _output_of(["squeue", *options])) is None:
         print_note_once("squeue does not answer. The sweep keeps asking it whether the jobs have ended.")
         return None
-    return dict(line.strip().partition("|")[::2] for line in listing.splitlines())
+    rows = re.findall(r"^(\d\S*) ([A-Z_]+) (\d+)", listing, re.MULTILINE)
+    return {job_id: "HELD" if (state, priority) == ("PENDING", "0") else state for job_id, state, priority in rows}
 
 
 def _output_of(command: list[str]) -> str | None:

@@ -88,13 +88,13 @@ def test_a_requeued_job_is_waited_for_and_trains_only_the_seeds_that_are_left(
             patch.setattr(JobResults, "post", lambda self, one: sys.exit(-1) if one.trial.seed else post(self, one))
             run_job("7")
         (tmp_path / "started").unlink()
-        return "7|COMPLETING"
+        return "7 COMPLETING 1"
 
     def finished():
         assert run_job("7") == {"score": 10.5}
-        return "7|COMPLETED"
+        return "7 COMPLETED 1"
 
-    slurm.answers = [preempted_at_its_second_seed, "7|REQUEUE_HOLD", None, "7|PENDING", "7|SUSPENDED", finished]
+    slurm.answers = [preempted_at_its_second_seed, "7 REQUEUE_HOLD 1", None, "7 PENDING 0", "7 SUSPENDED 1", finished]
     command(f"{SWEEP} x=1")
     assert pd.read_csv(tmp_path / "results/a/trials.csv")["score"].tolist() == [10, 11]
     assert (tmp_path / "started").read_text() == "1 1\n"
@@ -102,8 +102,8 @@ def test_a_requeued_job_is_waited_for_and_trains_only_the_seeds_that_are_left(
 
 
 def test_max_time_cancels_the_queued_jobs_and_still_reports_one_that_died_earlier(slurm, command, late, tmp_path):
-    listing = "7_0|OUT_OF_MEMORY\n7_1|PENDING\n8|PENDING"
-    slurm.answers = [listing, lambda: late.touch() or listing.replace("7_1|PENDING", "7_1|FAILED")]
+    listing = "7_0 OUT_OF_MEMORY 1\n7_1 PENDING 1\n8 PENDING 1"
+    slurm.answers = [listing, lambda: late.touch() or listing.replace("7_1 PENDING 1", "7_1 FAILED 1")]
     with pytest.raises(SystemExit, match="1 trial failed: its job 7_0 ran out of memory"):
         command(f"{SWEEP} x=1 max_time=1h")
     assert slurm.cancelled == ["7"]
@@ -139,15 +139,15 @@ def raised(error):
 @pytest.mark.parametrize(
     ("answers", "log", "outcome", "cause"),
     [
-        (["7|TIMEOUT"], "", None, "ran out of time"),
-        (["7|COMPLETED"], "", raised(UncompletedJobError("Job not requeued because: timed-out")), "ran out of time"),
-        (["7|OUT_OF_MEMORY"], "", None, "ran out of memory"),
-        (["7|CANCELLED"], "error: Exceeded job memory limit", None, "ran out of memory"),
-        (["7|CANCELLED"], "", None, "was cancelled"),
-        (["7|NODE_FAIL"], "", None, "ended as NODE_FAIL"),
-        (["7|RUNNING", ""], "Killed", None, "died"),
-        (["7|COMPLETED"], "", raised(InputError("Cannot write.\nCheck it.")), "raised InputError: Cannot write. Its"),
-        (["7|FAILED"], "", ("error", "Traceback:\nImportError: no torch\n"), "raised ImportError: no torch"),
+        (["7 TIMEOUT 1"], "", None, "ran out of time"),
+        (["7 COMPLETED 1"], "", raised(UncompletedJobError("Job not requeued because: timed-out")), "ran out of time"),
+        (["7 OUT_OF_MEMORY 1"], "", None, "ran out of memory"),
+        (["7 CANCELLED 1"], "error: Exceeded job memory limit", None, "ran out of memory"),
+        (["7 CANCELLED 1"], "", None, "was cancelled"),
+        (["7 NODE_FAIL 1"], "", None, "ended as NODE_FAIL"),
+        (["7 RUNNING 1", ""], "Killed", None, "died"),
+        (["7 COMPLETED 1"], "", raised(InputError("Cannot write.\nCheck it.")), "raised InputError: Cannot write. Its"),
+        (["7 FAILED 1"], "", ("error", "Traceback:\nImportError: no torch\n"), "raised ImportError: no torch"),
     ],
 )
 def test_a_job_that_ends_early_gives_its_cause_and_its_log(slurm, tmp_path, answers, log, outcome, cause):
@@ -159,6 +159,12 @@ def test_a_job_that_ends_early_gives_its_cause_and_its_log(slurm, tmp_path, answ
     assert failure.error.startswith(f"its job 7 {cause}")
     assert failure.error.endswith(f". Its log is {tmp_path / '7_0_log.err'}")
     assert failure.log == log
+
+
+def test_a_held_job_is_named_once_and_a_queued_one_is_not(slurm, tmp_path, capsys):
+    slurm.answers = ["7 PENDING 1", "7 PENDING 0", "7 PENDING 0", "7 COMPLETED 1"]
+    waited_for(tmp_path)
+    assert capsys.readouterr().err == "SLURM job 7 is HELD. The sweep waits until it ends or is cancelled.\n"
 
 
 def test_a_job_that_squeue_never_lists_is_waited_for_until_it_has_a_result(slurm, tmp_path, monkeypatch):
