@@ -1,6 +1,7 @@
 """The executor whose trials run as jobs of a Hydra launcher: in this process, in joblib's workers or under SLURM."""
 
 import math
+import re
 import threading
 import time
 from abc import abstractmethod
@@ -72,9 +73,24 @@ class LauncherExecutor(Executor):
             self._recover(self._unfinished(jobs), f"{type(error).__name__}: {error}".splitlines()[0])
             return
         self._collect()
+        for index, job in enumerate(jobs):
+            if self.launcher.was_stopped(index):
+                self._forget_killed(job)
         if any(map(self._is_awaited, jobs)):
             self._take_from_store(jobs)
             self._fail_unfinished(jobs)
+
+    def _forget_killed(self, job: HydraJob) -> None:
+        """SLURM's signals may end a job's workers before the job, which then posts their deaths as failed trials."""
+        for trial in job.trials:
+            arrived = self._arrived.get(trial.digest)
+            if arrived and re.search("SIG(TERM|KILL)", arrived.result.error or ""):
+                self._await_again(trial)
+
+    def _await_again(self, failed: Trial) -> None:
+        with self._lock:
+            self._awaited[failed.digest] = self._arrived.pop(failed.digest).trial
+            self._n_failed -= 1
 
     def _fail_unfinished(self, jobs: list[HydraJob]) -> None:
         """Say why each trial of the last launch lacks a result, unless the deadline is why."""
@@ -143,8 +159,7 @@ class LauncherExecutor(Executor):
             for trial, result, weights in finished:
                 earlier = self._arrived.get(trial.digest)
                 if earlier and earlier.result.error and not result.error:  # its job was requeued, and tried again
-                    self._awaited[trial.digest] = earlier.trial
-                    self._n_failed -= 1
+                    self._await_again(trial)
                 if awaited := self._awaited.pop(trial.digest, None):
                     self._arrived[trial.digest] = FinishedTrial(awaited, result, weights if free_bytes > 0 else ())
                     free_bytes -= sum(part.nbytes for part in weights)

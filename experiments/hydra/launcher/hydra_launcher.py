@@ -72,6 +72,10 @@ class HydraLauncher:
         else:
             launch()
 
+    def was_stopped(self, index: int) -> bool:
+        """Whether the job at `index` in the last launch is known not to have run to its end."""
+        return bool(self._submitted and self._submitted.jobs and self._submitted.was_stopped(index))
+
     def failure(self, index: int) -> Result | None:
         """Why the job at `index` in the last launch left a trial unfinished. None if no fault is known."""
         return self._submitted.failure(index) if self._submitted and self._submitted.jobs else None

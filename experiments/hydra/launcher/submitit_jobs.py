@@ -65,6 +65,10 @@ class SubmititJobs:
             )
             raise
 
+    def was_stopped(self, index: int) -> bool:
+        """Whether SLURM says that the job at `index` did not run to its end."""
+        return self.ended.get(self.jobs[index].job_id) not in (None, "COMPLETED")
+
     def failure(self, index: int) -> Result | None:
         """The result of any trial that the job at `index` did not finish. None if the deadline ended the job."""
         job = self.jobs[index]

@@ -63,7 +63,7 @@ class Scripted(LauncherExecutor):
     def __init__(self, root, script):
         super().__init__(self, root)
         self.launch = lambda jobs, deadline: script(self)
-        self.failure = lambda index: None
+        self.failure = self.was_stopped = lambda index: None
 
     def add_trainer(self, trainer_id, trainer): ...
 

@@ -14,6 +14,7 @@ from hydra.core.utils import JobReturn, JobStatus
 from submitit.core.utils import UncompletedJobError
 
 from experiments.core.stderr import print_note_once
+from experiments.core.trial import FinishedTrial, Result
 from experiments.hydra.launcher import slurm_queue
 from experiments.hydra.launcher.submitit_jobs import SubmititJobs
 from experiments.storage.job_results import JobResults
@@ -107,6 +108,23 @@ def test_max_time_cancels_the_queued_jobs_and_still_reports_one_that_died_earlie
     with pytest.raises(SystemExit, match="1 trial failed: its job 7_0 ran out of memory"):
         command(f"{SWEEP} x=1 max_time=1h")
     assert slurm.cancelled == ["7"]
+
+
+@pytest.mark.parametrize(("state", "cause"), [("TIMEOUT", "its job 7 ran out of time"), ("COMPLETED", "its worker")])
+def test_a_killed_worker_is_put_down_to_its_job_only_if_slurm_stopped_that(slurm, command, tmp_path, state, cause):
+    def post_failures():
+        (file,) = tmp_path.rglob("7_submitted.pkl")
+        tasks = pickle.loads(file.read_bytes()).function.task_function.work[0].tasks
+        for task, error in zip(tasks, ["ValueError", "its worker died (SIGTERM)"], strict=True):
+            JobResults(tmp_path / "results").post(FinishedTrial(task.trial, Result(error=error)))
+        return f"7 {state} 1"
+
+    slurm.answers = [post_failures]
+    with pytest.raises(SystemExit):
+        command(f"{SWEEP} x=1")
+    own, killed = pd.read_csv(tmp_path / "results/a/trials.csv")["evidence"]
+    assert own == "ValueError"
+    assert killed.startswith(cause)
 
 
 def test_after_ctrl_c_the_jobs_keep_their_data_and_the_user_can_cancel_them(slurm, command, run_job, capsys):
