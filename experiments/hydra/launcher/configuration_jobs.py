@@ -27,6 +27,7 @@ from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, S
 from experiments.hydra.overrides import parse
 from experiments.storage.atomic_write import write_error
 from experiments.storage.job_results import JobResults
+from experiments.storage.posted_steps import posting_steps
 from mlpcore.errors import InputError
 
 
@@ -120,7 +121,10 @@ class _TrainSeeds:
         check_deadline(self.deadline)
         done = self._done_earlier()
         if tasks := [task for task in self.tasks if task.trial.digest not in done]:
-            with closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool:
+            with (
+                closing(ProcessPool(n_workers(self.n_jobs), self.timeout, self.is_users_code)) as pool,
+                posting_steps(self.job_results.path, pool.running),
+            ):
                 pool.trainer_files = self.trainer_files
                 for batch in pool.run(tasks, self.deadline):
                     for finished in batch:
