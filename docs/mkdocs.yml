@@ -14,7 +14,12 @@ exclude_docs: |
   !/mlpcore/reference.py
   !/experiments/data/mnist/README.md
   !/results/articles/**
-  __pycache__/
+  *.pyc
+  # The theme's own files.
+  !/css/**
+  !/img/**
+  !/js/**
+  !/webfonts/**
 not_in_nav: /experiments/
 theme:
   name: mkdocs
@@ -51,7 +56,7 @@ nav:
       - docs/reference/commands.md
       - docs/reference/files.md
       - docs/reference/python.md
-      - docs/reference/mlpcore.md
+      - mlpcore: docs/reference/mlpcore.md
   - Background:
       - docs/methods.md
       - docs/network.md

@@ -64,7 +64,7 @@ def _keys() -> Iterator[str]:
 
     yield "### If your code uses the same name"
     yield "`run.NAME` always means the run key, and `params.NAME` always means your code's parameter."
-    yield f"If your function has a parameter with one of these names, the bare name means yours: {_list(YIELDING_KEYS)}."
+    yield f"These bare names mean your function's parameter, if it has one: {_list(YIELDING_KEYS)}."
     yield "Any other run key keeps its bare name. For a program after `--`, they all do."
     yield "### In a Hydra app"
     yield f"These go under `hydra.sweeper.`, beside `seed_key`: {_list(sweepers.RUN_KEYS[:-4])}."

@@ -16,7 +16,7 @@ EXAMPLES = ROOT / "examples"
 
 @pytest.fixture
 def python(in_store, monkeypatch):
-    """Runs the command in examples/README.md that has these words, in this process. It gives the program's variables."""
+    """Runs the command in examples/README.md that has these words, in this process, and gives its variables."""
 
     def run(words, *more):
         line = re.search(rf"^python examples/({words}.*)", (EXAMPLES / "README.md").read_text("utf-8"), re.MULTILINE)[1]
@@ -53,7 +53,7 @@ def test_the_hydra_app(python):
 @pytest.mark.parametrize("form", ["function", "script"])
 def test_the_pytorch_winner_is_loaded_from_its_checkpoint(python, shrink, form, capsys):
     pytest.importorskip("torch")
-    shrink(compute=3, seeds=1, max_time=None)
+    shrink(compute=2, seeds=1, max_time=None)
     assert Path(python(f"pytorch/search.py {form}")["sweep"].best_dir, "checkpoint.pt").exists()
     recorded, loaded = re.search(r"had val_loss (\S+)\. Its checkpoint gives (\S+)\.", capsys.readouterr().out).groups()
     assert float(loaded) == pytest.approx(float(recorded), abs=1e-5)
