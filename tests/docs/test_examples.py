@@ -51,8 +51,9 @@ def test_the_hydra_app(python):
 
 
 @pytest.mark.parametrize("form", ["function", "script"])
-def test_the_pytorch_winner_is_loaded_from_its_checkpoint(python, shrink, form, capsys):
+def test_the_pytorch_winner_is_loaded_from_its_checkpoint(python, shrink, form, capsys, monkeypatch):
     pytest.importorskip("torch")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # the tests already run on every core
     shrink(compute=2, seeds=1, max_time=None)
     assert Path(python(f"pytorch/search.py {form}")["sweep"].best_dir, "checkpoint.pt").exists()
     recorded, loaded = re.search(r"had val_loss (\S+)\. Its checkpoint gives (\S+)\.", capsys.readouterr().out).groups()
