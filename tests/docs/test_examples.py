@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from experiments.executors.local.worker_handle import THREAD_VARIABLES
 from tests.helpers import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -53,8 +54,9 @@ def test_the_hydra_app(python):
 @pytest.mark.parametrize("form", ["function", "script"])
 def test_the_pytorch_winner_is_loaded_from_its_checkpoint(python, shrink, form, capsys, monkeypatch):
     pytest.importorskip("torch")
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # the tests already run on every core
-    shrink(compute=2, seeds=1, max_time=None)
+    for variable in THREAD_VARIABLES:  # the tests already run on every core
+        monkeypatch.setenv(variable, "1")
+    shrink(compute=3, seeds=1, max_time=None)
     assert Path(python(f"pytorch/search.py {form}")["sweep"].best_dir, "checkpoint.pt").exists()
     recorded, loaded = re.search(r"had val_loss (\S+)\. Its checkpoint gives (\S+)\.", capsys.readouterr().out).groups()
     assert float(loaded) == pytest.approx(float(recorded), abs=1e-5)
