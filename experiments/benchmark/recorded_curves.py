@@ -16,20 +16,34 @@ from mlpcore.errors import InputError
 
 
 class Setting(NamedTuple):
-    """`share` is how many of the repeats it gets, since the peers are slow at some."""
+    """What the searches may spend, and how often each is run.
+
+    Attributes:
+        compute: in whole trainings.
+        n_idle_keys: keys that have no effect, which are searched too.
+        share: of the repeats, which most searches get.
+        pruners_share: the same for Optuna with a pruner, which makes many more trials and so is slow.
+        smac_share: the same for SMAC3, which is slower still.
+    """
 
     compute: int
     n_idle_keys: int = 0
     share: float = 1
+    pruners_share: float = 1
+    smac_share: float = 0
+
+    def share_of(self, contender: str) -> float:
+        if contender == "SMAC3":
+            return self.smac_share
+        return self.pruners_share if contender.endswith(("pruner", "Hyperband")) else self.share
 
 
 SETTINGS = {
-    "100 trainings": Setting(100),
-    "30 trainings": Setting(30),
-    "300 trainings": Setting(300, share=0.25),
-    "100 trainings, 5 idle keys": Setting(100, 5, share=0.5),
+    "100 trainings": Setting(100, smac_share=0.1),
+    "30 trainings": Setting(30, share=0.5, pruners_share=0.5),
+    "300 trainings": Setting(300, share=0.25, pruners_share=0.1),
+    "100 trainings, 5 idle keys": Setting(100, 5, share=0.5, pruners_share=0.15),
 }
-SMAC_SHARE = 0.1  # of a setting's repeats. It takes some thirty times as long as the others
 
 
 class Task(NamedTuple):
@@ -73,13 +87,13 @@ def schedule(repeats: int) -> Iterator[tuple[str, str, int]]:
     """Each setting and contender, with its repeats on each task."""
     for name, setting in SETTINGS.items():
         for contender in searches():
-            if n_repeats := round(repeats * setting.share * (SMAC_SHARE if contender == "SMAC3" else 1)):
+            if n_repeats := round(repeats * setting.share_of(contender)):
                 yield name, contender, n_repeats
 
 
 def outcome(task: Task, setting: str, contender: str, repeat: int) -> dict[str, object]:
     """Run one search. Regret is 0 for the best configuration and 1 for the median, and bias is in the same unit."""
-    compute, n_idle_keys, _ = SETTINGS[setting]
+    compute, n_idle_keys, *_ = SETTINGS[setting]
     _, n_seeds, n_steps = task.curves.shape
     stream = zlib.crc32(f"repeat {repeat} of {task.name}".encode())
 
