@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
+from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.kept_epochs import kept_epoch_rule
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.core.space import INACTIVE
+from experiments.findings.names import key_columns, zipped_keys
 from experiments.findings.report import Report
 from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.html.page_tables import MEAN_SEED, configuration_tables, stopped_curves
@@ -43,23 +46,30 @@ def chart_data(report: Report) -> dict[str, Any]:
         "replicate": runs.replicate,
         "inactive": INACTIVE,
         "ranked": len(report.summary),
-        "keys": [_key_axis(name, tables.keys[name], name in sampled, _beliefs(report, name)) for name in runs.factors],
+        "keys": [
+            _key_axis(name, tables.keys[name], name in sampled, _beliefs(report, name))
+            | {"zipped": _zipped_axes(report, tables.keys[[name]])}
+            for name in runs.factors
+        ],
         "byImportance": by_importance,
         "configurations": _columns(scores),
         "runs": _columns(tables.runs),
         "comparisons": _columns(report.comparisons),
-        "curves": _curves(report, tables.curves),
+        "curves": _curves(report, tables.curves, tables.kept),
     }
 
 
 def _score(runs: Runs, k: int, metric: Metric, heading: str) -> dict[str, Any]:
     ends = [end for score, *ends in runs.requirements if score == metric.name for end in ends]
+    judged = {one.name for one in (runs.metric, *runs.other_metrics)}
+    capped = {score for score, low, _ in runs.requirements if math.isinf(low)} - judged  # for these, less is better
     return {
         "k": k,
         "column": metric.name,
         "name": heading,
         "ranks": metric.name == runs.metric.name,
         "percent": metric.percent,
+        "sign": metric.sign if metric.name not in capped else -1,
         "weighed": metric.name in [other.name for other in runs.weighed_metrics],
         "bounds": list(filter(math.isfinite, ends)),
     }
@@ -69,6 +79,14 @@ def _beliefs(report: Report, key: str) -> pd.DataFrame | None:
     """The key's lines of model.csv."""
     model = report.sweep.model if report.sweep and not report.paper else None
     return None if model is None or key not in set(model["key"]) else model[model["key"] == key]
+
+
+def _zipped_axes(report: Report, levels: pd.DataFrame) -> list[dict[str, Any]] | None:
+    """An axis for each key that `zip` joined into the one factor in `levels`. None for an ordinary key."""
+    if not zipped_keys(report.surveyed, levels.columns[0]):
+        return None
+    columns = key_columns(report.surveyed, levels)
+    return [_key_axis(key, as_factor(columns[key]), False, None) for key in columns]
 
 
 def _key_axis(name: str, cells: pd.Series, sampled: bool, beliefs: pd.DataFrame | None) -> dict[str, Any]:
@@ -125,7 +143,7 @@ def _continuous_scale(numbers: Any) -> tuple[Callable[[Any], Any], list[tuple[An
     return place, ticks
 
 
-def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
+def _curves(report: Report, points: pd.DataFrame, kept: pd.Index) -> dict[str, Any] | None:
     """The learning curves. The points of all the lines are concatenated, and `lines` gives each line's length."""
     if points.empty or not report.sweep:
         return None
@@ -139,6 +157,8 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
         "axis": "examples seen" if axis == "examples" else axis,
         "lines": _columns(lines.assign(seed=lines["seed"].astype(object).mask(lines["seed"] == MEAN_SEED, None))),
         "steps": _json_values(points.index.get_level_values("step").tolist()),
+        "kept": np.flatnonzero(points.index.isin(kept)).tolist() if len(kept) else [],
+        "keptRule": kept_epoch_rule(report.sweep),
         "measures": [
             {
                 "name": name,

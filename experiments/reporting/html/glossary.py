@@ -4,47 +4,49 @@ import re
 
 from experiments.findings.report import Report
 
-ALWAYS = "configuration interval seed"  # the terms that every page uses
 TERMS = {
-    "configuration": "One value for each swept key.",
-    "trial": "One configuration, run on one seed.",
-    "seed": "The number that fixes a run's luck, such as its starting weights. More seeds give narrower intervals.",
+    "key": "A named setting, such as the learning rate. It is also called a hyperparameter.",
+    "configuration": "One choice of a value for each key that the sweep varies.",
+    "trial": "One training of one configuration, with one seed.",
+    "seed": "The number that fixes a run's random choices, such as its first weights. More seeds narrow the intervals.",
     "interval": "The range in which the true value lies, with 95% confidence.",
-    "validation": "Rows kept out of training, and used to choose between configurations.",
-    "test": "Rows kept out of training, and used to judge the choice.",
+    "erratic": "The runs differ so much from each other that their interval would be too wide to be of use.",
+    "too few seeds": "With so few runs, the interval would be too wide to be of use. Raise seeds to get one.",
+    "filled in": "A run that diverged has no score. It is given a poor one, so that its configuration is not flattered.",
+    "epoch": "One pass through the training data.",
+    "validation": "Data that is kept out of training, and used to choose between configurations.",
+    "test": "Data that is used neither to train nor to choose, so that it gives a fair score for the winner.",
     "points": "Percentage points: 91% is 1 point above 90%.",
-    "margin": "A difference smaller than this counts as none. The key margin sets it.",
-    "equivalent": "The whole interval of the difference lies within the margin.",
-    "unclear": "The interval allows both no difference and one that matters. More seeds may settle it.",
+    "margin": "The smallest difference between two scores that matters. You can set it with the key margin.",
+    "equivalent": "Two scores are equivalent if the whole interval of their difference lies within the margin.",
+    "unclear": "The runs cannot tell whether the difference is zero or large enough to matter. More seeds may tell.",
     "interaction": "The effect of one key depends on the value of another.",
-    "variance": "How widely the scores differ from run to run, over the whole sweep.",
+    "variance": "A measure of how much the scores differ from run to run, over the whole sweep.",
     "noise": "The part of the variance that no key explains.",
-    "finalist": "One of a search's best configurations, run again on seeds that had no part in choosing it.",
-    "Pareto front": "The configurations for which no other is better on one metric and no worse on the rest.",
-    "fold": "One of several equal parts of the rows. Each in turn validates what the others have trained.",
-    "baseline": "A standard model with its default settings, fitted to the same rows.",
+    "finalist": "One of a search's best configurations. It is trained again on new seeds, to give it a fair score.",
+    "whole training": "The compute of one run that trains to its end. A run that is stopped halfway costs 0.5.",
+    "Pareto front": "The configurations that no other one beats on one metric without losing on another.",
+    "fold": "One of several equal parts of the data. Each part in turn is used to validate, while the others train.",
+    "baseline": "A standard model with its default settings, trained on the same data for comparison.",
     "balanced accuracy": "The mean of each class's own accuracy, so that rare classes count as much as common ones.",
-    "AUC": "The chance that a row of a class is ranked above a row outside it. Guessing scores 0.5.",
-    "F1": "The harmonic mean of precision and recall.",
+    "AUC": "The chance that an example of a class gets a higher score than one outside it. Guessing scores 0.5.",
+    "F1": "A score from 0 to 1 that is high only if a class is rarely missed and rarely predicted wrongly.",
     "log loss": "Minus the mean logarithm of the probability given to the true class. Lower is better.",
     "RMSE": "The root of the mean squared error, in the label's units. Lower is better.",
     "MAE": "The mean absolute error, in the label's units. Lower is better.",
     "R²": "The share of the label's variance that is explained. Guessing the mean scores 0.",
-    "problem": "A value of the key that across names, such as a data set. Problems are never ranked.",
-    "normalised": "Scaled within each problem, from its lowest score (0) to its highest (1).",
-    "diverged": "The score stopped being a finite number.",
+    "problem": "One of the tasks, such as data sets, on which the methods are compared. The key across names them.",
+    "normalised": "Rescaled so that each problem's lowest score is 0 and its highest is 1.",
+    "diverged": "Training became unstable, and the score stopped being a finite number.",
 }
 
 
-def used_terms(report: Report, own: dict[str, str]) -> dict[str, str]:
-    """The terms that this report uses, from A to Z, with their definitions. `own` holds the objective's terms."""
-    verdicts = ["margin equivalent", *set(report.comparisons["verdict"])] if len(report.comparisons) else []
+def used_terms(report: Report, own: dict[str, str], prose: str) -> dict[str, str]:
+    """The terms in `prose`, the page's text, from A to Z, with their definitions. `own` holds the objective's terms."""
     sentences = " ".join(map(str, report.findings))
-    prose = " ".join([ALWAYS, sentences, *verdicts])
+    prose = prose.replace("filled-in", "filled in")
     if report.paper and report.paper.design.ablate:  # there the word means the setting that is changed
         prose = re.sub("baseline", "", prose, flags=re.IGNORECASE)
-    if report.searched:
-        prose += " finalist"
     general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose, re.IGNORECASE)}
     mentioned_keys = re.findall(r"(\w+)=", sentences)
     keys = {f"{key}=": own[key] for key in (*report.runs.factors, *mentioned_keys) if key in own}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.kept_epochs import kept_points
 from experiments.analysis.other_diagnoses import other_diagnoses
 from experiments.analysis.search_progress import compute_spent
 from experiments.analysis.summary import summarise
@@ -34,12 +35,14 @@ class ConfigurationTables(NamedTuple):
             compute, front, require and diagnosis.
         runs: for each run, its row and score_K, and any seed, status, diagnosis and evidence.
         curves: a column for each measure, indexed by (row, seed, step).
+        kept: the points of `curves` that gave a run its scores, if that need not be its last point.
     """
 
     keys: pd.DataFrame
     scores: pd.DataFrame
     runs: pd.DataFrame
     curves: pd.DataFrame
+    kept: pd.Index
 
 
 def configuration_tables(report: Report) -> ConfigurationTables:
@@ -63,7 +66,7 @@ def configuration_tables(report: Report) -> ConfigurationTables:
         scores.loc[starts[1] :, "compute"] = compute_spent(report.sweep, report.surveyed)[report.surveyed.ranking]
         if "front" in scores:  # only the finalists were scored on the same seeds
             scores.loc[starts[1] :, "front"] = ""
-    return ConfigurationTables(keys, scores, _runs(report, trials), _curves(report, trials))
+    return ConfigurationTables(keys, scores, _runs(report, trials), *_curves(report, trials))
 
 
 def stopped_curves(sweep: SweepRecord) -> pd.DataFrame:
@@ -105,9 +108,9 @@ def _runs(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
     return runs.rename_axis("row").reset_index()
 
 
-def _curves(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
+def _curves(report: Report, trials: pd.DataFrame) -> tuple[pd.DataFrame, pd.Index]:
     if not report.sweep or report.sweep.curves.empty:
-        return pd.DataFrame()
+        return pd.DataFrame(), pd.Index([])
     recorded, axis = report.sweep.curves, report.sweep.config["axis"]
     labels = [*report.runs.factors, "seed", *(["stage"] if report.searched else [])]
     # Find the row of the configuration that each recorded point belongs to.
@@ -116,8 +119,11 @@ def _curves(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
     measures = recorded.loc[:, axis:].iloc[:, 1:].dropna(axis=1, how="all")  # the columns after the axis
     places = [rows.to_numpy(), recorded["seed"], recorded[axis]]
     points = measures.set_axis(pd.MultiIndex.from_arrays(places, names=["row", "seed", "step"]))
-    points = _thinned(points[rows.notna().to_numpy() & ~points.index.duplicated()])
-    return _within_size_limit(_with_means(points))
+    is_shown = rows.notna().to_numpy() & ~points.index.duplicated()
+    kept = points[is_shown & recorded.index.isin(kept_points(report.sweep).index)]
+    # A kept point joins its own seed's curve only, since the other seeds may have been thinned at that step.
+    drawn = pd.concat([_with_means(_thinned(points[is_shown])), kept])
+    return _within_size_limit(drawn[~drawn.index.duplicated()].sort_index()), kept.index
 
 
 def _with_means(points: pd.DataFrame) -> pd.DataFrame:
@@ -125,7 +131,7 @@ def _with_means(points: pd.DataFrame) -> pd.DataFrame:
     several = points.index.to_frame(index=False).groupby("row")["seed"].transform("nunique") > 1
     means = points[several.to_numpy()].groupby(["row", "step"]).mean()
     means = pd.concat({MEAN_SEED: means}, names=["seed"]).reorder_levels(["row", "seed", "step"])
-    return pd.concat([points, means]).sort_index()
+    return pd.concat([points, means])
 
 
 def _within_size_limit(points: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """report.html, and the summary that a notebook shows. Neither needs another file or the network."""
 
+import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,7 +53,10 @@ def report_page(
     unit = 100 if report.runs.metric.percent else 1  # the forest plot gives a percentage's differences in points
     sweep = report.sweep
     all_crashed = names_of(report.runs.all_failed[report.runs.factors])
-    return render(
+    data = None if report.spans_problems else chart_data(report)
+    forest = forest_data(report)
+    page = partial(
+        render,
         "report.html",
         report=report,
         title=report.title,
@@ -64,7 +69,7 @@ def report_page(
         and not report.paper
         and not why_no_shares(report.subsets[0].runs.on_one_score(), report.importance),
         search=_search_text(sweep.config) if sweep and "stage" in sweep.trials else "",
-        forest=forest_data(report),
+        forest=forest,
         gap=lambda value: format_gap(report.runs, value / unit, unit=False),
         too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
         general=[picture for picture in general if picture.name not in of_paper],
@@ -75,16 +80,24 @@ def report_page(
         n_failed=(sweep.recorded["status"] == "failed").sum() if sweep else 0,
         all_crashed=all_crashed and listed(all_crashed, ROWS_WITHOUT_SCRIPTS),
         about_keys={key: terms[key] for factor in report.runs.factors for key in factor.split("/") if key in terms},
-        terms=used_terms(report, terms),
-        data=None if report.spans_problems else chart_data(report),
-        plotly=None if report.spans_problems else _plotly_script(),
+        data=data,
     )
+    used = used_terms(report, terms, _shown_text(page(terms={}, plotly=""), data))
+    return page(terms=used, plotly=data and _plotly_script())
 
 
 def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
     """The HTML that a notebook shows for a result. `plots` holds the PNG files to include."""
     table = paper_table(report.paper) if report.paper else ranking(report, NOTEBOOK_ROWS)
     return render("notebook.html", report=report, table=table, plots=plots)
+
+
+def _shown_text(html: str, data: dict[str, Any] | None) -> str:
+    """The words of a page, and those that its scripts will add to the ranking."""
+    main = re.sub("<[^>]*>", " ", html.partition("<main>")[2].partition("</main>")[0])
+    columns = data["configurations"].items() if data else ()
+    remarks = {cell for name, cells in columns if name.startswith("interval_") for cell in cells}
+    return " ".join([main, *remarks])
 
 
 def _search_text(config: dict[str, Any]) -> str:

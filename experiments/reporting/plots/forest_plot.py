@@ -21,7 +21,7 @@ COLOURS = {"better": "#00805e", "worse": style.COLOURS[5], "equivalent": style.C
 
 
 class Pair(NamedTuple):
-    """A comparison with its leading side first. Differences are first minus second, and in points if percent."""
+    """A comparison with its leading side first. `diff` is its lead: positive if it is better, in points if percent."""
 
     factor: str
     first: str
@@ -34,6 +34,7 @@ class Pair(NamedTuple):
     seeds_needed: int | None
     main: bool  # whether it is shown before the reader asks for every pair
     is_baseline: bool = False  # if so, `factor` is the split
+    filled_in: bool = False  # whether either side has a run that diverged
 
 
 class Scale(NamedTuple):
@@ -68,8 +69,8 @@ def forest_data(report: Report) -> Forest | None:
         return None
     metric = report.runs.metric
     unit = 100 if metric.percent else 1
-    pairs = _pairs(report.comparisons.dropna(subset="diff"), metric.sign, unit)
-    pairs += _baseline_pairs(report, unit)
+    pairs = _pairs(report, metric.sign * unit)
+    pairs += _baseline_pairs(report, metric.sign * unit)
     if not pairs or report.all_diverged:
         return None
     margin = unit * metric.margin
@@ -78,25 +79,28 @@ def forest_data(report: Report) -> Forest | None:
         widest = abs(limit - report.runs.table[metric.name].agg("min" if metric.minimize else "max"))
         ends = [max(-widest, min(end, widest)) for end in ends]
     whole = _scale(min(-margin, *ends), max(margin, *ends))
-    near = _scale(*sorted((-5 * margin * metric.sign, 10 * margin * metric.sign)))
+    near = _scale(-5 * margin, 10 * margin)
     title = metric.title.removeprefix("validation ") if any(pair.is_baseline for pair in pairs) else metric.title
-    label = f"difference in {title}{', points' if metric.percent else ''}"
+    label = f"lead in {title}{', points' if metric.percent else ''}"
     margin_is_tiny = 0 < 30 * margin < whole.end - whole.start
     zoom_shows_a_pair = any(pair.low < near.end and pair.high > near.start for pair in pairs)
     return Forest(pairs, margin, whole, near if margin_is_tiny and zoom_shows_a_pair else None, label)
 
 
-def _pairs(comparisons: pd.DataFrame, sign: int, unit: float) -> list[Pair]:
-    pairs = []
-    for row in comparisons.to_dict("records"):
-        first, second, multiplier = ("a", "b", unit) if sign * row["diff"] >= 0 else ("b", "a", -unit)
+def _pairs(report: Report, unit: float) -> list[Pair]:
+    """`unit` turns a difference in the metric into a lead, so it is negative if lower is better."""
+    pairs, runs = [], report.runs
+    with_diverged = {name for name, count in zip(runs.names, runs.n_diverged, strict=True) if count}
+    for row in report.comparisons.dropna(subset="diff").to_dict("records"):
+        first, second, multiplier = ("a", "b", unit) if unit * row["diff"] >= 0 else ("b", "a", -unit)
         low, high = sorted((multiplier * row["low"], multiplier * row["high"]))
         verdict = "better" if row["verdict"] == "worse" else row["verdict"]
         first_at, second_at = row[f"{first}_at"], row[f"{second}_at"]
         settings = f"{first_at} against {second_at}"
         seeds = None if pd.isna(row["seeds_needed"]) else int(row["seeds_needed"])
         diff = multiplier * row["diff"] + 0.0  # never minus zero
-        pairs.append(Pair(row["factor"], row[first], row[second], settings, verdict, diff, low, high, seeds, True))
+        pair = Pair(row["factor"], row[first], row[second], settings, verdict, diff, low, high, seeds, True)
+        pairs.append(pair._replace(filled_in=bool({first_at, second_at} & with_diverged)))
     return _select(pairs)
 
 
@@ -106,9 +110,10 @@ def _baseline_pairs(report: Report, unit: float) -> list[Pair]:
     for baseline in baselines_of(report.sweep, report.runs):
         for column, lead in baseline.leads.items():
             split, title = "test" if column.startswith("test") else "validation", TITLES[baseline.name]
-            diff, low, high = (unit * lead[name] for name in ("diff", "low", "high"))
+            diff, (low, high) = unit * lead["diff"], sorted((unit * lead["low"], unit * lead["high"]))
             settings = f"{report.runs.names[report.runs.ranking[0]]} against {title}, on the {split} rows"
-            pairs.append(Pair(split, WINNER, title, settings, lead["verdict"], diff, low, high, None, True, True))
+            pair = Pair(split, WINNER, title, settings, lead["verdict"], diff, low, high, None, True, True)
+            pairs.append(pair._replace(filled_in=bool(report.runs.n_diverged[report.runs.ranking[0]])))
     return pairs
 
 
@@ -144,12 +149,15 @@ def forest_figure(forest: Forest) -> tuple[str, Figure]:
         arrow = ">" if pair.diff > 0 else "<"  # for a difference that lies off the axis
         marker = "o" if place == pair.diff else arrow
         axes.plot(place, row, marker, color=colour, clip_on=False)
-        axes.text(1.02, row, pair.verdict, color=colour, va="center", transform=axes.get_yaxis_transform())
+        verdict = pair.verdict + "†" * pair.filled_in
+        axes.text(1.02, row, verdict, color=colour, va="center", transform=axes.get_yaxis_transform())
     axes.set_yticks(range(len(pairs)), [_label(pair) for pair in pairs], fontsize=9)
     axes.set(xlim=forest.whole[:2], ylim=(len(pairs) - 0.5, -0.5), xlabel=style.shorten(forest.label, 45))
     axes.yaxis.grid(False)
+    if any(pair.filled_in for pair in pairs):
+        figure.supxlabel(style.FILLED_IN, fontsize=9)
     shown = "Each verdict" if len(pairs) == len(forest.pairs) else f"{len(pairs)} of the verdicts, each"
-    return f"{shown} as a difference with its interval. The band is the margin.", figure
+    return f"{shown} as the lead of the first value, with its interval. The band is the margin.", figure
 
 
 def _label(pair: Pair) -> str:

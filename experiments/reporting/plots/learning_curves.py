@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,15 @@ from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.plots import style
 
 MAX_CURVES = 8
+MAX_STOPPED = 200
 DASHES = ("-", "--", ":", "-.", (0, (8, 2)))
 THICK: dict[str, Any] = {"linewidth": 2}
+RING: dict[str, Any] = {"linestyle": "", "marker": "o", "markerfacecolor": "none", "markersize": 6}
+STOPPED: dict[str, Any] = {"color": "#b8bcc4", "linewidth": 0.8, "marker": ".", "markersize": 3, "zorder": 1.6}
 HELD_OUT = {"val": "validation", "test": "test"}
 
 
-def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure:
+def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None, kept: pd.DataFrame | None = None) -> Figure:
     """Draw a panel for the metric and, if it was recorded, one for the loss on the same split.
 
     Where the same score was recorded on the training rows, it stands beside as a thin line.
@@ -31,6 +35,7 @@ def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure
         runs: the ranked runs, from which `chosen_for_curves` picks the configurations to draw.
         curves: the table of curves.csv.
         hue: the key that colours the lines.
+        kept: the rows of `curves` at which runs were scored, if that need not be their last.
     """
     shown = {runs.metric.name: runs.metric.title}
     split = runs.metric.name.partition("_")[0]
@@ -43,8 +48,12 @@ def learning_curves(runs: Runs, curves: pd.DataFrame, hue: str | None) -> Figure
         heading = f"Training and {HELD_OUT[split]} curves"
     figure, panels = style.figure(11, 3.8, len(shown), heading)
     for panel, (column, title) in zip(panels, shown.items(), strict=True):
-        draw_curves(panel, runs, curves, hue, column, title)
+        draw_curves(panel, runs, curves, hue, column, title, kept)
     handles, labels = panels[0].get_legend_handles_labels() if runs.varied else ([], [])
+    if kept is not None and len(kept):
+        handles, labels = [*handles, Line2D([], [], color=style.INK, **RING)], [*labels, " the epoch that a run kept"]
+    if len(_at_stage(curves, "stopped", default=curves[:0])):
+        handles, labels = [*handles, Line2D([], [], **STOPPED)], [*labels, " stopped early"]
     add_legend(figure, handles, labels, split if has_training else None)
     return figure
 
@@ -78,12 +87,15 @@ def line_styles(runs: Runs, drawn: list[int], hue: str | None) -> dict[int, dict
     return looks
 
 
-def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, column: str, title: str) -> None:
+def draw_curves(
+    axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, column: str, title: str, kept: pd.DataFrame | None
+) -> None:
     """Draw `column` for each chosen configuration: the mean over seeds, in a band from the lowest to the highest."""
     training = _training_column(curves, column)
-    points = curves[curves["stage"] == "confirm"] if "stage" in curves else curves
+    points = _at_stage(curves, "confirm", default=curves)
     axis = "examples" if "examples" in curves else "epoch"
     lowest, highest, ends = np.inf, 0.0, []
+    _draw_stopped(axes, _at_stage(curves, "stopped", default=curves[:0]), [*runs.factors, "seed"], axis, column)
     for index, look in line_styles(runs, chosen_for_curves(runs, hue), hue).items():
         chosen = runs.configurations.loc[index]
         own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
@@ -92,6 +104,8 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         band = own.groupby(axis)[column].agg(["mean", "min", "max"])
         axes.plot(band.index, band["mean"], marker="o" if len(band) == 1 else "", **look, **THICK)
         axes.fill_between(band.index, band["min"], band["max"], color=look["color"], alpha=0.13, linewidth=0)
+        if kept is not None and len(rings := own[own.index.isin(kept.index)]):
+            axes.plot(rings[axis], rings[column], color=look["color"], **RING)
         if training:
             trained = own.groupby(axis)[training].mean().dropna()
             thin: dict[str, Any] = look | style.TRAINING_LINE | {"label": None}
@@ -128,6 +142,17 @@ def chosen_for_curves(runs: Runs, hue: str | None) -> list[int]:
     ranked = runs.configurations.loc[ranking].groupby(hue, observed=True)
     best = ranked.head(min(len(DASHES), max(1, MAX_CURVES // ranked.ngroups))).index
     return list(dict.fromkeys([*ranking[:2], *best]))[:MAX_CURVES]
+
+
+def _at_stage(curves: pd.DataFrame, stage: str, default: pd.DataFrame) -> pd.DataFrame:
+    """The points of one stage of a search. Any other sweep has no stages, and gives `default`."""
+    return curves[curves["stage"] == stage] if "stage" in curves else default
+
+
+def _draw_stopped(axes: Axes, points: pd.DataFrame, labels: list[str], axis: str, column: str) -> None:
+    """Draw the first runs that a search stopped, in grey behind the others."""
+    for _, curve in islice(points.groupby(labels, sort=False), MAX_STOPPED):
+        axes.plot(curve[axis], curve[column], **STOPPED)
 
 
 def _training_column(curves: pd.DataFrame, column: str) -> str | None:

@@ -10,6 +10,7 @@ from matplotlib import get_cachedir
 from matplotlib.figure import Figure
 
 from experiments.analysis.factor_levels import numeric_values
+from experiments.analysis.kept_epochs import kept_epoch_rule, kept_points
 from experiments.analysis.runs import Runs
 from experiments.analysis.search_progress import compute_spent
 from experiments.core.formatting import listed
@@ -27,6 +28,8 @@ from experiments.reporting.plots.style import RenderedFigure
 from experiments.reporting.plots.titles import add_title
 
 Drawing = tuple[str, str, str, Figure]  # a `RenderedFigure` before it is rendered: name, section, caption and figure
+REDRAWN_BY_PAGE = ("by", "heatmap", "front", "search", "curves")  # as charts that it saves as SVG itself
+OF_PIXELS = ("mistakes", "weights")  # pictures that SVG would not make any sharper
 
 
 def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "png") -> list[RenderedFigure]:
@@ -39,8 +42,7 @@ def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "p
             if missing := add_fallback_fonts(figure):
                 caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
                 with_missing_letters.append(f"plots/{name}.png")
-            vector = b"" if plot_format == "png" else style.vector(figure, plot_format)
-            pictures.append(RenderedFigure(name, section, caption, style.png(figure), vector))
+            pictures.append(_rendered((name, section, caption, figure), plot_format))
     if with_missing_letters:
         print(
             f"Some letters in {listed(with_missing_letters)} are drawn as boxes, since no installed font has them.\n"
@@ -48,6 +50,18 @@ def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "p
             file=sys.stderr,
         )
     return pictures
+
+
+def _rendered(drawing: Drawing, plot_format: str) -> RenderedFigure:
+    name, section, caption, figure = drawing
+    png = style.png(figure)
+    figure.set_layout_engine("none")  # the layout is the slow part, and it is done
+    vector = b"" if plot_format == "png" else style.vector(figure, plot_format)
+    svg = vector if plot_format == "svg" else b""
+    is_redrawn = not section and name.partition("_")[0] in REDRAWN_BY_PAGE
+    if not (svg or is_redrawn or name in OF_PIXELS):
+        svg = style.vector(figure, "svg")
+    return RenderedFigure(name, section, caption, png, vector, svg)
 
 
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
@@ -72,11 +86,10 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         pair = max(importance.significant_pairs, key=importance.significant_pairs.__getitem__, default=keys[:2])
         cells = ", each cell at its best of the other settings" if len(keys) > 2 or runs.sampled else ""
         limit_note = "" if limit is None else f" Scores worse than {runs.metric.format(limit)} share a colour."
-        shown = runs.in_ranges() if runs.sampled else runs
         yield (
             "heatmap",
-            f"{pair[0]} against {pair[1]}{cells}.{limit_note}{filled_in}",
-            heat_map(shown, pair[0], pair[1], limit),
+            f"{pair[0]} against {pair[1]}{cells}.{limit_note}",
+            heat_map(runs, pair[0], pair[1], limit),
         )
     if keys and not report.paper and not why_no_shares(runs, importance):
         yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance, runs)
@@ -85,11 +98,13 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         caption = f"The best score so far, on the seeds used for exploring.{limit_note}"
         yield "search", caption, search_progress(shown, compute_spent(sweep, shown))
     if sweep and len(sweep.curves):
-        caption = "The mean over seeds, in a band from the lowest to the highest."
+        caption = "A line is the mean over seeds, and its band runs from the lowest seed to the highest."
         n_drawn = len(learning_curves.chosen_for_curves(report.runs, hue))
         if n_drawn < len(report.summary):
             caption += f" {n_drawn} of {len(report.summary):,} configurations are drawn: the best, for each {hue}."
-        yield "curves", caption, learning_curves.learning_curves(report.runs, sweep.curves, hue)
+        if rule := kept_epoch_rule(sweep):
+            caption += f" A ring marks the epoch that a run kept: the one with {rule}."
+        yield "curves", caption, learning_curves.learning_curves(report.runs, sweep.curves, hue, kept_points(sweep))
 
 
 def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[tuple[str, str, Figure]]:

@@ -26,6 +26,7 @@ ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu", "identity", "silu")
 INK, GREY = "#222222", "#8a8f98"
 TRAINING_LINE: dict[str, Any] = {"linewidth": 0.9, "alpha": 0.65}  # beside a thick line for the held-out rows
 EQUAL_LAYERS = re.compile(r"\[(\d+)(?:,\1){3,}\]")
+FILLED_IN = "† includes filled-in scores for runs that diverged."
 DPI = 150
 NARROW = 4.6  # inches: the widest figure whose text can still be read on a phone
 
@@ -39,6 +40,7 @@ class RenderedFigure(NamedTuple):
         caption: the text beneath it.
         png: the image.
         vector: the same in the vector format that was asked for, if any.
+        svg: the same as SVG, for the page to offer. Empty if the page can save its own chart of it.
     """
 
     name: str
@@ -46,6 +48,7 @@ class RenderedFigure(NamedTuple):
     caption: str
     png: bytes
     vector: bytes = b""
+    svg: bytes = b""
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from experiments.reporting.plots import style
 
 # By the figure's name. A figure whose title depends on its content sets that itself.
 TITLES = {
-    "verdicts": "Differences, with their intervals",
+    "verdicts": "How far one value leads another, with its interval",
     "front": "The trade-off between the scores",
     "search": "The progress of the search",
     "methods": "Each method's score, with its 95% interval",

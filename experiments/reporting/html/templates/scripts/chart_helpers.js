@@ -1,13 +1,12 @@
-// What all Plotly charts share: tooltips, colours, sampling, axes, and the figure element around each chart.
+// What all Plotly charts share: tooltips, colours, sampling and axes.
 
 const MAX_POINTS = 600; // more points would be slow to draw, and would overlap
 const BEST_ALWAYS_DRAWN = 30;
-
-/** Each chart's figure element, with the function that draws it. */
-const charts = [];
+const CHARACTER_WIDTH = 7; // in pixels, roughly
 
 /** Plotly reads HTML tags in its text, so every string that comes from a user must be escaped. */
 const escapeHtml = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const unescapeHtml = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
 /** Shortens a text in the middle, because names often differ only at the end. */
 function truncate(text, maxLength) {
@@ -24,20 +23,22 @@ function tooltip(...lines) {
 
 function rowTooltip(row) {
   const interval = row.low == null ? "" : ` (${formatScore(row.low)} to ${formatScore(row.high)})`;
-  const settings = hyperparameters.map((param) => `${param.name} = ${valueOf(param, row)}`);
-  return tooltip(`${row.label}: ${formatScore(row.mean)}${interval}`, ...settings, row.diagnosis);
+  const settings = singleKeys.map((param) => `${param.name} = ${valueOf(param, row)}`);
+  const score = `${formatScore(row.mean)}${isFilledIn(row) ? ", with filled-in scores" : interval}`;
+  return tooltip(`${row.label}: ${score}`, ...settings, row.diagnosis);
 }
 
-/** Names a row's trace. Plotly's legend appears only in a downloaded PNG. */
-const legendEntry = (row) => ({ name: escapeHtml(`${row.label} ${row.name}`), legendrank: row.index });
+/** Names a row's trace, for the legend of a chart that is saved or printed. */
+const legendEntry = (row) => ({ name: chartLabel(`${row.label} ${row.name}`, 90), legendrank: row.index });
 
 const colourCache = new Map();
 
 /** The value of one of theme.css's colour variables in the current theme. Plotly cannot read CSS variables. */
 function themeColour(name) {
-  const cacheKey = `${currentTheme()} ${name}`;
+  const theme = state.saving ? "light" : currentTheme();
+  const cacheKey = `${theme} ${name}`;
   if (!colourCache.has(cacheKey)) {
-    const probe = document.body.appendChild(element("i", { style: `color: var(--${name})` }));
+    const probe = document.body.appendChild(element("i", { style: `color-scheme: ${theme}; color: var(--${name})` }));
     colourCache.set(cacheKey, getComputedStyle(probe).color);
     probe.remove();
   }
@@ -60,16 +61,19 @@ function downsample(ranked, limit = MAX_POINTS) {
 
 function sampleNote(shown, all) {
   if (shown.length === all.length) return "";
-  return ` ${shown.length.toLocaleString("en")} of ${all.length.toLocaleString("en")} are drawn: the best, and a sample.`;
+  return ` ${shown.length.toLocaleString("en")} of ${all.length.toLocaleString("en")} configurations are drawn: the best, and a sample of the rest.`;
 }
 
-function offScaleNote(shown, treatment = "are drawn there") {
+function offScaleNote(shown, treatment = "are drawn at that score") {
   const anyOffScale = shown.some((row) => row.runs.map(scoreOf).some(isOffScale));
   return anyOffScale ? ` Scores worse than ${formatScore(metric.edge)} ${treatment}.` : "";
 }
 
+const filledInNote = (shown, mark = "A cross") =>
+  shown.some(isFilledIn) ? ` ${mark} marks a mean that includes filled-in scores for runs that diverged.` : "";
+
 const scaleNote = (shown) =>
-  state.zoomed ? " Zoomed in: what lies behind the leaders is off the scale." : offScaleNote(shown);
+  state.zoomed ? " The axis is zoomed in, so only the best scores are visible." : offScaleNote(shown);
 
 /** The score of every run of the given rows, clamped to the axis. */
 const clampedRunScores = (shown) => shown.flatMap((row) => row.runs.map(scoreOf)).map(clampScore);
@@ -95,18 +99,27 @@ function scoreAxis(ranked) {
 /** Where an axis starts. That is below 0 if a numeric axis has a tick for a missing value, such as null. */
 const axisStart = (ticks) => Math.min(0, ticks[0]?.[0] ?? 0);
 
+/** The values of zipped keys stand one above another, as they would not fit side by side. */
+function tickLabel(param, label, maxLength) {
+  const index = param.levels.indexOf(param.values.indexOf(label));
+  const lines = param.zipped?.map((key) => valueOf(key, { index })) ?? [label];
+  return lines.map((line) => chartLabel(line, maxLength)).join("<br>");
+}
+
 function hyperparameterAxis(param) {
   const padding = param.continuous ? 0.05 : 0.5 / Math.max(1, param.values.length - 1);
   return {
     title: { text: chartLabel(param.name, 40) },
     range: [axisStart(param.ticks) - padding, 1 + padding],
     tickvals: param.ticks.map(([position]) => position),
-    ticktext: param.ticks.map(([, label]) => chartLabel(label, 18)),
+    ticktext: param.ticks.map(([, label]) => tickLabel(param, label, 18)),
+    ticklabeloverflow: "allow", // by default Plotly drops a label that reaches the edge
     showgrid: param.continuous,
   };
 }
 
 const markerSymbol = (score) => (isOffScale(score) ? "diamond-open" : "circle");
+const meanSymbol = (row) => (isFilledIn(row) ? "x" : markerSymbol(row.mean));
 
 /** A scatter trace with a marker for each row. `customdata` tells the click handler which row was clicked. */
 function scatterTrace(shown, xOf, yOf, marker) {
@@ -120,17 +133,17 @@ function scatterTrace(shown, xOf, yOf, marker) {
   };
 }
 
-/** Two traces of mean scores: grey markers for `shown`, and over them coloured markers for the picks among `all`. */
-function meanScoreTraces(shown, all, xOf, symbolOf = (row) => markerSymbol(row.mean)) {
+/** Traces of mean scores: grey markers for `shown`, and over them a coloured marker for each pick among `all`. */
+function meanScoreTraces(shown, all, xOf, symbolOf = meanSymbol) {
   const yOf = (row) => clampScore(row.mean);
   const trace = (subset, marker) => scatterTrace(subset, xOf, yOf, { symbol: subset.map(symbolOf), ...marker });
+  const grey = trace(shown, { color: themeColour("soft"), size: shown.length > 200 ? 4 : 7, opacity: 0.65 });
+  const pickTrace = ([row, colourIndex]) => ({
+    ...trace([row], { color: pickColour(colourIndex), size: 10 }),
+    ...legendEntry(row),
+  });
   const picks = [...picksAmong(all)].reverse(); // the best is drawn last, on top
-  const pickedRows = picks.map(([row]) => row);
-  const pickedColours = picks.map(([, colourIndex]) => pickColour(colourIndex));
-  return [
-    trace(shown, { color: themeColour("soft"), size: shown.length > 200 ? 4 : 7, opacity: 0.65 }),
-    trace(pickedRows, { color: pickedColours, size: 10 }),
-  ];
+  return [{ ...grey, uid: "means" }, ...picks.map(pickTrace)];
 }
 
 /** A chart's own Plotly layout, on top of the defaults for the current theme. */
@@ -163,56 +176,10 @@ function themedLayout(layout, width) {
   };
 }
 
-/** On the page, a chart's title and legend are HTML outside the plot. The PNG needs them inside. */
-async function downloadChart(plot, name, title) {
-  const layout = { ...plot.layout, showlegend: true, title: { text: escapeHtml(title) }, margin: { t: 50, r: 20 } };
-  const figure = structuredClone({ data: plot.data, layout });
-  download(`${name}.png`, await Plotly.toImage(figure, { format: "png", width: 1000, height: 520, scale: 2 }));
-}
-
-function pickClickedRow({ points }) {
-  const index = points[0].customdata;
-  if (index != null) togglePick(rows[index]);
-}
-
-/**
- * Adds an empty chart to the element with the id `parentId`.
- * At every redraw, `build(width)` must give the chart's `{ title, caption, traces, layout }`.
- * `controls` are dropdowns that follow the title. Changing one redraws the chart.
- */
-function addChart(parentId, name, build, { controls = [], wide = false } = {}) {
-  const heading = element("span");
-  const plot = element("div", { class: "plot", role: "img" });
-  const caption = element("figcaption");
-  const downloadButton = element("button", { "aria-label": `Download the chart ${name}` }, "PNG");
-  const figure = element("figure", { class: wide ? "chart wide" : "chart", "data-name": name });
-  figure.append(element("h4", {}, heading, controls, downloadButton), plot, caption);
-  byId(parentId).append(figure);
-
-  function draw() {
-    const chart = build(figure.clientWidth);
-    heading.textContent = chart.title;
-    caption.textContent = chart.caption;
-    plot.ariaLabel = `${chart.title}. ${chart.caption}`;
-    downloadButton.onclick = () => {
-      const choices = controls.map((control) => control.selectedOptions[0].text);
-      downloadChart(plot, name, [chart.title, ...choices].join(" "));
-    };
-
-    const isFirstDraw = !plot.data;
-    const traces = chart.traces.map((trace) => ({ hoverinfo: "text", showlegend: "name" in trace, ...trace }));
-    const layout = themedLayout(chart.layout, figure.clientWidth);
-    Plotly.react(plot, traces, layout, { displayModeBar: false, showTips: false });
-    if (isFirstDraw) plot.on("plotly_click", pickClickedRow); // Plotly adds `on` at the first draw
-  }
-
-  for (const control of controls) control.addEventListener("change", draw);
-  charts.push({ figure, draw });
-}
-
-function dropdown(label, texts, selectedIndex) {
-  const options = texts.map((text, index) =>
-    element("option", { selected: index === selectedIndex ? "" : null }, text),
-  );
-  return element("select", { "aria-label": label }, options);
+/** What Plotly draws for a chart. A trace is in the legend if it has a name. */
+function plotlyFigure({ traces, layout }, width) {
+  return {
+    data: traces.map((trace) => ({ hoverinfo: "text", showlegend: "name" in trace, ...trace })),
+    layout: themedLayout(layout, width),
+  };
 }

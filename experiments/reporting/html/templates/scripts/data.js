@@ -3,6 +3,9 @@
 const data = JSON.parse(byId("data").textContent);
 const { metric, keys: hyperparameters } = data;
 
+/** Charts treat the keys that `zip` joined as one hyperparameter. Names, the table and the filters show each key. */
+const singleKeys = hyperparameters.flatMap((param) => param.zipped ?? [param]);
+
 /** The score that the ranking uses. A score's `k` is the suffix of its fields, as in `mean_0`. */
 const rankingScore = data.scores.find((score) => score.ranks);
 
@@ -27,7 +30,7 @@ const scoreOf = (run) => run[`score_${rankingScore.k}`];
 
 /** For example "lr=0.2 act=tanh". A conditional hyperparameter is left out where it is inactive. */
 function configurationName(row) {
-  const active = hyperparameters.filter((param) => valueOf(param, row) !== data.inactive);
+  const active = singleKeys.filter((param) => valueOf(param, row) !== data.inactive);
   return active.map((param) => `${param.name}=${valueOf(param, row)}`).join(" ") || "this configuration";
 }
 
@@ -59,6 +62,7 @@ if (data.curves) {
 }
 
 const isSearch = rows.length > data.ranked;
+const isFilledIn = (row) => row.n_diverged > 0;
 const isBetter = (row, other) => metric.sign * (row.mean - other.mean) > 0;
 
 // `metric.edge` is the worst score that an axis shows. A worse score is drawn there, so that it cannot squash the rest.

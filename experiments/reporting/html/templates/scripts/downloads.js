@@ -1,6 +1,4 @@
-// Buttons that download tables as CSV and pictures as PNG.
-
-const download = (filename, href) => element("a", { href, download: filename }).click();
+// Buttons that download tables as CSV.
 
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe, as in the sweep's own CSV files. */
 function csvCell(value) {
@@ -64,11 +62,4 @@ for (const container of document.querySelectorAll(".small-table")) {
   const cellTexts = (tr) => [...tr.cells].map((cell) => cell.textContent);
   const getLines = () => [...container.querySelector("table").rows].map(cellTexts);
   container.querySelector(".note").append(" ", csvButton("CSV", "table.csv", getLines));
-}
-
-for (const picture of document.querySelectorAll(".picture")) {
-  const filename = `${picture.dataset.name}.png`;
-  const onclick = () => download(filename, picture.querySelector("img").src);
-  const button = element("button", { onclick, "aria-label": `Download ${filename}` }, "PNG");
-  picture.querySelector("figcaption").append(button);
 }

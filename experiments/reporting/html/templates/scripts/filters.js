@@ -4,13 +4,15 @@
 //   element      its controls
 //   describe()   its setting in words, or a falsy value if it is not set
 //   predicate()  a function that says whether a row passes its current setting
+//
+// An input's `name` stands for it in the page's address.
 
 const MAX_CHECKBOXES = 15; // a hyperparameter with more values gets a text box
 
 const fieldset = (name, ...controls) => element("fieldset", {}, element("legend", {}, name), ...controls);
 
-function checkboxFilter(name, values, valueOfRow) {
-  const boxes = values.map(() => element("input", { type: "checkbox" }));
+function checkboxFilter(name, inputName, values, valueOfRow) {
+  const boxes = values.map((value) => element("input", { type: "checkbox", name: inputName, value }));
   const labels = values.map((value, index) => element("label", { class: "chip" }, boxes[index], value));
   const checkedValues = () => values.filter((_, index) => boxes[index].checked);
   return {
@@ -27,7 +29,13 @@ function rangeFilter(param) {
   const numbers = param.numbers.filter((number) => number != null).sort((a, b) => a - b);
   const [min, max] = [numbers[0], numbers.at(-1)];
   const input = (end, placeholder) =>
-    element("input", { type: "number", step: "any", placeholder, "aria-label": `${param.name} ${end}` });
+    element("input", {
+      type: "number",
+      step: "any",
+      name: `${end}.${param.name}`,
+      placeholder,
+      "aria-label": `${param.name} ${end}`,
+    });
   const from = input("from", min);
   const to = input("to", max);
   return {
@@ -43,7 +51,12 @@ function rangeFilter(param) {
 }
 
 function textFilter(param) {
-  const input = element("input", { type: "search", placeholder: "contains", "aria-label": `${param.name} contains` });
+  const input = element("input", {
+    type: "search",
+    name: `contains.${param.name}`,
+    placeholder: "contains",
+    "aria-label": `${param.name} contains`,
+  });
   return {
     element: fieldset(param.name, input),
     describe: () => input.value && `${param.name} containing ${input.value}`,
@@ -54,20 +67,20 @@ function textFilter(param) {
 function hyperparameterFilter(param) {
   if (param.continuous) return rangeFilter(param);
   if (param.values.length > MAX_CHECKBOXES) return textFilter(param);
-  return checkboxFilter(param.name, param.values, (row) => valueOf(param, row));
+  return checkboxFilter(param.name, `key.${param.name}`, param.values, (row) => valueOf(param, row));
 }
 
 /** A filter for a field of the rows, or null if the field has fewer than two values. */
 function fieldFilter(field) {
   const values = [...new Set(rows.map((row) => row[field]))].filter(Boolean);
-  return values.length > 1 ? checkboxFilter(field, values, (row) => row[field]) : null;
+  return values.length > 1 ? checkboxFilter(field, field, values, (row) => row[field]) : null;
 }
 
 const filters = [
-  ...hyperparameters.filter((param) => param.values.length > 1).map(hyperparameterFilter),
+  ...singleKeys.filter((param) => param.values.length > 1).map(hyperparameterFilter),
   fieldFilter("stage"),
   fieldFilter("require"),
-  rows.some((row) => row.front) && checkboxFilter("Pareto front", ["yes"], (row) => row.front),
+  rows.some((row) => row.front) && checkboxFilter("Pareto front", "front", ["yes"], (row) => row.front),
   fieldFilter("diagnosis"),
 ].filter(Boolean);
 
@@ -90,7 +103,4 @@ function applyFilters() {
 byId("facets").append(...filters.map((filter) => filter.element));
 byId("filters").addEventListener("input", applyFilters);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
-byId("filters").addEventListener("reset", () => {
-  state.picks = null;
-  setTimeout(applyFilters); // the browser clears the controls only after this event
-});
+byId("filters").addEventListener("reset", () => setTimeout(applyFilters)); // the controls clear only after this event

@@ -23,7 +23,7 @@ function hideDefinition() {
 
 function* proseTextNodes() {
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
-  const notProse = "h1, h2, pre, code, button, label, table, details, noscript, .keys, .term, #terms";
+  const notProse = "h1, h2, summary, pre, code, button, label, table, .failure, noscript, .keys, .term, #terms";
   while (walker.nextNode()) {
     if (!walker.currentNode.parentElement.closest(notProse)) yield walker.currentNode;
   }

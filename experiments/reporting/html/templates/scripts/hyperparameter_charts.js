@@ -77,19 +77,20 @@ function hyperparameterChart(param) {
   const runCount = shown.reduce((sum, row) => sum + row.n, 0);
   if (runCount <= MAX_POINTS && shown.some((row) => row.n > 1)) {
     traces.push(allRunsTrace(param, shown));
-    caption += ", and a speck is a run";
+    caption += ", and a small dot is one run";
   }
   if (param.model) {
     traces.unshift(...modelTraces(param));
-    caption += ". The line is what the search's model expects with the winner's other values, with its 95% interval";
+    caption += ". The line is the score that the search expects if the other keys are the winner's, with its 95% interval";
   } else if (param.numbers && !param.continuous) {
     traces.push(bestPerValueTrace(param, all));
-    caption += ". The line joins the best at each value";
+    caption += ". The line joins the best configuration at each value";
   }
   traces.push(...meanScoreTraces(shown, all, (row) => jitteredPosition(param, row)));
   return {
     title: `By ${param.name}`,
-    caption: `${caption}.${sampleNote(shown, all)}${scaleNote(shown)}`,
+    fullTitle: `${metric.title} by ${param.name}`,
+    caption: `${caption}.${filledInNote(shown)}${sampleNote(shown, all)}${scaleNote(shown)}`,
     traces,
     layout: { xaxis: hyperparameterAxis(param), yaxis: scoreAxis(all) },
   };
@@ -99,7 +100,8 @@ function hyperparameterChart(param) {
 function scoreColourAxis(ranked) {
   const means = (state.zoomed ? leadersOf(ranked) : ranked).map((row) => clampScore(row.mean));
   const [cmin, cmax] = [means[0], means.at(-1)].sort((a, b) => a - b);
-  const colorbar = { thickness: 10, outlinewidth: 0, tickformat: scoreTickFormat().tickformat };
+  const title = { text: chartLabel(metric.title, 30), side: "right", font: { size: 12 } };
+  const colorbar = { title, thickness: 10, outlinewidth: 0, tickformat: scoreTickFormat().tickformat };
   return { colorscale: "Viridis", reversescale: metric.sign < 0, cmin, cmax, colorbar };
 }
 
@@ -107,18 +109,18 @@ function scoreColourAxis(ranked) {
 function heatmapTrace(xParam, yParam, best, width) {
   const grid = (fill) => yParam.values.map(() => xParam.values.map(() => fill));
   const [z, hovertext, customdata, text] = [grid(null), grid(null), grid(null), grid("")];
+  const cellWidth = (width - 150) / xParam.values.length; // the y axis and the colour bar take about 150 pixels
+  const textFits = cellWidth > 44 && yParam.values.length <= 10;
   for (const row of best) {
     const x = levelOf(xParam, row);
     const y = levelOf(yParam, row);
-    const label = isOffScale(row.mean) ? row.mean.toExponential(0) : row[`text_${rankingScore.k}`];
+    const label = isOffScale(row.mean) ? row.mean.toExponential(0) : formatScore(row.mean, metric.percent, metric.percent ? 3 : 4);
     z[y][x] = row.mean;
     hovertext[y][x] = rowTooltip(row);
     customdata[y][x] = row.index;
-    text[y][x] = label ?? "";
+    text[y][x] = `${textFits ? label : ""}${isFilledIn(row) ? "†" : ""}`;
   }
-  const cellWidth = (width - 150) / xParam.values.length; // the y axis and the colour bar take about 150 pixels
-  const textFits = cellWidth > 44 && yParam.values.length <= 10;
-  const labels = textFits ? { text, texttemplate: "%{text}", textfont: { size: 12 } } : {};
+  const labels = { text, texttemplate: "%{text}", textfont: { size: 12 } };
   const cells = { x: xParam.places, y: yParam.places, z, hovertext, customdata, xgap: 2, ygap: 2, hoverongaps: false };
   return { type: "heatmap", coloraxis: "coloraxis", ...cells, ...labels };
 }
@@ -129,6 +131,7 @@ function pairScatterTrace(xParam, yParam, shown) {
   return scatterTrace(shown, xOf, yOf, {
     color: shown.map((row) => row.mean),
     coloraxis: "coloraxis",
+    symbol: shown.map((row) => (isFilledIn(row) ? "x" : "circle")),
     size: shown.length > 200 ? 6 : 10,
     line: { color: themeColour("faint"), width: 0.5 },
   });
@@ -137,23 +140,27 @@ function pairScatterTrace(xParam, yParam, shown) {
 /** A heatmap if the two hyperparameters form a small grid, and otherwise a scatter plot coloured by score. */
 function pairChart(xParam, yParam, width) {
   const all = rowsForEffects();
-  const title = "By two keys:"; // two dropdowns follow
+  const titles = {
+    title: "By two keys:", // two dropdowns follow
+    fullTitle: `${metric.title} by ${xParam.name} and ${yParam.name}`,
+  };
   const axes = { xaxis: hyperparameterAxis(xParam), yaxis: hyperparameterAxis(yParam) };
-  const colourNote = state.zoomed ? " Zoomed in: the colours span the leaders." : offScaleNote(all, "share a colour");
+  const colourNote = state.zoomed ? " Only the best scores differ in colour." : offScaleNote(all, "share a colour");
   const isSmallGrid = !xParam.sampled && !yParam.sampled && xParam.values.length * yParam.values.length <= MAX_POINTS;
   if (isSmallGrid) {
     const best = bestPerGroup(all, (row) => `${levelOf(xParam, row)} ${levelOf(yParam, row)}`);
     return {
-      title,
-      caption: `A cell is the best mean ${metric.title} with these two values.${colourNote}`,
+      ...titles,
+      caption: `A cell is the best mean ${metric.title} with these two values.${filledInNote(best, "†")}${colourNote}`,
       traces: [heatmapTrace(xParam, yParam, best, width)],
       layout: { ...axes, coloraxis: scoreColourAxis(best) },
     };
   }
   const shown = downsample(all).toReversed(); // the best is drawn last, on top
+  const notes = [filledInNote(shown), sampleNote(shown, all), colourNote];
   return {
-    title,
-    caption: `A dot is a configuration, coloured by its mean ${metric.title}.${sampleNote(shown, all)}${colourNote}`,
+    ...titles,
+    caption: `A dot is a configuration, coloured by its mean ${metric.title}.${notes.join("")}`,
     traces: [pairScatterTrace(xParam, yParam, shown)],
     layout: { ...axes, coloraxis: scoreColourAxis(all) },
   };

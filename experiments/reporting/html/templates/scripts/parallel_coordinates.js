@@ -7,7 +7,6 @@
 
 const MAX_PARALLEL_LINES = 300;
 const MIN_AXIS_WIDTH = 72; // in pixels. Hyperparameters that do not fit are left out
-const CHARACTER_WIDTH = 7; // in pixels, roughly
 
 const parallelParamAxis = (param) => ({
   title: param.name,
@@ -21,10 +20,10 @@ function parallelScoreAxis(ranked) {
   const best = clampScore(spanned[0]?.mean ?? 1);
   const worst = clampScore(spanned.at(-1)?.mean ?? 0);
   const tickPositions = best === worst ? [1] : [0, 0.25, 0.5, 0.75, 1];
-  const tickLabel = (position) => formatScore(worst + position * (best - worst), metric.percent, 3);
+  const scoreLabel = (position) => formatScore(worst + position * (best - worst), metric.percent, 3);
   return {
     title: rankingScore.name,
-    ticks: tickPositions.map((position) => [position, tickLabel(position)]),
+    ticks: tickPositions.map((position) => [position, scoreLabel(position)]),
     position(row) {
       const score = clampScore(row.mean);
       return score === best ? 1 : Math.max(-0.06, (score - worst) / (best - worst));
@@ -82,13 +81,14 @@ function parallelCoordinatesChart(width) {
   const bottom = Math.min(...axes.map((axis) => axisStart(axis.ticks)));
   const maxLabelLength = Math.floor(width / axes.length / CHARACTER_WIDTH);
   const notes = [
-    params.length < variedParams.length ? ` The ${params.length} keys that mattered most fit this screen.` : "",
+    " The best quarter of the lines are bolder.",
+    params.length < variedParams.length ? ` There is room for only the ${params.length} keys that mattered most.` : "",
     sampleNote(shown, all),
     scaleNote(shown),
   ];
   return {
     title: "Parallel coordinates",
-    caption: `A line is a configuration. The best quarter stand out, and the best score is on top.${notes.join("")}`,
+    caption: `A line joins one configuration's values to its score. The best score is on top.${notes.join("")}`,
     traces: parallelTraces(shown, all, axes),
     layout: {
       height: 340,

@@ -35,7 +35,8 @@ function frontChart(score) {
   const shapes = [...boundLines(score, "x"), ...boundLines(rankingScore, "y")];
   const notes = [
     front.length ? ` A ring marks the Pareto front${isSearch ? " of the finalists" : ""}, with 95% intervals.` : "",
-    shapes.length ? " A dashed line is a bound of require." : "",
+    shapes.length ? " A dashed line is a limit that you set with require." : "",
+    filledInNote(shown),
     sampleNote(shown, all),
     offScaleNote(shown),
   ];
@@ -46,7 +47,7 @@ function frontChart(score) {
   const yaxis = { ...scoreAxis(all), range: undefined }; // zooming in on the leaders would hide the front
   return {
     title: `${metric.title} against ${score.column}`,
-    caption: `A dot is a configuration's means.${notes.join("")}`,
+    caption: `A dot is a configuration, placed at its two mean scores.${notes.join("")}`,
     traces: [frontTrace, ...meanScoreTraces(shown, all, xOf)],
     layout: { xaxis: { ...xaxis, ...scale }, yaxis, shapes },
   };

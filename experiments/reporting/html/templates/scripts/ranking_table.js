@@ -3,7 +3,6 @@
 const ROWS_PER_PAGE = 500;
 const MAX_PRINTED_ROWS = 2000;
 
-const collator = new Intl.Collator("en", { numeric: true });
 const withDetail = (text, detail) => [text, detail && " ", detail && element("small", {}, detail)];
 const withDefinition = (term) => element("span", { title: glossary.get(term) }, term);
 
@@ -13,19 +12,25 @@ function lossesNote(row) {
   return [diverged, row.n_failed > 0 && `${row.n_failed} more crashed`].filter(Boolean).join(", ");
 }
 
-/** A column's `sortValue` gives a number or a string to sort by. Its `content` gives what a cell shows. */
+/**
+ * A column's `sortValue` gives a number or a string to sort by, and its `content` gives what a cell shows.
+ * A first click sorts upwards, unless `firstDirection` is -1. `id` names the column in the page's address.
+ */
 const columns = [
   {
     heading: "#",
     sortValue: (row) => row.index,
     content: (row) => withDetail(row.rank ?? row.label, row.could_be_best && "*"),
   },
-  ...hyperparameters.map((param) => ({
+  ...singleKeys.map((param) => ({
+    id: `key.${param.name}`,
     heading: param.name,
     sortValue: (row) => (param.numbers ? numberOf(param, row) : valueOf(param, row)),
     content: (row) => valueOf(param, row),
   })),
-  ...data.scores.map(({ k, name, ranks }) => ({
+  ...data.scores.map(({ k, column, name, ranks, sign }) => ({
+    id: `score.${column}`,
+    firstDirection: -sign, // best first
     heading: name,
     isRankingScore: ranks,
     sortValue: (row) => row[`mean_${k}`],
@@ -46,7 +51,9 @@ const columns = [
         row.diagnosed < row.n && `${row.diagnosed}/${row.n}, ${row.other_diagnoses}`,
       ),
   },
-].filter(Boolean);
+]
+  .filter(Boolean)
+  .map((column) => ({ id: column.heading, firstDirection: 1, ...column }));
 
 const tableState = {
   sortColumn: columns[0],
@@ -63,13 +70,14 @@ function sortedRows() {
     const a = sortColumn.sortValue(first);
     const b = sortColumn.sortValue(second);
     if (a == null || b == null) return (a == null) - (b == null);
-    return direction * (typeof a === "string" ? collator.compare(a, b) : a - b);
+    return direction * (typeof a === "string" ? compareTexts(a, b) : a - b);
   });
 }
 
 function sortBy(column) {
-  tableState.direction = column === tableState.sortColumn ? -tableState.direction : 1;
+  tableState.direction = column === tableState.sortColumn ? -tableState.direction : column.firstDirection;
   tableState.sortColumn = column;
+  saveViewInAddress();
   renderTable();
   byId("ranking-box").scrollTop = 0;
 }
@@ -83,11 +91,20 @@ function rowElement(row) {
   return element("tr", { onclick: () => togglePick(row) }, cells);
 }
 
+/** The picked rows that the filters leave out. They stand above the others, for comparison. */
+function picksOutsideFilters() {
+  const passing = new Set(state.rows);
+  return [...currentPicks().keys()].filter((row) => !passing.has(row));
+}
+
 function renderTable() {
   const shown = sortedRows().slice(0, state.printing ? MAX_PRINTED_ROWS : tableState.limit);
+  const outside = picksOutsideFilters();
   tableState.renderedRows = state.rows;
-  tableState.rowElements = new Map(shown.map((row) => [row, rowElement(row)]));
+  tableState.rowElements = new Map([...outside, ...shown].map((row) => [row, rowElement(row)]));
+  for (const row of outside) tableState.rowElements.get(row).classList.add("outside");
   byId("ranking").tBodies[0].replaceChildren(...tableState.rowElements.values());
+  byId("outside-note").hidden = !outside.length;
 
   const headings = byId("ranking").rows[0].cells;
   const order = tableState.direction > 0 ? "ascending" : "descending";
@@ -115,7 +132,7 @@ function tableFooter(shownCount) {
 }
 
 function updateCheckboxes() {
-  const picks = visiblePicks();
+  const picks = currentPicks();
   for (const [row, tr] of tableState.rowElements) {
     const box = tr.querySelector("input");
     box.checked = picks.has(row);
@@ -125,7 +142,8 @@ function updateCheckboxes() {
 
 /** If only the picks have changed, the table's elements are kept, so that the keyboard focus is not lost. */
 function updateTable() {
-  if (tableState.renderedRows === state.rows) return updateCheckboxes();
+  const hasEveryPick = picksOutsideFilters().every((row) => tableState.rowElements.has(row));
+  if (tableState.renderedRows === state.rows && hasEveryPick) return updateCheckboxes();
   renderTable();
   byId("ranking-box").scrollTop = 0;
 }

@@ -1,6 +1,7 @@
 // The report page's entry point: it adds the charts, and redraws them when the state, theme or width changes.
 
 function addAllCharts() {
+  if (byId("leaders")) addChart("leaders", "leaders", leadersChart);
   addFrontCharts();
   addChart("picked", "seeds", runScoresChart, { wide: true });
   if (data.curves) addLearningCurvesCharts(data.curves.measures);
@@ -24,7 +25,7 @@ let drawTimer;
  */
 function drawQueue(queue) {
   clearTimeout(drawTimer);
-  byId("views").ariaBusy = queue.length > 0 && !state.printing;
+  document.querySelector("main").ariaBusy = queue.length > 0 && !state.printing;
   if (state.printing) {
     for (const chart of queue) chart.draw();
   } else if (queue.length) {
@@ -35,10 +36,11 @@ function drawQueue(queue) {
   }
 }
 
-/** Redraws every chart, starting with those nearest to the visible part of the page. */
+/** Redraws every chart that is not folded away, starting with those nearest to the visible part of the page. */
 function drawCharts() {
   const distance = ({ figure }) => Math.abs(figure.getBoundingClientRect().top - innerHeight / 3);
-  drawQueue(charts.toSorted((a, b) => distance(a) - distance(b)));
+  const unfolded = charts.filter(({ figure }) => !figure.closest("details:not([open])"));
+  drawQueue(unfolded.sort((a, b) => distance(a) - distance(b)));
 }
 
 function redrawOnResize(container) {
@@ -65,6 +67,7 @@ function setPrinting(printing) {
 addAllCharts();
 
 addEventListener("statechange", () => {
+  saveViewInAddress();
   updateTable();
   renderLegend();
   renderRunsTable();
@@ -72,16 +75,16 @@ addEventListener("statechange", () => {
 });
 byId("zoom").addEventListener("change", ({ target }) => {
   state.zoomed = target.checked;
-  drawCharts();
+  notifyStateChange();
+});
+byId("explore").addEventListener("toggle", () => {
+  if (byId("explore").open && !state.printing) applyFilters(); // only now do the table and the charts have a size
 });
 addEventListener("themechange", drawCharts);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 
 byId("explorer").hidden = false;
-redrawOnResize(byId("views"));
+if (restoreViewFromAddress()) byId("explore").open = true;
+redrawOnResize(document.querySelector("main"));
 applyFilters(); // draws the table and the charts for the first time
-
-// `mlp-sweep ui` serves a report at /sweep/NAME, and the list of sweeps at /.
-const isServedByUi = location.protocol === "http:" && /^\/sweep\/[^/]+$/.test(location.pathname);
-if (isServedByUi) document.querySelector("nav").prepend(element("a", { href: "/" }, "All sweeps"));

@@ -27,14 +27,15 @@ function searchProgressChart() {
   const wasStopped = (row) => row.stage === "stopped";
   const symbolOf = (row) => (wasStopped(row) ? "x" : row.require === "misses" ? "circle-open" : "circle");
   const notes = [
-    shown.some(wasStopped) ? " A cross was stopped early." : "",
-    shown.some((row) => row.require === "misses") ? " A ring misses require." : "",
+    shown.some(wasStopped) ? " A cross is a configuration that was stopped early." : "",
+    shown.some((row) => row.require === "misses") ? " A ring misses a limit that you set with require." : "",
     sampleNote(shown, explored),
     scaleNote(shown),
   ];
   return {
     title: "The best so far",
-    caption: `A dot is a configuration's mean on the seeds used for exploring, placed where it was first tried.${notes.join("")}`,
+    fullTitle: `The best ${metric.title} so far, during the search`,
+    caption: `A dot is a configuration's mean during the search, placed at the time of its first run.${notes.join("")}`,
     traces: [bestSoFarTrace(explored), ...meanScoreTraces(shown, explored, (row) => row.compute, symbolOf)],
     layout: { xaxis: { title: { text: "compute, in whole trainings" } }, yaxis: scoreAxis(explored) },
   };

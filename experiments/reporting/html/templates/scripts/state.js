@@ -8,23 +8,28 @@ const state = {
   picks: null, // a map from each picked row to its colour index, or null to pick the best rows automatically
   zoomed: false, // whether score axes span only the leaders
   printing: false,
+  saving: false, // whether a chart is being built for a file
 };
 
 const notifyStateChange = () => dispatchEvent(new Event("statechange"));
 
-/** A map from each picked row that passes the filters to its colour index. */
-function visiblePicks() {
-  if (state.picks) {
-    const picked = state.rows.filter((row) => state.picks.has(row));
-    return new Map(picked.map((row) => [row, state.picks.get(row)]));
-  }
-  const best = state.rows.slice(0, DEFAULT_PICKS).filter((row, index) => index === 0 || !isOffScale(row.mean));
-  return new Map(best.map((row, index) => [row, index]));
+/** The winner, and the best rows that pass the filters. One whose score blew up would squash the others' curves. */
+function automaticPicks() {
+  const best = [...new Set([rows[0], ...state.rows.slice(0, DEFAULT_PICKS)])].slice(0, DEFAULT_PICKS);
+  return best.filter((row) => row === rows[0] || row === state.rows[0] || !isOffScale(row.mean));
+}
+
+const withColours = (picked) => new Map(picked.map((row, colourIndex) => [row, colourIndex]));
+
+/** A map from each picked row to its colour index, best first. A filter never hides a pick. */
+function currentPicks() {
+  if (!state.picks) return withColours(automaticPicks());
+  return new Map([...state.picks].sort(([a], [b]) => a.index - b.index));
 }
 
 /** Picks or unpicks a row. Other picks keep their colours. If every colour is taken, the oldest pick is dropped. */
 function togglePick(row) {
-  state.picks ??= visiblePicks();
+  state.picks ??= currentPicks();
   const { picks } = state;
   if (picks.has(row)) {
     picks.delete(row);
@@ -59,7 +64,7 @@ function rowsForEffects() {
  * Rows are matched by name, so picking a search's finalist also colours the row in which it was explored.
  */
 function picksAmong(candidates) {
-  const colourByName = new Map([...visiblePicks()].map(([row, colourIndex]) => [row.name, colourIndex]));
+  const colourByName = new Map([...currentPicks()].map(([row, colourIndex]) => [row.name, colourIndex]));
   const picked = candidates.filter((row) => colourByName.has(row.name));
   return new Map(picked.map((row) => [row, colourByName.get(row.name)]));
 }
