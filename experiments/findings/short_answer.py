@@ -1,0 +1,44 @@
+"""Choosing the few findings that a report leads with."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from experiments.findings.finding import Finding, Priority
+
+MAX_WORDS = 140  # with the line that points to the other findings, that makes 150
+MAX_ADVICE = 3  # findings, after the answer and the warnings
+LINE_WIDTH = 110
+
+
+def short_answer(findings: Iterable[Finding], own_command: str = "") -> list[Finding]:
+    """The answer, every warning, and then as much advice as fits in `MAX_WORDS`, each in its short form.
+
+    A suggested command is left out if it is longer than a line, and also much longer than `own_command`, which the
+    user typed.
+
+    Example:
+        >>> findings = [Finding("Limits", "Small print."), Finding("Next", "Add seeds."), Finding("Winner", "Best: a.")]
+        >>> [finding.text for finding in short_answer(findings)]
+        ['Best: a.', 'Add seeds.']
+    """
+    width = max(LINE_WIDTH, len(own_command) + LINE_WIDTH // 4)
+    short = [_shortened(finding, width) for finding in findings]
+    chosen = [finding for finding in short if finding.rank <= Priority.WARNING]
+    n_essential = len(chosen)
+    for finding in sorted(short, key=lambda finding: finding.rank):
+        has_room = len(chosen) - n_essential < MAX_ADVICE and sum(map(n_words, [*chosen, finding])) <= MAX_WORDS
+        if has_room and Priority.WARNING < finding.rank < Priority.DETAIL:
+            chosen.append(finding)
+    return sorted(chosen, key=lambda finding: (min(finding.rank, Priority.NEXT), short.index(finding)))
+
+
+def n_words(finding: Finding) -> int:
+    """As it is printed, with its command and with the word "Warning" if it is one."""
+    return len(str(finding).split()) + (finding.rank == Priority.WARNING)
+
+
+def _shortened(finding: Finding, width: int) -> Finding:
+    text, command = finding.short or finding.text, finding.command
+    if command and len(command) > width:
+        text, command = f"{text.rstrip(':.')}. The command is in findings.md.", None
+    return replace(finding, text=text, command=command, short="")
