@@ -1,18 +1,31 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+INSTALLED = {"chromium": CHROMIUM, "firefox": FIREFOX}
 
 
-@pytest.fixture(scope="module")
-def browser():
+def where_installed(name):
+    return pytest.param(name, marks=pytest.mark.skipif(not INSTALLED[name], reason=f"{name} is not installed"))
+
+
+@pytest.fixture(scope="module", params=list(map(where_installed, INSTALLED)))
+def browser(request):
     """Not for the whole session: while Playwright runs, so does an event loop, which Dask would take for its own."""
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        if request.param == "chromium":
+            launched = playwright.chromium.launch(executable_path=CHROMIUM)
+        else:  # this channel drives an ordinary Firefox, through WebDriver BiDi
+            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+            try:
+                launched.new_context().close()
+            except Error as error:
+                pytest.skip(f"This Playwright cannot drive this Firefox: {error.message.splitlines()[0]}")
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

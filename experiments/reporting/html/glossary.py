@@ -10,7 +10,7 @@ TERMS = {
     "trial": "One training of one configuration, with one seed.",
     "seed": "The number that fixes a run's random choices, such as its first weights. More seeds narrow the intervals.",
     "interval": "The range in which the true value lies, with 95% confidence.",
-    "erratic": "The runs differ so much from each other that their interval would be too wide to be of use.",
+    "too noisy": "The runs differ so much from each other that their interval would be too wide to be of use.",
     "too few seeds": "With so few runs, the interval would be too wide to be of use. Raise seeds to get one.",
     "filled in": "A run that diverged has no score. It is given a poor one, so that its configuration is not flattered.",
     "epoch": "One pass through the training data.",
@@ -44,7 +44,7 @@ TERMS = {
 def used_terms(report: Report, own: dict[str, str], prose: str) -> dict[str, str]:
     """The terms in `prose`, the page's text, from A to Z, with their definitions. `own` holds the objective's terms."""
     sentences = " ".join(map(str, report.findings))
-    prose = prose.replace("filled-in", "filled in")
+    prose = prose.replace("filled-in", "filled in").replace("includes diverged", "filled in diverged")
     if report.paper and report.paper.design.ablate:  # there the word means the setting that is changed
         prose = re.sub("baseline", "", prose, flags=re.IGNORECASE)
     general = {term: about for term, about in TERMS.items() if re.search(rf"\b{term}s?\b", prose, re.IGNORECASE)}

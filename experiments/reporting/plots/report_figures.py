@@ -29,7 +29,6 @@ from experiments.reporting.plots.titles import add_title
 
 Drawing = tuple[str, str, str, Figure]  # a `RenderedFigure` before it is rendered: name, section, caption and figure
 REDRAWN_BY_PAGE = ("by", "heatmap", "front", "search", "curves")  # as charts that it saves as SVG itself
-OF_PIXELS = ("mistakes", "weights")  # pictures that SVG would not make any sharper
 
 
 def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "png") -> list[RenderedFigure]:
@@ -57,10 +56,8 @@ def _rendered(drawing: Drawing, plot_format: str) -> RenderedFigure:
     png = style.png(figure)
     figure.set_layout_engine("none")  # the layout is the slow part, and it is done
     vector = b"" if plot_format == "png" else style.vector(figure, plot_format)
-    svg = vector if plot_format == "svg" else b""
     is_redrawn = not section and name.partition("_")[0] in REDRAWN_BY_PAGE
-    if not (svg or is_redrawn or name in OF_PIXELS):
-        svg = style.vector(figure, "svg")
+    svg = b"" if is_redrawn else vector if plot_format == "svg" else style.vector(figure, "svg")
     return RenderedFigure(name, section, caption, png, vector, svg)
 
 

@@ -3,13 +3,15 @@ import pytest
 from matplotlib.colors import to_hex
 
 from experiments.analysis.factor_levels import as_factor
+from experiments.analysis.kept_epochs import kept_epoch_rule, kept_points
 from experiments.analysis.runs import Runs
 from experiments.core.metric import Metric
 from experiments.findings.imported_report import table_report
 from experiments.reporting.axis_limits import axis_limit
 from experiments.reporting.html.page_tables import configuration_tables
 from experiments.reporting.plots import font_fallback, learning_curves, report_figures, style
-from experiments.reporting.plots.forest_plot import forest_data
+from experiments.reporting.plots.forest_plot import forest_data, forest_figure
+from experiments.reporting.plots.heat_map import heat_map
 from experiments.sweeping.build_report import report_on_folder
 
 LOSS = Metric("loss", "loss", minimize=True, margin=0.05)
@@ -40,7 +42,7 @@ def test_a_verdict_is_drawn_with_its_leading_side_first():
         ("2", "1", "better"),
         ("3", "1", "better"),
     ]
-    assert [pair.diff for pair in drawn.pairs] == pytest.approx([-0.01, -2, -1.99])
+    assert [pair.diff for pair in drawn.pairs] == pytest.approx([0.01, 2, 1.99])
     assert all(drawn.whole.start < pair.low < pair.diff < pair.high < drawn.whole.end for pair in drawn.pairs)
 
 
@@ -48,8 +50,34 @@ def test_a_loss_that_blew_up_does_not_set_the_scale():
     runs = runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 4e5, 5: 3e10})
     assert axis_limit(runs) == 2.8
     assert learning_curves.chosen_for_curves(runs, "lr") == [0, 1, 2]
-    assert forest_data(table_report(runs, "", [])).whole.start > -3
+    assert forest_data(table_report(runs, "", [])).whole.end < 3
     assert axis_limit(runs_of({1: 0.3, 2: 0.5, 3: 2.3, 4: 20})) is None
+
+
+def test_the_verdicts_and_the_heat_map_mark_filled_in_scores():
+    table = pd.concat(runs_of({1: 3.0, 2: 1.0, 3: 2.0}).table.assign(act=act) for act in "ab").reset_index(drop=True)
+    table["loss"] += table["act"] == "b"
+    table["status"] = ["diverged"] + ["ok"] * 17  # of lr=1 act=a
+    runs = Runs(table.assign(act=as_factor(table["act"])), ["lr", "act"], LOSS)
+    forest = forest_data(table_report(runs, "", []))
+    assert [(pair.first, pair.second) for pair in forest.pairs if pair.filled_in] == [("2", "1"), ("3", "1")]
+    assert sum(text.get_text().endswith("†") for text in forest_figure(forest)[1].axes[0].texts) == 2
+    cells = [text.get_text() for text in heat_map(runs, "lr", "act").axes[0].texts]
+    assert cells == ["3†", "1", "2", "4", "2", "3"]
+
+
+def test_the_epoch_that_a_network_kept_is_marked(sweep):
+    done = sweep({"keep_best": [True, False]}, lr=3, epochs=6, seeds=2, report=False)
+    report = report_on_folder(done.folder, None)
+    curves = report.sweep.curves
+    lowest = curves.loc[curves.query("keep_best == 'true'").groupby("seed")["val_loss"].idxmin()]
+    assert (lowest["examples"] < curves["examples"].max()).any()
+    kept = kept_points(report.sweep)
+    assert list(kept.index) == list(lowest.index)
+    assert kept_epoch_rule(report.sweep).startswith("the lowest validation loss, if keep_best")
+    lines = learning_curves.learning_curves(report.runs, curves, None, kept).axes[0].lines
+    (rings,) = (line for line in lines if line.get_markerfacecolor() == "none")
+    assert list(rings.get_ydata()) == pytest.approx(list(done.trials.query("keep_best")["val_acc"]))
 
 
 def test_missing_letters_are_borrowed_or_named(monkeypatch, capsys):

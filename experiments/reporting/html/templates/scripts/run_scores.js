@@ -76,7 +76,7 @@ function leadersChart(width) {
   const shown = best.filter((row) => row === rows[0] || !isOffScale(row.mean));
   const colours = new Map(shown.map((row) => [row, themeColour(row.could_be_best ? "pick-0" : "soft")]));
   const whole = pluralize(data.ranked, isSearch ? "finalist" : "configuration");
-  const title = shown.length < data.ranked ? `The best ${shown.length} of ${whole}` : `The runs of ${whole}`;
+  const title = shown.length < data.ranked ? `The best ${shown.length} of ${whole}` : `Each run's ${metric.title}`;
   const isMixed = new Set(colours.values()).size > 1;
   return stripChart(title, colours, width, isMixed ? " Blue marks a configuration that could be the best." : "");
 }
