@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -34,7 +35,7 @@ def visit(browser):
     pages, faults = [], []
 
     def open_page(url, width=1280, **options):
-        own = ("data:", "blob:", url if url.startswith("file:") else "/".join(url.split("/")[:3]))
+        own = ("data:", "blob:", re.split("[?#]", url)[0] if url.startswith("file:") else "/".join(url.split("/")[:3]))
         page = browser.new_page(viewport={"width": width, "height": 800}, **options)
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))

@@ -7,17 +7,19 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.analysis.runs import names_of
+from experiments.analysis.runs import Runs, names_of
 from experiments.core.formatting import counted, format_duration, listed
 from experiments.findings.gap_formatting import format_gap, too_wide
 from experiments.findings.importance import why_no_shares
+from experiments.findings.intervals import gap_text
 from experiments.findings.report import Report
 from experiments.reporting.html.glossary import used_terms
 from experiments.reporting.html.templating import render
 from experiments.reporting.paper_table import paper_table
-from experiments.reporting.ranking_table import Table, baseline_table, ranking
+from experiments.reporting.ranking_table import Cell, Table, baseline_table, ranking
 
 if TYPE_CHECKING:
+    from experiments.reporting.plots.forest_plot import Pair
     from experiments.reporting.plots.style import RenderedFigure
 
 ROWS_WITHOUT_SCRIPTS = 50  # of the ranking, for a browser that runs no JavaScript
@@ -50,7 +52,6 @@ def report_page(
     general = sections.pop("", [])
     of_paper = (report.paper.file_name, "profiles") if report.paper else ()
     terms = dict(terms or {})
-    unit = 100 if report.runs.metric.percent else 1  # the forest plot gives a percentage's differences in points
     sweep = report.sweep
     all_crashed = names_of(report.runs.all_failed[report.runs.factors])
     data = None if report.spans_problems else chart_data(report)
@@ -70,8 +71,7 @@ def report_page(
         and not why_no_shares(report.subsets[0].runs.on_one_score(), report.importance),
         search=_search_text(sweep.config) if sweep and "stage" in sweep.trials else "",
         forest=forest,
-        gap=lambda value: format_gap(report.runs, value / unit, unit=False),
-        too_wide=lambda low, high: too_wide(report.runs, low / unit, high / unit),
+        lead=partial(_lead_cell, report.runs),
         general=[picture for picture in general if picture.name not in of_paper],
         sections=sections,
         tables=list(tables),
@@ -90,6 +90,16 @@ def notebook_fragment(report: Report, plots: dict[str, bytes]) -> str:
     """The HTML that a notebook shows for a result. `plots` holds the PNG files to include."""
     table = paper_table(report.paper) if report.paper else ranking(report, NOTEBOOK_ROWS)
     return render("notebook.html", report=report, table=table, plots=plots)
+
+
+def _lead_cell(runs: Runs, pair: "Pair") -> Cell:
+    """A lead and its interval, with the digits that the findings give them."""
+    unit = 100 if runs.metric.percent else 1  # a pair holds a percentage's differences in points
+    lead, low, high = pair.diff / unit, pair.low / unit, pair.high / unit
+    if too_wide(runs, low, high):
+        return Cell(format_gap(runs, lead, unit=False), "(too noisy for an interval)")
+    text, bracket, interval = gap_text(runs, lead, low, high).replace(" points", "").partition("(")
+    return Cell(text.strip(), bracket + interval)
 
 
 def _shown_text(html: str, data: dict[str, Any] | None) -> str:

@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -115,6 +114,7 @@ def test_the_answer_leads_and_the_view_follows_filters_sorting_picks_and_its_add
     assert drawn(page, "leaders")[0]["x"] == pytest.approx([0.009, 0.01, 0.011])
     assert (page.locator(".fold[open]").count(), page.locator(".js-plotly-plot").count()) == (0, 1)
     page.get_by_role("link", name="Explore").click()
+    assert column(page, 5)[0] == "0.010 (0.008 to 0.012)"  # t = 4.3, and the standard error is 0.00058
     assert len(means(page, "by-lr")["y"]) == 54
 
     page.locator("#ranking-box").evaluate("box => box.scrollTop = 900")
@@ -185,9 +185,8 @@ BROKEN_NUMBERS = """() => {
 
 def test_zipped_keys_kept_epochs_and_filled_in_scores_on_a_dark_phone(visit, browser, zipped):
     can_touch = browser.browser_type.name == "chromium"
-    page = visit(zipped + "?zoom=", width=390, has_touch=can_touch)
+    page = visit(zipped + "#explore", width=390, has_touch=can_touch)
     page.get_by_role("button", name="Dark").click()
-    page.get_by_label("Zoom in on the leaders").uncheck()
     unfold(page, "All findings", "Verdicts", "Plots", "Terms")
     assert drawn(page, "curves", "plot.layout.paper_bgcolor") == "rgb(18, 22, 28)"
 
@@ -196,7 +195,6 @@ def test_zipped_keys_kept_epochs_and_filled_in_scores_on_a_dark_phone(visit, bro
     assert column(page, 3)[::2] == ["piecewise_linear", "robust_and_smooth", "piecewise_linear"]
     page.get_by_role("button", name="loss", exact=True).click()
     assert column(page, 2)[0] == "0.03"
-    assert re.fullmatch(r"[\d.]+ \(.+\)", column(page, 5)[2])
     assert {"too few seeds", "filled in"} < set(page.locator("#terms dt").all_inner_texts())
 
     # 70 epochs are thinned to the even ones, and yet epochs 1 and 3 are marked.
@@ -291,7 +289,7 @@ def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit,
     page = visit((tmp_path / "page.html").as_uri() + "#explore")
     expect(page.locator("#more")).to_contain_text("first 500 of 1,500 rows")
     assert len(means(page, "by-lr")["y"]) == 600
-    assert "600 of 1,500 are drawn" in page.locator('[data-name="by-lr"] figcaption').inner_text()
+    assert "600 of 1,500 configurations are drawn" in page.locator('[data-name="by-lr"] figcaption').inner_text()
     page.get_by_label("lr from").fill("0.5")
     assert len(means(page, "by-lr")["y"]) == page.locator("#ranking tbody tr:not(.outside)").count() == (table["lr"] >= 0.5).sum()
     page.get_by_label("lr to").fill("0.4")
