@@ -50,7 +50,9 @@ def _over_problems(methods: Methods) -> Iterator[Finding]:
     n = len(methods.complete)
     these = f"these {n:,} problems" if n > 1 else "this one problem"
     interval = f" (95% interval {best['low']:.2f} to {best['high']:.2f})" if best["low"] < best["high"] else ""
-    text = f"{best_label(rivals)} on {these}: {methods.design.compare}={best['method']}, with a mean normalised score of "
+    text = (
+        f"{best_label(rivals)} on {these}: {methods.design.compare}={best['method']}, with a mean normalised score of "
+    )
     text += f"{best['mean']:.2f}{interval}{', where 0 is the best' if methods.reported.minimize else ''}."
     yield Finding("Methods", " ".join([text, *verdict_sentences(rivals)]), priority=Priority.ANSWER)
     if rivals.empty:
@@ -110,5 +112,7 @@ def _warnings(methods: Methods) -> Iterator[Finding]:
         text = f"These scores are optimistic, because each method was also tuned on {runs.metric.title}."
         yield Finding("Warning", f"{text} To report a held-out score, name it with test_metric.")
     if n_settings.max() > 2 * n_settings.min() and not runs.finalists:
-        text = f"The methods were not tuned equally: one had {n_settings.max():,} configurations, another {n_settings.min()}."
+        text = (
+            f"The methods were not tuned equally: each had {n_settings.min()} to {n_settings.max():,} configurations."
+        )
         yield Finding("Warning", text)

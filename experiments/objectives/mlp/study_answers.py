@@ -196,7 +196,9 @@ def _output_encoding(study: StudyResults) -> str:
 def _schedule(study: StudyResults) -> str:
     constant = {"schedule": "constant"}
     falling = {"schedule": next(name for name in study.ranked("schedule") if name != "constant")}
-    text = f"The best falling rate, {falling['schedule']}, {RELATIONS[study.verdict(falling, constant)]} a constant one:"
+    text = (
+        f"The best falling rate, {falling['schedule']}, {RELATIONS[study.verdict(falling, constant)]} a constant one:"
+    )
     text += f" {study.against(falling, constant)}, each with its best lr."
     verdicts = {rate: study.verdict(falling | {"lr": rate}, constant | {"lr": rate}) for rate in study.values("lr")}
     won, lost = ([rate for rate in verdicts if verdicts[rate] == verdict] for verdict in ("better", "worse"))
@@ -250,14 +252,17 @@ def _overfitting(study: StudyResults) -> str:
     for size in (sizes[0], sizes[-1]):
         gap = format_gap(study.runs, abs(study.mean(plain[size], "train_acc") - study.mean(plain[size])))
         sentences.append(
-            f"Trained on {'all' if size == 'null' else size} rows, the network gets {study.score(plain[size], 'train_acc')} "
-            f"of them right and {study.score(plain[size])} of unseen ones: a gap of {gap}."
+            f"Trained on {'all' if size == 'null' else size} rows, the network gets "
+            f"{study.score(plain[size], 'train_acc')} of them right and {study.score(plain[size])} of unseen ones. "
+            f"That is a gap of {gap}."
         )
     rate = next(rate for rate in study.ranked("dropout") if rate != "0")
     verdicts = {size: study.verdict(where | {"dropout": rate}, where) for size, where in plain.items()}
     effects = {"helps": ("better",), "hurts": ("worse",), "makes no clear difference": ("equivalent", "unclear")}
     sizes_where = {effect: [size for size in sizes if verdicts[size] in names] for effect, names in effects.items()}
-    cases = [f"A dropout of {rate} {effect} with {listed(found)} rows." for effect, found in sizes_where.items() if found]
+    cases = [
+        f"A dropout of {rate} {effect} with {listed(found)} rows." for effect, found in sizes_where.items() if found
+    ]
     return " ".join([*sentences, *cases])
 
 
