@@ -24,7 +24,7 @@ TERMS = {
     "variance": "A measure of how much the scores differ from run to run, over the whole sweep.",
     "noise": "The part of the variance that no key explains.",
     "finalist": "One of a search's best configurations. It is trained again on new seeds, to give it a fair score.",
-    "whole training": "The compute of one run that trains to its end. A run that is stopped halfway costs 0.5.",
+    "full training run": "The compute of one run that trains to its end. A run that is stopped halfway costs 0.5.",
     "Pareto front": "The configurations that no other one beats on one metric without losing on another.",
     "fold": "One of several equal parts of the data. Each part in turn is used to validate, while the others train.",
     "baseline": "A standard model with its default settings, trained on the same data for comparison.",

@@ -113,7 +113,7 @@ def _shown_text(html: str, data: dict[str, Any] | None) -> str:
 def _search_text(config: dict[str, Any]) -> str:
     """A search's method and limits, for the header."""
     options = config["options"]
-    limits = [f"{options['compute']:g} whole trainings"] if options["compute"] else []
+    limits = [f"{options['compute']:g} full training runs"] if options["compute"] else []
     if "budget" in config["overridden"] or not limits:
         limits.append(counted(options["budget"], "configuration"))
     if options["max_time"]:

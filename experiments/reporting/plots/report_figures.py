@@ -92,7 +92,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield "importance", f"What mattered, by {importance.method}.", importance_bars(importance, runs)
     if sweep and sweep.explored:
         shown, limit_note = _clipped(sweep.explored)
-        caption = f"The best score so far, on the seeds used for exploring.{limit_note}"
+        caption = f"The best score so far, during the search.{limit_note}"
         yield "search", caption, search_progress(shown, compute_spent(sweep, shown))
     if sweep and len(sweep.curves):
         caption = "A line is the mean over seeds, and its band runs from the lowest seed to the highest."

@@ -13,14 +13,14 @@ def search_progress(explored: Runs, spent: Array) -> Figure:
     scores, meets = explored.sign * explored.means, explored.shortfalls == 0
     stopped = (explored.table["stage"] == "stopped").groupby(explored.ids).all().to_numpy()
     figure, (axes,) = style.figure()
-    kinds = (("tried", "o", meets & ~stopped), ("stopped early", "x", meets & stopped), ("misses require", "+", ~meets))
+    kinds = (("tried", "o", meets & ~stopped), ("stopped early", "x", meets & stopped), ("misses a limit of require", "+", ~meets))
     for label, marker, chosen in kinds:
         if chosen.any():
             axes.scatter(spent[chosen], scores[chosen], 20, style.GREY, marker=marker, label=label)
     order = np.argsort(spent, kind="stable")
     best_so_far = explored.sign * np.fmax.accumulate(np.where(meets, explored.means, np.nan)[order])
     axes.step(spent[order], best_so_far, where="post", color=style.INK, label="best so far")
-    axes.set(xlabel="compute, in whole trainings", ylabel=explored.metric.title)
+    axes.set(xlabel="compute, in full training runs", ylabel=explored.metric.title)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     if explored.metric.percent:
         style.as_percent(axes.yaxis)

@@ -277,7 +277,7 @@ def test_users_text_stays_text_in_tables_charts_tooltips_and_logs(visit, tmp_pat
         cells = {cell for row in csv.reader(io.StringIO(table)) for cell in row}
         assert "'=1+1" in cells
         assert "=1+1" not in cells
-    assert "<b>" not in (folder / "findings.md").read_text("utf-8").partition("To rerun")[0].replace(r"\<b\>", "")
+    assert "<b>" not in (folder / "findings.md").read_text("utf-8").partition("The ranking:")[0].replace(r"\<b\>", "")
 
 
 def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit, tmp_path):
@@ -306,7 +306,7 @@ def test_a_search_shows_its_compute_its_model_and_its_stopped_runs(visit, tmp_pa
     keys = {"search": "bayes", "compute": 30, "report": False}
     sweep = run_sweep({"rate": "interval(0,1)"}, objective=settle, results=tmp_path, n_jobs=1, **keys)
     trials, page = sweep.trials, visit(page_of(sweep.folder) + "#explore")
-    assert "search=bayes, with a budget of 30 whole trainings" in page.locator(".lead").inner_text()
+    assert "search=bayes, with a budget of 30 full training runs" in page.locator(".lead").inner_text()
 
     pruned = sweep.curves.query("stage == 'stopped'")
     assert len(pruned) >= (trials["status"] == "pruned").sum() > 0

@@ -31,11 +31,12 @@ function* proseTextNodes() {
 
 /**
  * A term such as "lr=" matches before any value. Any other term matches as a whole word, singular or plural.
+ * In "to test", the word is a verb and no term.
  * The terms come from this project's code, and none has a character that needs escaping.
  */
 function termPattern(term) {
   const ending = term.endsWith("=") ? "" : "s?(?![\\w=])";
-  return new RegExp(`(?<![\\w=])${term}${ending}`, "i");
+  return new RegExp(`(?<![\\w=])(?!(?<=\\bto )test)${term}${ending}`, "i");
 }
 
 function markFirstOccurrence(term, definition) {

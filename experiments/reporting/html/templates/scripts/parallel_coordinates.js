@@ -88,6 +88,7 @@ function parallelCoordinatesChart(width) {
   ];
   return {
     title: "Parallel coordinates",
+    fullTitle: `Each configuration's values and its ${metric.title}`,
     caption: `A line joins one configuration's values to its score. The best score is on top.${notes.join("")}`,
     traces: parallelTraces(shown, all, axes),
     layout: {

@@ -1,12 +1,18 @@
 // The report page's entry point: it adds the charts, and redraws them when the state, theme or width changes.
 
+/** The chart beside the short answer. Like the answer, it follows neither the filters nor the picks. */
+function leadingChart(width) {
+  const hasNoRival = isSearch && data.ranked === 1;
+  return hasNoRival ? progressChart(triesAmong(rows), []) : leadersChart(width);
+}
+
 function addAllCharts() {
-  if (byId("leaders")) addChart("leaders", "leaders", leadersChart);
+  if (byId("leaders")) addChart("leaders", "leaders", leadingChart);
   addFrontCharts();
   addChart("picked", "seeds", runScoresChart, { wide: true });
   if (data.curves) addLearningCurvesCharts(data.curves.measures);
 
-  if (isSearch) addChart("effects", "search", searchProgressChart, { wide: true });
+  if (isSearch) addChart("effects", "search", filteredProgressChart, { wide: true });
   addHyperparameterCharts();
   if (variedParams.length > 1) {
     // Charts are laid out in two columns. An odd number of them leaves a gap, which the pair chart fills.

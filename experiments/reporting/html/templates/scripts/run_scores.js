@@ -37,7 +37,7 @@ function intervalTrace(row, y) {
 /** A row's name stands above its strip, where it has the chart's whole width. */
 function stripLabel(row, y, width) {
   const text = chartLabel(`${row.label} ${row.name}`, 2 * Math.floor(width / CHARACTER_WIDTH / 2));
-  const place = { xref: "paper", x: 0, xanchor: "left", y: y - 0.44 };
+  const place = { xref: "paper", x: 0, xanchor: "left", y: y - 0.42 };
   return { ...place, text, showarrow: false, bgcolor: themeColour("paper"), font: { color: themeColour("ink") } };
 }
 
@@ -59,7 +59,12 @@ function stripChart(title, colours, width, note = "") {
     layout: {
       height: 60 + 46 * Math.max(1, shown.length),
       xaxis: { ...scoreTickFormat(), title: { text: axisTitle } },
-      yaxis: { range: [Math.max(1, shown.length) - 0.6, -0.7], visible: false, fixedrange: true }, // the best is on top
+      yaxis: {
+        range: [Math.max(1, shown.length) - 0.6, -0.7], // reversed, so that the best row is at the top
+        tickvals: [...shown.keys()], // their grid lines lead from each name to its dots
+        showticklabels: false,
+        fixedrange: true,
+      },
       annotations: shown.map((row, y) => stripLabel(row, y, width)),
     },
   };
@@ -70,7 +75,6 @@ function runScoresChart(width) {
   return stripChart(`Each run's ${metric.title}`, colours, width);
 }
 
-/** The chart beside the short answer. Like the answer, it follows neither the filters nor the picks. */
 function leadersChart(width) {
   const best = rows.slice(0, Math.min(MAX_LEADING_ROWS, data.ranked));
   const shown = best.filter((row) => row === rows[0] || !isOffScale(row.mean));

@@ -12,7 +12,7 @@ function standaloneFigure(build) {
   const chart = build(SAVED_WIDTH);
   const figure = plotlyFigure(chart, SAVED_WIDTH);
   const caption = wrapLines(chart.caption);
-  const header = 50 + SAVED_LINE_HEIGHT * caption.length;
+  const header = 58 + SAVED_LINE_HEIGHT * caption.length;
   const legendHeight = SAVED_LINE_HEIGHT * figure.data.filter((trace) => trace.showlegend).length;
   Object.assign(figure.layout, {
     height: header + (chart.layout.height ?? SAVED_PLOT_HEIGHT) + legendHeight,

@@ -19,10 +19,10 @@ function bestSoFarTrace(explored) {
   };
 }
 
-function searchProgressChart() {
-  const everyTry = rows.filter((row) => !row.rank);
-  const filtered = state.rows.filter((row) => !row.rank);
-  const explored = filtered.length ? filtered : everyTry; // a filter may leave only finalists
+const triesAmong = (candidates) => candidates.filter((row) => !row.rank);
+
+/** `pickable` holds the rows that are coloured if they are picked. */
+function progressChart(explored, pickable) {
   const shown = downsample(explored);
   const wasStopped = (row) => row.stage === "stopped";
   const symbolOf = (row) => (wasStopped(row) ? "x" : row.require === "misses" ? "circle-open" : "circle");
@@ -36,7 +36,13 @@ function searchProgressChart() {
     title: "The best so far",
     fullTitle: `The best ${metric.title} so far, during the search`,
     caption: `A dot is a configuration's mean during the search, placed at the time of its first run.${notes.join("")}`,
-    traces: [bestSoFarTrace(explored), ...meanScoreTraces(shown, explored, (row) => row.compute, symbolOf)],
-    layout: { xaxis: { title: { text: "compute, in whole trainings" } }, yaxis: scoreAxis(explored) },
+    traces: [bestSoFarTrace(explored), ...meanScoreTraces(shown, pickable, (row) => row.compute, symbolOf)],
+    layout: { xaxis: { title: { text: "compute, in full training runs" } }, yaxis: scoreAxis(explored) },
   };
+}
+
+function filteredProgressChart() {
+  const filtered = triesAmong(state.rows);
+  const explored = filtered.length ? filtered : triesAmong(rows); // a filter may leave only finalists
+  return progressChart(explored, explored);
 }
