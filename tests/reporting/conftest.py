@@ -39,7 +39,7 @@ def visit(browser):
         page = browser.new_page(viewport={"width": width, "height": 800}, **options)
         page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         pages.append(page)
         page.goto(url)
         return page
