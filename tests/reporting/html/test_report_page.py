@@ -238,11 +238,13 @@ def test_zipped_keys_kept_epochs_and_filled_in_scores_on_a_dark_phone(visit, bro
     assert all(chart.get_by_text("SVG", exact=True).count() == 1 for chart in charts)
 
 
-def test_a_print_has_every_row_the_opened_pictures_and_a_legend_in_each_chart(visit, zipped):
+def test_a_print_has_every_row_the_opened_pictures_and_a_legend_in_each_chart(visit, browser, zipped):
     page = visit(zipped)
     page.get_by_role("button", name="Dark").click()
     unfold(page, "Plots")
-    sheets = [" ".join(sheet.extract_text().split()) for sheet in PdfReader(io.BytesIO(page.pdf())).pages]
+    unit = 2.54 if browser.browser_type.name == "firefox" else 1  # Playwright's inches reach it as centimetres
+    pdf = page.pdf(width=f"{8.5 * unit}in", height=f"{11 * unit}in")
+    sheets = [" ".join(sheet.extract_text().split()) for sheet in PdfReader(io.BytesIO(pdf)).pages]
     printed = " ".join(sheets)
     assert all(f"{rate} {family} {size}" in printed for rate, family in ZIPPED for size in (1, 2))
     assert "its band runs from the lowest seed" in printed
@@ -259,12 +261,15 @@ def test_users_text_stays_text_in_tables_charts_tooltips_and_logs(visit, tmp_pat
     assert set(column(page, 2)) == set(HOSTILE)
     ticks = drawn(page, "by-word", "[...plot.querySelectorAll('.xtick, .ytitle')].map((tick) => tick.textContent)")
     assert {*HOSTILE[1:], "<i>score</i>"} < set(ticks)
-    hover = """(Plotly.Fx.hover(plot, plot.data.find(({ uid }) => uid === "means").x.map((_, pointNumber) =>
-        ({ curveNumber: plot.data.findIndex(({ uid }) => uid === "means"), pointNumber }))), plot.querySelector('.hoverlayer').textContent)"""
+    hover = """{
+        const curveNumber = plot.data.findIndex((trace) => trace.uid === "means");
+        Plotly.Fx.hover(plot, plot.data[curveNumber].x.map((_, pointNumber) => ({ curveNumber, pointNumber })));
+        return plot.querySelector(".hoverlayer").textContent;
+    }"""
     assert f"word = {HOSTILE[1]}" in drawn(page, "by-word", hover)
     log = page.locator(".failure").first
-    assert HOSTILE[1] in log.locator("summary").inner_text()
-    assert HOSTILE[0] in log.locator("pre").text_content()
+    assert HOSTILE[1] in log.locator("> summary").inner_text()
+    assert HOSTILE[0] in log.locator("> pre").text_content()
     assert f"word={HOSTILE[2]} rate=2" in svg_text(downloaded(page, "Download by-rate.svg"))
     page.get_by_role("button", name="<i>score</i>").click()
     assert column(page, 2)[0] == HOSTILE[3]  # higher is better here, and a first click puts the best first
