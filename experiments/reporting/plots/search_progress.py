@@ -13,7 +13,11 @@ def search_progress(explored: Runs, spent: Array) -> Figure:
     scores, meets = explored.sign * explored.means, explored.shortfalls == 0
     stopped = (explored.table["stage"] == "stopped").groupby(explored.ids).all().to_numpy()
     figure, (axes,) = style.figure()
-    kinds = (("tried", "o", meets & ~stopped), ("stopped early", "x", meets & stopped), ("misses a limit of require", "+", ~meets))
+    kinds = (
+        ("tried", "o", meets & ~stopped),
+        ("stopped early", "x", meets & stopped),
+        ("misses a limit of require", "+", ~meets),
+    )
     for label, marker, chosen in kinds:
         if chosen.any():
             axes.scatter(spent[chosen], scores[chosen], 20, style.GREY, marker=marker, label=label)

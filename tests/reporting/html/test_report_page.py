@@ -113,6 +113,8 @@ def test_the_answer_leads_and_the_view_follows_filters_sorting_picks_and_its_add
     assert "init=alternating lr=0.1 depth=1" in page.locator("#answer .answer").inner_text()
     assert drawn(page, "leaders")[0]["x"] == pytest.approx([0.009, 0.01, 0.011])
     assert (page.locator(".fold[open]").count(), page.locator(".js-plotly-plot").count()) == (0, 1)
+    # This precedes the CSV, since in Firefox Playwright misses a page's first download if that is a blob.
+    assert downloaded(page, "Download leaders.png").startswith(b"\x89PNG")
     page.get_by_role("link", name="Explore").click()
     assert column(page, 5)[0] == "0.010 (0.008 to 0.012)"  # t = 4.3, and the standard error is 0.00058
     assert len(means(page, "by-lr")["y"]) == 54
@@ -158,7 +160,6 @@ def test_the_answer_leads_and_the_view_follows_filters_sorting_picks_and_its_add
     drawn(page, "by-lr")
     page.locator('[data-name="by-lr"] .trace').last.locator(".point").click(force=True)  # the winner's dot
     expect(page.locator("#legend b")).to_have_text(["#2", "#3", "#4", "#5"])
-    assert downloaded(page, "Download by-lr.png").startswith(b"\x89PNG")
 
     unfold(page, "How to rerun it")
     page.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text }; 0")
@@ -210,8 +211,8 @@ def test_zipped_keys_kept_epochs_and_filled_in_scores_on_a_dark_phone(visit, bro
     overhanging = """[...document.querySelectorAll("#ranking td, .plot svg, #legend span, .pair, .xtick text")]
         .filter((part) => part.getBoundingClientRect().right > 390).length"""
     assert (page.evaluate(overhanging), page.evaluate("document.documentElement.scrollWidth <= 390")) == (0, True)
-    labels = "[...plot.querySelectorAll('.xtick text')].filter((text) => text.checkVisibility()).map((t) => t.textContent)"
-    assert drawn(page, "by-rate/family", labels) == ["0.3piecewise_linear", "0.03piecewise_linear", "0.144robust_and_smooth"]
+    labels = "[...plot.querySelectorAll('.xtick text')].map((text) => text.checkVisibility() && text.textContent)"
+    assert drawn(page, "by-rate/family", labels) == [f"{rate}{family}" for rate, family in ZIPPED]
     sizes = "[...document.querySelectorAll('.plot text')].map((text) => parseFloat(getComputedStyle(text).fontSize))"
     assert min(page.evaluate(sizes)) >= 11
     assert page.evaluate(BROKEN_NUMBERS) == []
@@ -296,7 +297,11 @@ def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit,
     assert len(means(page, "by-lr")["y"]) == 600
     assert "600 of 1,500 configurations are drawn" in page.locator('[data-name="by-lr"] figcaption').inner_text()
     page.get_by_label("lr from").fill("0.5")
-    assert len(means(page, "by-lr")["y"]) == page.locator("#ranking tbody tr:not(.outside)").count() == (table["lr"] >= 0.5).sum()
+    assert (
+        len(means(page, "by-lr")["y"])
+        == page.locator("#ranking tbody tr:not(.outside)").count()
+        == (table["lr"] >= 0.5).sum()
+    )
     page.get_by_label("lr to").fill("0.4")
     assert means(page, "by-lr")["y"] == []
     assert "No row passes" in page.locator("#more").inner_text()
