@@ -20,7 +20,10 @@ def browser(request):
         if request.param == "chromium":
             launched = playwright.chromium.launch(executable_path=CHROMIUM)
         else:  # this channel drives an ordinary Firefox, through WebDriver BiDi
-            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+            quiet = {"browser.download.alwaysOpenPanel": False}  # the panel would take the keyboard
+            launched = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=FIREFOX, firefox_user_prefs=quiet
+            )
             try:
                 launched.new_context().close()
             except Error as error:

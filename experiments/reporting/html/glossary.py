@@ -12,7 +12,7 @@ TERMS = {
     "interval": "The range in which the true value lies, with 95% confidence.",
     "too noisy": "The runs differ so much from each other that their interval would be too wide to be of use.",
     "too few seeds": "With so few runs, the interval would be too wide to be of use. Raise seeds to get one.",
-    "filled in": "A run that diverged has no score. It is given a poor one, so that its configuration is not flattered.",
+    "filled in": "A run that diverged has no score. It gets a poor one, so that its configuration is not flattered.",
     "epoch": "One pass through the training data.",
     "validation": "Data that is kept out of training, and used to choose between configurations.",
     "test": "Data that is used neither to train nor to choose, so that it gives a fair score for the winner.",

@@ -1,4 +1,4 @@
-// Keeps the filters, the picks, the order of the table and the zoom in the page's address, so that a view can be shared.
+// Keeps the filters, the picks, the table's order and the zoom in the page's address, so that a view can be shared.
 //
 // They are in the query, as in `?key.act=tanh&pick=lr%3D0.2+act%3Dtanh`, since links to sections use the fragment.
 

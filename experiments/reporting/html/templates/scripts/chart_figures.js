@@ -17,7 +17,8 @@ const swatch = (colour) => element("i", { style: `background: ${colour}` });
 
 /** On paper each chart has a legend of its own, since the shared one may be on another sheet. */
 function printedLegend(traces) {
-  const named = traces.filter((trace) => trace.showlegend).sort((a, b) => (a.legendrank ?? 1e9) - (b.legendrank ?? 1e9));
+  const rank = (trace) => trace.legendrank ?? rows.length;
+  const named = traces.filter((trace) => trace.showlegend).sort((a, b) => rank(a) - rank(b));
   const colourOf = ({ line, marker }) => line?.color ?? marker.color ?? marker.line.color;
   return named.map((trace) => element("span", {}, swatch(colourOf(trace)), unescapeHtml(trace.name)));
 }

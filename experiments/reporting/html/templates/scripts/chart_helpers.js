@@ -61,7 +61,8 @@ function downsample(ranked, limit = MAX_POINTS) {
 
 function sampleNote(shown, all) {
   if (shown.length === all.length) return "";
-  return ` ${shown.length.toLocaleString("en")} of ${all.length.toLocaleString("en")} configurations are drawn: the best, and a sample of the rest.`;
+  const share = `${shown.length.toLocaleString("en")} of ${pluralize(all.length, "configuration")}`;
+  return ` ${share} are drawn: the best, and a sample of the rest.`;
 }
 
 function offScaleNote(shown, treatment = "are drawn at that score") {

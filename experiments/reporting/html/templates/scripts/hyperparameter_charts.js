@@ -81,7 +81,8 @@ function hyperparameterChart(param) {
   }
   if (param.model) {
     traces.unshift(...modelTraces(param));
-    caption += ". The line is the score that the search expects if the other keys are the winner's, with its 95% interval";
+    caption += ". The line is the score that the search expects, with its 95% interval";
+    if (variedParams.length > 1) caption += ". It assumes the winner's values for the other keys";
   } else if (param.numbers && !param.continuous) {
     traces.push(bestPerValueTrace(param, all));
     caption += ". The line joins the best configuration at each value";
@@ -110,11 +111,12 @@ function heatmapTrace(xParam, yParam, best, width) {
   const grid = (fill) => yParam.values.map(() => xParam.values.map(() => fill));
   const [z, hovertext, customdata, text] = [grid(null), grid(null), grid(null), grid("")];
   const cellWidth = (width - 150) / xParam.values.length; // the y axis and the colour bar take about 150 pixels
+  const digits = metric.percent ? 3 : 4;
   const textFits = cellWidth > 44 && yParam.values.length <= 10;
   for (const row of best) {
     const x = levelOf(xParam, row);
     const y = levelOf(yParam, row);
-    const label = isOffScale(row.mean) ? row.mean.toExponential(0) : formatScore(row.mean, metric.percent, metric.percent ? 3 : 4);
+    const label = isOffScale(row.mean) ? row.mean.toExponential(0) : formatScore(row.mean, metric.percent, digits);
     z[y][x] = row.mean;
     hovertext[y][x] = rowTooltip(row);
     customdata[y][x] = row.index;
@@ -149,9 +151,10 @@ function pairChart(xParam, yParam, width) {
   const isSmallGrid = !xParam.sampled && !yParam.sampled && xParam.values.length * yParam.values.length <= MAX_POINTS;
   if (isSmallGrid) {
     const best = bestPerGroup(all, (row) => `${levelOf(xParam, row)} ${levelOf(yParam, row)}`);
+    const daggerNote = filledInNote(best, "A †");
     return {
       ...titles,
-      caption: `A cell is the best mean ${metric.title} with these two values.${filledInNote(best, "†")}${colourNote}`,
+      caption: `A cell is the best mean ${metric.title} with these two values.${daggerNote}${colourNote}`,
       traces: [heatmapTrace(xParam, yParam, best, width)],
       layout: { ...axes, coloraxis: scoreColourAxis(best) },
     };

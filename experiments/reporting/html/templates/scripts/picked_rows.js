@@ -25,7 +25,7 @@ function renderRunsTable() {
   const cellTexts = (row, run) => [
     row.label,
     run.seed,
-    ...data.scores.map(({ k, percent }) => (run.status === "diverged" ? "–" : formatScore(run[`score_${k}`], percent))),
+    ...data.scores.map(({ k, percent }) => formatScore(run.status === "diverged" ? null : run[`score_${k}`], percent)),
     ...otherFields.map((field) => run[field]),
   ];
   const all = [...currentPicks().keys()].flatMap((row) => row.runs.map((run) => cellTexts(row, run)));

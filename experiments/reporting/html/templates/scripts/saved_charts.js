@@ -38,7 +38,8 @@ async function saveChart(build, name, format) {
   const figure = standaloneFigure(build);
   state.saving = false;
   const { width, height } = figure.layout;
-  download(`${name}.${format}`, await Plotly.toImage(figure, { format, width, height, scale: format === "png" ? 2 : 1 }));
+  const scale = format === "png" ? 2 : 1;
+  download(`${name}.${format}`, await Plotly.toImage(figure, { format, width, height, scale }));
 }
 
 const saveButtons = (name, build) =>
