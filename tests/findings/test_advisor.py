@@ -27,7 +27,7 @@ def matching(sweep, words):
 
 def test_a_collapse_is_called_that_and_gets_one_remedy(sweep):
     result = sweep({}, data="mnist", hidden=320, init="alternating", seeds=4)
-    (why,) = matching(result, "In one of its trials")
+    (why,) = matching(result, "One of its trials")
     assert "collapsed on some seeds" in why
     assert "init=glorot" in why
     assert "lr=" not in why

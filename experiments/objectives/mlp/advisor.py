@@ -89,7 +89,7 @@ class MlpAdvisor(SupervisedAdvisor):
             if affected[1:] and cause != "collapses":
                 text += f" The best of them is {full_name(self.runs, affected[0])}."
             if example["diagnosis"] != "healthy":
-                text += f" In one of its trials, {evidence}."
+                text += f" One of its trials shows it: {evidence}."
             if command and command in offered:
                 remedy, command = "The command above may fix this too.", None
             offered.add(command)

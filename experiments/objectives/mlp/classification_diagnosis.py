@@ -105,7 +105,7 @@ def _from_curve(history: History, n_held_out: int) -> Diagnosis | None:
     change = f"loss fell from {loss[-third - 1]:.3g} to {loss[-1]:.3g}"
     if accuracy[-1] > accuracy[-third - 1]:
         change = f"accuracy rose from {accuracy[-third - 1]:.1%} to {accuracy[-1]:.1%}"
-    return Diagnosis("undertrained", "", f"{name} {change} {LATE_IN_TRAINING} of training")
+    return Diagnosis("undertrained", "", f"{LATE_IN_TRAINING} {name} {change}")
 
 
 def guessing_loss(spec: Spec, counts: Array) -> float:
@@ -127,4 +127,4 @@ def _from_score(history: History, acc_of_guessing: float, loss_of_guessing: floa
     if trained > min(acc_of_guessing + 0.02, FITS_WELL) or history.scores["train_loss"] < 0.97 * loss_of_guessing:
         return Diagnosis("healthy")
     cause = "unstable" if history.scores["train_loss"] > 1.2 * np.median(loss) else "undertrained"
-    return Diagnosis(cause, "", f"training accuracy is {trained:.1%}, no better than guessing the commonest class")
+    return Diagnosis(cause, "", f"its training accuracy, {trained:.1%}, is that of guessing the commonest class")

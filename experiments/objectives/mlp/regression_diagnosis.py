@@ -60,4 +60,4 @@ def _from_curve(history: History, n_held_out: int, spread: float) -> Diagnosis |
     stretch = errors[-max(1, len(errors) // 3) - 1 :]
     falling = (np.diff(stretch) < 0).all() and stretch[0] - stretch[-1] > max(0.01 * stretch[0], 0.005 * spread)
     change = f"{name} RMSE fell from {format_number(stretch[0])} to {format_number(stretch[-1])}"
-    return Diagnosis("undertrained", "", f"{change} {LATE_IN_TRAINING} of training") if falling else None
+    return Diagnosis("undertrained", "", f"{LATE_IN_TRAINING} {change}") if falling else None
