@@ -22,6 +22,7 @@ from experiments.hydra.app.objective import AppObjective, AppTrainer
 from experiments.hydra.launcher.deadline import ended_at
 from experiments.hydra.launcher.executor import LauncherExecutor
 from experiments.hydra.launcher.hydra_launcher import HydraJob, HydraLauncher, Sweeper
+from experiments.hydra.launcher.preemption import preemption_reraised
 from experiments.objectives.user_code.parameters import key_of
 from experiments.storage.job_results import JobResults
 from experiments.storage.posted_steps import posting_steps
@@ -97,8 +98,8 @@ class _RunApp:
         else:
             steps, trainer = StepLog(self.trial.digest), replace(self.trainer, task=task, config=config)
             posting = posting_steps(self.job_results.path, lambda: [steps.snapshot()])
-            # An app that catches Ctrl-C, or the end of its time, has not finished.
-            with posting, interrupts.reraised(), ended_at(self.deadline):
+            # An app that catches Ctrl-C, its preemption or the end of its time has not finished.
+            with posting, interrupts.reraised(), preemption_reraised(), ended_at(self.deadline):
                 result = try_trial(trainer, self.trial, TrialContext(report_step=steps.add)).result
         details = result.details | {"job_dir": HydraConfig.get().runtime.output_dir, "config": self.numbers}
         self.job_results.post(FinishedTrial(self.trial, replace(result, details=details)))
