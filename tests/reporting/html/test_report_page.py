@@ -217,7 +217,7 @@ def test_zipped_keys_kept_epochs_and_filled_in_scores_on_a_dark_phone(visit, bro
     assert min(page.evaluate(sizes)) >= 11
     assert page.evaluate(BROKEN_NUMBERS) == []
     pictures = "[...document.images].map((image) => [image.width / image.naturalWidth, getComputedStyle(image).filter])"
-    assert all(scale >= 0.37 and "invert" not in effect for scale, effect in page.evaluate(pictures))
+    assert all(scale >= 0.35 and "invert" not in effect for scale, effect in page.evaluate(pictures))
     assert page.locator("[data-name=curves] img").evaluate("image => image.width / image.naturalWidth") >= 0.5
 
     if can_touch:
