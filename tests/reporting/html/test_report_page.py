@@ -283,7 +283,8 @@ def test_users_text_stays_text_in_tables_charts_tooltips_and_logs(visit, tmp_pat
         cells = {cell for row in csv.reader(io.StringIO(table)) for cell in row}
         assert "'=1+1" in cells
         assert "=1+1" not in cells
-    assert "<b>" not in (folder / "findings.md").read_text("utf-8").partition("The ranking:")[0].replace(r"\<b\>", "")
+    prose = [line for line in (folder / "findings.md").read_text("utf-8").splitlines() if not line.startswith("    ")]
+    assert "<b>" not in " ".join(prose).replace(r"\<b\>", "")
 
 
 def test_many_sampled_runs_are_filtered_by_range_and_say_what_is_left_out(visit, tmp_path):
