@@ -61,6 +61,7 @@ nav:
       - docs/methods.md
       - docs/network.md
       - docs/performance.md
+      - docs/platforms.md
       - results/articles/README.md
       - docs/code.md
       - CHANGELOG.md
