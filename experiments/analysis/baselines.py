@@ -98,7 +98,9 @@ def _at_other_folds_epoch(sweep: SweepRecord, runs: Runs) -> pd.Series | None:
     labels = [name for name in (*runs.factors, "stage") if name in curves]
     curves = curves[(curves[labels].astype(str) == winner[labels].iloc[0].astype(str)).all(axis=1)]
     curves = curves[curves["seed"].isin(winner["seed"][winner["status"] == "ok"])]
-    by_epoch = curves.assign(epoch=curves.groupby("seed").cumcount()).pivot(index="epoch", columns="seed")
+    by_epoch = curves.assign(epoch=curves.groupby("seed", observed=True).cumcount()).pivot(
+        index="epoch", columns="seed"
+    )
     if by_epoch.empty:
         return None
     scores = by_epoch[metric.name].ffill()  # a run that stopped early stays at its last score

@@ -18,15 +18,23 @@ def at_best_epoch(sweep: SweepRecord) -> SweepRecord:
     curves, trials, metric = sweep.curves, sweep.recorded.copy(), sweep.metric
     labels = [label for label in (*sweep.config["factors"], "stage", "seed") if label in curves]
     both = pd.concat([trials[labels], curves[labels]], ignore_index=True)
-    trial_ids, point_ids = np.split(both.groupby(labels, dropna=False).ngroup().to_numpy(), [len(trials)])
+    trial_ids, point_ids = np.split(
+        both.groupby(labels, dropna=False, observed=True).ngroup().to_numpy(), [len(trials)]
+    )
 
     signed = metric.sign * curves[metric.name]
     is_finite = np.isfinite(signed).to_numpy()
-    best_points = signed[is_finite].groupby(point_ids[is_finite]).idxmax()
+    best_points = signed[is_finite].groupby(point_ids[is_finite], observed=True).idxmax()
     measures = curves.loc[:, sweep.config["axis"] :].iloc[:, 1:]  # the columns after the axis
-    latest = measures.groupby(point_ids).ffill()  # a step need not give every score
+    latest = measures.groupby(point_ids, observed=True).ffill()  # a step need not give every score
     picked = latest.loc[best_points].set_axis(best_points.index).reindex(trial_ids).set_axis(trials.index)
-    is_reported = measures.notna().groupby(point_ids).any().reindex(trial_ids, fill_value=False).set_axis(trials.index)
+    is_reported = (
+        measures.notna()
+        .groupby(point_ids, observed=True)
+        .any()
+        .reindex(trial_ids, fill_value=False)
+        .set_axis(trials.index)
+    )
 
     is_picked = picked[metric.name].notna() & trials["status"].isin(["ok", "diverged"])
     for name in measures:

@@ -91,7 +91,7 @@ def _merged_factors(sweeps: Sweeps, all_trials: pd.DataFrame, keys: list[str]) -
 
     def varies(key: str, within: list[str]) -> bool:
         """Whether the key varies among trials that agree on `within`, or among all trials if that is empty."""
-        return bool(ranked.groupby(within or (lambda _: 0))[key].nunique().max() > 1)
+        return bool(ranked.groupby(within or (lambda _: 0), observed=True)[key].nunique().max() > 1)
 
     def explanations(key: str) -> list[str]:
         """The factors that may account for a key's changes. A recipe does not account for what was typed over it."""

@@ -102,7 +102,7 @@ class Problem:
     @cached_property
     def rows_of(self) -> dict[int, Any]:
         """Each configuration's places in `runs.table`."""
-        return dict(pd.Series(self.runs.ids).groupby(self.runs.ids).indices)
+        return dict(pd.Series(self.runs.ids).groupby(self.runs.ids, observed=True).indices)
 
     @cached_property
     def is_tested(self) -> Any:
@@ -120,7 +120,7 @@ def split_into_problems(runs: Runs, design: Design, sweep: SweepRecord | None = 
     reported = _reported_metric(runs, design, sweep)
     if not (key := design.across):
         return [_problem("", runs, reported, design, sweep)]
-    failed = {} if runs.failed is None else dict(list(runs.failed.groupby(key)))
+    failed = {} if runs.failed is None else dict(list(runs.failed.groupby(key, observed=True)))
     parts = sweep.split_by(key) if sweep else {}
     return [
         _problem(name, replace(runs, table=table, failed=failed.get(name)), reported, design, parts.get(name))

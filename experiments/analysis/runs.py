@@ -128,7 +128,7 @@ class Runs:
         table = self.configurations.assign(**{self.metric.name: self.sign * self.means})
         for factor in self.sampled:
             values = pd.Series(numeric_values(table[factor], allow_null=True))
-            ranges = values.groupby(pd.qcut(values, N_RANGES, labels=False, duplicates="drop"))
+            ranges = values.groupby(pd.qcut(values, N_RANGES, labels=False, duplicates="drop"), observed=True)
             low, high = ranges.transform("min"), ranges.transform("max")
             names = pd.Series([f"{a:.3g} to {b:.3g}" for a, b in zip(low, high, strict=True)])
             names = names.mask(values.isna(), "null")
@@ -229,7 +229,7 @@ class Runs:
         """The levels and `n_failed` of each configuration whose every trial crashed. These have no number."""
         if self.failed is None or not self.factors:
             return pd.DataFrame(columns=self.factors)
-        counts = self.failed.groupby(self.factors, sort=False).size()
+        counts = self.failed.groupby(self.factors, sort=False, observed=True).size()
         levels = counts.index.to_frame(index=False)
         rows = levels if "n_failed" in levels else levels.assign(n_failed=counts.to_numpy())
         return rows[~np.isin(names_of(levels), self.names)]
@@ -252,8 +252,10 @@ class Runs:
 
     def _pivot(self, cells: Array) -> Array:
         values = pd.Series(cells)
-        replicates = self.table[self.replicate].to_numpy() if self.paired else values.groupby(self.ids).cumcount()
-        return np.asarray(values.groupby([self.ids, replicates]).mean().unstack())
+        replicates = (
+            self.table[self.replicate].to_numpy() if self.paired else values.groupby(self.ids, observed=True).cumcount()
+        )
+        return np.asarray(values.groupby([self.ids, replicates], observed=True).mean().unstack())
 
     @cached_property
     def matrix(self) -> ScoreMatrix:

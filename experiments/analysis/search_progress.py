@@ -14,5 +14,5 @@ def compute_spent(sweep: SweepRecord, explored: Runs) -> Array:
     cost = pd.Series(1.0, trials.index) if cost is None else cost.fillna(1.0)  # an older folder has no such column
     labels = trials[["stage", "step"]].astype(str)
     stretches = (labels != labels.shift()).any(axis=1).cumsum()
-    spent = cost.cumsum().groupby(stretches).transform("last")
-    return np.asarray(spent[explored.table.index].groupby(explored.ids).min())
+    spent = cost.cumsum().groupby(stretches, observed=True).transform("last")
+    return np.asarray(spent[explored.table.index].groupby(explored.ids, observed=True).min())

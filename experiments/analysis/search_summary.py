@@ -20,7 +20,7 @@ def summarise_sweep(sweep: SweepRecord, runs: Runs) -> pd.DataFrame:
     if not explored or not has_one_finalist(sweep, runs) or runs.all_diverged[0]:
         return summarise(runs, sweep.metrics)
     measured = np.asarray(explored.table["status"] != "pruned")
-    by_configuration = pd.Series(explored.values[measured]).groupby(explored.ids[measured])
+    by_configuration = pd.Series(explored.values[measured]).groupby(explored.ids[measured], observed=True)
     repeats = [scores.to_numpy() for _, scores in by_configuration if len(scores) > 1]
     repeats.sort(key=lambda scores: -runs.sign * scores.mean())
     summary = summarise(runs, sweep.metrics, fresh_estimate(runs.values, repeats, runs.matrix.fold_overlap))

@@ -147,7 +147,7 @@ class SweepRecord:
 
     def split_by(self, factor: str) -> dict[str, "SweepRecord"]:
         """For each value of a factor, a record of only the trials that have it."""
-        return {value: replace(self, recorded=trials) for value, trials in self.recorded.groupby(factor)}
+        return {value: replace(self, recorded=trials) for value, trials in self.recorded.groupby(factor, observed=True)}
 
     def status(self, name: str, date: float) -> SweepStatus:
         """How far it had got, for a sweep that did not finish."""

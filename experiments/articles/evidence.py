@@ -64,7 +64,7 @@ class Evidence:
     def after_epochs(self, design: str, epochs: int, **settings: object) -> Array:
         """(seeds,) one configuration's test accuracy after that many epochs."""
         points = self._rows(self.sweeps[design].curves, settings)
-        return np.asarray(100 * points.groupby("seed")["test_acc"].nth(epochs - 1))
+        return np.asarray(100 * points.groupby("seed", observed=True)["test_acc"].nth(epochs - 1))
 
     def diverged(self, design: str, **settings: object) -> Array:
         """(trials,) 100 for each trial with these settings that diverged, and 0 for the others."""

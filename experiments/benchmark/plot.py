@@ -16,7 +16,7 @@ def plot_ratios(table: pd.DataFrame) -> bytes:
     works = list(table["work"].unique())
     with style.styled():
         figure, (axes,) = style.figure(8.5, 1.2 + 0.42 * len(works))
-        for index, (name, rows) in enumerate(table.groupby("contender", sort=False)):
+        for index, (name, rows) in enumerate(table.groupby("contender", sort=False, observed=True)):
             colour = style.COLOURS[index % len(style.COLOURS)]
             marker = MARKERS[index % len(MARKERS)]
             axes.scatter(

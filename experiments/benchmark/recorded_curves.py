@@ -100,10 +100,10 @@ def outcome(task: Task, setting: str, contender: str, repeat: int) -> dict[str, 
 def summarised(outcomes: pd.DataFrame) -> list[Measurement]:
     """The mean over tasks of each score, with its standard error over the repeats."""
     measurements = []
-    for setting, of_setting in outcomes.groupby("setting", sort=False):
+    for setting, of_setting in outcomes.groupby("setting", sort=False, observed=True):
         for score in ("regret", "bias", "coverage"):
-            for contender, runs in of_setting.dropna(subset=score).groupby("contender", sort=False):
-                by_task = runs.groupby("task")[score]
+            for contender, runs in of_setting.dropna(subset=score).groupby("contender", sort=False, observed=True):
+                by_task = runs.groupby("task", observed=True)[score]
                 variances = by_task.var() if by_task.size().min() > 1 else runs[score].var()
                 error = float(np.sqrt(np.mean(variances) / len(runs)))
                 measurements.append(

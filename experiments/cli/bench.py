@@ -58,7 +58,7 @@ def main() -> None:
         "tables": lambda _: table_accuracy.measure(arguments.folder),
     }
     table = pd.DataFrame(parts[arguments.part](repeats))
-    table.insert(5, "ratio", table["value"] / table.groupby("work")["value"].transform("first"))
+    table.insert(5, "ratio", table["value"] / table.groupby("work", observed=True)["value"].transform("first"))
     picture = plot.plot_searches(table) if arguments.part == "curves" else plot.plot_ratios(table)
     folder_publishing.publish(out, {"bench.csv": to_csv(table), "bench.png": picture})
     shown = table.assign(

@@ -34,7 +34,7 @@ def ablation_findings(ablations: Ablations) -> Iterator[Finding]:
             yield Finding(topic, _by_problem(rows, verdict))
         elif len(rows):
             yield Finding(topic, _with_sizes(ablations.problems[0], rows, verdict))
-    for name, rows in changed[changed["runs"] == 0].groupby("problem", sort=False):
+    for name, rows in changed[changed["runs"] == 0].groupby("problem", sort=False, observed=True):
         yield Finding("Warning", on_problem(name, f"There is no score for {listed(rows['change'])}."))
 
 
@@ -63,6 +63,6 @@ def _with_sizes(problem: Problem, rows: pd.DataFrame, verdict: str) -> str:
 
 def _by_problem(rows: pd.DataFrame, verdict: str) -> str:
     phrase = {"equivalent": "is equivalent to", "unclear": "cannot be told from"}.get(verdict, f"is {verdict} than")
-    changes = list(rows.groupby("change", sort=False)["problem"])
+    changes = list(rows.groupby("change", sort=False, observed=True)["problem"])
     text = " ".join(f"{change} {phrase} the baseline on {listed(names)}." for change, names in changes[:MAX_NAMED])
     return text + (" ablations.csv has more." if changes[MAX_NAMED:] else "")

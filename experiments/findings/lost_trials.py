@@ -79,7 +79,7 @@ def mean_text(runs: Runs, index: int) -> str:
 def demoted(runs: Runs) -> Iterator[Finding]:
     """Name the best configuration that outscores the winner, but ranks lower for losing most of its trials."""
     winner = runs.ranking[0]
-    measured = pd.Series(runs.values[~runs.diverged]).groupby(runs.ids[~runs.diverged]).mean()
+    measured = pd.Series(runs.values[~runs.diverged]).groupby(runs.ids[~runs.diverged], observed=True).mean()
     is_demoted = (runs.matrix.tiers > runs.matrix.tiers[winner]) & (
         (runs.shortfalls > 0) == (runs.shortfalls[winner] > 0)
     )

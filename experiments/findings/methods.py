@@ -74,7 +74,7 @@ def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str
 def _on_each_problem(methods: Methods) -> Finding:
     wins: dict[str, list[str]] = {}
     undecided: list[str] = []
-    for name, cells in methods.cells.groupby("problem", sort=False):
+    for name, cells in methods.cells.groupby("problem", sort=False, observed=True):
         unbeaten = cells["method"][cells["could_be_best"]].tolist()
         if name in methods.complete:
             (wins.setdefault(unbeaten[0], []) if len(unbeaten) == 1 else undecided).append(name)
@@ -101,7 +101,7 @@ def _warnings(methods: Methods) -> Iterator[Finding]:
     if caveats:
         more = f" {counted(len(caveats) - 3, 'other chosen setting')} lost trials too." if caveats[3:] else ""
         yield Finding("Warning", " ".join(caveats[:3]) + more)
-    n_settings = tried.groupby([key for key in (design.across, design.compare) if key]).size()
+    n_settings = tried.groupby([key for key in (design.across, design.compare) if key], observed=True).size()
     if n_settings.max() > 1 and methods.reported.name == runs.metric.name:
         text = f"Each method is reported on the {runs.metric.title} that tuned it, which flatters it."
         yield Finding("Warning", f"{text} Name a held-out score with test_metric or --test-metric.")

@@ -39,7 +39,11 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
     if (model := sweep.model) is None or not has_one_finalist(sweep, runs):
         return
     winner = runs.configurations.iloc[0]
-    profiles = {key: lines.reset_index(drop=True) for key, lines in model.groupby("key", sort=False) if key in keys}
+    profiles = {
+        key: lines.reset_index(drop=True)
+        for key, lines in model.groupby("key", sort=False, observed=True)
+        if key in keys
+    }
     places = {key: np.flatnonzero(lines["value"] == winner[key]) for key, lines in profiles.items()}
     if not profiles or not all(map(len, places.values())):
         return

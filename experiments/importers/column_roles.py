@@ -101,7 +101,7 @@ def is_conditional(sheet: Sheet, export: Export, factors: list[str], unset: Arra
     others = [cells.cat.codes.to_numpy() for cells in settings if not all(map(is_missing, cells[unset].unique()))]
     for parents in (*combinations(others, 1), *combinations(others[:MOST_PARENTS], 2)):
         # For each combination of the parents' values, 1 if the factor is always set or always unset, and otherwise 2.
-        n_states = pd.Series(unset).groupby(list(parents)).nunique()
+        n_states = pd.Series(unset).groupby(list(parents), observed=True).nunique()
         values_repeat = len(n_states) <= max(2, 0.75 * len(unset))  # parents that differ in every row prove nothing
         if n_states.max() == 1 and values_repeat:
             return True

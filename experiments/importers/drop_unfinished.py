@@ -96,7 +96,7 @@ def _lengths(sheet: Sheet, settings: list[str]) -> tuple[pd.Series, pd.Series]:
     reached = pd.Series(to_numbers(sheet, sheet.column("training_iteration", "Ray")), sheet.cells.index)
     lengths = [name for name in settings if re.search("epoch|iter|steps|rounds|estimators", name, re.IGNORECASE)]
     plans = [as_categories(sheet.cells[name]) for name in lengths]
-    return reached, reached.groupby(plans or np.zeros(len(reached))).transform("max")
+    return reached, reached.groupby(plans or np.zeros(len(reached)), observed=True).transform("max")
 
 
 def _looks_scheduled(sheet: Sheet, metric: str | None, reached: pd.Series, planned: pd.Series) -> bool:

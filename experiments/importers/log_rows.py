@@ -32,11 +32,13 @@ def keep_last_scores(sheet: Sheet, export: Export, factors: list[str], metric: s
     keep = ~elsewhere
     if is_log:
         step = steps.iloc[:, 0]
-        if (keep & ~scored & (step <= step.where(scored).groupby(run).transform("max"))).any():
+        if (keep & ~scored & (step <= step.where(scored).groupby(run, observed=True).transform("max"))).any():
             keep = scored
     for name in steps:  # a later column breaks ties, as between two validations in an epoch
-        keep = keep & ~(steps[name] < steps[name].where(keep).groupby(run).transform("max"))
-    keep |= ~keep.groupby(run).transform("any") & ~run.duplicated(keep="last")  # so that a run without one is counted
+        keep = keep & ~(steps[name] < steps[name].where(keep).groupby(run, observed=True).transform("max"))
+    keep |= ~keep.groupby(run, observed=True).transform("any") & ~run.duplicated(
+        keep="last"
+    )  # so that a run without one is counted
     sheet.cells = (_with_final_states(cells, run, step) if is_log else cells)[keep]
     if keep.all():
         return []
@@ -65,7 +67,7 @@ def _run_numbers(cells: pd.DataFrame, export: Export, factors: list[str]) -> pd.
 
 def _counts_steps(steps: pd.Series, run: pd.Series) -> bool:
     """In a log, most runs start at the same step and go on. In a column of each run's best epoch, they do not."""
-    runs = steps.groupby(run)
+    runs = steps.groupby(run, observed=True)
     n_earlier = (steps < runs.transform("max")).sum()
     return bool(n_earlier >= runs.ngroups / 2 and (runs.min() == steps.min()).mean() >= 0.8)
 
@@ -82,9 +84,9 @@ def _holds_other_scores(cells: pd.DataFrame, scored: pd.Series) -> pd.Series:
 
 def _with_final_states(cells: pd.DataFrame, run: pd.Series, step: pd.Series) -> pd.DataFrame:
     """Give a run's earlier rows the state of its last, since it may have failed after its last score."""
-    is_last = step == step.groupby(run).transform("max")
+    is_last = step == step.groupby(run, observed=True).transform("max")
     states = {name: cells[name].astype(object) for name in cells if column_names.STATE.fullmatch(name)}
-    final = {name: state.where(is_last).groupby(run).transform("last") for name, state in states.items()}
+    final = {name: state.where(is_last).groupby(run, observed=True).transform("last") for name, state in states.items()}
     return cells.assign(**{name: as_categories(states[name].where(is_last, final[name])) for name in states})
 
 

@@ -25,7 +25,7 @@ def factor_values(sheet: Sheet, export: Export, name: str, notes: list[str]) -> 
     if export.tool == "scikit-learn":
         # A search has no reason to try a value twice, so two spellings beside the same other settings are two values.
         others = [as_categories(sheet.cells[other]).to_numpy() for other in export.settings if other != name]
-        tried_both = written.groupby([values, *others]).transform("nunique") > 1
+        tried_both = written.groupby([values, *others], observed=True).transform("nunique") > 1
         values = values.mask(values.isin(values[tried_both]), written)
     is_float_one = (values == "1") & written.str.fullmatch(r"1[.,]0+")
     has_both = is_float_one.any() and (values[~is_float_one] == "1").any()

@@ -74,7 +74,7 @@ def _methods(methods: Methods, caption: str) -> PaperTable:
         ]
         return PaperTable([*keys, metric.title, "runs"], [rows], caption, mark)
     groups: list[list[list[Entry]]] = [[]]
-    for name, cells in methods.cells.groupby("problem", sort=False):
+    for name, cells in methods.cells.groupby("problem", sort=False, observed=True):
         entries = dict(
             zip(cells["method"], _entries(metric, cells, cells["could_be_best"] & has_verdicts), strict=True)
         )
@@ -118,7 +118,7 @@ def _shared_setting(shared: SharedSetting, caption: str) -> PaperTable:
 def _ablations(ablations: Ablations, caption: str) -> PaperTable:
     metric, across = ablations.reported, ablations.design.across
     groups: list[list[list[Entry]]] = []
-    for name, effects in ablations.effects.groupby("problem", sort=False):
+    for name, effects in ablations.effects.groupby("problem", sort=False, observed=True):
         write = _number_format(metric, effects[["mean", "low", "high"]].head(1 if effects["runs"].iloc[0] else None))
         groups.append([])
         for _, row in effects.iterrows():

@@ -21,7 +21,7 @@ def from_csv(content: bytes, as_text: Collection[str] = ()) -> pd.DataFrame:
     table = pd.read_csv(
         io.BytesIO(content), dtype=dict.fromkeys(as_text, str), keep_default_na=False, na_values=[""], low_memory=False
     )
-    for name in table.select_dtypes("str"):
-        marked = [cell for cell in table[name].dropna().unique() if cell[0] == "'"]
-        table[name] = table[name].replace({cell: unescape(cell) for cell in marked})
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        if marked := [cell for cell in table[name].unique() if isinstance(cell, str) and cell[0] == "'"]:
+            table[name] = table[name].replace({cell: unescape(cell) for cell in marked})
     return table

@@ -59,7 +59,7 @@ class MlpAdvisor(SupervisedAdvisor):
             yield Finding("Answer", text)
 
     def diagnoses(self) -> dict[int, tuple[str, int]]:
-        counts = self._cases.groupby("configuration").agg(cause=("cause", "first"), n=("cause", "size"))
+        counts = self._cases.groupby("configuration", observed=True).agg(cause=("cause", "first"), n=("cause", "size"))
         return {index: (cause, n) for index, cause, n in counts.itertuples()}
 
     def faults_of(self, rivals: list[int], most: int) -> dict[str, str]:
@@ -134,11 +134,11 @@ class MlpAdvisor(SupervisedAdvisor):
         """The trials whose diagnosis is also their configuration's. Adds the columns `configuration` and `cause`."""
         table = self.runs.table.assign(configuration=self.runs.ids)
         cause = table["diagnosis"].mask(self.runs.collapsed, "collapses")
-        votes = cause.groupby([table["configuration"], cause]).transform("size")
+        votes = cause.groupby([table["configuration"], cause], observed=True).transform("size")
         # One collapsed or diverged trial decides. Otherwise the commonest wins, and a fault wins a tie with healthy.
         weight = votes + len(table) * (self.runs.collapsed | self.runs.diverged) - 0.5 * (cause == "healthy")
         weight += 0.25 * cause.isin(GRADIENT_FAULTS)  # these cause the other faults, so they win a tie with those
-        chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
+        chosen = cause[weight.groupby(table["configuration"], observed=True).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
 
     @cached_property
@@ -146,7 +146,7 @@ class MlpAdvisor(SupervisedAdvisor):
         """Each cause with its trials, in the order of the best configuration that it affects."""
         faults = self._cases[self._cases["cause"] != "healthy"]
         rank = np.argsort(self.runs.ranking)
-        return sorted(faults.groupby("cause"), key=lambda fault: rank[fault[1]["configuration"]].min())
+        return sorted(faults.groupby("cause", observed=True), key=lambda fault: rank[fault[1]["configuration"]].min())
 
     def _count_sentence(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
         """A sentence on which configurations have this fault, and in how many of their trials."""

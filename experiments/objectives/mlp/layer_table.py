@@ -33,6 +33,6 @@ def read_layers(runs: Runs, content: bytes) -> dict[int, pd.DataFrame]:
     try:
         table = from_csv(content, runs.factors)
         configurations = pd.Series([numbers[name] for name in names_of(table[runs.factors])])
-        return dict(iter(table[NUMBERS].astype(float).groupby(configurations)))
+        return dict(iter(table[NUMBERS].astype(float).groupby(configurations, observed=True)))
     except (KeyError, ValueError):
         raise InputError(f"This sweep's {FILE} is damaged.\n{REWRITE}") from None

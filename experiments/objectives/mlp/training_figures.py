@@ -46,11 +46,11 @@ def gradients(runs: Runs, layers: dict[int, pd.DataFrame], hue: str | None) -> F
     for index, look in line_styles(runs, list(layers), hue).items():
         lines = layers[index]
         finished = runs.table["seed"][(runs.ids == index) & ~runs.diverged]
-        is_last = (lines["examples"] == lines.groupby("seed")["examples"].transform("max")) & lines["seed"].isin(
-            finished
-        )
+        is_last = (lines["examples"] == lines.groupby("seed", observed=True)["examples"].transform("max")) & lines[
+            "seed"
+        ].isin(finished)
         for axes, moment in ((before, lines["examples"] == 0), (after, is_last)):
-            sizes = lines[moment].groupby("layer")["gradient"].median()
+            sizes = lines[moment].groupby("layer", observed=True)["gradient"].median()
             axes.plot(lines["layer"].max() - sizes.index, sizes.where(sizes > 0), marker="o", markersize=3.5, **look)
     deepest = max(lines["layer"].max() for lines in layers.values()) - 1
     for axes, title in ((before, "before training"), (after, "after training")):
@@ -71,7 +71,13 @@ def units(runs: Runs, layers: dict[int, pd.DataFrame], hue: str | None) -> Figur
     figure, panels = style.figure(9.6, 3.8, columns=2, title="Dead and saturated units during training")
     for axes, column in zip(panels, ("dead", "saturated"), strict=True):
         for index, look in line_styles(runs, list(layers), hue).items():
-            shares = layers[index].groupby(["examples", "seed"])[column].max().groupby("examples").mean()
+            shares = (
+                layers[index]
+                .groupby(["examples", "seed"], observed=True)[column]
+                .max()
+                .groupby("examples", observed=True)
+                .mean()
+            )
             axes.plot(shares.index, shares, marker="o" if len(shares) == 1 else "", **look)
         axes.set(title=column, xlabel="examples seen", ylabel="share in the worst layer", ylim=(-0.03, 1.03))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -92,7 +98,9 @@ def learning_curve(runs: Runs, all_rows: int) -> Figure:
     figure, (axes,) = style.figure(title="Learning curve: the score by the number of training rows")
     for name, colour in zip(ranked, style.COLOURS, strict=False):
         means = (
-            table[~runs.diverged & (table["line"] == name)].groupby("rows")[[metric.name, f"train_{measure}"]].mean()
+            table[~runs.diverged & (table["line"] == name)]
+            .groupby("rows", observed=True)[[metric.name, f"train_{measure}"]]
+            .mean()
         )
         axes.plot(means[metric.name], "o-", color=colour, label=f" {style.shorten(name, 60)}", **THICK)
         axes.plot(means[f"train_{measure}"], ".-", color=colour, **style.TRAINING_LINE)

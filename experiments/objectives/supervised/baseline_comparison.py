@@ -47,7 +47,9 @@ def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_g
 def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline]) -> Iterator[Finding]:
     """A verdict on the winner against each baseline, and a note on any that could not be fitted."""
     unfitted = baseline_trials(sweep).query("status != 'ok'").reindex(columns=["baseline", "evidence"])
-    for name, causes in unfitted.astype(object).fillna("its scores were not finite").groupby("baseline")["evidence"]:
+    for name, causes in (
+        unfitted.astype(object).fillna("its scores were not finite").groupby("baseline", observed=True)["evidence"]
+    ):
         some = f" on {len(causes)} of its seeds" if name in [baseline.name for baseline in baselines] else ""
         yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted{some}: {causes.iloc[0]}.")
     if not baselines:

@@ -130,7 +130,7 @@ def _curves(report: Report, points: pd.DataFrame) -> dict[str, Any] | None:
     if points.empty or not report.sweep:
         return None
     metric, axis = report.runs.metric, report.sweep.config["axis"]
-    lines = points.groupby(["row", "seed"]).size().rename("length").reset_index().astype(int)
+    lines = points.groupby(["row", "seed"], observed=True).size().rename("length").reset_index().astype(int)
     percentages = {metric.name} if metric.percent else set()
     percentages |= {name for name in points if name.endswith("_acc") and points[name].max() <= 1}
     stopped = stopped_curves(report.sweep)

@@ -71,7 +71,7 @@ def stopped_curves(sweep: SweepRecord) -> pd.DataFrame:
     points, axis = sweep.curves, sweep.config["axis"]
     stopped = points[points["stage"] == "stopped"] if "stage" in points else points[:0]
     parts = []
-    for _, curve in islice(stopped.groupby([*sweep.config["factors"], "seed"], sort=False), MAX_STOPPED):
+    for _, curve in islice(stopped.groupby([*sweep.config["factors"], "seed"], sort=False, observed=True), MAX_STOPPED):
         thinned = curve.loc[:, axis:].iloc[:: -math.ceil(len(curve) / MAX_STEPS)]
         parts.append(thinned.reindex([*thinned.index[::-1], -1]))
     return pd.concat(parts) if parts else stopped
@@ -122,15 +122,15 @@ def _curves(report: Report, trials: pd.DataFrame) -> pd.DataFrame:
 
 def _with_means(points: pd.DataFrame) -> pd.DataFrame:
     """Add a mean curve for each configuration that has several seeds."""
-    several = points.index.to_frame(index=False).groupby("row")["seed"].transform("nunique") > 1
-    means = points[several.to_numpy()].groupby(["row", "step"]).mean()
+    several = points.index.to_frame(index=False).groupby("row", observed=True)["seed"].transform("nunique") > 1
+    means = points[several.to_numpy()].groupby(["row", "step"], observed=True).mean()
     means = pd.concat({MEAN_SEED: means}, names=["seed"]).reorder_levels(["row", "seed", "step"])
     return pd.concat([points, means]).sort_index()
 
 
 def _within_size_limit(points: pd.DataFrame) -> pd.DataFrame:
     """Keep the curves of as many of the best configurations as fit in `MAX_VALUES`, and at least one."""
-    sizes = points.groupby("row").size().cumsum() * (points.shape[1] + 1)
+    sizes = points.groupby("row", observed=True).size().cumsum() * (points.shape[1] + 1)
     fitting = sizes.index[: max(1, (sizes <= MAX_VALUES).sum())]
     return points[points.index.get_level_values("row").isin(fitting)]
 
@@ -138,6 +138,6 @@ def _within_size_limit(points: pd.DataFrame) -> pd.DataFrame:
 def _thinned(points: pd.DataFrame) -> pd.DataFrame:
     """Keep evenly spaced steps, counted back from the last, and the same ones for every seed."""
     places = points.index.to_frame(index=False)
-    from_end = places.groupby("row")["step"].rank(method="dense", ascending=False)
-    stride = np.ceil(from_end.groupby(places["row"]).transform("max") / MAX_STEPS)
+    from_end = places.groupby("row", observed=True)["step"].rank(method="dense", ascending=False)
+    stride = np.ceil(from_end.groupby(places["row"], observed=True).transform("max") / MAX_STEPS)
     return points[((from_end - 1) % stride == 0).to_numpy()]

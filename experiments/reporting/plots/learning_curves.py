@@ -89,11 +89,11 @@ def draw_curves(axes: Axes, runs: Runs, curves: pd.DataFrame, hue: str | None, c
         own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
         if own.empty:
             continue
-        band = own.groupby(axis)[column].agg(["mean", "min", "max"])
+        band = own.groupby(axis, observed=True)[column].agg(["mean", "min", "max"])
         axes.plot(band.index, band["mean"], marker="o" if len(band) == 1 else "", **look, **THICK)
         axes.fill_between(band.index, band["min"], band["max"], color=look["color"], alpha=0.13, linewidth=0)
         if training:
-            trained = own.groupby(axis)[training].mean().dropna()
+            trained = own.groupby(axis, observed=True)[training].mean().dropna()
             thin: dict[str, Any] = look | style.TRAINING_LINE | {"label": None}
             axes.plot(trained, marker="." if len(trained) == 1 else "", **thin)
         ends.append(band.index.max())

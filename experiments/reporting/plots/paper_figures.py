@@ -87,7 +87,7 @@ def _means(methods: Methods) -> tuple[str, Figure]:
 
 def _effects(ablations: Ablations) -> tuple[str, Figure]:
     metric, changes = ablations.reported, ablations.changes[1 : MAX_ROWS + 1]
-    problems = list(ablations.effects.groupby("problem", sort=False))
+    problems = list(ablations.effects.groupby("problem", sort=False, observed=True))
     figure, panels = _rows_figure(pd.Series(changes), min(len(problems), MAX_PANELS))
     for axes, (name, effects) in zip(panels, problems, strict=False):
         rows = effects.set_index("change").loc[changes]

@@ -11,7 +11,7 @@ from mlpcore.arrays import Array
 def search_progress(explored: Runs, spent: Array) -> Figure:
     """Draw each configuration's mean at the compute that was `spent` when it was tried, and the best so far."""
     scores, meets = explored.sign * explored.means, explored.shortfalls == 0
-    stopped = (explored.table["stage"] == "stopped").groupby(explored.ids).all().to_numpy()
+    stopped = (explored.table["stage"] == "stopped").groupby(explored.ids, observed=True).all().to_numpy()
     figure, (axes,) = style.figure()
     kinds = (("tried", "o", meets & ~stopped), ("stopped early", "x", meets & stopped), ("misses require", "+", ~meets))
     for label, marker, chosen in kinds:

@@ -66,7 +66,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
     width = 0 if is_sampled else _strip_width(place, is_numeric)
     lane_offsets = (hues.cat.codes.to_numpy() + 0.5) / n_lanes - 0.5 if dodged else 0
     centres = place + width * lane_offsets
-    by_lane = pd.Series(runs.ids).groupby(centres)
+    by_lane = pd.Series(runs.ids).groupby(centres, observed=True)
     jitter = ((by_lane.rank(method="first") - 0.5) / by_lane.transform("size") - 0.5).to_numpy()
     dots_x = centres + 0.8 * width / n_lanes * jitter
     if log:
