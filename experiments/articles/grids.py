@@ -1,9 +1,9 @@
 """The grid sweeps that test the articles' claims, and the function that runs them."""
 
-import shlex
 from pathlib import Path
 
 from experiments.analysis.sweep_record import SweepRecord
+from experiments.core import shell
 from experiments.core.run_keys import Options
 from experiments.executors.runner import Progress, Runner
 from experiments.hydra.composition import new_loader
@@ -50,7 +50,7 @@ def run_designs(results: Path, quick: bool, n_jobs: int, progress: Progress) -> 
         arguments = [*overrides.split(), f"seeds={seeds}"]
         if quick:
             arguments += _shortened(overrides, seeds)
-        plans[name] = plan_sweep(loader, arguments, f"python -m experiments.sweep -m {shlex.join(arguments)}").plan
+        plans[name] = plan_sweep(loader, arguments, f"python -m experiments.sweep -m {shell.join(arguments)}").plan
     # All the grids rank on MNIST's test set, so one objective serves them.
     mlp = MlpObjective()
     mlp.prepare(plans["replay"])

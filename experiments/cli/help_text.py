@@ -14,8 +14,8 @@ from mlpcore.keys import as_text
 OPENING = """Train every configuration on many seeds, and say which differences are real.
 
   {sweep} hidden=100                        one configuration
-  {sweep} -m lr=0.2,0.004 act=sigmoid,tanh  a grid; 'hidden=range(10,50,10)' works too
-  {sweep} -m search=bayes 'lr=tag(log,interval(0.001,2))'
+  {sweep} -m lr=0.2,0.004 act=sigmoid,tanh  a grid; "hidden=range(10,50,10)" works too
+  {sweep} -m search=bayes "lr=tag(log,interval(0.001,2))"
   {sweep} -m lr=0.1,0.01 metric=val_loss -- python train.py   your own script, which gets --lr and --seed"""
 
 

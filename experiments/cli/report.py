@@ -1,7 +1,6 @@
 """The command `mlp-sweep report`: report again on one sweep, on several together, or on any table of runs."""
 
 import argparse
-import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.cli.argument_parser import new_parser
 from experiments.cli.command_names import program
+from experiments.core import shell
 from experiments.core.run_keys import PLOT_FORMATS
 from experiments.importers.lightning_folders import run_folders
 from experiments.storage import folder_publishing
@@ -133,7 +133,7 @@ def _report(paths: list[Path], arguments: argparse.Namespace, is_sweep: bool, is
     path, *others = paths
     factors = [name.strip() for name in (arguments.factors or "").split(",") if name.strip()]
     metric, minimize, roles = arguments.metric, arguments.minimize, _roles(arguments)
-    command = shlex.join([*program("report"), *sys.argv[1:]])
+    command = shell.join([*program("report"), *sys.argv[1:]])
     if others:
         return report_on_folders(paths, factors, metric, arguments.margin, command, roles)
     if is_rebuild:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from experiments.core import shell
 from experiments.core.key_rules import BOUNDS, COMBINATIONS, CONDITIONS, DEVICES, DURATION, NAMES, THRESHOLD
 from experiments.core.limits import MAX_TRIALS
 from mlpcore import keys
@@ -142,7 +143,9 @@ class Options:
                 f"plot_format={self.plot_format} asks for plots, and report=false for none. Leave out one."
             )
         if self.per_gpu != Options.per_gpu and not self.gpus:
-            raise InputError("per_gpu says how many workers share a GPU. Name the GPUs too, as in 'gpus=[0,1]'.")
+            raise InputError(
+                f"per_gpu says how many workers share a GPU. Name the GPUs too, as in {shell.quote('gpus=[0,1]')}."
+            )
         if self.gpus and self.scheduler:
             raise InputError("gpus is for local workers. On Dask, start each worker with its own CUDA_VISIBLE_DEVICES.")
         if self.search == "bayes":

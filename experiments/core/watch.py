@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from experiments.core import shell
 from experiments.core.key_rules import as_list
 from experiments.core.plain_values import is_plain
 from experiments.core.run_keys import Options
@@ -83,7 +84,9 @@ def _digest(name: str, results: Path) -> str:
     elif path.is_dir():
         raise InputError(f"watch names {name}, where the sweep writes its results. Name the files that are read.")
     else:
-        raise InputError(f"watch names {name}, which is no file or folder. A variable is written 'watch=[$NAME]'.")
+        raise InputError(
+            f"watch names {name}, which is no file or folder. A variable is written {shell.quote('watch=[$NAME]')}."
+        )
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
 
 

@@ -2,10 +2,10 @@
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from experiments.core import shell
 from experiments.core.plain_values import as_typed, escape_interpolations
 from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX
 
@@ -50,7 +50,7 @@ def format_sweep(grid: Grid, config: dict[str, Any], nested: Mapping[str, Any] |
     # A Hydra app's own config may set options of the sweep. Those that the suggestion does not use are reset.
     words += [f"{spelt(name, objective)}=null" for name in objective.get("undone", ()) if name not in grid | written]
     ending = ["--", *objective["command"]] if "command" in objective else []
-    return shlex.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
+    return shell.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
 
 
 def as_list(names: list[str]) -> str:

@@ -1,12 +1,12 @@
 """Two notes on a ranking: the winner's test_metric, and a warning if a key looks like a list of problems."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
 from experiments.analysis.paper_analysis import scores_of
 from experiments.analysis.problems import Design, split_into_problems
+from experiments.core import shell
 from experiments.findings.advisor import Advisor
 from experiments.findings.finding import Finding
 from experiments.findings.paper_phrases import score_text
@@ -49,7 +49,7 @@ def _ranked_problems(report: Report, design: Design, advisor: Advisor | None) ->
     text = f"{key} was tuned like any other key, so the verdicts are those of its easiest value."
     text += " If its values are separate problems,"
     if advisor is None:
-        flags = shlex.join(word for role, name in roles.items() for word in (f"--{role}", name))
+        flags = shell.join(word for role, name in roles.items() for word in (f"--{role}", name))
         yield Finding("Warning", f"{text} judge over all of them:", f"{report.command} {flags}")
     elif advisor.searched:
         yield Finding("Warning", f"{text} search again with {' '.join(map('='.join, roles.items()))}.")

@@ -1,6 +1,5 @@
 """Reading another tool's table as `Runs`, with findings that say how it was read."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from experiments.analysis.factor_levels import as_factor
 from experiments.analysis.problems import Design
 from experiments.analysis.runs import Runs
+from experiments.core import shell
 from experiments.core.formatting import counted, listed
 from experiments.findings.finding import Finding
 from experiments.importers.table_of_runs import ImportedTable, import_table
@@ -49,5 +49,5 @@ def _how_read(imported: ImportedTable, runs: Runs) -> Finding:
         reasons = (f"{name} ({reason})" for name, reason in imported.not_factors.items())
         text += f" Not taken as factors: {listed(reasons, 8)}. To choose the factors, give --factors."
     if imported.other_metrics:
-        text += f" Other candidates for --metric: {listed(map(shlex.quote, imported.other_metrics), 8)}."
+        text += f" Other candidates for --metric: {listed(map(shell.quote, imported.other_metrics), 8)}."
     return Finding("Read", text)

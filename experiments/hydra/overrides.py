@@ -10,6 +10,7 @@ from hydra.core.override_parser import overrides_parser
 from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from experiments.core import shell
 from experiments.core.limits import check_trials
 from experiments.core.run_keys import RUN_KEYS
 from experiments.core.space import Interval
@@ -95,7 +96,8 @@ def parse(argument: str) -> Override:
     except HydraException as error:
         raise InputError(
             f"Cannot understand {argument!r}: {str(error).splitlines()[0]}\n"
-            "Write key=value or key=a,b with no spaces, and quote any other text: 'key=\"some text\"'."
+            "Write key=value or key=a,b with no spaces, and quote any other text: "
+            + shell.quote('key="some text"')
         ) from None
 
 
@@ -107,7 +109,9 @@ def _swept_values(override: Override, options_of: Callable[[str], list[str]]) ->
             raise InputError(f"{line} matches nothing. glob() chooses among the files of a config group.")
         return list(options)
     if sweep.tags - ({"log"} if override.is_interval_sweep() else set()):
-        raise InputError(f"{line}: the only tag is log, and it takes an interval: 'lr=tag(log,interval(0.001,1))'.")
+        raise InputError(
+            f"{line}: the only tag is log, and it takes an interval: {shell.quote('lr=tag(log,interval(0.001,1))')}."
+        )
     if override.is_interval_sweep():
         whole = isinstance(sweep.start, int) and isinstance(sweep.end, int)
         return Interval(sweep.start, sweep.end, "log" in sweep.tags, whole)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from experiments.core import shell
 from experiments.core.conditions import Conditions, Match
 from experiments.core.key_rules import NAMES, as_list
 from experiments.core.parameters import Parameters
@@ -23,7 +24,8 @@ def options_of(given: Settings, has_sampler: bool) -> tuple[Options, dict[str, b
         directions *= len(names)
     if not names or len(directions) != len(names) or len(set(map(str, names))) < len(names):
         raise InputError(
-            "metric needs different names, and minimize one value for each: 'metric=[acc,ms]' 'minimize=[false,true]'."
+            "metric needs different names, and minimize one value for each: "
+            f"{shell.join(['metric=[acc,ms]', 'minimize=[false,true]'])}."
         )
     options = Options(**given | {"metric": names[0], "minimize": directions[0]})
     if options.seeds == "auto" and options.compute and options.search != "bayes":

@@ -1,10 +1,10 @@
 """Checking the values of swept keys, the seeds, and the number of trials that they make."""
 
 import math
-import shlex
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from experiments.core import shell
 from experiments.core.limits import MAX_TRIALS, check_trials
 from experiments.core.parameters import Parameters
 from experiments.core.plan import Plan
@@ -62,13 +62,14 @@ def check_size(plan: Plan, as_search: list[str]) -> None:
     if options.search != "grid":
         if not space.values:
             raise InputError(
-                f"search={options.search} needs a range to search, such as 'lr=tag(log,interval(0.001,2))'."
+                f"search={options.search} needs a range to search, such as "
+                f"{shell.quote('lr=tag(log,interval(0.001,2))')}."
             )
         check_trials(math.ceil(options.compute or EXPLORING_SEEDS * options.budget + FINALISTS * len(plan.seeds)))
     elif space.intervals:
         raise InputError(
             f"A grid cannot list every {space.intervals[0]} in an interval. Give its values, or search it:\n"
-            + shlex.join(as_search)
+            + shell.join(as_search)
         )
     else:
         is_listable = options.ablate or space.grid_size <= MAX_TRIALS
@@ -78,9 +79,13 @@ def check_size(plan: Plan, as_search: list[str]) -> None:
 
 
 def _refuse_swept_run_key(key: str, parameters: Parameters) -> NoReturn:
-    hints = {"seeds": "For particular seeds, write seed=1,2,3.", "drop": "For several columns, write 'drop=[a,b]'."}
-    hints |= {"metric": "For several, write 'metric=[a,b]'.", "run.gpus": "For several, write 'gpus=[0,1]'."}
-    hints |= {"run.watch": "For several files, write 'watch=[a,b]'."}
+    hints = {
+        "seeds": "For particular seeds, write seed=1,2,3.",
+        "drop": f"For several columns, write {shell.quote('drop=[a,b]')}.",
+        "metric": f"For several, write {shell.quote('metric=[a,b]')}.",
+        "run.gpus": f"For several, write {shell.quote('gpus=[0,1]')}.",
+        "run.watch": f"For several files, write {shell.quote('watch=[a,b]')}.",
+    }
     hint = hints.get(key, "Run the command once for each.")
     if parameters.key_for(f"params.{key}"):
         hint = f"For the parameter of that name, write params.{key}."
@@ -91,7 +96,9 @@ def _check_zip(lists: dict[str, list[Any]], zipped: tuple[str, ...]) -> None:
     if unlisted := [key for key in zipped if key not in lists]:
         raise InputError(f"zip names {unlisted[0]}, which has no list of values. Give it one: {unlisted[0]}=a,b.")
     if len(zipped) == 1:
-        raise InputError(f"zip puts two keys or more in step, and names only {zipped[0]}. Write 'zip=[a,b]'.")
+        raise InputError(
+            f"zip puts two keys or more in step, and names only {zipped[0]}. Write {shell.quote('zip=[a,b]')}."
+        )
     if len({len(lists[key]) for key in zipped}) > 1:
         counts = ", ".join(f"{key} has {len(lists[key])}" for key in zipped)
         raise InputError(f"The keys of zip need as many values each, and {counts}.")

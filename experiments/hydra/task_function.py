@@ -1,7 +1,6 @@
 """The sweep command as a Hydra app: its `hydra.main`, and the task function that Hydra calls."""
 
 import os
-import shlex
 import sys
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -15,6 +14,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from experiments.core import shell
 from experiments.core.stderr import exit_on_error
 from experiments.hydra.command_line import CommandLine, read_command_line
 from experiments.hydra.composition import CONF
@@ -83,7 +83,7 @@ class TaskFunction:
         run_and_print(objective, plan, launcher)
 
     def _plan(self, loader: ConfigLoader) -> PlannedSweep:
-        line, typed = self.line, shlex.join([*self.program, *self.arguments])
+        line, typed = self.line, shell.join([*self.program, *self.arguments])
         command = None if line.command is None else CommandObjective(line.command)
         objective, plan = plan_sweep(loader, line.overrides, typed, self.program, line.main, command)
         return PlannedSweep(objective, replace(plan, hydra_arguments=line.hydra_arguments))

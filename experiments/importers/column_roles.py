@@ -1,6 +1,5 @@
 """Inferring a table's factors, metric, direction and replicates, where the user has not named them."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from experiments.core import shell
 from experiments.data.tables.categorical import as_categories
 from experiments.data.tables.column_types import to_numbers
 from experiments.data.tables.number_parsing import is_missing
@@ -44,7 +44,7 @@ def unknown_columns_error(sheet: Sheet, export: Export, factors: list[str], metr
     if metric and column_names.lower_is_better(metric):
         flags.append("--minimize")
     return InputError(
-        f"Say which columns of {sheet.name} were varied, and which to compare, such as: {shlex.join(flags)}\n"
+        f"Say which columns of {sheet.name} were varied, and which to compare, such as: {shell.join(flags)}\n"
         f"Its columns are {_short_list(list(sheet.cells))}."
     )
 

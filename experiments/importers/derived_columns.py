@@ -2,11 +2,11 @@
 
 import math
 import re
-import shlex
 from itertools import combinations
 
 import pandas as pd
 
+from experiments.core import shell
 from experiments.data.tables.categorical import as_categories
 from experiments.data.tables.number_parsing import is_missing, is_number
 from experiments.importers import column_names
@@ -155,5 +155,5 @@ def _n_combinations(table: pd.DataFrame, names: list[str]) -> int:
 
 
 def _unclear(doubt: str, name: str, others: list[str]) -> InputError:
-    without, with_it = (shlex.quote(",".join(names)) for names in (others, [*others, name]))
+    without, with_it = (shell.quote(",".join(names)) for names in (others, [*others, name]))
     return InputError(f"{doubt}.\nSay which columns were varied: --factors {without} or --factors {with_it}")

@@ -2,12 +2,12 @@
 
 import json
 import re
-import shlex
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from experiments.core import shell
 from experiments.data.columns import Column
 from experiments.data.tables import number_parsing, row_numbers
 from experiments.data.tables.categorical import category_indices, is_text, normalised_categories
@@ -215,8 +215,8 @@ def _parse_cell(cell: str, mark: str) -> float | None:
 def list_argument(key: str, names: list[str]) -> str:
     """Return the argument that gives these columns to a key such as `drop`, quoted for a shell."""
     if all(re.fullmatch(r"[A-Za-z_][\w.]*", name, re.ASCII) for name in names):
-        return f"{key}=[{','.join(names)}]"
-    return shlex.quote(f"{key}={json.dumps(names, ensure_ascii=False, separators=(',', ':'))}")
+        return shell.quote(f"{key}=[{','.join(names)}]")
+    return shell.quote(f"{key}={json.dumps(names, ensure_ascii=False, separators=(',', ':'))}")
 
 
 def _fraction_of_cells(counts: pd.Series, mask: list[bool]) -> float:

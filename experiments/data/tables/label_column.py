@@ -1,13 +1,13 @@
 """The label column of a table: finding it, and reading it as classes or as regression targets."""
 
 import re
-import shlex
 from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from experiments.core import shell
 from experiments.core.limits import MAX_CLASSES
 from experiments.data import targets
 from experiments.data.tables import number_parsing
@@ -52,7 +52,7 @@ def _likely_labels(sheet: Sheet) -> list[str]:
 
 def _label_argument(name: str) -> str:
     """Return the argument that chooses a label, quoted for a shell. Hydra would read an unquoted null as None."""
-    return shlex.quote('label="null"' if name == "null" else f"label={name}")
+    return shell.quote('label="null"' if name == "null" else f"label={name}")
 
 
 def read_target(sheets: list[Sheet], label: str, task: str, given: pd.Series | None) -> Target:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+from experiments.core import shell
 from experiments.core.formatting import counted
 from experiments.core.run_keys import Options
 from mlpcore.errors import InputError
@@ -27,7 +28,9 @@ def visible_gpus(options: Options) -> list[str]:
             f"{counted(len(allowed), 'GPU')}.\nThe list counts from 0 among those. gpus=all takes them all."
         )
     if not gpus:
-        raise InputError(f"gpus=all found no GPU in {VISIBLE_GPUS} or with nvidia-smi. List them, as in 'gpus=[0,1]'.")
+        raise InputError(
+            f"gpus=all found no GPU in {VISIBLE_GPUS} or with nvidia-smi. List them, as in {shell.quote('gpus=[0,1]')}."
+        )
     if options.n_jobs > len(gpus) * options.per_gpu:
         raise InputError(
             f"n_jobs={options.n_jobs} is too many for {counted(len(gpus), 'GPU')} with per_gpu={options.per_gpu}.\n"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from hydra.core.object_type import ObjectType
 from omegaconf import OmegaConf
 
+from experiments.core import shell
 from experiments.core.plain_values import as_typed
 from experiments.core.trial import Settings
 from experiments.hydra.app.parameters import RUN_KEY_PREFIX
@@ -82,7 +83,7 @@ class JobConfigComposer:
                 rule = f"{key}:{{{group}:{as_typed(having if having[1:] else having[0])}}}"
                 return (
                     f"{group}={settings[group]} has no {key}. Say where that key applies:\n"
-                    f"add '{RUN_KEY_PREFIX}when={{{rule}}}', or add {rule} to the when that you have."
+                    f"add {shell.quote(f'{RUN_KEY_PREFIX}when={{{rule}}}')}, or add {rule} to the when that you have."
                 )
         return None
 

@@ -1,12 +1,12 @@
 """What hydra/sweeper=mlp_sweep does in a user's own app: it turns the app's command line into a plan, and runs it."""
 
-import shlex
 import sys
 from dataclasses import replace
 from typing import Any
 
 from omegaconf import OmegaConf
 
+from experiments.core import shell
 from experiments.core.closed_pipes import ignore_closed_pipes
 from experiments.core.plan import Plan
 from experiments.core.run_keys import RUN_KEYS, listed_name
@@ -78,7 +78,7 @@ def _plan(sweeper: Sweeper, arguments: list[str]) -> tuple[AppObjective, Plan]:
     seed_key_overrides = [line for line in hydra_overrides if f"{RUN_KEY_PREFIX}seed_key=" in line]
     return app, replace(
         plan,
-        command=shlex.join([*program, *sys.argv[1:]]),
+        command=shell.join([*program, *sys.argv[1:]]),
         program=(*program, *flags),
         hydra_arguments=(*composer.deletions, *hydra_setup_overrides(hydra_overrides), *seed_key_overrides),
     )

@@ -1,13 +1,13 @@
 """A user's command as an objective."""
 
 import re
-import shlex
 import shutil
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from experiments.core import shell
 from experiments.core.metric import SECONDS, Metric
 from experiments.core.plan import Plan
 from experiments.core.trainer import Trainer
@@ -141,7 +141,7 @@ class CommandObjective(SelfScoringObjective):
             raise InputError(
                 f"{self.name} does not take --seed:\n  {rejection}\n"
                 "With placeholders it gets only those. Write {seed} where it takes a seed, if it does:\n"
-                f"  -- {shlex.join(self.command)} {placed or '--ITS-OPTION {seed}'}"
+                f"  -- {shell.join(self.command)} {placed or '--ITS-OPTION {seed}'}"
             )
 
 

@@ -1,7 +1,6 @@
 """Running a user's command in a worker."""
 
 import platform
-import shlex
 import signal
 import sys
 from collections import Counter
@@ -9,6 +8,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from experiments.core import shell
 from experiments.core.formatting import printable
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
@@ -71,7 +71,7 @@ class CommandTrainer(Trainer):
         values = {parameter_of(key): value for key, value in trial.parameters.items()}
         words = self.template.filled(values | {"seed": trial.seed, "trial_dir": str(self.folders.of(trial))})
         reader = OutputReader(self.metric, self.other_names, settings={*values, "seed"})
-        print("$", shlex.join(words), file=sys.stderr, flush=True)
+        print("$", shell.join(words), file=sys.stderr, flush=True)
         with started(words, self.working_folder) as process:
             # A run with no step would raise, so its failure is found below.
             live = result_of(lambda: _then(reader.read(output_of(process)), {"": 0}), trial.parameters, trial.stop_rule)

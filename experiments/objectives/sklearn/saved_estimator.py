@@ -1,12 +1,12 @@
 """best.skops: a fitted estimator in a format that, unlike a pickle, runs no code of its own when it is loaded."""
 
 import json
-import shlex
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from experiments.core import shell
 from mlpcore.errors import InputError
 
 FILE_NAME = "best.skops"
@@ -80,6 +80,6 @@ class SavedEstimator(NamedTuple):
         if unknown:
             raise InputError(
                 f"{path} would run code that is not known to be safe, so it was not loaded.\n"
-                f"If you trust the file and that code, add: {shlex.join(['--trust', ','.join(unknown)])}"
+                f"If you trust the file and that code, add: {shell.join(['--trust', ','.join(unknown)])}"
             )
         raise InputError(f"{path} was saved by a newer release. Upgrade mlp-sweep to open it.")

@@ -1,11 +1,11 @@
 """Findings on the files of a user's code: those that it reads, and those that its trials leave."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from experiments.analysis.runs import Runs
+from experiments.core import shell
 from experiments.core.formatting import counted, listed
 from experiments.core.plain_values import as_typed, escape_interpolations
 from experiments.core.plan import PROGRAM
@@ -21,7 +21,7 @@ def newer_file_warnings(config: dict[str, Any]) -> Iterator[Finding]:
     if newer := config.get("newer_files"):
         files = listed(f"{name} is newer than {counted(n, 'reused trial')}" for name, n in newer.items())
         watch = as_typed(escape_interpolations([*config["options"]["watch"], *newer]))
-        argument = shlex.quote(f"{spelt('run.watch', config['objective'])}={watch}")
+        argument = shell.quote(f"{spelt('run.watch', config['objective'])}={watch}")
         yield Finding("Warning", f"{files}, whose scores may be out of date. To retrain on any change, add {argument}.")
 
 
@@ -57,4 +57,4 @@ def folder_findings(runs: Runs, config: dict[str, Any]) -> Iterator[Finding]:
             ["python", "-m", "experiments.clean"] if tuple(config["program"]) == PROGRAM else ["mlp-sweep", "clean"]
         )
         text = f"The trials' folders in {parent} take {size_text(size)}. To keep only those of winners:"
-        yield Finding("Warning", text, shlex.join([*program, str(parent.parent)]))
+        yield Finding("Warning", text, shell.join([*program, str(parent.parent)]))

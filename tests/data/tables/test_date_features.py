@@ -53,5 +53,5 @@ def test_what_is_no_column_of_dates_is_refused(keys, words):
 
 
 def test_dates_are_offered_but_times_of_day_are_not():
-    assert "to learn from dates too, add dates=[day]" in load(table_of(["2024-01-31", "2024-02-01"])).notes
+    assert "to learn from dates too, add 'dates=[day]'" in load(table_of(["2024-01-31", "2024-02-01"])).notes
     assert "dates=" not in str(load(table_of(["9:30", "10:15"])).notes)
