@@ -1,6 +1,5 @@
 import gzip
 import os
-import resource
 import sqlite3
 import struct
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 
 ROOT = Path(__file__).parents[1]
 STARTED = []  # by the current test, which must leave none running
@@ -73,6 +73,7 @@ def stored(folder):
 @contextmanager
 def room_for(n_bytes):
     """As on a disk that is nearly full, no file can grow past this."""
+    resource = pytest.importorskip("resource")  # Windows has none
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, before[1]))
     try:

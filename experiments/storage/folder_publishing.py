@@ -34,6 +34,8 @@ PLOTS = ("gradients", "units", "learning_curve",
          "by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
          "roc", "precision_recall", "predicted", "residuals", "columns", "claims_*")  # fmt: skip
 LOG_NAME_LENGTH = 12  # characters of a trial's digest
+OPEN_FILE_SECONDS = 1  # for which a virus scanner or `mlp-sweep ui` may hold a file
+ERROR_SHARING_VIOLATION = 32  # of Windows
 
 
 def create_dated(root: Path) -> Path:
@@ -72,6 +74,7 @@ def check_writable(folder: Path, names: tuple[str, ...] = (*REPORT, *RECORD), pl
             raise InputError(f"{path} is read-only. Make it writable, or write to another folder.")
     present = {path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)}
     _refuse_to_overwrite(folder, present)
+    _refuse_if_open(folder, present)
 
 
 def check_no_sweep(folder: Path) -> None:
@@ -97,6 +100,7 @@ def publish(folder: Path, files: Files, keep: tuple[str, ...] = ()) -> None:
         for name, content in (files | {MANIFEST: manifest.encode()}).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
+        _refuse_if_open(folder, _our_files(folder) - kept)
         with interrupts.deferred():
             draft.rename(folder / READY)
             _finish_publishing(folder)
@@ -162,3 +166,23 @@ def _refuse_to_overwrite(folder: Path, names: set[str]) -> None:
             f"{folder / not_ours[0]} was not written by mlp-sweep, as far as the list in {MANIFEST} says, "
             "and would be overwritten.\nMove it, or choose another folder."
         )
+
+
+def _refuse_if_open(folder: Path, names: set[str]) -> None:
+    """Windows cannot replace a file that a program has open, and that would leave old and new files mixed."""
+    deadline = time.monotonic() + OPEN_FILE_SECONDS
+    while held := [name for name in sorted(names) if _is_open(folder / name)]:
+        if time.monotonic() >= deadline:
+            raise InputError(
+                f"{folder / held[0]} is open in another program, such as Excel, so it cannot be replaced.\n"
+                "Close it, and run the command again; stored trials are not repeated."
+            )
+        time.sleep(0.1)
+
+
+def _is_open(path: Path) -> bool:
+    try:
+        path.rename(path)  # this changes nothing, and Windows refuses it while the file is open
+    except OSError as error:
+        return getattr(error, "winerror", None) == ERROR_SHARING_VIOLATION
+    return False

@@ -115,3 +115,25 @@ def test_a_damaged_list_of_own_files_is_named_before_training(named, damage):
     (named(1).folder / folder_publishing.MANIFEST).write_bytes(damage)
     with pytest.raises(InputError, match=r"\.mlp-sweep is damaged"):
         named(9)
+
+
+def test_a_file_that_windows_holds_open_leaves_the_whole_folder_as_it_was(tmp_path, monkeypatch):
+    folder_publishing.publish(tmp_path, OLD)
+    held, replace = tmp_path / "trials.csv", Path.replace
+
+    def as_on_windows(source, target):
+        if held in (source, target):
+            error = PermissionError(13, "The file is being used by another process")
+            error.winerror = 32
+            raise error
+        return replace(source, target)
+
+    if sys.platform != "win32":
+        monkeypatch.setattr(Path, "replace", as_on_windows)
+        monkeypatch.setattr(Path, "rename", as_on_windows)
+    monkeypatch.setattr(folder_publishing, "OPEN_FILE_SECONDS", 0)
+    with held.open():
+        for attempt in (folder_publishing.check_writable, lambda folder: folder_publishing.publish(folder, NEW)):
+            with pytest.raises(InputError, match=r"trials\.csv is open in another program"):
+                attempt(tmp_path)
+    assert content(tmp_path) == OLD

@@ -134,7 +134,7 @@ class SavedObjects:
         elif isinstance(value, np.ndarray):
             self._save_array(value)
         elif pandas and isinstance(value, pandas.DataFrame | pandas.Series):
-            self._undo.append(partial(_restore_table, value, value.copy(deep=False)))  # pandas copies on write
+            self._undo.append(partial(_restore_table, value, _copy_table(value)))
         elif torch and isinstance(value, torch.Tensor):
             if value.is_leaf and (value.requires_grad or value.numel() * value.element_size() <= MAX_BACKUP_BYTES):
                 with suppress(RuntimeError, ValueError):  # a lazy layer has no numbers yet, or the device is full
@@ -240,8 +240,13 @@ def _restore_array(array: Any, saved: Any) -> None:
         array[...] = saved
 
 
+def _copy_table(table: Any) -> Any:
+    """pandas 3 copies on write. In pandas 2, a change to a shallow copy reaches the original."""
+    return table.copy(deep=sys.modules["pandas"].__version__.startswith("2."))
+
+
 def _restore_table(table: Any, saved: Any) -> None:
-    type(table).__init__(table, saved.copy(deep=False))
+    type(table).__init__(table, _copy_table(saved))
 
 
 def _restore_tensor(tensor: Any, saved: Any, gradient: Any) -> None:
