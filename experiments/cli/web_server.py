@@ -1,7 +1,6 @@
 """The Flask app behind `mlp-sweep ui`. It never writes, and no URL is taken as a file's path."""
 
 import re
-import shlex
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from flask import Flask, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from experiments.cli.command_names import program
+from experiments.core import shell
 from experiments.core.status import ListedSweep
 from experiments.reporting.html.templating import render
 from experiments.reporting.live.list_query import ListQuery
@@ -123,7 +123,7 @@ def _compared(
 
         paths = [_safe_to_read(root, entry) for entry, _ in folders]
         flags = (["--factors", ",".join(factors)] if factors else []) + (["--metric", metric] if metric else [])
-        command = shlex.join([*program("report"), *map(str, paths), *flags])
+        command = shell.join([*program("report"), *map(str, paths), *flags])
         return figure_files(report_on_folders(paths, list(factors), metric, None, command))["report.html"]
 
 

@@ -1,12 +1,25 @@
 """Ending the processes that a worker's trials started."""
 
+import ctypes
 import os
+import struct
 import sys
 from contextlib import suppress
 
 import psutil
 
 MAX_PASSES = 5  # a process may start another just before it is killed
+# Windows' JOBOBJECT_EXTENDED_LIMIT_INFORMATION: its class, and its bytes with only the flag KILL_ON_JOB_CLOSE set.
+JOB_LIMITS_CLASS, JOB_LIMITS = 9, struct.pack("=16xI124x", 0x2000)
+
+
+def end_children_with_this_process() -> None:
+    """On Windows, make all that this process starts end when it does. Windows has no session to find them by later."""
+    if sys.platform == "win32":
+        kernel32 = ctypes.WinDLL("kernel32")
+        job = kernel32.CreateJobObjectW(None, None)  # its one handle is closed when this process ends
+        kernel32.SetInformationJobObject(job, JOB_LIMITS_CLASS, JOB_LIMITS, len(JOB_LIMITS))
+        kernel32.AssignProcessToJobObject(job, ctypes.c_void_p(-1))  # -1 means this process
 
 
 def kill_started_by(worker: int) -> None:

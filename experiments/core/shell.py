@@ -32,8 +32,8 @@ def _quote_for_cmd(word: str) -> str:
     """A quote inside quotes is doubled, and so are the backslashes before any quote."""
     if re.fullmatch(r"[\w+=:,./-]+", word):
         return word
-    pieces = word.split("%") if word.count("%") > 1 else [word]  # cmd.exe expands %NAME% even inside quotes
-    return "^%".join('"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", piece) + '"' for piece in pieces)
+    pieces = word.split("%") if word.count("%") > 1 else [word]  # cmd.exe would expand "%NAME%", and not %"NAME"%
+    return "%".join('"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", piece) + '"' for piece in pieces)
 
 
 def _unquote_for_cmd(word: str) -> str:

@@ -52,7 +52,7 @@ def test_suggestions_arrive_unchanged(typed):
 def test_windows_gets_double_quotes(monkeypatch):
     monkeypatch.setattr(shell, "IS_WINDOWS", True)
     line = shell.join(["lr=0.1,0.2", "drop=[id]", 'label="a"', "C:\\data\\", "%A%"])
-    assert line == 'lr=0.1,0.2 "drop=[id]" "label=""a""" "C:\\data\\\\" ""^%"A"^%""'
+    assert line == 'lr=0.1,0.2 "drop=[id]" "label=""a""" "C:\\data\\\\" ""%"A"%""'
 
 
 @pytest.mark.parametrize("is_windows", [False, True])

@@ -52,7 +52,7 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
         if plain_name(name) in as_text
         or not all(plain_number.fullmatch(row.cells[at]) for row in layout.sample if at < len(row.cells))
     }
-    first_line = layout.sample[0].line
+    first_line, chunk_rows = layout.sample[0].line, CHUNK_CELLS // layout.width + 1
 
     def read(chosen: list[str] | None = None) -> pd.DataFrame:
         with warnings.catch_warnings():
@@ -61,7 +61,7 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
                 _TextFromLine(text, first_line), sep=layout.separator, names=names, index_col=False, decimal=point,
                 dtype=dict.fromkeys(texts, object), skipinitialspace=True, skip_blank_lines=False,
                 keep_default_na=False, na_values=[""],
-                usecols=chosen, chunksize=CHUNK_CELLS // layout.width + 1, low_memory=False,
+                usecols=chosen, chunksize=chunk_rows, low_memory=False,
             )  # fmt: skip
             return _concatenate(chunks, text.count("\n") + 1)
 
@@ -82,7 +82,13 @@ def parse(text: str, layout: Layout, mark: str | None, as_text: set[str], what: 
     blanks = (cells[name] == "" if name in texts else cells[name].isna() for name in reversed(names))
     last_is_blank = next(blanks)
     empty = reduce(operator.and_, blanks, last_is_blank)
-    if (last_is_blank & ~empty).any():  # pandas silently pads a short row, so this may be one
+    may_be_short = (last_is_blank & ~empty).any()  # pandas silently pads a short row
+    may_be_long = (  # pandas 2 silently cuts a long row that starts a chunk
+        pd.__version__.startswith("2.")
+        and len(cells) > chunk_rows
+        and text.count(layout.separator, start_of_line(text, first_line)) > (layout.width - 1) * (~empty).sum()
+    )
+    if may_be_short or may_be_long:
         _check_widths(text, layout, what)
     return cells[~empty] if empty.any() else cells
 

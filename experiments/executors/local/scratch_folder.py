@@ -40,15 +40,23 @@ def clear_abandoned() -> None:
     with suppress(OSError):  # there may be no temporary folder
         for path in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
             if not path.is_symlink():
-                with suppress(OSError), (path / "lock").open("ab") as file:
-                    _lock(file, wait=False)
-                    shutil.rmtree(path)
+                with suppress(OSError):
+                    _remove_unless_locked(path)
+
+
+def _remove_unless_locked(path: Path) -> None:
+    if sys.platform == "win32":
+        (path / "lock").unlink(missing_ok=True)  # this fails while its owner has it open
+        shutil.rmtree(path)
+    else:
+        with (path / "lock").open("ab") as file:
+            _lock(file, wait=False)
+            shutil.rmtree(path)
 
 
 def _lock(file: BinaryIO, wait: bool) -> None:
     """A lock shows that the owner lives. A process id would not, since it differs between containers."""
-    if sys.platform == "win32":
-        raise OSError("Windows has no flock")
-    import fcntl  # Windows has no such module
+    if sys.platform != "win32":  # there, to have the file open is to lock it
+        import fcntl
 
-    fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)

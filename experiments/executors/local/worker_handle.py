@@ -64,6 +64,7 @@ class WorkerHandle:
             stderr=self.output,
             env=dict.fromkeys(THREAD_VARIABLES, str(threads)) | os.environ | variables,
             start_new_session=True,  # so that Ctrl-C reaches only the sweep
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         )
 
     @property

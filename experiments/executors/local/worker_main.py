@@ -17,7 +17,7 @@ from typing import BinaryIO, NamedTuple, NoReturn
 
 import joblib
 
-from experiments.core.process_tree import kill_started_by
+from experiments.core.process_tree import end_children_with_this_process, kill_started_by
 from experiments.core.process_tuning import collect_garbage_less_often
 from experiments.core.steps import RunningTrial, StepLog
 from experiments.core.trainer import Trainer, TrialContext
@@ -44,6 +44,7 @@ def serve(scratch: str, *preloads: str) -> None:
     del sys.argv[1:]  # a trial may parse them
     collect_garbage_less_often()
     faulthandler.enable()
+    end_children_with_this_process()
     incoming, outgoing = _take_pipes()
     outbox = _Outbox(outgoing)
     requests: SimpleQueue[Request | None] = SimpleQueue()
