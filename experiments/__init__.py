@@ -1,6 +1,7 @@
 """Sweeps over small neural networks, with findings. From Python, start at `run_sweep`."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from experiments.core.trial_folder import trial_dir
 
 __all__ = ["run_sweep", "trial_dir"]
+
+# pandas 2 announces how pandas 3 chooses a column's type. This package works either way, and a user can do nothing.
+warnings.filterwarnings("ignore", "The behavior of .* concatenation|Downcasting", FutureWarning, r"experiments\.")
 
 # This package would hide a user's folder named `experiments` that has no __init__.py. So its modules are added to ours.
 _same_name = (Path(entry, __name__).absolute() for entry in sys.path)

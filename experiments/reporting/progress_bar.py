@@ -1,6 +1,7 @@
 """The progress bar, on standard error."""
 
 import sys
+from typing import Literal
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
@@ -12,8 +13,10 @@ class ProgressBar:
     def __init__(self, shown: bool = True) -> None:
         times = TimeElapsedColumn(), TimeRemainingColumn()
         columns = ("Training", BarColumn(), MofNCompleteColumn(), *times, "{task.description}")
+        # A notebook overwrites a line letter by letter, colour codes included, and would show the end of a longer one.
+        colours: Literal["auto"] | None = "auto" if sys.stderr.isatty() else None
         # Hold on to the present standard error, since a trial's log may later take the place of `sys.stderr`.
-        console = Console(file=sys.stderr, force_jupyter=False, quiet=not shown)
+        console = Console(file=sys.stderr, force_jupyter=False, color_system=colours, quiet=not shown)
         self.bar = Progress(
             *columns, console=console, refresh_per_second=5, redirect_stdout=False, redirect_stderr=False
         )

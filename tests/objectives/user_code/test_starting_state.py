@@ -65,6 +65,7 @@ def test_a_model_starts_unfitted_as_an_argument_and_in_a_closure(scores):
         (np.ones(3), lambda rows: np.add(rows, 1, out=rows).sum()),
         (np.ones(10**6), lambda rows: np.add(rows, 1, out=rows).sum()),
         (pd.DataFrame({"x": [1.0], "y": [2.0]}), lambda table: table.pop("y").sum()),
+        (pd.DataFrame({"x": [1.0]}), lambda table: table.loc.__setitem__((0, "x"), table["x"][0] + 1) or table["x"][0]),
         (pd.Series([1.0, 2.0]), lambda column: column.__imul__(2).sum()),
         (list(range(2000)), lambda rows: rows.pop()),
         (Counter(a=2), lambda counts: counts.update("a") or counts["a"]),
