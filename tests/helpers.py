@@ -15,6 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 STARTED = []  # by the current test, which must leave none running
+needs_unix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals, files or programs that Windows lacks")
 
 
 def environment(**more):

@@ -96,8 +96,7 @@ def parse(argument: str) -> Override:
     except HydraException as error:
         raise InputError(
             f"Cannot understand {argument!r}: {str(error).splitlines()[0]}\n"
-            "Write key=value or key=a,b with no spaces, and quote any other text: "
-            + shell.quote('key="some text"')
+            "Write key=value or key=a,b with no spaces, and quote any other text: " + shell.quote('key="some text"')
         ) from None
 
 

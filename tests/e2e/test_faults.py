@@ -1,7 +1,6 @@
 """Things going wrong, in real processes."""
 
 import os
-import resource
 import signal
 import sys
 import tempfile
@@ -87,7 +86,7 @@ def test_two_sweeps_at_once_both_finish_whole(table, tmp_path):
 def test_a_full_disk_and_a_read_only_folder_leave_the_store_whole(sweep, table, tmp_path):
     sweep(seeds=10)
     store, words = tmp_path / "results/trials.db", [f"data={table}", "seeds=200", "n_jobs=1"]
-    size = store.stat().st_size
+    size, resource = store.stat().st_size, pytest.importorskip("resource")
 
     def no_more_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))

@@ -11,6 +11,7 @@ from experiments import run_sweep
 from experiments.cli import report
 from experiments.sweeping.build_report import report_on_folder
 from mlpcore.errors import InputError
+from tests.helpers import needs_unix
 
 LOSSES = {"overfits": [0.5, 0.1, 0.9], "steady": [0.8, 0.6, 0.4], "diverges": [0.3, 0.2, math.nan]}
 
@@ -49,6 +50,7 @@ def test_there_is_no_warning_if_the_winner_stays(swept):
     assert "epoch" not in " ".join(swept({"run": ["overfits"]}, objective=train).findings)
 
 
+@needs_unix
 def test_a_command_is_not_run_again_for_another_pick(swept):
     command = ["sh", "-c", "echo loss=0.5; echo loss=$1; echo loss=$2", "-", "{low}", "{end}"]
     grid = {"low": [0.1, 0.4], "end": [0.9, 0.4]}

@@ -5,7 +5,7 @@ import pytest
 
 from experiments.storage.atomic_write import write_atomically
 from mlpcore.errors import InputError
-from tests.helpers import room_for
+from tests.helpers import needs_unix, room_for
 
 
 def test_a_full_disk_leaves_the_old_file_and_is_named(tmp_path):
@@ -16,6 +16,7 @@ def test_a_full_disk_leaves_the_old_file_and_is_named(tmp_path):
     assert list(path.parent.iterdir()) == [path]
 
 
+@needs_unix
 def test_links_permissions_and_pipes_stay_what_they_are(tmp_path):
     (private := tmp_path / "private").touch(0o600)
     (link := tmp_path / "link").symlink_to(private)

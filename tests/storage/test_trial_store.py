@@ -24,7 +24,7 @@ from experiments.storage.trial_store import LOCK_SECONDS, TrialStore
 from experiments.sweeping.build_report import report_on_sweep
 from mlpcore.errors import InputError
 from mlpcore.model import Model
-from tests.helpers import ROOT, sql, trials_of
+from tests.helpers import ROOT, needs_unix, sql, trials_of
 
 RELEASED = ROOT / "tests" / "fixtures" / "format1"
 
@@ -139,6 +139,7 @@ def test_a_migration_that_is_cut_off_leaves_the_old_store(released, tmp_path, mo
 @pytest.mark.parametrize(
     ("number", "code"), [(errno.ENOLCK, sqlite3.SQLITE_BUSY), (errno.ENOSYS, sqlite3.SQLITE_IOERR_RDLOCK)]
 )
+@needs_unix
 def test_a_disk_without_locks_is_named_at_the_first_attempt(tmp_path, monkeypatch, number, code):
     error = sqlite3.OperationalError()
     error.sqlite_errorcode = code

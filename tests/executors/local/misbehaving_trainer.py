@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 
 from experiments.core.trainer import Trainer
@@ -13,5 +14,5 @@ class MisbehavingTrainer(Trainer):
         if trial.parameters["does"] == "close its pipes":
             os.closerange(3, 100)
             time.sleep(1000)
-        child = subprocess.Popen(["sleep", "1000"])
+        child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(1000)"])
         return FinishedTrial(trial, Result({"pid": os.getpid(), "child": child.pid}))

@@ -12,7 +12,7 @@ from hydra_plugins.mlp_sweep import sweepers
 
 from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.hydra.app.parameters import AppParameters
-from tests.helpers import ROOT, environment, stored
+from tests.helpers import ROOT, environment, needs_unix, stored
 
 QUIET = "{override hydra/job_logging: none}, {override hydra/hydra_logging: none}"  # and so quicker to compose
 CONFIG = f"defaults: [{{model: small}}, _self_, {QUIET}]\n"
@@ -172,6 +172,7 @@ def test_the_plugin_lists_every_run_key_that_works():
     assert set(map(listed_name, sweepers.RUN_KEYS)) - refused == RUN_KEYS.keys() - refused
 
 
+@needs_unix
 def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tmp_path):
     write("experiments/__init__.py", "")
     assert python(f"train.py {OURS} hydra.sweeper.seeds=4", tmp_path, KILL="1").returncode == -signal.SIGKILL
@@ -180,6 +181,7 @@ def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tm
 
 
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
+@needs_unix
 def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     write("experiments/__init__.py", "")
     done = python(f"train.py {OURS} name=dies,plain seed=0 hydra/launcher={launcher}", tmp_path)
@@ -187,6 +189,7 @@ def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     assert pd.read_csv(tmp_path / "results/a/trials.csv")["status"].tolist() == ["failed", "ok"]
 
 
+@needs_unix
 def test_a_preempted_job_exits_and_its_trial_has_not_failed(app, write, tmp_path):
     write("train.py", SCRIPT.replace('raise ValueError("no good")', "signal.raise_signal(signal.SIGUSR2)"))
     before = signal.signal(signal.SIGUSR2, lambda *_: sys.exit(-1))  # as submitit does once it has requeued the job

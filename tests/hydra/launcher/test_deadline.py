@@ -3,8 +3,10 @@ import time
 import pytest
 
 from experiments.hydra.launcher.deadline import OutOfTime, ended_at
+from tests.helpers import needs_unix
 
 
+@needs_unix
 def test_a_job_is_ended_even_if_it_catches_everything():
     def stubborn():
         with ended_at(time.time() + 0.05):

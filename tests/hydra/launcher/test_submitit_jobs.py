@@ -19,6 +19,9 @@ from experiments.hydra.launcher import slurm_queue
 from experiments.hydra.launcher.submitit_jobs import SubmititJobs
 from experiments.storage.job_results import JobResults
 from mlpcore.errors import InputError
+from tests.helpers import needs_unix
+
+pytestmark = needs_unix
 
 SWEEP = "objective=train.py:main seeds=2 n_jobs=1 report=false name=a hydra/launcher=submitit_slurm"
 TRAIN = """

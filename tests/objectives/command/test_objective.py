@@ -17,7 +17,9 @@ from experiments.hydra.composition import new_loader
 from experiments.hydra.planning import plan_sweep
 from experiments.objectives.command.objective import CommandObjective
 from mlpcore.errors import InputError
-from tests.helpers import gone, wait_for
+from tests.helpers import gone, needs_unix, wait_for
+
+pytestmark = needs_unix
 
 
 @pytest.fixture(autouse=True)
