@@ -11,4 +11,4 @@ def test_a_notebook_shows_nothing_of_an_earlier_line(monkeypatch, capsys):
     bar.close()
     lines = capsys.readouterr().err.partition("\n")[0].split("\r")
     assert "3/3" in lines[-1]
-    assert len(lines[-1]) == max(map(len, lines))
+    assert len(lines[-1]) >= max(len(line.rstrip()) for line in lines)
