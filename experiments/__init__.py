@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 __all__ = ["run_sweep", "trial_dir"]
 
-# pandas 2 announces how pandas 3 chooses a column's type. This package works either way, and a user can do nothing.
-warnings.filterwarnings("ignore", "The behavior of .* concatenation|Downcasting", FutureWarning, r"experiments\.")
+# pandas 2 announces how pandas 3 joins empty tables. This package works either way, and a user can do nothing.
+warnings.filterwarnings("ignore", "The behavior of .* concatenation", FutureWarning, r"experiments\.")
 
 # This package would hide a user's folder named `experiments` that has no __init__.py. So its modules are added to ours.
 _same_name = (Path(entry, __name__).absolute() for entry in sys.path)
