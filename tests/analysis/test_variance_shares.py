@@ -87,7 +87,7 @@ def test_a_search_credits_and_extends_only_the_key_that_matters(tmp_path):
     assert shares["lr"] > 0.9
     assert not shares[list("abcd")].any()
     assert any("a, b, c and d had no clear effect" in finding for finding in sweep.findings)
-    (advice,) = [finding.partition("Look")[0] for finding in sweep.findings if "edge" in finding]
+    (advice,) = [finding.partition("Try")[0] for finding in sweep.findings if "value tried" in finding]
     assert advice.count("=") == advice.count("lr=") == 1
 
     saved = read_sweep(sweep.folder)  # as if all but two of its configurations came from an earlier sweep

@@ -214,10 +214,10 @@ def test_the_example_in_the_docs(write, tmp_path):
     ]
     write("config.yaml", config)
     write("train.py", script)
-    done = python(command.replace("\\\n", "").removeprefix("python "), tmp_path)
+    done = python(command.replace("\\\n", "").removeprefix("python ") + " hydra.sweeper.findings=all", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "Joblib" in done.stdout
-    assert "Best: optim.lr=0.02" in " ".join(done.stdout.split())
+    assert "optim.lr=0.02 beats optim.lr=0.003" in " ".join(done.stdout.split())
     assert len(list(tmp_path.glob("results/*/report.html"))) == 1
 
 
