@@ -85,7 +85,8 @@ def _digest(name: str, results: Path) -> str:
         raise InputError(f"watch names {name}, where the sweep writes its results. Name the files that are read.")
     else:
         raise InputError(
-            f"watch names {name}, which is no file or folder. A variable is written {shell.quote('watch=[$NAME]')}."
+            f"watch names {name}, which is not a file or a folder. "
+            f"For a variable, write {shell.quote('watch=[$NAME]')}."
         )
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
 

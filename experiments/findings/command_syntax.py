@@ -16,6 +16,7 @@ TEXT_KEYS = (
 )  # fmt: skip
 PLAIN_NAME = r"(?!(null|true|false|inf|nan)$)[a-z_][\w.]*"  # an identifier that Hydra reads as text
 NEEDS_QUOTES = r"[,'\"]|^null$"  # a comma, a quote, or the word null by itself
+NEED_NOT_CHANGE = ("name", "report", "findings", "plot_format", "n_jobs", "keep_going")  # they change no result
 NUMBER = r"-?[\d.]+(e[-+]\d+)?"
 
 
@@ -51,6 +52,53 @@ def format_sweep(grid: Grid, config: dict[str, Any], nested: Mapping[str, Any] |
     words += [f"{spelt(name, objective)}=null" for name in objective.get("undone", ()) if name not in grid | written]
     ending = ["--", *objective["command"]] if "command" in objective else []
     return shell.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
+
+
+def with_run_keys(config: dict[str, Any], changes: Grid) -> str | None:
+    """The command that made a sweep, with new values for some run keys. None if it cannot be edited safely.
+
+    Example:
+        >>> config = {"objective": {}, "program": ["mlp-sweep"], "command": "mlp-sweep -m a=1,2 seeds=3 -- ./train"}
+        >>> with_run_keys(config, {"seeds": ["auto"]})
+        'mlp-sweep -m a=1,2 seeds=auto -- ./train'
+    """
+    command, objective = config["command"], config["objective"]
+    names = {name: spelt(name, objective) for name in changes}
+    if command.startswith("run_sweep("):
+        if any(not typed.isidentifier() or re.search(rf"\b{typed}\b", command) for typed in names.values()):
+            return None
+        added = "".join(f", {names[name]}={_python_value(name, value)}" for name, (value,) in changes.items())
+        return f"{command[:-1]}{added})"
+    words = shell.split(command)
+    end = words.index("--") if "--" in words else len(words)
+    overrides = [place for place, word in enumerate(words[:end]) if "=" in word and not word.startswith("-")]
+    if not overrides:
+        return None
+    # A sweep of the same name would replace this one, and `seed` would contradict `seeds`.
+    dropped = [*changes, "name", *(["seed"] if "seeds" in changes else [])]
+    stale = {*dropped, *(spelt(name, objective) for name in dropped)}
+    kept = [word for word in words[: overrides[-1] + 1] if word.partition("=")[0].lstrip("+") not in stale]
+    new = [f"{names[name]}={_quoted(value) if name in TEXT_KEYS else value}" for name, (value,) in changes.items()]
+    return shell.join([*kept, *new, *words[overrides[-1] + 1 :]])
+
+
+def changed_keys(own: str, suggested: str) -> list[str] | None:
+    """The overrides that turn one command into another. None if overrides alone cannot do that.
+
+    Example:
+        >>> changed_keys("sweep -m a=1,2 seeds=3 name=x", "sweep -m a=1,2 seeds=auto")
+        ['seeds=auto']
+        >>> changed_keys("sweep -m a=1,2 b=3,4", "sweep -m a=2,4") is None
+        True
+    """
+    if own.startswith("run_sweep(") or suggested.startswith("run_sweep("):
+        return None
+    before, after = shell.split(own), shell.split(suggested)
+    added = [word for word in after if word not in before]
+    kept_keys = {*(word.partition("=")[0] for word in after), *NEED_NOT_CHANGE}
+    if any("=" not in word for word in added) or any(word.partition("=")[0] not in kept_keys for word in before):
+        return None
+    return list(map(shell.quote, added))
 
 
 def as_list(names: list[str]) -> str:

@@ -1,11 +1,18 @@
 // The report page's entry point: it adds the charts, and redraws them when the state, theme or width changes.
 
+/** The chart beside the short answer. Like the answer, it follows neither the filters nor the picks. */
+function leadingChart(width) {
+  const hasNoRival = isSearch && data.ranked === 1;
+  return hasNoRival ? progressChart(triesAmong(rows), []) : leadersChart(width);
+}
+
 function addAllCharts() {
+  if (byId("leaders")) addChart("leaders", "leaders", leadingChart);
   addFrontCharts();
   addChart("picked", "seeds", runScoresChart, { wide: true });
   if (data.curves) addLearningCurvesCharts(data.curves.measures);
 
-  if (isSearch) addChart("effects", "search", searchProgressChart, { wide: true });
+  if (isSearch) addChart("effects", "search", filteredProgressChart, { wide: true });
   addHyperparameterCharts();
   if (variedParams.length > 1) {
     // Charts are laid out in two columns. An odd number of them leaves a gap, which the pair chart fills.
@@ -24,7 +31,7 @@ let drawTimer;
  */
 function drawQueue(queue) {
   clearTimeout(drawTimer);
-  byId("views").ariaBusy = queue.length > 0 && !state.printing;
+  document.querySelector("main").ariaBusy = queue.length > 0 && !state.printing;
   if (state.printing) {
     for (const chart of queue) chart.draw();
   } else if (queue.length) {
@@ -35,10 +42,11 @@ function drawQueue(queue) {
   }
 }
 
-/** Redraws every chart, starting with those nearest to the visible part of the page. */
+/** Redraws every chart that is not folded away, starting with those nearest to the visible part of the page. */
 function drawCharts() {
   const distance = ({ figure }) => Math.abs(figure.getBoundingClientRect().top - innerHeight / 3);
-  drawQueue(charts.toSorted((a, b) => distance(a) - distance(b)));
+  const unfolded = charts.filter(({ figure }) => !figure.closest("details:not([open])"));
+  drawQueue(unfolded.sort((a, b) => distance(a) - distance(b)));
 }
 
 function redrawOnResize(container) {
@@ -65,6 +73,7 @@ function setPrinting(printing) {
 addAllCharts();
 
 addEventListener("statechange", () => {
+  saveViewInAddress();
   updateTable();
   renderLegend();
   renderRunsTable();
@@ -72,16 +81,16 @@ addEventListener("statechange", () => {
 });
 byId("zoom").addEventListener("change", ({ target }) => {
   state.zoomed = target.checked;
-  drawCharts();
+  notifyStateChange();
+});
+byId("explore").addEventListener("toggle", () => {
+  if (byId("explore").open && !state.printing) applyFilters(); // only now do the table and the charts have a size
 });
 addEventListener("themechange", drawCharts);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 
 byId("explorer").hidden = false;
-redrawOnResize(byId("views"));
+if (restoreViewFromAddress()) byId("explore").open = true;
+redrawOnResize(document.querySelector("main"));
 applyFilters(); // draws the table and the charts for the first time
-
-// `mlp-sweep ui` serves a report at /sweep/NAME, and the list of sweeps at /.
-const isServedByUi = location.protocol === "http:" && /^\/sweep\/[^/]+$/.test(location.pathname);
-if (isServedByUi) document.querySelector("nav").prepend(element("a", { href: "/" }, "All sweeps"));
