@@ -31,7 +31,11 @@ def lost_trial_findings(trials: pd.DataFrame, runs: Runs, across: str | None = N
         yield Finding("Failed", text, short=f"{count}{_in_common(trials, failed, runs)}. {label} was {commonest}.")
     if diverged.any():
         count = f"{diverged.sum():,} of {counted(len(trials), 'trial')} diverged"
-        rule = "" if runs.all_diverged.all() else f" Each counts as {_stand_in(trials[diverged], runs, across)}."
+        rule = (
+            ""
+            if runs.all_diverged.all()
+            else f" In a mean, each counts as {_stand_in(trials[diverged], runs, across)}."
+        )
         short = f"{count}{_in_common(trials, diverged, runs)}.{rule}"
         yield Finding("Diverged", f"{count}.{rule}{_where(trials, diverged, runs)}", short=short)
     yield from demoted(runs)

@@ -61,6 +61,8 @@ class NextSteps:
         unclear = open_verdicts(runs, comparisons)
         if unclear.empty and runs.counts.max() > 1:
             return
+        if "stage" in runs.table and (runs.table["stage"] != "confirm").any():  # the search itself is unfinished
+            return
         same_configurations = self._same_configurations()
         if same_configurations is None:
             return

@@ -31,7 +31,11 @@ def verdict_sentences(rivals: pd.DataFrame, details: list[str] | None = None) ->
     if len(rivals) and rivals["low"].isna().all() and (rivals["verdict"] == "unclear").all():
         yield "There are too few runs to tell whether its lead is chance."
         return
-    names = rivals["b"] + [f" {detail}" for detail in details] if details else rivals["b"]
+    names = rivals["b"].astype(str)
+    if "factor" in rivals:  # "It beats 0" would read as a score
+        names = names.mask(names.str.fullmatch(r"[-\d.e]+|true|false"), rivals["factor"] + "=" + names)
+    if details:
+        names += [f" {detail}" for detail in details]
     for verdict, phrase in PHRASES.items():
         if len(own := names[rivals["verdict"] == verdict]):
             yield phrase.format(few_listed(own, words=18))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from experiments.analysis.comparisons import compare
 from experiments.analysis.conditional_factors import RunSubset, overall_importance, split_by_condition
+from experiments.analysis.kept_epochs import kept_epoch_rule
 from experiments.analysis.paper_analysis import PaperAnalysis
 from experiments.analysis.runs import Runs
 from experiments.analysis.search_summary import summarise_sweep
@@ -118,6 +119,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
             *requirement_findings(runs, summary),
             *front_findings(runs),
             *best_epoch_findings(sweep, advisor),
+            *_kept_epochs(sweep),
             *time_findings(sweep),
             *search_findings(sweep, runs),
             *warnings,
@@ -144,6 +146,11 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
     return replace(
         report, diagnoses=advisor.diagnoses(), explored_diagnoses=search_advisor.diagnoses() if search_advisor else {}
     )
+
+
+def _kept_epochs(sweep: SweepRecord) -> list[Finding]:
+    rule = kept_epoch_rule(sweep)
+    return [Finding("Epochs", f"Each run is scored at its epoch with {rule}.")] if rule else []
 
 
 def _why_no_winner(runs: Runs) -> str:

@@ -60,9 +60,8 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
             clauses.append(f"{key} can be {listed(lines['value'][is_good], word='or')}")
     yield Finding(
         "Good values",
-        f"Nearby values should score within {format_gap(runs, loss)} of the winner"
-        f"{', if you change one key at a time' if clauses[1:] else ''}. "
-        + " ".join(f"{clause}." for clause in clauses),
+        f"Other values should score within {format_gap(runs, loss)} of the winner"
+        f"{', if you change only one' if clauses[1:] else ''}. " + " ".join(f"{clause}." for clause in clauses),
         priority=Priority.CONTEXT,
     )
 

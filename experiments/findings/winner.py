@@ -32,7 +32,7 @@ def winner_finding(runs: Runs, summary: pd.DataFrame) -> Finding:
         expected = pd.DataFrame([expected_of(summary)])
         fresh = "seeds" if runs.replicate == "seed" else "runs"
         essentials.append(
-            f"Allowing for its luck, expect the winner to average {_score(runs, expected, '')} on new {fresh}."
+            f"A winner's score tends to be lucky. On new {fresh}, expect it to average {_score(runs, expected, '')}."
         )
     elif _test_column(runs, summary) and len(summary) > 1:
         chosen_on = score_text(runs.metric, _scores(summary, runs.metric.name), interval=False)
@@ -73,7 +73,8 @@ def _standing(runs: Runs, summary: pd.DataFrame, tied: list[int], rivals: Array)
     elif len(rivals):
         equivalent = _equivalent(runs, rivals)
         if not equivalent.all():
-            yield f"{'Their' if tied[1:] else 'Its'} lead over {named(runs, rivals[~equivalent])} could be chance."
+            why = ", given how many were compared" if _looks_clear(runs, summary, rivals[~equivalent]) else ""
+            yield f"{'Their' if tied[1:] else 'Its'} lead over {named(runs, rivals[~equivalent])} could be chance{why}."
         if equivalent.any():
             subject = f"{capitalised(named(runs, rivals[equivalent]))} {'is' if equivalent.sum() == 1 else 'are'}"
             yield f"{subject} as good as the winner, to within {format_gap(runs, runs.metric.margin)}."
@@ -113,6 +114,12 @@ def _equivalent(runs: Runs, rivals: Array) -> Array:
     comparator, margin = runs.comparator, runs.metric.margin
     winner = np.array(comparator.winner)
     return (comparator.lower_bound(winner, rivals) >= -margin) & (comparator.lower_bound(rivals, winner) >= -margin)
+
+
+def _looks_clear(runs: Runs, summary: pd.DataFrame, rivals: Array) -> bool:
+    """Whether a rival's interval lies apart from the winner's, so that a reader would take the gap for real."""
+    _, lows, highs = (column for _, column in _scores(summary, runs.metric.name).items())
+    return len(summary) > 2 and bool(((highs[rivals] < lows.iloc[0]) | (lows[rivals] > highs.iloc[0])).any())
 
 
 def _test_column(runs: Runs, summary: pd.DataFrame) -> str:

@@ -89,8 +89,8 @@ def _methods(methods: Methods, caption: str) -> PaperTable:
                 [Entry("mean rank"), *(Entry(f"{rank:.2f}", is_number=True) for rank in overall["mean_rank"])],
             ]
         )
-        caption += " Normalised scores run from each problem's lowest, 0, to its highest, 1."
-        caption += " IQM is the interquartile mean."
+        caption += " In a normalised score, 0 is a problem's lowest single run and 1 is its highest."
+        caption += " IQM is the mean of the middle half of the runs, which outliers cannot move."
     rows = [row for group in groups for row in group]
     if len(methods.methods) > max(MAX_METHOD_COLUMNS, len(rows)):
         names, *columns = zip(*rows, strict=True)

@@ -240,7 +240,7 @@ def errors(truth, text):
     assert {quoted for _, quoted, _ in said} <= set(evidence)
 
 
-@checks(r"Each counts as <N>")
+@checks(r"each counts as <N>")
 def stand_in(truth, score):
     assert_shown(score, truth.worst[truth.metric])
 

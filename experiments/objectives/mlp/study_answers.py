@@ -151,9 +151,11 @@ def _all_four(study: StudyResults) -> str:
     overall, tuned = total_shares(runs, variance_shares(runs)), tuned_costs(runs)
     top_overall = max(overall, key=overall.__getitem__)
     by_cost = sorted(tuned, key=tuned.__getitem__, reverse=True)
-    text = f"A bad {top_overall} costs the most overall: it is involved in {overall[top_overall]:.0%} of the variance."
-    text += f" With everything else tuned, {by_cost[0]} matters most:"
-    return f"{text} its worst value costs {format_gap(runs, tuned[by_cost[0]])}."
+    text = f"A bad {top_overall} does the most harm. Alone or with other keys, it explains "
+    text += (
+        f"{overall[top_overall]:.0%} of the variance in the scores. Once the rest is tuned, {by_cost[0]} matters most:"
+    )
+    return f"{text} its best value beats its worst by {format_gap(runs, tuned[by_cost[0]])}."
 
 
 def _dying_relu(study: StudyResults) -> str:

@@ -46,7 +46,11 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
         subject = f"On the test rows, {who.lower()}"
     elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
         subject = f"Compared fairly, {who.lower()}"
-        why = ["The validation scores favour the network, because those rows also chose its epoch."]
+        fair = runs.metric.format(baselines[0].leads[runs.metric.name][WINNER])
+        why = [
+            "The table flatters the network, because the validation rows also chose when to stop its training.",
+            f"Without that advantage, its {runs.metric.title} is {fair}.",
+        ]
     verdicts = [
         f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)
     ]
