@@ -43,7 +43,7 @@ def remedies_for(cause: str, layer: str, evidence: str, settings: dict[str, str]
     if settings["inputs"] == "raw":
         scale_inputs.append(Remedy("standardised inputs", "inputs", 0, {"inputs": ["standard"]}))
     if settings["init"] in SCALED_INITS:
-        scale_weights.append(Remedy("starting weights that suit each layer's size", "init", 0, {"init": [suited_init]}))
+        scale_weights.append(Remedy(f"{suited_init.title()}'s starting weights", "init", 0, {"init": [suited_init]}))
 
     def lower(*factors: float, start: float = rate) -> Remedy:
         return Remedy("a lower learning rate", "lr", -1, {"lr": _times(start, *factors)})
@@ -105,7 +105,7 @@ def _steady_gradients(settings: dict[str, str], regression: bool) -> Remedy:
         changes |= {"loss": ["cross_entropy"], "out_act": ["auto"], "target": ["onehot"]}
     suited_init = STEADY_INITS.get(settings["act"], settings["init"])
     if settings["init"] != suited_init:
-        return Remedy("starting weights that suit each layer's size", "init", 0, {"init": [suited_init]} | changes)
+        return Remedy(f"{suited_init.title()}'s starting weights", "init", 0, {"init": [suited_init]} | changes)
     if settings["act"] != "relu":
         return Remedy("ReLU with He's starting weights", "act", 0, {"act": ["relu"], "init": ["he"]} | changes)
     widest = max(re.findall(r"\d+", settings["hidden"]), key=int)

@@ -153,7 +153,8 @@ def _all_four(study: StudyResults) -> str:
     by_cost = sorted(tuned, key=tuned.__getitem__, reverse=True)
     text = f"A bad {top_overall} does the most harm. Alone or with other keys, it explains "
     text += (
-        f"{overall[top_overall]:.0%} of the variance in the scores. Once the rest is tuned, {by_cost[0]} matters most:"
+        f"{overall[top_overall]:.0%} of the variance in the scores."
+    text += f" Once the rest is tuned, {by_cost[0]} matters most:"
     )
     return f"{text} its best value beats its worst by {format_gap(runs, tuned[by_cost[0]])}."
 
