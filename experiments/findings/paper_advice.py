@@ -61,7 +61,7 @@ def next_steps(analysis: PaperAnalysis, advisor: Advisor) -> Iterator[Finding]:
         yield from _wider_ranges(analysis, advisor)
     if not (n_open := len(analysis.open_verdicts())):
         return
-    text = f"In comparisons.csv, {counted(n_open, 'comparison')} {'is' if n_open == 1 else 'are'} still unclear."
+    text = f"{counted(n_open, 'comparison')} {'is' if n_open == 1 else 'are'} still unclear."
     changes, remedy = {"seeds": ["auto"]}, "Add seeds"
     if compute := advisor.config["options"].get("compute"):
         changes, remedy = {"run.compute": [f"{2 * compute:g}"]}, "Search for longer"

@@ -151,12 +151,12 @@ def _all_four(study: StudyResults) -> str:
     overall, tuned = total_shares(runs, variance_shares(runs)), tuned_costs(runs)
     top_overall = max(overall, key=overall.__getitem__)
     by_cost = sorted(tuned, key=tuned.__getitem__, reverse=True)
-    text = f"A bad {top_overall} does the most harm. Alone or with other keys, it explains "
-    text += (
-        f"{overall[top_overall]:.0%} of the variance in the scores."
-    text += f" Once the rest is tuned, {by_cost[0]} matters most:"
+    return (
+        f"A bad {top_overall} does the most harm. "
+        f"Alone or with other keys, it explains {overall[top_overall]:.0%} of the variance in the scores. "
+        f"Once the rest is tuned, {by_cost[0]} matters most: "
+        f"its best value beats its worst by {format_gap(runs, tuned[by_cost[0]])}."
     )
-    return f"{text} its best value beats its worst by {format_gap(runs, tuned[by_cost[0]])}."
 
 
 def _dying_relu(study: StudyResults) -> str:
