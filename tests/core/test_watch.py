@@ -72,5 +72,5 @@ def test_variables_names_and_order(monkeypatch):
     assert "hunter2" not in repr(seen)
     assert watched(Options(watch=["data", "$SECRET"])) == seen[-1]
     assert watched(Options()) == {}
-    with pytest.raises(InputError, match="SECRET, which is no file"):
+    with pytest.raises(InputError, match="SECRET, which is not a file"):
         watched(Options(watch="SECRET"))
