@@ -28,7 +28,7 @@ def kept_points(sweep: SweepRecord) -> pd.DataFrame:
     scores = keeping[column].set_axis(pd.MultiIndex.from_frame(keeping[labels].astype(str)))
     scores = scores[~scores.index.duplicated()].reindex(run_of_point)
     distances = (curves[column] - scores.to_numpy()).abs().dropna()
-    return curves.loc[distances.groupby([curves[label] for label in labels], dropna=False).idxmin()]
+    return curves.loc[distances.groupby([curves[label] for label in labels], dropna=False, observed=True).idxmin()]
 
 
 def _keeps_lowest_loss(sweep: SweepRecord) -> pd.Series:

@@ -1,12 +1,12 @@
 """Two notes on a ranking: the winner's test_metric, and a warning if a key looks like a list of problems."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
 from experiments.analysis.paper_analysis import scores_of
 from experiments.analysis.problems import Design, split_into_problems
+from experiments.core import shell
 from experiments.findings.advisor import Advisor
 from experiments.findings.finding import Finding, Priority
 from experiments.findings.paper_phrases import score_text
@@ -48,7 +48,7 @@ def _ranked_problems(report: Report, design: Design, advisor: Advisor | None) ->
         roles["compare"] = method
     text = f"The winner is just the best result on the easiest {key}, because {key} was tuned like any other key."
     if advisor is None:
-        flags = shlex.join(word for role, name in roles.items() for word in (f"--{role}", name))
+        flags = shell.join(word for role, name in roles.items() for word in (f"--{role}", name))
         command: str | None = f"{report.command} {flags}"
     else:
         changes = {f"run.{role}": [name] for role, name in roles.items()}

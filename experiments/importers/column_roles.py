@@ -1,6 +1,5 @@
 """Inferring a table's factors, metric, direction and replicates, where the user has not named them."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from experiments.core import shell
 from experiments.data.tables.categorical import as_categories
 from experiments.data.tables.column_types import to_numbers
 from experiments.data.tables.number_parsing import is_missing
@@ -44,7 +44,7 @@ def unknown_columns_error(sheet: Sheet, export: Export, factors: list[str], metr
     if metric and column_names.lower_is_better(metric):
         flags.append("--minimize")
     return InputError(
-        f"Say which columns of {sheet.name} were varied, and which to compare, such as: {shlex.join(flags)}\n"
+        f"Say which columns of {sheet.name} were varied, and which to compare, such as: {shell.join(flags)}\n"
         f"Its columns are {_short_list(list(sheet.cells))}."
     )
 
@@ -101,7 +101,7 @@ def is_conditional(sheet: Sheet, export: Export, factors: list[str], unset: Arra
     others = [cells.cat.codes.to_numpy() for cells in settings if not all(map(is_missing, cells[unset].unique()))]
     for parents in (*combinations(others, 1), *combinations(others[:MOST_PARENTS], 2)):
         # For each combination of the parents' values, 1 if the factor is always set or always unset, and otherwise 2.
-        n_states = pd.Series(unset).groupby(list(parents)).nunique()
+        n_states = pd.Series(unset).groupby(list(parents), observed=True).nunique()
         values_repeat = len(n_states) <= max(2, 0.75 * len(unset))  # parents that differ in every row prove nothing
         if n_states.max() == 1 and values_repeat:
             return True

@@ -1,12 +1,12 @@
 """best.skops: a fitted estimator in a format that, unlike a pickle, runs no code of its own when it is loaded."""
 
 import json
-import shlex
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from experiments.core import shell
 from mlpcore.errors import InputError
 
 FILE_NAME = "best.skops"
@@ -17,6 +17,7 @@ TRUSTED = (
     "numpy.dtype",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
+    "sklearn.compose._column_transformer._RemainderColsList",  # a list, in scikit-learn 1.6
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.gaussian_process._gpc._BinaryGaussianProcessClassifierLaplace",
@@ -80,6 +81,6 @@ class SavedEstimator(NamedTuple):
         if unknown:
             raise InputError(
                 f"{path} would run code that is not known to be safe, so it was not loaded.\n"
-                f"If you trust the file and that code, add: {shlex.join(['--trust', ','.join(unknown)])}"
+                f"If you trust the file and that code, add: {shell.join(['--trust', ','.join(unknown)])}"
             )
         raise InputError(f"{path} was saved by a newer release. Upgrade mlp-sweep to open it.")

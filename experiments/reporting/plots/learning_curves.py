@@ -101,13 +101,13 @@ def draw_curves(
         own = points[(points[runs.factors] == chosen.astype(str)).all(axis=1)].dropna(subset=column)
         if own.empty:
             continue
-        band = own.groupby(axis)[column].agg(["mean", "min", "max"])
+        band = own.groupby(axis, observed=True)[column].agg(["mean", "min", "max"])
         axes.plot(band.index, band["mean"], marker="o" if len(band) == 1 else "", **look, **THICK)
         axes.fill_between(band.index, band["min"], band["max"], color=look["color"], alpha=0.13, linewidth=0)
         if kept is not None and len(rings := own[own.index.isin(kept.index)]):
             axes.plot(rings[axis], rings[column], color=look["color"], **RING)
         if training:
-            trained = own.groupby(axis)[training].mean().dropna()
+            trained = own.groupby(axis, observed=True)[training].mean().dropna()
             thin: dict[str, Any] = look | style.TRAINING_LINE | {"label": None}
             axes.plot(trained, marker="." if len(trained) == 1 else "", **thin)
         ends.append(band.index.max())
@@ -151,7 +151,7 @@ def _at_stage(curves: pd.DataFrame, stage: str, default: pd.DataFrame) -> pd.Dat
 
 def _draw_stopped(axes: Axes, points: pd.DataFrame, labels: list[str], axis: str, column: str) -> None:
     """Draw the first runs that a search stopped, in grey behind the others."""
-    for _, curve in islice(points.groupby(labels, sort=False), MAX_STOPPED):
+    for _, curve in islice(points.groupby(labels, sort=False, observed=True), MAX_STOPPED):
         axes.plot(curve[axis], curve[column], **STOPPED)
 
 
