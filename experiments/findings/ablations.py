@@ -42,7 +42,7 @@ def ablation_findings(ablations: Ablations) -> Iterator[Finding]:
             short = f"{heading}: {few_listed(_changes(ablations, rows), words=14)}."
             text = _by_problem(rows, verdict) if ablations.design.across else _with_sizes(ablations.problems[0], rows)
             yield Finding(topic, text, priority=Priority.ANSWER, short=short)
-    for name, rows in changed[changed["runs"] == 0].groupby("problem", sort=False):
+    for name, rows in changed[changed["runs"] == 0].groupby("problem", sort=False, observed=True):
         yield Finding("Warning", on_problem(name, f"There is no score for {listed(rows['change'])}."))
 
 
@@ -53,7 +53,7 @@ def _changes(ablations: Ablations, rows: pd.DataFrame) -> list[str]:
     everywhere = len(ablations.problems)
     return [
         f"{change} on {'every problem' if len(names) == everywhere else listed(names, 2)}"
-        for change, names in rows.groupby("change", sort=False)["problem"]
+        for change, names in rows.groupby("change", sort=False, observed=True)["problem"]
     ]
 
 
@@ -80,6 +80,6 @@ def _with_sizes(problem: Problem, rows: pd.DataFrame) -> str:
 
 def _by_problem(rows: pd.DataFrame, verdict: str) -> str:
     phrase = {"equivalent": "equivalent to", "unclear": "not clearly different from"}.get(verdict, f"{verdict} than")
-    changes = list(rows.groupby("change", sort=False)["problem"])
+    changes = list(rows.groupby("change", sort=False, observed=True)["problem"])
     text = " ".join(f"{change} is {phrase} the baseline on {listed(names)}." for change, names in changes[:MAX_NAMED])
     return text + (" ablations.csv has more." if changes[MAX_NAMED:] else "")

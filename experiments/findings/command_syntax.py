@@ -2,10 +2,10 @@
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from experiments.core import shell
 from experiments.core.plain_values import as_typed, escape_interpolations
 from experiments.core.run_keys import OPTION_DEFAULTS, RUN_PREFIX
 
@@ -51,7 +51,7 @@ def format_sweep(grid: Grid, config: dict[str, Any], nested: Mapping[str, Any] |
     # A Hydra app's own config may set options of the sweep. Those that the suggestion does not use are reset.
     words += [f"{spelt(name, objective)}=null" for name in objective.get("undone", ()) if name not in grid | written]
     ending = ["--", *objective["command"]] if "command" in objective else []
-    return shlex.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
+    return shell.join([*config["program"], "-m", *words, *config.get("carried", ()), *ending])
 
 
 def with_run_keys(config: dict[str, Any], changes: Grid) -> str | None:
@@ -69,7 +69,7 @@ def with_run_keys(config: dict[str, Any], changes: Grid) -> str | None:
             return None
         added = "".join(f", {names[name]}={_python_value(name, value)}" for name, (value,) in changes.items())
         return f"{command[:-1]}{added})"
-    words = shlex.split(command)
+    words = shell.split(command)
     end = words.index("--") if "--" in words else len(words)
     overrides = [place for place, word in enumerate(words[:end]) if "=" in word and not word.startswith("-")]
     if not overrides:
@@ -79,7 +79,7 @@ def with_run_keys(config: dict[str, Any], changes: Grid) -> str | None:
     stale = {*dropped, *(spelt(name, objective) for name in dropped)}
     kept = [word for word in words[: overrides[-1] + 1] if word.partition("=")[0].lstrip("+") not in stale]
     new = [f"{names[name]}={_quoted(value) if name in TEXT_KEYS else value}" for name, (value,) in changes.items()]
-    return shlex.join([*kept, *new, *words[overrides[-1] + 1 :]])
+    return shell.join([*kept, *new, *words[overrides[-1] + 1 :]])
 
 
 def changed_keys(own: str, suggested: str) -> list[str] | None:
@@ -93,12 +93,12 @@ def changed_keys(own: str, suggested: str) -> list[str] | None:
     """
     if own.startswith("run_sweep(") or suggested.startswith("run_sweep("):
         return None
-    before, after = shlex.split(own), shlex.split(suggested)
+    before, after = shell.split(own), shell.split(suggested)
     added = [word for word in after if word not in before]
     kept_keys = {*(word.partition("=")[0] for word in after), *NEED_NOT_CHANGE}
     if any("=" not in word for word in added) or any(word.partition("=")[0] not in kept_keys for word in before):
         return None
-    return list(map(shlex.quote, added))
+    return list(map(shell.quote, added))
 
 
 def as_list(names: list[str]) -> str:

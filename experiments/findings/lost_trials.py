@@ -31,7 +31,11 @@ def lost_trial_findings(trials: pd.DataFrame, runs: Runs, across: str | None = N
         yield Finding("Failed", text, short=f"{count}{_in_common(trials, failed, runs)}. {label} was {commonest}.")
     if diverged.any():
         count = f"{diverged.sum():,} of {counted(len(trials), 'trial')} diverged"
-        rule = "" if runs.all_diverged.all() else f" Each counts as {_stand_in(trials[diverged], runs, across)}."
+        rule = (
+            ""
+            if runs.all_diverged.all()
+            else f" In a mean, each counts as {_stand_in(trials[diverged], runs, across)}."
+        )
         short = f"{count}{_in_common(trials, diverged, runs)}.{rule}"
         yield Finding("Diverged", f"{count}.{rule}{_where(trials, diverged, runs)}", short=short)
     yield from demoted(runs)
@@ -94,7 +98,7 @@ def mean_text(runs: Runs, index: int) -> str:
 def demoted(runs: Runs) -> Iterator[Finding]:
     """Name the best configuration that outscores the winner, but ranks lower for losing most of its trials."""
     winner = runs.ranking[0]
-    measured = pd.Series(runs.values[~runs.diverged]).groupby(runs.ids[~runs.diverged]).mean()
+    measured = pd.Series(runs.values[~runs.diverged]).groupby(runs.ids[~runs.diverged], observed=True).mean()
     is_demoted = (runs.matrix.tiers > runs.matrix.tiers[winner]) & (
         (runs.shortfalls > 0) == (runs.shortfalls[winner] > 0)
     )

@@ -71,7 +71,7 @@ def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str
     n = len(methods.complete)
     fewest = math.floor(math.log2(2 * methods.pooled.n_pairs / ALPHA)) + 1  # even if one method wins on all of them
     if n < fewest:
-        return f"This ranking may not hold on other problems. Testing that takes at least {fewest} problems, not {n}."
+        return f"This ranking may not hold on other problems. To show that it does, compare on {fewest} or more."
     verdicts = rivals.assign(verdict=rivals["wilcoxon_verdict"], low=0.0)
     sentences = verdict_sentences(verdicts, [f"(ahead on {wins} of {n})" for wins in rivals["problems_ahead"]])
     return " ".join([f"Here is how {best} is likely to do on other problems like these.", *sentences])
@@ -80,7 +80,7 @@ def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str
 def _on_each_problem(methods: Methods) -> Finding:
     wins: dict[str, list[str]] = {}
     undecided: list[str] = []
-    for name, cells in methods.cells.groupby("problem", sort=False):
+    for name, cells in methods.cells.groupby("problem", sort=False, observed=True):
         unbeaten = cells["method"][cells["could_be_best"]].tolist()
         if name in methods.complete:
             (wins.setdefault(unbeaten[0], []) if len(unbeaten) == 1 else undecided).append(name)
@@ -107,7 +107,7 @@ def _warnings(methods: Methods) -> Iterator[Finding]:
     if caveats:
         more = f" {counted(len(caveats) - 1, 'other tuned method')} lost trials too." if caveats[1:] else ""
         yield Finding("Warning", caveats[0] + more)
-    n_settings = tried.groupby([key for key in (design.across, design.compare) if key]).size()
+    n_settings = tried.groupby([key for key in (design.across, design.compare) if key], observed=True).size()
     if n_settings.max() > 1 and methods.reported.name == runs.metric.name:
         text = f"These scores are optimistic, because each method was also tuned on {runs.metric.title}."
         yield Finding("Warning", f"{text} To report a held-out score, name it with test_metric.")

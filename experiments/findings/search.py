@@ -43,7 +43,11 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
     if (model := sweep.model) is None or not has_one_finalist(sweep, runs):
         return
     winner = runs.configurations.iloc[0]
-    profiles = {key: lines.reset_index(drop=True) for key, lines in model.groupby("key", sort=False) if key in keys}
+    profiles = {
+        key: lines.reset_index(drop=True)
+        for key, lines in model.groupby("key", sort=False, observed=True)
+        if key in keys
+    }
     places = {key: np.flatnonzero(lines["value"] == winner[key]) for key, lines in profiles.items()}
     if not profiles or not all(map(len, places.values())):
         return
@@ -60,9 +64,8 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
             clauses.append(f"{key} can be {listed(lines['value'][is_good], word='or')}")
     yield Finding(
         "Good values",
-        f"Nearby values should score within {format_gap(runs, loss)} of the winner"
-        f"{', if you change one key at a time' if clauses[1:] else ''}. "
-        + " ".join(f"{clause}." for clause in clauses),
+        f"Other values should score within {format_gap(runs, loss)} of the winner"
+        f"{', if you change only one' if clauses[1:] else ''}. " + " ".join(f"{clause}." for clause in clauses),
         priority=Priority.CONTEXT,
     )
 

@@ -74,7 +74,7 @@ def _methods(methods: Methods, caption: str) -> PaperTable:
         ]
         return PaperTable([*keys, metric.title, "runs"], [rows], caption, mark)
     groups: list[list[list[Entry]]] = [[]]
-    for name, cells in methods.cells.groupby("problem", sort=False):
+    for name, cells in methods.cells.groupby("problem", sort=False, observed=True):
         entries = dict(
             zip(cells["method"], _entries(metric, cells, cells["could_be_best"] & has_verdicts), strict=True)
         )
@@ -89,8 +89,8 @@ def _methods(methods: Methods, caption: str) -> PaperTable:
                 [Entry("mean rank"), *(Entry(f"{rank:.2f}", is_number=True) for rank in overall["mean_rank"])],
             ]
         )
-        caption += " Normalised scores run from each problem's lowest, 0, to its highest, 1."
-        caption += " IQM is the interquartile mean."
+        caption += " In a normalised score, 0 is a problem's lowest single run and 1 is its highest."
+        caption += " IQM is the mean of the middle half of the runs, which outliers cannot move."
     rows = [row for group in groups for row in group]
     if len(methods.methods) > max(MAX_METHOD_COLUMNS, len(rows)):
         names, *columns = zip(*rows, strict=True)
@@ -118,7 +118,7 @@ def _shared_setting(shared: SharedSetting, caption: str) -> PaperTable:
 def _ablations(ablations: Ablations, caption: str) -> PaperTable:
     metric, across = ablations.reported, ablations.design.across
     groups: list[list[list[Entry]]] = []
-    for name, effects in ablations.effects.groupby("problem", sort=False):
+    for name, effects in ablations.effects.groupby("problem", sort=False, observed=True):
         write = _number_format(metric, effects[["mean", "low", "high"]].head(1 if effects["runs"].iloc[0] else None))
         groups.append([])
         for _, row in effects.iterrows():

@@ -31,7 +31,7 @@ SYMPTOMS = {
     "vanishing_gradients": "had vanishing gradients",
     "exploding_gradients": "had exploding gradients",
     "dead_units": "had dead units",
-    "saturated": "had saturated units",
+    "saturated": "had saturated units, stuck where the activation is flat",
     "identical_units": "had identical units",
     "undertrained": "was undertrained",
     "unstable": "was unstable",
@@ -62,7 +62,7 @@ class MlpAdvisor(SupervisedAdvisor):
             yield Finding("Answer", text)
 
     def diagnoses(self) -> dict[int, tuple[str, int]]:
-        counts = self._cases.groupby("configuration").agg(cause=("cause", "first"), n=("cause", "size"))
+        counts = self._cases.groupby("configuration", observed=True).agg(cause=("cause", "first"), n=("cause", "size"))
         return {index: (cause, n) for index, cause, n in counts.itertuples()}
 
     def faults_of(self, rivals: list[int], most: int) -> dict[str, str]:
@@ -101,7 +101,7 @@ class MlpAdvisor(SupervisedAdvisor):
             return f"The winner {_symptom(cause, cases)}."
         subject = self.name_configurations(affected)
         subject = "The runner-up" if subject[0].isdigit() or len(subject) > MAX_SHORT else subject
-        return f"{subject} {_symptom(cause, cases)}, so it could do better."
+        return f"{subject} was held back: it {_symptom(cause, cases)}."
 
     def _priority(self, cause: str, affected: list[int], command: str | None) -> Priority:
         """A fault belongs in the short answer if it is the winner's or the runner-up's, and has an untried remedy."""
@@ -163,11 +163,11 @@ class MlpAdvisor(SupervisedAdvisor):
         """The trials whose diagnosis is also their configuration's. Adds the columns `configuration` and `cause`."""
         table = self.runs.table.assign(configuration=self.runs.ids)
         cause = table["diagnosis"].mask(self.runs.collapsed, "collapses")
-        votes = cause.groupby([table["configuration"], cause]).transform("size")
+        votes = cause.groupby([table["configuration"], cause], observed=True).transform("size")
         # One collapsed or diverged trial decides. Otherwise the commonest wins, and a fault wins a tie with healthy.
         weight = votes + len(table) * (self.runs.collapsed | self.runs.diverged) - 0.5 * (cause == "healthy")
         weight += 0.25 * cause.isin(GRADIENT_FAULTS)  # these cause the other faults, so they win a tie with those
-        chosen = cause[weight.groupby(table["configuration"]).idxmax()].to_numpy()
+        chosen = cause[weight.groupby(table["configuration"], observed=True).idxmax()].to_numpy()
         return table.assign(cause=cause)[cause == chosen[self.runs.ids]]
 
     @cached_property
@@ -175,7 +175,7 @@ class MlpAdvisor(SupervisedAdvisor):
         """Each cause with its trials, in the order of the best configuration that it affects."""
         faults = self._cases[self._cases["cause"] != "healthy"]
         rank = np.argsort(self.runs.ranking)
-        return sorted(faults.groupby("cause"), key=lambda fault: rank[fault[1]["configuration"]].min())
+        return sorted(faults.groupby("cause", observed=True), key=lambda fault: rank[fault[1]["configuration"]].min())
 
     def _count_sentence(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
         """A sentence on which configurations have this fault, and in how many of their trials."""

@@ -35,7 +35,9 @@ def study_answer(sweep: SweepRecord, runs: Runs, baselines: list[Baseline], is_g
 def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline]) -> Iterator[Finding]:
     """A verdict on the winner against each baseline, and a note on any that could not be fitted."""
     unfitted = baseline_trials(sweep).query("status != 'ok'").reindex(columns=["baseline", "evidence"])
-    for name, causes in unfitted.astype(object).fillna("its scores were not finite").groupby("baseline")["evidence"]:
+    for name, causes in (
+        unfitted.astype(object).fillna("its scores were not finite").groupby("baseline", observed=True)["evidence"]
+    ):
         some = f" on {len(causes)} of its seeds" if name in [baseline.name for baseline in baselines] else ""
         yield Finding("Failed", f"The baseline of {TITLES[name]} could not be fitted{some}: {causes.iloc[0]}.")
     if not baselines:
@@ -46,7 +48,11 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
         subject = f"On the test rows, {who.lower()}"
     elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
         subject = f"Compared fairly, {who.lower()}"
-        why = ["The validation scores favour the network, because those rows also chose its epoch."]
+        fair = runs.metric.format(baselines[0].leads[runs.metric.name][WINNER])
+        why = [
+            "The table flatters the network, because the validation rows also chose when to stop its training.",
+            f"Without that advantage, its {runs.metric.title} is {fair}.",
+        ]
     verdicts = [
         f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)
     ]

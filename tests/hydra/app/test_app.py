@@ -12,7 +12,7 @@ from hydra_plugins.mlp_sweep import sweepers
 
 from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.hydra.app.parameters import AppParameters
-from tests.helpers import environment, stored
+from tests.helpers import ROOT, environment, needs_unix, stored
 
 QUIET = "{override hydra/job_logging: none}, {override hydra/hydra_logging: none}"  # and so quicker to compose
 CONFIG = f"defaults: [{{model: small}}, _self_, {QUIET}]\n"
@@ -172,6 +172,7 @@ def test_the_plugin_lists_every_run_key_that_works():
     assert set(map(listed_name, sweepers.RUN_KEYS)) - refused == RUN_KEYS.keys() - refused
 
 
+@needs_unix
 def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tmp_path):
     write("experiments/__init__.py", "")
     assert python(f"train.py {OURS} hydra.sweeper.seeds=4", tmp_path, KILL="1").returncode == -signal.SIGKILL
@@ -180,6 +181,7 @@ def test_a_killed_sweep_keeps_its_jobs_beside_a_users_own_package(app, write, tm
 
 
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
+@needs_unix
 def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     write("experiments/__init__.py", "")
     done = python(f"train.py {OURS} name=dies,plain seed=0 hydra/launcher={launcher}", tmp_path)
@@ -187,6 +189,7 @@ def test_a_job_whose_process_dies_fails_alone(write, tmp_path, launcher):
     assert pd.read_csv(tmp_path / "results/a/trials.csv")["status"].tolist() == ["failed", "ok"]
 
 
+@needs_unix
 def test_a_preempted_job_exits_and_its_trial_has_not_failed(app, write, tmp_path):
     write("train.py", SCRIPT.replace('raise ValueError("no good")', "signal.raise_signal(signal.SIGUSR2)"))
     before = signal.signal(signal.SIGUSR2, lambda *_: sys.exit(-1))  # as submitit does once it has requeued the job
@@ -206,6 +209,19 @@ def test_being_installed_disturbs_no_other_app(write, tmp_path):
     write("experiments/mine.py", "BONUS = 0")
     write("parts.py", "from experiments.mine import BONUS")
     assert python("train.py", tmp_path).returncode == 0
+
+
+def test_the_example_in_the_docs(write, tmp_path):
+    config, script, command = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/hydra.md").read_text("utf-8"), re.DOTALL)[
+        :3
+    ]
+    write("config.yaml", config)
+    write("train.py", script)
+    done = python(command.replace("\\\n", "").removeprefix("python ") + " hydra.sweeper.findings=all", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "Joblib" in done.stdout
+    assert "optim.lr=0.02 beats optim.lr=0.003" in " ".join(done.stdout.split())
+    assert len(list(tmp_path.glob("results/*/report.html"))) == 1
 
 
 def test_jobs_folders_can_be_named_after_their_overrides(app):
