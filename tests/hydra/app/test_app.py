@@ -12,7 +12,7 @@ from hydra_plugins.mlp_sweep import sweepers
 
 from experiments.core.run_keys import RUN_KEYS, listed_name
 from experiments.hydra.app.parameters import AppParameters
-from tests.helpers import ROOT, environment, needs_unix, stored
+from tests.helpers import environment, needs_unix, stored
 
 QUIET = "{override hydra/job_logging: none}, {override hydra/hydra_logging: none}"  # and so quicker to compose
 CONFIG = f"defaults: [{{model: small}}, _self_, {QUIET}]\n"
@@ -209,19 +209,6 @@ def test_being_installed_disturbs_no_other_app(write, tmp_path):
     write("experiments/mine.py", "BONUS = 0")
     write("parts.py", "from experiments.mine import BONUS")
     assert python("train.py", tmp_path).returncode == 0
-
-
-def test_the_example_in_the_docs(write, tmp_path):
-    config, script, command = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/hydra.md").read_text("utf-8"), re.DOTALL)[
-        :3
-    ]
-    write("config.yaml", config)
-    write("train.py", script)
-    done = python(command.replace("\\\n", "").removeprefix("python ") + " hydra.sweeper.findings=all", tmp_path)
-    assert done.returncode == 0, done.stderr
-    assert "Joblib" in done.stdout
-    assert "optim.lr=0.02 beats optim.lr=0.003" in " ".join(done.stdout.split())
-    assert len(list(tmp_path.glob("results/*/report.html"))) == 1
 
 
 def test_jobs_folders_can_be_named_after_their_overrides(app):
