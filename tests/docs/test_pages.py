@@ -37,7 +37,7 @@ def test_the_tutorial_and_the_notebook(shell, shrink):
     """They are one test, so that the notebook finds most of its trials in the tutorial's store."""
     printed = "".join(shell(line, "report=false") for line in blocks("docs/tutorial.md", "sh"))
     for shown in blocks("docs/tutorial.md", "text") + blocks("README.md", "text"):
-        assert wording(shown) in wording(printed)
+        assert wording(shown) in wording(printed), "Paste today's output into the tutorial and the README."
     assert "label: 5" in printed
 
     def lead_of_sigmoid(name):
