@@ -3,6 +3,7 @@
 import os
 import traceback
 from dataclasses import replace
+from pathlib import Path
 from typing import IO
 
 from experiments.core.trainer import Trainer, TrialContext
@@ -11,6 +12,7 @@ from experiments.executors.library_versions import loaded_versions
 from experiments.executors.restore_environment import folder_and_environment_restored
 
 MAX_LOG_BYTES = 100_000  # the end of what a trial prints is kept
+OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep  # a traceback starts below our own calls
 
 
 def try_trial(trainer: Trainer, trial: Trial, context: TrialContext) -> FinishedTrial:
@@ -27,7 +29,11 @@ def try_trial(trainer: Trainer, trial: Trial, context: TrialContext) -> Finished
 
 def failed_trial(trial: Trial, error: BaseException) -> FinishedTrial:
     cause = f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
-    return FinishedTrial(trial, Result(error=cause, log="".join(traceback.format_exception(error))))
+    frames = users_frames = error.__traceback__
+    while users_frames and users_frames.tb_frame.f_code.co_filename.startswith(OUR_FOLDER):
+        users_frames = users_frames.tb_next
+    log = "".join(traceback.format_exception(type(error), error, users_frames or frames))
+    return FinishedTrial(trial, Result(error=cause, log=log))
 
 
 def with_output(finished: FinishedTrial, output: IO[bytes]) -> FinishedTrial:

@@ -71,7 +71,7 @@ def _on_other_problems(methods: Methods, best: str, rivals: pd.DataFrame) -> str
     n = len(methods.complete)
     fewest = math.floor(math.log2(2 * methods.pooled.n_pairs / ALPHA)) + 1  # even if one method wins on all of them
     if n < fewest:
-        return f"This ranking may not hold on other problems. To show that it does, compare on {fewest} or more."
+        return f"This ranking may not hold on other problems. A general claim needs at least {fewest} problems."
     verdicts = rivals.assign(verdict=rivals["wilcoxon_verdict"], low=0.0)
     sentences = verdict_sentences(verdicts, [f"(ahead on {wins} of {n})" for wins in rivals["problems_ahead"]])
     return " ".join([f"Here is how {best} is likely to do on other problems like these.", *sentences])

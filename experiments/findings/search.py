@@ -64,7 +64,7 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
             clauses.append(f"{key} can be {listed(lines['value'][is_good], word='or')}")
     yield Finding(
         "Good values",
-        f"Other values should score within {format_gap(runs, loss)} of the winner"
+        f"The values below should score within {format_gap(runs, loss)} of the winner"
         f"{', if you change only one' if clauses[1:] else ''}. " + " ".join(f"{clause}." for clause in clauses),
         priority=Priority.CONTEXT,
     )

@@ -143,5 +143,6 @@ def _scores(summary: pd.DataFrame, column: str) -> pd.DataFrame:
 def _score(runs: Runs, scores: pd.DataFrame, title: str) -> str:
     _, low, high = scores.iloc[0]
     if too_wide(runs, low, high):
-        return f"{score_text(runs.metric, scores, title, interval=False)} (too noisy for an interval)"
+        mean_alone = scores.iloc[:, :1].reindex(columns=scores.columns)  # so wide an interval would round it away
+        return f"{score_text(runs.metric, mean_alone, title, interval=False)} (too noisy for an interval)"
     return score_text(runs.metric, scores, title)

@@ -1,8 +1,10 @@
 """Composing Hydra's config files (the main one, recipes and studies) into plain dicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +24,9 @@ CONF = Path(__file__).resolve().parents[2] / "conf"
 DEFAULTS_GROUP = "mlp_sweep_keys"  # every key's default, for --cfg job and for Hydra's own interpolations
 OWN_STUDY = "own_file"  # the name under which Hydra is given study=FILE.yaml
 WRAPPER = "mlp_sweep_main"  # a main config that joins ours and the user's
+HYDRAS_OWN = ("hydra", "schema")  # the providers of the search path's first and last entries
+
+_answers: dict[Hashable, Any] = {}
 
 
 class Composed(NamedTuple):
@@ -47,10 +52,8 @@ class Composer:
 
     def compose(self, choices: Sequence[str]) -> Composed:
         """Compose with these choices of config groups, such as `recipe=modern`."""
-        overrides = [*self.overrides, *choices]
-        with self._private_store():
-            config = self.loader.load_configuration(self.main, overrides, RunMode.RUN, from_shell=False)
-        values: Any = OmegaConf.to_container(config)
+        load = partial(self.loader.load_configuration, self.main, [*self.overrides, *choices], RunMode.RUN, False)
+        values = self._answer(tuple(choices), lambda: OmegaConf.to_container(load()))
         hydra = values.pop("hydra")
         return Composed(flatten_prefixed(values), hydra)
 
@@ -65,8 +68,19 @@ class Composer:
         return self._listed(group, ObjectType.CONFIG)
 
     def _listed(self, group: str, kind: ObjectType) -> list[str]:
+        ask = partial(self.loader.get_group_options, group, kind, self.main, list(self.overrides))
+        return list(self._answer((group, kind), ask))
+
+    def _answer(self, question: Hashable, ask: Callable[[], Any]) -> Any:
+        """Hydra takes half of a small sweep's time. So answers from our own files are kept until a file changes."""
+        places = [one.path for one in self.loader.get_search_path().get_path() if one.provider not in HYDRAS_OWN]
         with self._private_store():
-            return self.loader.get_group_options(group, kind, self.main, list(self.overrides))
+            if places != [str(CONF)] or self.main == WRAPPER or self.overrides or self.study_file is not None:
+                return ask()
+            key = self.main, question, *((path, path.stat().st_mtime_ns) for path in CONF.rglob("*.yaml"))
+            if key not in _answers:
+                _answers[key] = ask()
+            return deepcopy(_answers[key])
 
     @contextmanager
     def _private_store(self) -> Iterator[None]:

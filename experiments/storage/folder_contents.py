@@ -15,7 +15,7 @@ from experiments.core.watch import newer_files
 from experiments.findings.mixed_versions import AS_IN_CONFIG, NOT_RECORDED
 from experiments.storage.folder_publishing import LOG_NAME_LENGTH, Files
 from experiments.storage.safe_csv import from_csv, to_csv
-from experiments.storage.sweep_config import sweep_config
+from experiments.storage.sweep_config import parse_config, sweep_config
 from experiments.storage.trial_tables import curves_table, trials_table, yielding_names
 
 
@@ -63,7 +63,7 @@ def sweep_files(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, 
 def add_table(files: Files, name: str, table: pd.DataFrame) -> None:
     """Add another CSV table to `files`, and its shape to their config.yaml."""
     files[name] = to_csv(table)
-    config = yaml.safe_load(files["config.yaml"])
+    config = parse_config(files["config.yaml"])
     config["tables"][name] = _shape(from_csv(files[name]), config)
     files["config.yaml"] = _to_yaml(config)
 

@@ -12,6 +12,7 @@ from experiments.core.failures import MAX_LOGS, by_cause
 from experiments.storage.folder_publishing import Files, read_logs, read_record
 from experiments.storage.migrations import FOLDER_FORMAT, format1_shapes, upgraded_config
 from experiments.storage.safe_csv import from_csv
+from experiments.storage.sweep_config import parse_config
 from mlpcore.errors import InputError
 
 TEXT_COLUMNS = ("diagnosis", "layer", "evidence", "log", "versions")  # columns that are text, besides the settings
@@ -21,7 +22,7 @@ REWRITE = "Run its sweep again to rewrite the folder; stored trials are not repe
 
 def parse_sweep(files: Files) -> SweepRecord:
     """Parse files that are known to be whole, and bring an older format up to date."""
-    config = yaml.safe_load(files["config.yaml"])
+    config = parse_config(files["config.yaml"])
     if config["format"] > FOLDER_FORMAT:
         raise InputError("This sweep's folder was written by a newer release. Upgrade mlp-sweep to open it.")
     config = upgraded_config(config)

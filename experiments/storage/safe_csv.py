@@ -11,8 +11,8 @@ from experiments.storage.formula_escaping import escape, unescape
 def to_csv(table: pd.DataFrame) -> bytes:
     safe = table.copy(deep=False)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        cells = safe[name].astype(object)
-        safe[name] = cells.map({cell: escape(cell) for cell in cells.dropna().unique()})
+        if any(escape(cell) is not cell for cell in set(safe[name].tolist())):
+            safe[name] = safe[name].astype(object).map(escape)
     return bytes(safe.rename(columns=escape).to_csv(index=False, lineterminator="\n").encode())
 
 

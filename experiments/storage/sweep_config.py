@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
+import yaml
 
 from experiments.core.metric import Metric
 from experiments.core.objective import Objective
@@ -42,6 +43,10 @@ def sweep_config(objective: Objective, plan: Plan, metric: Metric, trials: pd.Da
         **own_entries,
         "versions": versions | own_entries.get("versions", {}),
     }
+
+
+def parse_config(text: bytes) -> Any:
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # ten times as fast, where it is built
 
 
 def _settings(plan: Plan) -> dict[str, Any]:

@@ -15,10 +15,10 @@ from experiments.storage.folder_publishing import MANIFEST
 from experiments.storage.listed_outcome import count_statuses, read_findings, with_outcome
 from experiments.storage.migrations import FOLDER_FORMAT, upgraded_config
 from experiments.storage.status_file import StatusRecord, read_statuses, sweep_id_of
+from experiments.storage.sweep_config import parse_config
 from mlpcore.errors import InputError
 
 DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")  # how a sweep with no name is named
-LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # ten times as fast, where it is built
 READ_FILES = ("config.yaml", "trials.csv", "summary.csv", "findings.md", "report.html", MANIFEST)
 DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, csv.Error, yaml.YAMLError)
 
@@ -107,7 +107,7 @@ def _of_folder(folder: Path, files: tuple[tuple[str, float], ...]) -> ListedSwee
             return entry._replace(state="report", command=findings.command, headline=findings.result)
         if stamp := DATED_NAME.match(entry.name):  # unlike a file's time, the name survives copying
             entry = entry._replace(date=time.mktime(time.strptime(stamp[0], "%Y-%m-%d_%H-%M-%S")))
-        config = yaml.load((folder / "config.yaml").read_bytes(), LOADER)
+        config = parse_config((folder / "config.yaml").read_bytes())
         entry = entry._replace(command=str(config["command"]))
         if config["format"] > FOLDER_FORMAT:
             return entry

@@ -124,7 +124,7 @@ def test_every_study_has_an_answer():
             "The best learning rate is 0.1.*from 0.05.*from 0.2",
         ),
         ("activation", lambda act, **_: 0.9 if act == "tanh" else 0.8, r"tanh \(90..%\) is best, and clearly beats"),
-        ("all_four", lambda init, **_: 0.9 if init == "glorot" else 0.8, "A bad init costs the most.*tuned, init"),
+        ("all_four", lambda init, **_: 0.9 if init == "glorot" else 0.8, "A bad init does the most harm.*tuned, init"),
         (
             "output_encoding",
             lambda target, **_: 0.9 if target == "scalar" else 0.8,

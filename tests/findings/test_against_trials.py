@@ -160,7 +160,7 @@ def winners_score(truth, column, mean, low, high):
         assert_rounded(high, scores.mean() + half_width)
 
 
-@checks(r"expect the winner to average <N>(?: \(95% interval <N> to <N>\))?")
+@checks(r"expect it to average <N>(?: \(95% interval <N> to <N>\))?")
 def expected_score(truth, *figures):
     row = truth.sweep.summary.iloc[0]
     for figure, column in zip(figures, ["expected", "expected_low", "expected_high"], strict=True):

@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from experiments import run_sweep
 from experiments.data.loading import load
+from experiments.hydra import composition
 from experiments.hydra.composition import new_loader
 from experiments.hydra.overrides import quote_text_values
 from experiments.hydra.planning import plan_sweep
@@ -134,3 +137,12 @@ def test_the_modern_recipe_keeps_up_with_logistic_regression_on_small_tables(swe
     peer = make_pipeline(StandardScaler(), LogisticRegression())
     peer.fit(source.raw[: -source.n_test], source.labels[: -source.n_test])
     assert sweep(data=frame, recipe="modern").summary["test_acc_mean"][0] > peer.score(*source.test_rows) - 0.04
+
+
+def test_an_edited_recipe_is_seen_by_the_next_sweep_of_the_same_process(tmp_path, monkeypatch):
+    conf = shutil.copytree(composition.CONF, tmp_path / "conf")
+    monkeypatch.setattr(composition, "CONF", conf)
+    for version, epochs in enumerate((3, 4)):
+        (conf / "recipe/mine.yaml").write_text(f"# @package _global_\nepochs: {epochs}")
+        os.utime(conf / "recipe/mine.yaml", (version, version))
+        assert plan_sweep(new_loader(), ["recipe=mine"], "").plan.configurations[0]["epochs"] == epochs

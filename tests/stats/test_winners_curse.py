@@ -78,5 +78,5 @@ def test_a_users_name_is_kept_and_a_given_estimate_is_the_one_said(key, metric):
     assert summary["run.expected"].iloc[0] == 10
     assert summary[[key, f"{metric}_low"]].notna().all(axis=None)
     text = winner_finding(runs, summary).text
-    assert "expect the winner to average 10.0 (95% interval 9.0 to 11.0) on new seeds." in text
+    assert "expect it to average 10.0 (95% interval 9.0 to 11.0)." in text
     assert text.count("interval") == 1

@@ -62,7 +62,7 @@ class WorkerHandle:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.output,
-            env=dict.fromkeys(THREAD_VARIABLES, str(threads)) | os.environ | variables,
+            env=dict.fromkeys(THREAD_VARIABLES, os.getenv("OMP_NUM_THREADS", str(threads))) | os.environ | variables,
             start_new_session=True,  # so that Ctrl-C reaches only the sweep
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         )

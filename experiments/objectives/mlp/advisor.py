@@ -101,7 +101,7 @@ class MlpAdvisor(SupervisedAdvisor):
             return f"The winner {_symptom(cause, cases)}."
         subject = self.name_configurations(affected)
         subject = "The runner-up" if subject[0].isdigit() or len(subject) > MAX_SHORT else subject
-        return f"{subject} was held back: it {_symptom(cause, cases)}."
+        return f"{subject} fell behind: it {_symptom(cause, cases)}."
 
     def _priority(self, cause: str, affected: list[int], command: str | None) -> Priority:
         """A fault belongs in the short answer if it is the winner's or the runner-up's, and has an untried remedy."""

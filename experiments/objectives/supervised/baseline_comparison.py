@@ -47,17 +47,17 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
     if runs.metric.name not in baselines[0].leads:
         subject = f"On the test rows, {who.lower()}"
     elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
-        subject = f"Compared fairly, {who.lower()}"
+        subject = f"After that correction, {who.lower()}"
         fair = runs.metric.format(baselines[0].leads[runs.metric.name][WINNER])
         why = [
-            "The table flatters the network, because the validation rows also chose when to stop its training.",
-            f"Without that advantage, its {runs.metric.title} is {fair}.",
+            "The network's validation score is optimistic, because its best epoch was picked on the same data.",
+            f"Corrected for that, it is {fair}.",
         ]
     verdicts = [
         f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)
     ]
     details = [f"Compared with {TITLES[baseline.name]}, it has {_evidence(runs, baseline)}." for baseline in baselines]
-    if picked_its_epoch(sweep, runs):
+    if picked_its_epoch(sweep, runs) and not why:
         details.append(_how_made_fair(runs, baselines[0]))
     if runs.n_diverged[runs.ranking[0]]:
         details.append(f"{who}'s means include diverged runs.")
@@ -66,7 +66,7 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
         class_name = CLASSES[stronger][not sweep.config["data"]["n_classes"]]
         advice.append(f"Use the {'trees' if stronger == 'boosting' else 'linear model'}: scikit-learn's {class_name}.")
     short = " ".join([*why, *verdicts, *advice])
-    yield Finding("Baselines", " ".join([*verdicts, *details, *advice]), priority=Priority.ANSWER, short=short)
+    yield Finding("Baselines", " ".join([*why, *verdicts, *details, *advice]), priority=Priority.ANSWER, short=short)
 
 
 def _relation(runs: Runs, baseline: Baseline) -> str:
@@ -95,6 +95,4 @@ def _how_made_fair(runs: Runs, baseline: Baseline) -> str:
     flattered = "The network's validation score is optimistic, because those rows also chose its epoch"
     if runs.metric.name not in baseline.leads:
         return f"{flattered}. So only the test rows count here."
-    if baseline.is_flattered:
-        return f"{flattered}. To compare fairly, use folds=5 with as many seeds."
-    return f"{flattered}. This comparison corrects for that."
+    return f"{flattered}. To compare fairly, use folds=5 with as many seeds."

@@ -94,7 +94,7 @@ def test_history_says_what_each_sweeps_page_says(root, monkeypatch, capsys):
     assert said["tie"] == "finished x=2: 2.05 score (ties with 1 other)"
     assert said[LONG_NAME] == "finished x=0: 0.05 score · 24 of 26 failed"
     assert said["methods"].startswith("finished Best: method=1, with")
-    assert said["tie+long"].startswith("report x=2 and x=3 tie")
+    assert said["tie+long"].startswith("report Best: x=2, with score 2.0. Rows 1 and 2 tie.")
     assert "mlp-sweep report tie long" in lines
     assert (said["<b>&failed"], said["torn"]) == ("failed 2 of 2 failed", "unreadable")
     assert "link" not in said
