@@ -119,9 +119,10 @@ def overall_importance(subsets: list[RunSubset]) -> VarianceShares:
         squares = _sum_of_squares(subset.runs)
         weight = squares / _sum_of_squares(subsets[0].runs) if squares else 0
         within = subset.importance.shares.set_index("term")["share"]
-        for factor in subset.own:
-            shares[factor] = min(weight * within.get(factor, 0), shares["noise"])
-            shares["noise"] -= shares[factor]
+        interactions = [term for term in within.index if ":" in term and set(term.split(":")) & set(subset.own)]
+        for term in dict.fromkeys([*subset.own, *interactions]):
+            shares[term] = min(weight * within.get(term, 0), shares["noise"])
+            shares["noise"] -= shares[term]
     credited = [key for subset in subsets for key in subset.importance.credited if key in subset.own]
     ordered = shares.sort_values(ascending=False, kind="stable").reset_index()
     return importance._replace(shares=ordered, credited=credited)

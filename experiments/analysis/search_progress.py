@@ -16,3 +16,9 @@ def compute_spent(sweep: SweepRecord, explored: Runs) -> Array:
     stretches = (labels != labels.shift()).any(axis=1).cumsum()
     spent = cost.cumsum().groupby(stretches, observed=True).transform("last")
     return np.asarray(spent[explored.table.index].groupby(explored.ids, observed=True).min())
+
+
+def pruned_at(sweep: SweepRecord) -> Array:
+    """(pruned runs,) the whole trainings that had been spent when each was stopped."""
+    cost = sweep.column("compute")
+    return np.zeros(0) if cost is None else np.asarray(cost.fillna(1.0).cumsum()[sweep.trials["status"] == "pruned"])

@@ -140,5 +140,5 @@ def _sweep(grid: dict[str, Any], **keys: Any) -> Sweep:
 
 
 def _mean(work: str, contender: str, values: list[float], unit: str = "") -> Measurement:
-    error = statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else None
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
     return Measurement(work, contender, statistics.fmean(values), unit, error=error)

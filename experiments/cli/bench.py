@@ -10,7 +10,7 @@ from mlpcore.errors import InputError, require_extra
 
 PARTS = ("training", "sweep", "overhead", "growth", "cluster", "search", "bayes", "curves", "tables")
 TAKE_A_FOLDER = ("curves", "tables")
-REPEATS = {"curves": 20, "bayes": 10}  # by default. The other parts time three turns
+REPEATS = {"curves": 20, "bayes": 5}  # by default. The other parts time three turns
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("part", nargs="?", choices=PARTS, default="training", help="default: training")
     parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="the data of the parts curves and tables")
     parser.add_argument("--rows", type=int, default=10_000, help="MNIST rows in a timed epoch (10000; at most 60000)")
-    parser.add_argument("--repeats", type=int, help="repeats for each figure (3; bayes 10, curves 20, tables 1)")
+    parser.add_argument("--repeats", type=int, help="repeats for each figure (3; bayes 5, curves 20, tables 1)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/bench-PART")
     arguments = parser.parse_args()
     repeats = REPEATS.get(arguments.part, 3) if arguments.repeats is None else arguments.repeats

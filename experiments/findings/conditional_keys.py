@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from experiments.analysis.conditional_factors import RunSubset
+from experiments.analysis.key_effects import total_shares
 from experiments.core.formatting import listed
 from experiments.findings.finding import Finding
 from experiments.findings.importance import share_text, what_mattered, why_no_shares
 from experiments.findings.verdicts import verdict_findings
+
+NOTABLE_SHARE = 0.05
 
 
 def subset_verdicts(subset: RunSubset, unfair: dict[str, str]) -> Iterator[Finding]:
@@ -32,7 +35,11 @@ def _own_shares(subset: RunSubset) -> str:
         return ""
     shares = importance.shares.set_index("term")["share"]
     credited = [] if why_no_shares(runs, importance) else [key for key in subset.own if key in importance.credited]
-    clauses = [f"{key} explains {share_text(shares[key])} of the variance" for key in credited]
+    clauses = []
+    for key in credited:
+        clauses.append(f"{key} explains {share_text(shares[key])} of the variance")
+        if (total := total_shares(runs, importance)[key]) >= 2 * shares[key] + NOTABLE_SHARE:
+            clauses[-1] += f" alone, and {share_text(total)} together with other keys"
     if idle := [key for key in subset.own if key not in credited]:
         clauses.append(f"{listed(idle)} {'has' if len(idle) == 1 else 'have'} no clear effect")
     return " ".join(f"Where {subset.scope}, {clause}." for clause in clauses)

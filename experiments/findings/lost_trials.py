@@ -8,6 +8,7 @@ import pandas as pd
 
 from experiments.analysis.runs import Runs
 from experiments.core.formatting import counted
+from experiments.core.space import INACTIVE
 from experiments.findings.finding import Finding
 from experiments.findings.names import few_listed, full_name, full_names, named, shortened, value_names
 
@@ -115,7 +116,10 @@ def _losses_of(runs: Runs, index: int, name: str) -> str:
 
 
 def _in_common(trials: pd.DataFrame, lost: pd.Series, runs: Runs) -> str:
-    """The one value that best marks out the `lost` trials, as the end of a sentence. Empty if none does."""
+    """The value that best marks out the `lost` trials, as the end of a sentence. Empty if none does.
+
+    If most trials with that value were not lost, it gives all the values that the lost ones share.
+    """
     candidates = []  # each is the share of a value's trials that were lost, then of the lost trials that had it
     for factor in runs.factors:
         values = trials[factor].astype(str)
@@ -125,7 +129,11 @@ def _in_common(trials: pd.DataFrame, lost: pd.Series, runs: Runs) -> str:
             candidates.append((lost[has_it].mean(), has_it[lost].mean(), value_names(runs, factor, [value])[0]))
     if not candidates:
         return ""
-    _, share, name = max(candidates)
+    share_lost, share, name = max(candidates)
+    if share == 1 and share_lost <= 0.5:
+        shared = [factor for factor in runs.factors if trials[factor][lost].nunique() == 1]
+        values = trials[shared][lost].iloc[0].astype(str)
+        name = " ".join(value_names(runs, key, [value])[0] for key, value in values.items() if value != INACTIVE)
     return f", {'' if lost.sum() == 1 else 'all ' if share == 1 else 'most '}with {name}"
 
 

@@ -103,4 +103,4 @@ def _step_function(edge: RangeEdge) -> Callable[[int], float]:
 
 def _looks_like_a_share(values: list[float]) -> bool:
     """A rate is swept over orders of magnitude. A share, such as momentum, is not."""
-    return min(values) == 0 or max(values) <= 10 * min(values)
+    return min(values) == 0 or max(values) < 10 * min(values)

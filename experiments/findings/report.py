@@ -149,7 +149,7 @@ def sweep_report(sweep: SweepRecord, runs: Runs, advisor_type: type[Advisor]) ->
 
 
 def _kept_epochs(sweep: SweepRecord) -> list[Finding]:
-    rule = kept_epoch_rule(sweep)
+    rule = sweep.config["options"]["pick"] == "last" and kept_epoch_rule(sweep)  # pick=best has a note of its own
     return [Finding("Epochs", f"Each run is scored at its epoch with {rule}.")] if rule else []
 
 

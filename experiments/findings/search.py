@@ -61,7 +61,8 @@ def good_region(sweep: SweepRecord, runs: Runs, keys: Collection[str]) -> Iterat
             first, *rest = lines["value"][is_good & (stretches == stretches[places[key][0]])]
             clauses.append(f"{key} can be {first} to {rest[-1]}" if rest else f"{key} must be {first}")
         else:
-            clauses.append(f"{key} can be {listed(lines['value'][is_good], word='or')}")
+            verb = "can" if is_good.sum() > 1 else "must"
+            clauses.append(f"{key} {verb} be {listed(lines['value'][is_good], word='or')}")
     yield Finding(
         "Good values",
         f"The values below should score within {format_gap(runs, loss)} of the winner"

@@ -1,5 +1,6 @@
 """Choosing the few findings that a report leads with."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -46,5 +47,7 @@ def _shortened(finding: Finding, own_command: str) -> Finding:
             text = f"{text} rerun the sweep with {' '.join(changes)}." if changes else f"{text.rstrip(':')}."
             command = None
         elif len(command) > len(own_command) + LINE_WIDTH // 4:
-            text, command = f"{text.rstrip(':')}. The command is in findings.md.", None
+            is_fragment = re.search(r"(^|\. )To [^,.]*:$", text)  # such as "To count every class equally:"
+            ending = ", run the command in findings.md." if is_fragment else ". The command is in findings.md."
+            text, command = text.rstrip(":") + ending, None
     return replace(finding, text=text, command=command, short="")

@@ -115,7 +115,9 @@ def ranking(report: Report, most: int) -> tuple[list[str], list[list[Cell]]]:
         causes = [report.diagnoses[index] for index in summary.index]
         others = other_diagnoses(runs, report.diagnoses)
         columns["diagnosis"] = [
-            Cell(cause, f"({count}/{n}, {others[index]})" if count < n else "")
+            Cell("mixed", f"({count} {cause}, {others[index]})")
+            if cause == "healthy" and 2 * count <= n
+            else Cell(cause, f"({count}/{n}, {others[index]})" if count < n else "")
             for (cause, count), (index, n) in zip(causes, summary["n"].items(), strict=True)
         ]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]

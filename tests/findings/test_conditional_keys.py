@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from experiments import run_sweep
+from experiments.analysis.key_effects import tuned_costs
 from experiments.sweeping.build_report import report_on_folder
 
 GRID = {"optim": ["sgd", "adam"], "momentum": [0.1, 0.5, 0.9], "beta": [0.9, 0.99]}
@@ -73,3 +74,19 @@ def test_methods_are_each_tuned_on_their_own_keys(swept):
     methods = sweep._table("methods.csv").set_index("method")
     assert methods["momentum"].fillna(0).to_dict() == {"sgd": 0.9, "adam": 0}
     assert any("The highest momentum tried was best for sgd" in finding for finding in sweep.findings)
+
+
+def test_a_conditional_key_that_acts_through_another_is_no_noise(swept):
+    def crossed(optim, lr, seed, momentum=0.0):
+        if (optim, lr) == ("adam", 3):
+            raise MemoryError
+        return 0.5 + 0.3 * (optim == "sgd") * (-1) ** (lr + (momentum > 0.5)) + seed / 1000
+
+    grid = {"optim": ["sgd", "adam"], "lr": [1, 2, 3], "momentum": [0.1, 0.9]}
+    sweep = swept(grid, objective=crossed, when={"momentum": {"optim": "sgd"}})
+    shares = sweep.importance.set_index("term")["share"]
+    assert shares["noise"] < 0.001
+    assert shares["lr:momentum"] + shares["momentum"] > 0.99
+    report = report_on_folder(sweep.folder, None)
+    assert tuned_costs(report.subsets[0].compared) == pytest.approx({"optim": 0.3, "lr": 0})
+    assert "4 of 36 trials crashed, all with optim=adam lr=3." in " ".join(map(str, report.short_answer))

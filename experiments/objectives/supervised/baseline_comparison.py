@@ -49,9 +49,10 @@ def against_baselines(sweep: SweepRecord, runs: Runs, baselines: list[Baseline])
     elif picked_its_epoch(sweep, runs) and not baselines[0].is_flattered:  # so the gap is not that of the ranking
         subject = f"After that correction, {who.lower()}"
         fair = runs.metric.format(baselines[0].leads[runs.metric.name][WINNER])
+        shown = runs.metric.format(runs.sign * runs.means[runs.ranking[0]])
         why = [
-            "The network's validation score is optimistic, because its best epoch was picked on the same data.",
-            f"Corrected for that, it is {fair}.",
+            "The network's validation score may be optimistic, because its best epoch was picked on the same data.",
+            f"Corrected for that, it is {'still ' * (fair == shown)}{fair}.",
         ]
     verdicts = [
         f"{'It' if index else subject} {_relation(runs, baseline)}." for index, baseline in enumerate(baselines)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.kept_epochs import kept_epoch_rule, kept_points
 from experiments.analysis.runs import Runs
-from experiments.analysis.search_progress import compute_spent
+from experiments.analysis.search_progress import compute_spent, pruned_at
 from experiments.core.formatting import listed
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
@@ -63,12 +63,12 @@ def _rendered(drawing: Drawing, plot_format: str) -> RenderedFigure:
 
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     """The name, the caption and the figure of each plot that does not depend on the objective."""
-    runs, sweep, importance = report.subsets[0].runs.on_one_score(), report.sweep, report.importance
+    runs, sweep, importance = report.subsets[0].compared.on_one_score(), report.sweep, report.importance
     if report.paper:
         yield from paper_figures(report.paper)
     if runs.diverged.all() or report.spans_problems:  # there is no score to draw, or no scale that they share
         return
-    keys = [term for term in importance.shares["term"] if term in runs.varied]
+    keys = [term for term in importance.shares["term"] if term in report.subsets[0].runs.varied]
     hue = strip_plot.colour_key(runs, keys)
     limit = axis_limit(runs)
     filled_in = " A run that diverged is drawn at its filled-in score." if runs.diverged.any() else ""
@@ -81,7 +81,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield from ((name, caption + filled_in, figure) for name, caption, figure in _by_each_key(report, keys, hue))
     if len(keys) > 1 and not is_ablation:
         pair = max(importance.significant_pairs, key=importance.significant_pairs.__getitem__, default=keys[:2])
-        cells = ", each cell at its best of the other settings" if len(keys) > 2 or runs.sampled else ""
+        cells = ", each cell at its best of the other settings" if len(runs.varied) > 2 or runs.sampled else ""
         limit_note = "" if limit is None else f" Scores worse than {runs.metric.format(limit)} share a colour."
         yield (
             "heatmap",
@@ -93,7 +93,7 @@ def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     if sweep and sweep.explored:
         shown, limit_note = _clipped(sweep.explored)
         caption = f"The best score so far, during the search.{limit_note}"
-        yield "search", caption, search_progress(shown, compute_spent(sweep, shown))
+        yield "search", caption, search_progress(shown, compute_spent(sweep, shown), pruned_at(sweep))
     if sweep and len(sweep.curves):
         caption = "A line is the mean over seeds, and its band runs from the lowest seed to the highest."
         n_drawn = len(learning_curves.chosen_for_curves(report.runs, hue))
@@ -113,8 +113,8 @@ def _by_each_key(report: Report, keys: list[str], hue: str | None) -> Iterator[t
             strip_plot.by_key(runs, None, None),
         )
     overall, *conditional = report.subsets
-    views = [(overall.runs, key, "") for key in keys]
-    views += [(subset.runs, key, f", where {subset.scope}") for subset in conditional for key in subset.own]
+    views = [(overall.compared, key, "") for key in keys]
+    views += [(subset.compared, key, f", where {subset.scope}") for subset in conditional for key in subset.own]
     names = set()
     for unclipped, key, scope in views:
         name = "by_" + re.sub(r"\W+", "_", key, flags=re.ASCII)[:60]

@@ -8,8 +8,11 @@ from experiments.reporting.plots import style
 from mlpcore.arrays import Array
 
 
-def search_progress(explored: Runs, spent: Array) -> Figure:
-    """Draw each configuration's mean at the compute that was `spent` when it was tried, and the best so far."""
+def search_progress(explored: Runs, spent: Array, pruned_at: Array) -> Figure:
+    """Draw each configuration's mean at the compute that was `spent` when it was tried, and the best so far.
+
+    A pruned run has no score, so it gets a tick on the axis, at the compute in `pruned_at`.
+    """
     scores, meets = explored.sign * explored.means, explored.shortfalls == 0
     stopped = (explored.table["stage"] == "stopped").groupby(explored.ids, observed=True).all().to_numpy()
     figure, (axes,) = style.figure()
@@ -21,6 +24,9 @@ def search_progress(explored: Runs, spent: Array) -> Figure:
     for label, marker, chosen in kinds:
         if chosen.any():
             axes.scatter(spent[chosen], scores[chosen], 20, style.GREY, marker=marker, label=label)
+    if len(pruned_at):
+        at_the_bottom = {"transform": axes.get_xaxis_transform(), "color": style.GREY}
+        axes.plot(pruned_at, np.full(len(pruned_at), 0.02), "|", label="pruned, with no score", **at_the_bottom)
     order = np.argsort(spent, kind="stable")
     best_so_far = explored.sign * np.fmax.accumulate(np.where(meets, explored.means, np.nan)[order])
     axes.step(spent[order], best_so_far, where="post", color=style.INK, label="best so far")

@@ -55,7 +55,7 @@ def draw_by_key(axes: Axes, runs: Runs, factor: str | None, hue: str | None) -> 
     values = table[factor] if factor else pd.Series("", table.index, "category")
     is_numeric = numeric_values(values) is not None
     is_sampled = factor in runs.sampled
-    place, log = _positions(values)
+    place, log = _positions(values, is_sampled)
     n_strips = len(np.unique(place))
     colours = style.palette(table[hue]) if hue else {"": style.COLOURS[0]}
     hues = table[hue] if hue else values
@@ -119,14 +119,15 @@ def _add_legend(axes: Axes, hue: str, colours: dict[str, Any]) -> None:
     axes.legend(handles, labels, title=style.shorten(hue, 18), loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
 
 
-def _positions(values: pd.Series) -> tuple[Array, bool]:
+def _positions(values: pd.Series, is_sampled: bool) -> tuple[Array, bool]:
     """(runs,) each run's position along the axis, and whether the positions are base-10 logarithms."""
     numbers = numeric_values(values)
     if numbers is not None and values.nunique() > 1:
         rate = values.name == "lr" or "rate" in str(values.name)
         if numbers.min() > 0 and (rate or numbers.max() >= 8 * numbers.min()):
             return np.log10(numbers), True
-        if np.diff(np.unique(numbers)).min() > np.ptp(numbers) / 50 or values.nunique() > MAX_TICKS // 2:
+        are_apart = np.diff(np.unique(numbers)).min() > np.ptp(numbers) / 50
+        if is_sampled or are_apart or values.nunique() > MAX_TICKS // 2:
             return numbers, False
     return values.cat.codes.to_numpy(float), False
 

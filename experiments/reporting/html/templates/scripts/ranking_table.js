@@ -46,10 +46,12 @@ const columns = [
     heading: "diagnosis",
     sortValue: (row) => row.diagnosis,
     content: (row) =>
-      withDetail(
-        withDefinition(row.diagnosis),
-        row.diagnosed < row.n && `${row.diagnosed}/${row.n}, ${row.other_diagnoses}`,
-      ),
+      row.diagnosis === "healthy" && 2 * row.diagnosed <= row.n
+        ? withDetail("mixed", `${row.diagnosed} healthy, ${row.other_diagnoses}`)
+        : withDetail(
+            withDefinition(row.diagnosis),
+            row.diagnosed < row.n && `${row.diagnosed}/${row.n}, ${row.other_diagnoses}`,
+          ),
   },
 ]
   .filter(Boolean)
