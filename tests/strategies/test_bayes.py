@@ -1,3 +1,5 @@
+from random import Random
+
 import pandas as pd
 import pytest
 
@@ -183,3 +185,13 @@ def test_across_alone_trains_each_problems_winner_on_every_problem(search):
     trials = search({"x": "interval(0.0,1.0)", "y": [0.2, 0.9]}, objective=noisy, compute=30, across="y").trials
     assert len(trials) <= 30
     assert (trials.query("stage == 'confirm'").groupby("x")["y"].nunique() == 2).all()
+
+
+def test_a_steady_top_is_resolved_although_most_of_the_space_is_far_worse(search):
+    def cliff(x, y, seed):
+        return 0.95 - 0.02 * (1 - y) - 0.8 * min(1, 25 * (x - 0.6) ** 4 / 0.1) + Random(seed).gauss(0, 0.0005)
+
+    found = search(SQUARE, objective=cliff, compute=40)
+    assert cliff(**found.best_params, seed=0) > 0.948
+    model = pd.read_csv(found.folder / "model.csv")
+    assert model["mean"].max() == pytest.approx(0.95, abs=0.005)

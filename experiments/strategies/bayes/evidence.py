@@ -11,15 +11,41 @@ from experiments.strategies.unit_cube import Draw, UnitCube
 from mlpcore.arrays import Array
 
 MAX_MODELLED = 2000  # configurations. Of more, the model takes the best and an even sample of the rest
+LOW_NOISE = 0.03  # a share of the variance of the warped scores
 DISASTERS = 0.05  # this share of the scores, the worst, is raised to the next, so that they do not set the scale
 
 
+class Warp(NamedTuple):
+    """Puts the scores below `median` on a log scale, so that the model attends to the differences among good ones.
+
+    >>> warp = Warp(median=0.9, reach=0.05)
+    >>> warp(np.array([0.95, 0.9, 0.1])).round(2).tolist(), warp.undo(warp(np.array([0.1]))).round(2).tolist()
+    ([1.0, 0.0, -2.83], [0.1])
+    """
+
+    median: float
+    reach: float  # from the median to the best score
+
+    def __call__(self, signed: Array) -> Array:
+        above = (signed - self.median) / self.reach
+        return np.asarray(np.maximum(above, 0) - np.log1p(np.maximum(-above, 0)))
+
+    def undo(self, warped: Array) -> Array:
+        return np.asarray(self.median + self.reach * (np.maximum(warped, 0) - np.expm1(np.maximum(-warped, 0))))
+
+
 class Model(NamedTuple):
-    """A Gaussian process of one score. The score is `centre` plus `spread` times what the posterior gives."""
+    """A Gaussian process of one score. After any warp, that is `centre` plus `spread` times the posterior."""
 
     posterior: Posterior
     centre: float
     spread: float
+    warp: Warp | None = None
+
+    def scores(self, standardised: Array) -> Array:
+        """What values of the posterior stand for."""
+        values = self.centre + self.spread * standardised
+        return self.warp.undo(values) if self.warp else values
 
 
 class Evidence:
@@ -93,8 +119,23 @@ class Evidence:
         kernel = Kernel.prior(self.cube.unordered).fitted(data, is_noiseless)
         return Model(Posterior(kernel, data), centre, spread)
 
+    def model_of(self, metric: Metric, is_noiseless: bool) -> Model:
+        """Fit a model to the metric's signed scores.
 
-def without_disasters(signed: Array) -> Array:
+        They are warped only if the seeds differ little. Under noise, the best mean of warped scores may belong to a
+        configuration that often fails.
+        """
+        signed = self.signed(metric)
+        median = float(np.median(signed))
+        if reach := float(signed.max()) - median:
+            warp = Warp(median, reach)
+            model = self.model(warp(signed), is_noiseless)
+            if model.posterior.kernel.noise < LOW_NOISE:
+                return model._replace(warp=warp)
+        return self.model(_without_disasters(signed), is_noiseless)
+
+
+def _without_disasters(signed: Array) -> Array:
     """Raise the worst scores. A search needs to know that a setting is bad, but not how bad."""
     floor = np.quantile(signed, DISASTERS)
     return np.asarray(np.maximum(signed, floor) if floor < signed.max() else signed)

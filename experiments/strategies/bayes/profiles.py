@@ -24,10 +24,9 @@ def profiles(beliefs: Beliefs, winner: Draw, plan: Plan) -> list[dict[str, Any]]
         drawn: list[Any] = sorted(set(along)) if isinstance(factor, Interval) else list(range(len(factor)))
         draws = [cube.without_inactive((*winner[:index], one, *winner[index + 1 :])) for one in drawn]
         belief = model.posterior.at(np.array(list(map(cube.position_of, draws))))
-        means = metric.sign * (model.centre + model.spread * belief.means)
-        widths = Z_95 * model.spread * np.sqrt(belief.variances)
-        for one, mean, width in zip(drawn, means.tolist(), widths.tolist(), strict=True):
+        ends = belief.means[:, None] + Z_95 * np.sqrt(belief.variances)[:, None] * [-1, 0, 1]
+        for one, (low, mean, high) in zip(drawn, np.sort(metric.sign * model.scores(ends)).tolist(), strict=True):
             values = [one] if isinstance(factor, Interval) else factor[one].values()
             text = "/".join(map(plan.parameters.format, values))
-            lines.append({"key": name, "value": text, "mean": mean, "low": mean - width, "high": mean + width})
+            lines.append({"key": name, "value": text, "mean": mean, "low": low, "high": high})
     return lines

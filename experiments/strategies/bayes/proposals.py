@@ -12,7 +12,7 @@ from experiments.core.metric import Metric
 from experiments.core.scoring import Requirement, Scoring
 from experiments.stats.knowledge_gradient import knowledge_gradient
 from experiments.stats.pareto import spread_over_fronts
-from experiments.strategies.bayes.evidence import Evidence, Model, without_disasters
+from experiments.strategies.bayes.evidence import LOW_NOISE, Evidence, Model
 from experiments.strategies.unit_cube import Draw
 from mlpcore.arrays import Array
 
@@ -24,7 +24,7 @@ KEYS_MOVED = 4  # on average, in a step from a leader. A step in every one of ma
 MAX_REPEATED = 300  # the best configurations so far, which may get another seed
 # Real scores have narrow peaks, which a Gaussian model finds too unlikely. Under noise it then settles too soon. So
 # the runs are chosen as if it were this many times less sure.
-DOUBT = 5
+DOUBT, DOUBT_AT_LOW_NOISE = 5, 2
 SURE = 0.95  # the probability of meeting `require` that a winner should have
 
 
@@ -46,8 +46,7 @@ class Beliefs:
     @cached_property
     def models(self) -> list[Model]:
         """One for each metric, of its signed score."""
-        scores = map(self.evidence.signed, self.scoring.metrics)
-        return [self.evidence.model(without_disasters(signed), self.is_noiseless) for signed in scores]
+        return [self.evidence.model_of(metric, self.is_noiseless) for metric in self.scoring.metrics]
 
     def best(self, n: int) -> list[Draw]:
         """The `n` configurations with the best posterior means. With several metrics, they span the front."""
@@ -70,7 +69,8 @@ class Beliefs:
         eligible = self._eligible(chances)
         old = np.lexsort((-means, ~eligible))[: min(MAX_REPEATED, self.can_win.sum())]
         candidates = self._candidates(self.positions[old[:N_LEADERS]]) if new else self.positions[:0]
-        belief = posterior.at(np.r_[self.positions[old], candidates], DOUBT if repeats else 1)
+        doubt = DOUBT_AT_LOW_NOISE if posterior.kernel.noise < LOW_NOISE else DOUBT
+        belief = posterior.at(np.r_[self.positions[old], candidates], doubt if repeats else 1)
         weights = np.r_[chances[old] * repeats, self._chance_of_meeting(candidates)]
         is_open = np.r_[np.full(len(old), repeats), np.full(len(candidates), True)]
         draws = {place: self.draws[index] for place, index in enumerate(old.tolist())}
