@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from experiments.stats.t_intervals import ALPHA, critical_t
+from experiments.stats.t_intervals import critical_t
 from experiments.stats.winners_curse import Estimate
 from mlpcore.arrays import Array
 
 LEADERS = 8  # the best configurations that were run more than once, whose noise is like the winner's
+TAIL = 0.0125  # scores are skewed, so Student's t needs this tail to miss about 2.5% of the time on each side
 BORROWED_DF = 0.25  # of their degrees of freedom count, since scores are skewed and their noise is not the same
 
 
@@ -20,9 +21,9 @@ def fresh_estimate(fresh: Array, repeats: list[Array], fold_overlap: float = 0.0
 
     Example:
         >>> np.round(fresh_estimate(np.array([1.0, 2.0, 3.0]), []), 2).tolist()
-        [2.0, -0.48, 4.48]
+        [2.0, -1.58, 5.58]
         >>> np.round(fresh_estimate(np.array([2.0, 2.0, 2.0]), [np.array([0.0, 2.0, 4.0])]), 2).tolist()
-        [2.0, -0.92, 4.92]
+        [2.0, -1.97, 5.97]
     """
     groups = [fresh, *repeats[:LEADERS]]
     squares = np.array([np.square(scores - scores.mean()).sum() for scores in groups])
@@ -32,5 +33,5 @@ def fresh_estimate(fresh: Array, repeats: list[Array], fold_overlap: float = 0.0
         return Estimate(mean, np.nan, np.nan)
     variance = max(squares[0] / max(dfs[0], 1), squares.sum() / dfs.sum())
     df = max(dfs[0] + BORROWED_DF * dfs[1:].sum(), 1)
-    reach = float(critical_t(np.array(df), ALPHA / 2) * np.sqrt(variance * (1 / len(fresh) + fold_overlap)))
+    reach = float(critical_t(np.array(df), TAIL) * np.sqrt(variance * (1 / len(fresh) + fold_overlap)))
     return Estimate(mean, mean - reach, mean + reach)
