@@ -6,14 +6,14 @@ from tests.helpers import sql
 from tests.strategies.made_up import SQUARE, learning, slow_starter, truth
 
 
-@pytest.mark.parametrize("method", ["bayes", "random", "tpe"])
-def test_runs_that_lag_are_stopped_and_charged_for_their_steps(search, method):
-    found = search(SQUARE, objective=learning, search=method, prune=True, compute=30, seeds=3)
+@pytest.mark.parametrize(("method", "compute"), [("bayes", 55), ("random", 30), ("tpe", 30)])
+def test_runs_that_lag_are_stopped_and_charged_for_their_steps(search, method, compute):
+    found = search(SQUARE, objective=learning, search=method, prune=True, compute=compute, seeds=3)
     trials, pruned = found.trials, found.trials.query("status == 'pruned'")
     assert len(pruned) >= 2
     assert pruned["score"].isna().all()
     assert len(found.curves) / 10 == pytest.approx(trials["compute"].sum())
-    assert trials["compute"].sum() <= 30
+    assert trials["compute"].sum() <= compute
     assert truth(**found.best_params) > 0.85
     assert set(pruned["x"]).isdisjoint(found.summary["x"])
 

@@ -25,8 +25,8 @@ def search_progress(explored: Runs, spent: Array, pruned_at: Array) -> Figure:
         if chosen.any():
             axes.scatter(spent[chosen], scores[chosen], 20, style.GREY, marker=marker, label=label)
     if len(pruned_at):
-        at_the_bottom = {"transform": axes.get_xaxis_transform(), "color": style.GREY}
-        axes.plot(pruned_at, np.full(len(pruned_at), 0.02), "|", label="pruned, with no score", **at_the_bottom)
+        heights, shares = np.full(len(pruned_at), 0.02), axes.get_xaxis_transform()
+        axes.plot(pruned_at, heights, "|", color=style.GREY, label="pruned, with no score", transform=shares)
     order = np.argsort(spent, kind="stable")
     best_so_far = explored.sign * np.fmax.accumulate(np.where(meets, explored.means, np.nan)[order])
     axes.step(spent[order], best_so_far, where="post", color=style.INK, label="best so far")

@@ -338,7 +338,8 @@ def test_a_search_shows_its_compute_its_model_and_its_stopped_runs(visit, tmp_pa
     page.get_by_label("Could be the best").check()
     best, dots, *_ = drawn(page, "search")
     assert len(dots["x"]) == first_tries.ngroups
-    assert max(dots["x"]) == pytest.approx(first_tries.first().max(), abs=1)
+    latest = first_tries.first().idxmax()  # its dot stands at the end of its first seeds that ran in a row
+    assert min(abs(first_tries.get_group(latest) - max(dots["x"]))) < 0.01
     assert best["y"] == sorted(best["y"], reverse=True)
 
 
