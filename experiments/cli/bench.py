@@ -61,11 +61,13 @@ def main() -> None:
     table.insert(5, "ratio", table["value"] / table.groupby("work", observed=True)["value"].transform("first"))
     picture = plot.plot_searches(table) if arguments.part == "curves" else plot.plot_ratios(table)
     folder_publishing.publish(out, {"bench.csv": to_csv(table), "bench.png": picture})
+    if arguments.part in ("curves", "bayes"):  # a regret or a bias may be zero, so a ratio of two says nothing
+        table["ratio"] = None
     shown = table.assign(
         work=table["work"].mask(table["work"].duplicated(), ""),
         value=table["value"].map("{:.4g} ".format) + table["unit"],
         error=table["error"].map("± {:.2g}".format, na_action="ignore"),
-        ratio=table["ratio"].mask(table["error"].notna()).map("{:.2f} x".format, na_action="ignore"),
+        ratio=table["ratio"].map("{:.2f} x".format, na_action="ignore"),
         accuracy=table["accuracy"].map("{:.2%}".format, na_action="ignore"),
     )[["work", "contender", "value", "error", "ratio", "accuracy"]].dropna(axis=1, how="all")
     show_table(list(shown), shown.fillna("").to_numpy().tolist())
