@@ -90,20 +90,18 @@ def on_mnist(repeats: int) -> Iterator[Measurement]:
 
 
 def pruning(repeats: int) -> Iterator[Measurement]:
-    """A search of the same number of configurations, with and without pruning."""
-    for search in ("bayes", "random"):
-        costs: dict[bool, list[float]] = {False: [], True: []}
-        accuracies: dict[bool, list[float]] = {False: [], True: []}
-        for prune, seed in ((prune, seed) for prune in costs for seed in range(repeats)):
-            keys = {"budget": PRUNING_BUDGET, "seeds": 3} if search == "random" else {"compute": 30 if prune else 60}
-            found = _sweep(PRUNING_SPACE, objective=digits, search=search, prune=prune, search_seed=seed, **keys)
-            costs[prune].append(len(found.curves) / PRUNING_EPOCHS)
-            judged = [list(digits(**found.best_params or {}, seed=fresh))[-1] for fresh in JUDGING_SEEDS]
-            accuracies[prune].append(100 * statistics.fmean(judged))
-        for prune in costs:
-            yield _mean(f"digits, search={search}: trainings", f"prune={str(prune).lower()}", costs[prune])
-        for prune in costs:
-            yield _mean(f"digits, search={search}: accuracy", f"prune={str(prune).lower()}", accuracies[prune], "%")
+    """A random search of the same configurations, with and without pruning."""
+    keys = {"objective": digits, "search": "random", "budget": PRUNING_BUDGET, "seeds": 3}
+    for prune in (False, True):
+        sweeps = [_sweep(PRUNING_SPACE, prune=prune, search_seed=seed, **keys) for seed in range(repeats)]
+        costs = [len(found.curves) / PRUNING_EPOCHS for found in sweeps]
+        accuracies = [_digits_accuracy(found.best_params or {}) for found in sweeps]
+        yield _mean("digits: trainings", f"prune={str(prune).lower()}", costs)
+        yield _mean("digits: the winner's accuracy", f"prune={str(prune).lower()}", accuracies, "%")
+
+
+def _digits_accuracy(winner: dict[str, Any]) -> float:
+    return 100 * statistics.fmean(list(digits(**winner, seed=fresh))[-1] for fresh in JUDGING_SEEDS)
 
 
 def digits(lr: float, momentum: float, hidden: int, seed: int) -> Iterator[float]:

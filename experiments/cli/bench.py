@@ -64,7 +64,7 @@ def main() -> None:
     if arguments.part in ("curves", "bayes"):  # a regret or a bias may be zero, so a ratio of two says nothing
         table["ratio"] = None
     shown = table.assign(
-        work=table["work"].mask(table["work"].duplicated(), ""),
+        work=table["work"].mask(table["work"] == table["work"].shift(), ""),
         value=table["value"].map("{:.4g} ".format) + table["unit"],
         error=table["error"].map("± {:.2g}".format, na_action="ignore"),
         ratio=table["ratio"].map("{:.2f} x".format, na_action="ignore"),

@@ -31,7 +31,7 @@ RECORD = (
     "layers.csv",
 )
 PLOTS = ("gradients", "units", "learning_curve",
-         "by_*", "verdicts", "heatmap", "importance", "curves", "search", "confusion", "mistakes", "weights",
+         "by_*", "verdicts", "heatmap", "front", "importance", "curves", "search", "confusion", "mistakes", "weights",
          "roc", "precision_recall", "predicted", "residuals", "columns", "claims_*")  # fmt: skip
 LOG_NAME_LENGTH = 12  # characters of a trial's digest
 OPEN_FILE_SECONDS = 1  # for which a virus scanner or `mlp-sweep ui` may hold a file
