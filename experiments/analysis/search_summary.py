@@ -19,7 +19,8 @@ def summarise_sweep(sweep: SweepRecord, runs: Runs) -> pd.DataFrame:
     explored = sweep.learnt_from
     if not explored or not has_one_finalist(sweep, runs) or runs.all_diverged[0]:
         return summarise(runs, sweep.metrics)
-    measured = np.asarray(explored.table["status"] != "pruned")
+    # An earlier grid repeats its poor configurations too, and their noise says nothing of the winner's.
+    measured = np.asarray((explored.table["status"] != "pruned") & (explored.table["stage"] != "earlier"))
     by_configuration = pd.Series(explored.values[measured]).groupby(explored.ids[measured], observed=True)
     repeats = [scores.to_numpy() for _, scores in by_configuration if len(scores) > 1]
     repeats.sort(key=lambda scores: -runs.sign * scores.mean())

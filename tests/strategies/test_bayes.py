@@ -195,3 +195,12 @@ def test_a_steady_top_is_resolved_although_most_of_the_space_is_far_worse(search
     assert cliff(**found.best_params, seed=0) > 0.948
     model = pd.read_csv(found.folder / "model.csv")
     assert model["mean"].max() == pytest.approx(0.95, abs=0.005)
+
+
+def test_an_earlier_grids_erratic_losers_do_not_widen_the_winners_interval(search):
+    def erratic_when_low(x, seed):
+        return x + Random(f"{x} {seed}").gauss(0, 0.1 if x < 0.15 else 0.001)
+
+    search({"x": [0.0, 0.1]}, objective=erratic_when_low, search="grid", seeds=10)
+    best = search({"x": "interval(0.0,1.0)"}, objective=erratic_when_low, compute=15).summary.iloc[0]
+    assert best["expected_high"] - best["expected_low"] < 0.02

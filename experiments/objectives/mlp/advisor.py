@@ -31,7 +31,7 @@ SYMPTOMS = {
     "vanishing_gradients": "had vanishing gradients",
     "exploding_gradients": "had exploding gradients",
     "dead_units": "had dead units",
-    "saturated": "had saturated units, stuck where the activation is flat",
+    "saturated": "had saturated units",
     "identical_units": "had identical units",
     "undertrained": "was undertrained",
     "unstable": "was unstable",
@@ -97,11 +97,12 @@ class MlpAdvisor(SupervisedAdvisor):
             yield Finding("Why", f"{text} {remedy}".strip(), command, self._priority(cause, affected, command), short)
 
     def _short_cause(self, cause: str, cases: pd.DataFrame, affected: list[int]) -> str:
+        symptom = _symptom(cause, cases) + (", stuck where the activation is flat" if cause == "saturated" else "")
         if affected[0] == self.runs.ranking[0]:
-            return f"The winner {_symptom(cause, cases)}."
+            return f"The winner {symptom}."
         subject = self.name_configurations(affected)
         subject = "The runner-up" if subject[0].isdigit() or len(subject) > MAX_SHORT else subject
-        return f"{subject} fell behind: it {_symptom(cause, cases)}."
+        return f"{subject} fell behind: it {symptom}."
 
     def _priority(self, cause: str, affected: list[int], command: str | None) -> Priority:
         """A fault belongs in the short answer if it is the winner's or the runner-up's, and has an untried remedy."""
