@@ -43,5 +43,5 @@ class Engine(Protocol):
     def score(self, examples: Examples, order: Array) -> Tally:
         """Evaluate the rows in `order` without changing the network. Several threads may call this at once."""
 
-    def warp(self, images: Array, maps: Array) -> Array:
-        """Resample (n, height, width, channels) images under `augment.random_maps`."""
+    def warp(self, images: Array, maps: Array, displacements: Array | None = None) -> Array:
+        """Resample (n, height, width, channels) images, as `augment.warp` does."""

@@ -73,5 +73,5 @@ class NumpyEngine:
         loss = losses.total(self.spec, last.sums, last.outputs, wanted, weights)
         return Tally(loss, int(np.count_nonzero(predicted == labels)), len(labels))
 
-    def warp(self, images: Array, maps: Array) -> Array:
-        return augment.warp(images, maps)
+    def warp(self, images: Array, maps: Array, displacements: Array | None = None) -> Array:
+        return augment.warp(images, maps, displacements)

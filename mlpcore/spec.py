@@ -65,7 +65,7 @@ class Spec:
     weight_decay: float = key(0.0, keys.NOT_NEGATIVE, "decoupled decay of weights, not of biases")
     schedule: str = key("constant", one_of("constant", "linear", "cosine", "step"), "how the learning rate decays")
     dropout: float = key(0.0, keys.SHARE, "share of hidden nodes dropped")
-    augment: str = key("none", one_of("none", "affine"), "distort each image anew each epoch")
+    augment: str = key("none", one_of("none", "affine", "elastic"), "distort each image anew each epoch")
     patience: int | None = key(
         None, keys.optional(keys.COUNT), "stop after this many epochs with no better validation score"
     )

@@ -213,15 +213,18 @@ class _Run:
         ready: Iterator[tuple[Examples, Array]] = iter(())
         for rows in orders:
             maps = augment.random_maps(self.warp_rng, len(rows), height, width)
-            coming = self.spread(self._augmented, [rows], [maps], [(len(rows), height, width, -1)])
+            coming = self.spread(self._augmented, [rows], [maps], self.warp_rng.spawn(1), [(height, width)])
             yield from ready
             ready = coming
         yield from ready
 
-    def _augmented(self, rows: Array, maps: Array, shape: tuple[int, ...]) -> tuple[Examples, Array]:
+    def _augmented(
+        self, rows: Array, maps: Array, rng: np.random.Generator, size: tuple[int, int]
+    ) -> tuple[Examples, Array]:
+        displacements = augment.random_displacements(rng, len(rows), *size) if self.spec.augment == "elastic" else None
         blank = self.data.scaling.apply(np.zeros(1, np.uint8), self.spec.dtype)  # the scaled value of an empty pixel
-        images = (self.examples.inputs[rows] - blank).reshape(shape)
-        dense = self.engine.warp(images, maps).reshape(len(rows), -1) + blank
+        images = (self.examples.inputs[rows] - blank).reshape(len(rows), *size, -1)
+        dense = self.engine.warp(images, maps, displacements).reshape(len(rows), -1) + blank
         inputs = SparseRows.of(dense) if isinstance(self.examples.inputs, SparseRows) else dense
         return Examples(inputs, self.examples.labels[rows], self.examples.class_weights), np.arange(len(rows))
 

@@ -1,6 +1,5 @@
 """The compiled engine: it lays a network out in flat, padded buffers and calls the kernel."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +7,21 @@ import numpy as np
 from mlpcore import losses
 from mlpcore.arrays import Array
 from mlpcore.compiled import kernel
+from mlpcore.compiled.batch_products import BLOCKS_FROM, SKIPS_FROM, room_for_products
 from mlpcore.compiled.cache import compiled
+from mlpcore.compiled.emitter import widest_tiles
 from mlpcore.compiled.layout import ACTIVATION_CODES, OPTIMIZER_CODES, Extras, Settings
 from mlpcore.compiled.machine import CACHE_LINE, LANES
-from mlpcore.compiled.products import BLOCKS_FROM, LOOK_AHEAD, PANEL
-from mlpcore.compiled.tiles import widest_tiles
+from mlpcore.compiled.products import LOOK_AHEAD
 from mlpcore.compiled.warp import warp
 from mlpcore.dataset import Examples, SparseRows
 from mlpcore.engine import Tally
 from mlpcore.network import Network
 
 SCORING_BATCH = 128
+PAGE = 1024  # numbers. Planes start at different places in a page, or they would compete for the same cache sets
+MOST_EXPANDED = 2**22  # cells of a sparse batch that may be written out as dense rows
+REUSES_TO_EXPAND = 6  # which pays if the average weight is then used by this many of the batch's examples
 
 
 class CompiledEngine:
@@ -30,15 +33,15 @@ class CompiledEngine:
     def __init__(self, network: Network) -> None:
         self.spec = spec = network.spec
         plan, n_weights, self.n_nodes = [], 0, 0
+        tiles = widest_tiles(np.finfo(spec.dtype).bits)
         for layer, activation in zip(network.layers, spec.activations, strict=True):
             n_rows, n_out = layer.shape
             width = _padded(n_out)
-            tiles = [_even_tile(width, widest) for widest in widest_tiles(np.finfo(spec.dtype).bits)]
             plan.append((n_rows - 1, n_out, width, *tiles, ACTIVATION_CODES[activation], n_weights, self.n_nodes))
             n_weights += _padded(n_rows) * width  # `send_back` reads whole groups of rows
             self.n_nodes += width
         self.plan = np.array(plan, np.int64)
-        self.parameters = self._planes(n_weights)
+        self.parameters = self._planes(n_weights + -n_weights % PAGE + PAGE // 4)
         self.network = Network(spec, network.n_classes, [])
         for layer, (n_in, n_out, width, *_, first, _) in zip(network.layers, plan, strict=True):
             view = self.parameters[0, first : first + (n_in + 1) * width].reshape(-1, width)[:, :n_out]
@@ -81,9 +84,10 @@ class CompiledEngine:
     def score(self, examples: Examples, order: Array) -> Tally:
         return self._run(examples, order, SCORING_BATCH, np.zeros(0), ())
 
-    def warp(self, images: Array, maps: Array) -> Array:
-        warped = np.empty_like(images)
-        compiled(warp, self.spec.dtype)(np.pad(images, ((0, 0), (1, 2), (1, 2), (0, 0))), maps, warped)
+    def warp(self, images: Array, maps: Array, displacements: Array | None = None) -> Array:
+        framed, warped = np.pad(images, ((0, 0), (1, 2), (1, 2), (0, 0))), np.empty_like(images)
+        resample = compiled(warp, self.spec.dtype, "affine" if displacements is None else "elastic")
+        resample(framed, maps, displacements, warped)
         return warped
 
     def _run(self, examples: Examples, order: Array, batch: int, rates: Array, masks: Sequence[Array]) -> Tally:
@@ -92,21 +96,30 @@ class CompiledEngine:
         if (inputs.n_columns if isinstance(inputs, SparseRows) else inputs.shape[1]) != n_features:
             raise ValueError(f"the network takes {n_features} features")
         batch, labels = max(1, min(batch, len(order))), np.asarray(examples.labels).take(order).astype(np.float64)
+        extras = self._extras(masks, examples.class_weights)
         if isinstance(inputs, SparseRows):
             ahead = np.concatenate([order, np.zeros(LOOK_AHEAD, np.int64)])  # padding for the last prefetches
             values = self.ones if inputs.are_ones else _read_only(inputs.values)
-            columns = _read_only(np.asarray(inputs.columns, self.counting.dtype))
-            starts, staged = np.asarray(inputs.starts), np.empty((0, n_features), dtype)
+            columns, starts = _read_only(np.asarray(inputs.columns, self.counting.dtype)), np.asarray(inputs.starts)
             begins, ends = starts.take(ahead), starts[1:].take(ahead)
+            is_staged = extras is not None and self._is_worth_expanding(inputs, batch)
         else:
-            values, columns, staged = _read_only(inputs).ravel(), self.counting, np.empty((batch, n_features), dtype)
+            values, columns, is_staged = _read_only(inputs).ravel(), self.counting, True
             begins = ends = order * n_features
-        scratch = np.empty(4 * batch * self.n_nodes + PANEL + CACHE_LINE, dtype)
-        rows = (values, columns, begins, ends, labels)
-        extras = self._extras(masks, examples.class_weights)
+        # Packing a panel reads whole vectors, so there are rows to spare.
+        staged = np.empty((_padded(batch) + LANES if is_staged else 0, n_features), dtype)
+        room = 0 if extras is None else room_for_products(max(batch, len(self.counting)))
+        scratch = np.empty(4 * batch * self.n_nodes + room + CACHE_LINE, dtype)
+        rows = (values, columns, begins, ends, labels, isinstance(inputs, SparseRows))
         run = compiled(kernel.run, dtype, "plain" if extras is None else "extras")
         network = (self.settings, self.plan, self.parameters, self.counting, extras)
         return Tally(*run(*network, scratch, staged, *rows, rates, batch, self.updates))
+
+    def _is_worth_expanding(self, inputs: SparseRows, batch: int) -> bool:
+        """Whether a sparse batch is faster as dense rows, whose products keep the weights in the nearest cache."""
+        density = len(inputs.columns) / max(1, (len(inputs.starts) - 1) * self.n_features)
+        is_reused = density * min(batch, SCORING_BATCH) >= REUSES_TO_EXPAND
+        return is_reused and self.plan[0, kernel.WIDTH] >= SKIPS_FROM and batch * self.n_features <= MOST_EXPANDED
 
     def _extras(self, masks: Sequence[Array], class_weights: Array | None) -> Extras | None:
         """Pack the kernel's optional inputs. None selects the variant that is compiled without them."""
@@ -129,11 +142,6 @@ class CompiledEngine:
 def _padded(count: int) -> int:
     """Round up to a multiple of the vector length."""
     return -(-count // LANES) * LANES
-
-
-def _even_tile(width: int, most_vectors: int) -> int:
-    """Choose a tile width, in nodes, that covers `width` with the fewest tiles and makes them nearly equal."""
-    return _padded(math.ceil(width / math.ceil(width / (most_vectors * LANES))))
 
 
 def _read_only(array: Array) -> Array:

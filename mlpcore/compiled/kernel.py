@@ -3,22 +3,17 @@
 import math
 
 from mlpcore.arrays import Array
+from mlpcore.compiled.batch_products import BLOCKS_FROM, add_gradient_in_blocks, forward_in_blocks, send_back_in_blocks
+from mlpcore.compiled.inlining import inner
 from mlpcore.compiled.layout import SGD, Extras, Inputs, Layer, Settings
-from mlpcore.compiled.machine import Pointer, address, aligned, flush_underflow, inner, restore_underflow, shift
+from mlpcore.compiled.machine import Pointer, address, aligned, flush_underflow, restore_underflow, shift
 from mlpcore.compiled.pointwise import activate, drop, judge, weigh
-from mlpcore.compiled.products import (
-    BLOCKS_FROM,
-    add_gradient,
-    add_gradient_in_blocks,
-    forward,
-    forward_in_blocks,
-    send_back,
-)
+from mlpcore.compiled.products import add_gradient, forward, send_back
 from mlpcore.compiled.updates import state_after, step, step_with_gains
 
 # The columns of `plan`, which has a row for each layer. `layout.Layer` describes the first six.
 # The last two are the layer's offsets into a plane of weights and a plane of nodes.
-N_IN, N_OUT, WIDTH, WALK, BLOCK, ACTIVATION, FIRST_WEIGHT, FIRST_NODE = range(8)
+N_IN, N_OUT, WIDTH, ROW_TILE, BLOCK, ACTIVATION, FIRST_WEIGHT, FIRST_NODE = range(8)
 
 
 def run(
@@ -27,20 +22,21 @@ def run(
     parameters: Array,  # four planes: weights, gradient, mean, square
     counting: Array,  # 0, 1, 2 and so on: the column indices of a dense example
     extras: Extras | None,
-    scratch: Array,  # room to align four planes (sums, outputs, slopes, deltas) and a panel
-    staged: Array,  # (batch, features): where dense examples are gathered; empty for sparse ones
+    scratch: Array,  # room to align four planes (sums, outputs, slopes, deltas) and `room_for_products`
+    staged: Array,  # (rows, features): where a batch is gathered as dense rows; empty if the examples stay sparse
     values: Array,  # dense rows; or a value for each of `columns`; or ones that all binary examples share
     columns: Array,  # the column index of each non-zero cell, if the examples are sparse
     begins: Array,  # where each example starts; `begins`, `ends` and `labels` are in the order of training
     ends: Array,
     labels: Array,  # floats, so that one kernel serves both classification and regression
+    sparse: bool,  # whether `values` and `columns` hold sparse examples
     rates: Array,  # the learning rate of each batch; if it is empty, the examples are only scored
     batch: int,
     updates: int,  # the number of updates made before this call
 ) -> tuple[float, int, int]:
     """Train or score. Returns the summed loss, the number of correct examples and the number seen."""
     mode = flush_underflow()
-    n_layers, n_features, sparse = len(plan), staged.shape[1], len(staged) == 0
+    n_layers, n_features = len(plan), staged.shape[1]
     top = shift(address(plan), (n_layers - 1) * (FIRST_NODE + 1))
     nodes, node_plane = aligned(address(scratch)), (top[FIRST_NODE] + top[WIDTH]) * batch
     memory = (address(plan), address(parameters), parameters.shape[1], nodes, node_plane)
@@ -52,9 +48,12 @@ def run(
         size = batch if seen + batch <= len(labels) else len(labels) - seen
         rows = (shift(address(begins), seen), shift(address(ends), seen))
         dense = Inputs(False, address(staged), n_features, address(counting), rows[0], rows[1])
-        examples = Inputs(True, address(values), value_step, address(columns), rows[0], rows[1]) if sparse else dense
+        given = Inputs(True, address(values), value_step, address(columns), rows[0], rows[1])
         if not sparse:
-            _stage(address(values), dense, size)
+            _stage(given.values, dense, size)
+        elif extras is not None and len(staged):
+            _expand(given, dense, size)
+        examples = dense if len(staged) else given
 
         # Forward pass.
         inputs = examples
@@ -92,7 +91,10 @@ def run(
         for depth in range(n_layers - 1, -1, -1):
             below = _layer(memory, depth - (depth > 0), batch)
             if depth > 0 and not settings.output_first:
-                send_back(layer, below, size)
+                if extras is not None and size >= BLOCKS_FROM:
+                    send_back_in_blocks(layer, below, size, panel)
+                else:
+                    send_back(layer, below, size)
             inputs = _outputs(below, dense) if depth > 0 else examples
             into, factor = (layer.weights, -rate / size) if direct else (layer.state.gradient, 1 / size)
             if extras is not None and size >= BLOCKS_FROM and not inputs.sparse:
@@ -117,7 +119,7 @@ def _layer(memory: tuple[Pointer, Pointer, int, Pointer, int], depth: int, batch
     row = shift(plan, depth * (FIRST_NODE + 1))
     weights, sums = shift(parameters, row[FIRST_WEIGHT]), shift(scratch, row[FIRST_NODE] * batch)
     return Layer(
-        row[N_IN], row[N_OUT], row[WIDTH], row[WALK], row[BLOCK], row[ACTIVATION],
+        row[N_IN], row[N_OUT], row[WIDTH], row[ROW_TILE], row[BLOCK], row[ACTIVATION],
         weights, state_after(weights, weight_plane),
         sums, shift(sums, node_plane), shift(sums, 2 * node_plane), shift(sums, 3 * node_plane),
     )  # fmt: skip
@@ -136,3 +138,14 @@ def _stage(values: Pointer, examples: Inputs, size: int) -> None:
         source, target = shift(values, examples.begins[row]), shift(examples.values, row * examples.width)
         for column in range(examples.width):
             target[column] = source[column]
+
+
+@inner
+def _expand(sparse: Inputs, dense: Inputs, size: int) -> None:
+    """Write a batch of sparse examples as consecutive dense rows."""
+    for row in range(size):
+        target = shift(dense.values, row * dense.width)
+        for column in range(dense.width):
+            target[column] = 0
+        for at in range(sparse.begins[row], sparse.ends[row]):
+            target[sparse.columns[at]] = sparse.values[at * sparse.width]

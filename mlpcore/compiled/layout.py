@@ -65,8 +65,8 @@ class Layer(NamedTuple):
     n_in: int
     n_out: int
     width: int
-    walk: int  # the nodes in a tile of `gather` and `scatter`
-    block: int  # the nodes in a tile of `multiply`
+    row_tile: int  # the most vectors in a tile of `scatter` and `multiply_non_zero`
+    block: int  # the most vectors in a tile of `multiply`
     activation: int
     # A row for each input, then one for the biases. A zero input skips a whole row.
     weights: Pointer

@@ -6,14 +6,13 @@ as much as the arithmetic when an example takes only half a microsecond.
 
 import platform
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from llvmlite import binding, ir
-from numba import config, extending, njit, types
+from numba import config, extending, types
 from numba.core import cgutils
 
 Pointer = Any
-Function = TypeVar("Function", bound=Callable[..., Any])
 Lowering = tuple[Any, Callable[..., Any]]  # a numba signature, and the function that emits its LLVM code
 
 INT32 = ir.IntType(32)
@@ -30,12 +29,6 @@ LANES = 8  # the numbers in a vector; 16 would pad 20 nodes to 32
 def intrinsic(define: Callable[..., Lowering]) -> Callable[..., Any]:
     """Decorate a function that emits LLVM code, so that the kernel can call it."""
     return cast(Callable[..., Any], extending.intrinsic(prefer_literal=True)(define))
-
-
-def inner(function: Function) -> Function:
-    """Decorate a function that only the kernel calls. It gets no Python wrapper, so it compiles sooner."""
-    skipped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "no_rewrites": True}
-    return cast(Function, njit(error_model="numpy", forceinline=True, **skipped)(function))
 
 
 def call(builder: Any, name: str, returns: Any, *arguments: Any, **options: Any) -> Any:

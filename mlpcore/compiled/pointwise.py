@@ -2,8 +2,9 @@
 
 import math
 
+from mlpcore.compiled.inlining import inner
 from mlpcore.compiled.layout import LEAKY_RELU, QUARTER, RELU, SIGMOID, SILU, SOFTMAX, TANH, Layer, Settings
-from mlpcore.compiled.machine import LANES, Pointer, inner, shift
+from mlpcore.compiled.machine import LANES, Pointer, shift
 from mlpcore.compiled.simd import Vector, count_like, exp_minus, full_like, highest, if_above, load, store, total
 
 

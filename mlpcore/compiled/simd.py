@@ -7,6 +7,7 @@ A scalar operand is broadcast in the vector's own precision, so float32 stays fl
 import math
 import operator
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 from llvmlite import ir
@@ -164,9 +165,13 @@ def exp_minus(_: Any, vector: Any, amount: Any) -> Lowering:
         rounded = fma(x, each(math.log2(math.e)), rounder)
         n = builder.fsub(rounded, rounder)
         r = fma(n, each(-ln2_low), fma(n, each(-ln2_high), x))
-        series = each(1 / math.factorial(terms))
-        for term in range(terms - 1, 0, -1):
-            series = fma(series, r, each(1 / math.factorial(term)))
+        # Estrin's scheme adds the terms in pairs, so that fewer steps wait for one another than in Horner's.
+        sums, power_of_r = [each(1 / math.factorial(term)) for term in range(1, terms + 1)], r
+        while len(sums) > 1:
+            pairs = zip_longest(sums[::2], sums[1::2])
+            sums = [low if high is None else fma(high, power_of_r, low) for low, high in pairs]
+            power_of_r = builder.fmul(power_of_r, power_of_r)
+        series = sums[0]
         integers = ir.VectorType(ir.IntType(bits), LANES)
         exponent = builder.shl(builder.bitcast(rounded, integers), integers([mantissa] * LANES))
         power = builder.bitcast(exponent, vector.llvm)

@@ -2,8 +2,9 @@
 
 import math
 
+from mlpcore.compiled.inlining import inner
 from mlpcore.compiled.layout import ADAM, MOMENTUM, Extras, Layer, Settings, State
-from mlpcore.compiled.machine import LANES, Pointer, address, inner, shift
+from mlpcore.compiled.machine import LANES, Pointer, address, shift
 from mlpcore.compiled.simd import full_like, load, sqrt, store, total
 from mlpcore.optimizers import BETA1, BETA2, EPSILON
 

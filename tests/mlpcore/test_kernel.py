@@ -32,7 +32,7 @@ CHOICES = {
     "weight_decay": (0, 0.3),
     "schedule": ("constant", "linear", "cosine", "step"),
     "dropout": (0, 0.4),
-    "augment": ("none", "affine"),
+    "augment": ("none", "affine", "elastic"),
     "tanh_grad": ("exact", "twice"),
     "update": ("together", "output_first"),
     "patience": (None, 1),
@@ -51,6 +51,11 @@ def both_engines(keys, density, dtype):
     return [train(Spec(**common, engine=engine), data, seed=3) for engine in ("compiled", "numpy")]
 
 
+def has_blown_up(history):
+    """Whether such a run goes on to overflow depends on rounding."""
+    return history.diverged or history.scores["train_loss"] > 1e4
+
+
 @settings(max_examples=400)
 @given(
     st.fixed_dictionaries({name: st.sampled_from(values) for name, values in CHOICES.items()}),
@@ -62,8 +67,8 @@ def test_the_kernel_agrees_with_the_reference(keys, density):
     except InputError:
         assume(False)
     (fast, fast_history), (plain, plain_history) = both_engines(keys, density, "float64")
-    assert fast_history.diverged == plain_history.diverged
-    assume(not plain_history.diverged and plain_history.scores["train_loss"] < 1e4)
+    assert has_blown_up(fast_history) == has_blown_up(plain_history)
+    assume(not has_blown_up(plain_history))
     for ours, reference in zip(fast.layers, plain.layers, strict=True):
         np.testing.assert_allclose(ours, reference, rtol=1e-6, atol=1e-8)
     assert fast_history.curve["train_loss"] == pytest.approx(plain_history.curve["train_loss"], rel=1e-6)
@@ -95,6 +100,30 @@ def test_every_width_of_tile_agrees_with_the_reference(batch):
 
 def test_a_batch_and_a_layer_that_overflow_the_panel_agree_with_the_reference():
     assert_engines_agree(np.random.default_rng(0).normal(size=(700, 530)), hidden=(270, 20), batch=300)
+
+
+@pytest.mark.parametrize(
+    ("density", "inputs", "keys"),
+    [
+        (0.2, "raw", {"batch": 67, "optimizer": "adam"}),  # sparse rows, which are expanded
+        (0.2, "binary", {"batch": 200}),
+        (0.5, "raw", {"batch": 9, "dropout": 0.3}),  # dense rows with many zeros
+        (1, "raw", {"batch": 130, "update": "output_first"}),
+    ],
+)
+def test_products_that_skip_zeros_agree_with_the_reference(density, inputs, keys):
+    rng = np.random.default_rng(0)
+    raw = rng.random((300, 139)) * (rng.random((300, 139)) < density)
+    assert_engines_agree(raw, inputs, hidden=(133, 250, 129), act="relu", init="he", **keys)
+
+
+def test_every_width_of_tile_that_skips_zeros_agrees_with_the_reference():
+    raw = np.random.default_rng(0).normal(size=(40, 9)).clip(0)
+    for nodes in range(125, 250, 8):
+        data = prepare(raw, np.arange(40) % 3, n_classes=3)
+        specs = (Spec(hidden=nodes, batch=16, engine=engine) for engine in ("compiled", "numpy"))
+        fast, plain = (train(spec, data, seed=0)[0] for spec in specs)
+        np.testing.assert_allclose(fast.layers[0], plain.layers[0], atol=2e-6)
 
 
 def test_more_features_than_two_bytes_count_agree_with_the_reference():
