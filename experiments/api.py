@@ -225,4 +225,4 @@ def run_sweep(grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = Non
     grid, call = joined(grids), as_call(grids, keys)
     command = CommandObjective(command_words(keys.pop("command"))) if names_command(grid, keys) else None
     objective, plan = plan_sweep(new_loader(), as_overrides(grid, keys), call, objective=command, grids=grids)
-    return Sweep(run_plan(objective, plan), plan, grid)
+    return Sweep(run_plan(objective, plan, keep_workers=True), plan, grid)

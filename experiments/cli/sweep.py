@@ -39,9 +39,10 @@ def _prestart_if_useful(arguments: list[str]) -> AbstractContextManager[None]:
     if not is_command() or any(map(_rules_out_prestart, arguments)):
         return nullcontext()
     from experiments.executors.local.prestart import prestarted_worker  # --version should not wait for these
-    from experiments.objectives.mlp.trainer import PRELOADS
+    from experiments.objectives.mlp.trainer import KERNEL_KEYS, LOAD_DEFAULT_KERNEL, PRELOADS
 
-    return prestarted_worker(PRELOADS)
+    needs_other_kernel = any(argument.lstrip("+").partition("=")[0] in KERNEL_KEYS for argument in arguments)
+    return prestarted_worker(PRELOADS if needs_other_kernel else (*PRELOADS, LOAD_DEFAULT_KERNEL))
 
 
 def _rules_out_prestart(argument: str) -> bool:

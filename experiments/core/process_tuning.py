@@ -1,6 +1,7 @@
 """Shortcuts that speed up a process of our own. A user's process, such as a notebook's, is never tuned."""
 
 import gc
+import os
 
 _is_command = False
 
@@ -10,6 +11,8 @@ def mark_as_command() -> None:
     global _is_command
     _is_command = True
     collect_garbage_less_often()
+    # After it starts and after each call, OpenBLAS keeps every core busy for 2 to the power of this many cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
 def is_command() -> bool:

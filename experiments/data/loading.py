@@ -1,6 +1,7 @@
 """`load`, which turns the value of `data=` (a name, a path, a DataFrame or arrays) into a `RawData`."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,8 @@ def load(
         ((20, 2), ('cat', 'dog'), 4)
     """
     reading = ReadOptions(label, encoding, decimal, **more)
+    if is_named(data) and data == "mnist" and test_data is None and reading == ReadOptions():
+        return _load_mnist()
     if is_named(data) and data in TABLES:
         return _load_sklearn_table(data, _resolve_path(test_data, "test_data"), reading)
     data, test_data = _resolve_path(data, "data"), _resolve_path(test_data, "test_data")
@@ -73,6 +76,14 @@ def load(
 def is_named(data: Any) -> bool:
     """Whether `data` names a built-in data set. A file or folder called iris, say, takes precedence over that table."""
     return isinstance(data, str) and (data in IMAGES or (data in TABLES and not Path(data).exists()))
+
+
+@cache
+def _load_mnist() -> RawData:
+    """Its files are the package's own and never change, so a notebook's next sweep need not read them again."""
+    source = from_arrays(idx.read_folder(MNIST), str(MNIST), ReadOptions())
+    source.raw.flags.writeable = source.labels.flags.writeable = False
+    return source
 
 
 def _load_sklearn_table(name: str, test_data: Any, reading: ReadOptions) -> RawData:

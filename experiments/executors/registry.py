@@ -8,7 +8,7 @@ from experiments.executors.base import Executor
 from experiments.executors.in_process import InProcessExecutor
 from experiments.executors.local import prestart
 from experiments.executors.local.gpus import visible_gpus
-from experiments.executors.local.pool import ProcessPool, n_workers
+from experiments.executors.local.pool import n_workers
 
 
 def executor_for(objective: Objective, options: Options, launcher: Executor | None) -> Executor:
@@ -16,17 +16,14 @@ def executor_for(objective: Objective, options: Options, launcher: Executor | No
     gpus = visible_gpus(options)
     size = len(gpus) * options.per_gpu if gpus and options.n_jobs == -1 else n_workers(options.n_jobs)
     in_process = options.n_jobs == 1 and not (options.timeout or options.max_time or gpus or objective.needs_worker)
-    in_local_workers = not launcher and options.scheduler is None and not in_process
-    if in_local_workers and not objective.is_users_code:
-        return prestart.take_pool(size, options.timeout)
-    prestart.stop_unused()
+    if not launcher and options.scheduler is None and not in_process:
+        library_threads = max(1, joblib.cpu_count() // size) if objective.is_users_code else 1
+        return prestart.take_pool(size, options.timeout, objective.is_users_code, library_threads, gpus)
+    prestart.stop_prestarted()
     if launcher:
         return launcher
     if options.scheduler is not None:
         from experiments.executors.dask.executor import DaskExecutor  # it imports asyncio, which is slow
 
         return DaskExecutor(options.scheduler, options.timeout, objective.is_users_code)
-    if in_process:
-        return InProcessExecutor(capture_output=objective.is_users_code)
-    library_threads = max(1, joblib.cpu_count() // size)
-    return ProcessPool(size, options.timeout, is_users_code=True, library_threads=library_threads, gpus=gpus)
+    return InProcessExecutor(capture_output=objective.is_users_code)

@@ -16,6 +16,7 @@ from experiments.core.steps import RunningTrial
 from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
 from experiments.executors.fail_fast import FailFast, TaskQueue
+from experiments.executors.local import prestart
 from experiments.executors.local.scratch_folder import clear_abandoned
 from experiments.executors.registry import executor_for
 from experiments.storage.trial_store import TrialStore
@@ -40,6 +41,7 @@ class Runner:
         options: say where the store is, and where trials run.
         progress: told as trials become due and finish.
         launcher: runs the trials as Hydra's jobs, in place of the executor that `options` asks for.
+        keep_workers: whether another sweep may follow in this process.
 
     Attributes:
         results: of every trial that was asked for, by its digest.
@@ -53,11 +55,13 @@ class Runner:
         options: Options,
         progress: Progress = lambda *_: None,
         launcher: Executor | None = None,
+        keep_workers: bool = False,
     ) -> None:
         self.objective = objective
         self.options = options
         self.progress = progress
         self.launcher = launcher
+        self.keep_workers = keep_workers
         clear_abandoned()
         self.store = TrialStore(options.root)
         self.results: dict[str, Result] = {}
@@ -133,6 +137,12 @@ class Runner:
                 f"{before:.6g}. The libraries or the processor may have changed."
             )
         return retrained.weights
+
+    def release_workers(self) -> None:
+        """Like `stop_workers`, once every trial has ended. Under `keep_workers`, some wait for the next sweep."""
+        if self.keep_workers and not self.gave_up and prestart.keep(self._executor):
+            self._executor = None
+        self.stop_workers()
 
     def stop_workers(self) -> None:
         """Free their memory. They start again if more has to be trained."""

@@ -1,7 +1,6 @@
 """The steps after training, which make the files of a sweep's folder."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,14 +10,13 @@ from experiments.core.trial import Result, TrialRow
 from experiments.executors.runner import Runner
 from experiments.findings.report import Report
 from experiments.objectives.registry import reporter_for
-from experiments.storage.figure_cache import cached_figures
 from experiments.storage.folder_contents import add_table, sweep_files
 from experiments.storage.folder_publishing import Files
 from experiments.storage.folder_reader import parse_sweep
 from experiments.storage.safe_csv import to_csv
 from experiments.sweeping.baselines import run_baselines
 from experiments.sweeping.build_report import report_on_sweep
-from experiments.sweeping.render_report import figure_files, table_files
+from experiments.sweeping.render_report import table_files
 
 
 def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Report | None]:
@@ -38,11 +36,6 @@ def tables_and_findings(strategy: Strategy, runner: Runner) -> tuple[Files, Repo
         add_table(files, "baselines.csv", run_baselines(winner_rows, runner, deadline))
     report = report_on_sweep(sweep, sweep.runs)
     return files | table_files(report), report
-
-
-def figures_and_page(report: Report, files: Files, root: Path) -> Files:
-    """Draw them, unless a folder under `root` has the very same `files` and so the same figures."""
-    return cached_figures(root, files) or figure_files(report)
 
 
 def unfinished_tables(strategy: Strategy, rows: list[TrialRow], results: Mapping[str, Result]) -> Files:

@@ -25,9 +25,10 @@ def run_baselines(winner_rows: list[TrialRow], runner: Runner, deadline: float) 
         rows += [
             TrialRow(settings, trial, winner.tags | {"baseline": name}) for trial in objective.trials(settings, seeds)
         ]
-    runner.stop_workers()
-    with Runner(objective, runner.options, runner.progress, runner.launcher) as baseline_runner:
+    runner.release_workers()
+    with Runner(objective, runner.options, runner.progress, runner.launcher, runner.keep_workers) as baseline_runner:
         baseline_runner.run(rows, deadline)
+        baseline_runner.release_workers()
     runner.results |= baseline_runner.results
     runner.n_trained += baseline_runner.n_trained
     lines = []

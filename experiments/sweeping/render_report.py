@@ -1,5 +1,7 @@
 """A report as files: its CSV tables, findings.md, the plots and report.html."""
 
+import importlib
+
 from experiments.analysis.summary import with_all_failed
 from experiments.findings.report import Report
 from experiments.objectives.registry import reporter_for
@@ -34,11 +36,17 @@ def _paper_files(report: Report) -> Files:
     return {f"{paper.file_name}.csv": to_csv(table), f"{paper.file_name}.tex": latex.encode()}
 
 
+def import_plotting() -> None:
+    """The plotting libraries are slow to import, and report=false never needs them."""
+    import_seaborn()
+    for module in ("plots.report_figures", "html.report_page", "html.chart_data"):
+        importlib.import_module(f"experiments.reporting.{module}")
+
+
 def figure_files(report: Report, plot_format: str | None = None) -> Files:
     """The plots and the page. Each plot is a PNG, and also in `plot_format`, which by default is the sweep's own."""
     plot_format = plot_format or (report.sweep.config["options"]["plot_format"] if report.sweep else "png")
-    # The plotting libraries are slow to import, and report=false never needs them.
-    import_seaborn()
+    import_plotting()
     from experiments.reporting.html.report_page import report_page
     from experiments.reporting.plots.report_figures import draw_all
 

@@ -4,7 +4,7 @@ import importlib
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,10 +19,12 @@ from experiments.core.strategy import Strategy
 from experiments.core.threads import background_thread
 from experiments.core.trial import TrialRow
 from experiments.executors.base import Executor
+from experiments.executors.local import prestart
 from experiments.executors.local.gpus import visible_gpus
 from experiments.executors.runner import Runner
 from experiments.reporting.progress_bar import ProgressBar
 from experiments.storage import folder_publishing
+from experiments.storage.figure_cache import cached_figures
 from experiments.storage.folder_publishing import Files
 from experiments.strategies.registry import check_strategy, strategy_for
 from experiments.sweeping.heartbeat import heartbeat
@@ -65,6 +67,7 @@ def run_plan(
     plan: Plan,
     launcher: Executor | None = None,
     show: "Callable[[Report], None]" = lambda _: None,
+    keep_workers: bool = False,
 ) -> FinishedSweep:
     """Train what the plan asks for, make the report, and publish the folder.
 
@@ -73,6 +76,7 @@ def run_plan(
         plan: the space, the seeds and the run keys.
         launcher: runs the trials as Hydra's jobs, if the user asked for that.
         show: gets the report as soon as there is one, before the figures are drawn.
+        keep_workers: whether to leave local workers waiting for another sweep in this process.
 
     Raises:
         KeyboardInterrupt: after Ctrl-C, with a message on what was kept and how to resume.
@@ -84,11 +88,12 @@ def run_plan(
         folder_publishing.check_writable(options.root / options.name, names, options.plot_format)
     check_strategy(plan)
     visible_gpus(options)
+    prestart.start_second_worker()
     for note in objective.prepare(plan):
         print(note, file=sys.stderr)
     progress = ProgressBar(shown=not launcher)  # Hydra's jobs print freely, and the launcher counts them itself
     with (
-        Runner(objective, options, progress, launcher) as runner,
+        Runner(objective, options, progress, launcher, keep_workers) as runner,
         heartbeat(strategy := strategy_for(objective, plan, runner.store), runner),
     ):
         try:
@@ -107,18 +112,21 @@ def run_plan(
 def _train_and_report(
     strategy: Strategy, runner: Runner, progress: ProgressBar, show: "Callable[[Report], None]"
 ) -> "tuple[Files, Report | None]":
-    with closing(progress):
-        _train(strategy, runner, progress)
-        runner.stop_workers()  # the report needs their memory
-        _note_stored_trials(runner)
-        with interrupts.deferred():  # a library that is half imported stays broken, and Ctrl-C needs this one
-            from experiments.sweeping import after_training
-        files, report = after_training.tables_and_findings(strategy, runner)
-    runner.stop_workers()  # saving the winner or fitting baselines may have started them again
-    if report:
-        show(report)
-        if runner.options.report:
-            files |= after_training.figures_and_page(report, files, runner.options.root)
+    options = runner.options
+    with ExitStack() as stack:
+        with closing(progress):
+            _train(strategy, runner, progress)
+            runner.release_workers()  # the report needs their memory
+            _note_stored_trials(runner)
+            with interrupts.deferred():  # a library that is half imported stays broken, and Ctrl-C needs this one
+                from experiments.sweeping import after_training, drawing_ahead
+            draw = stack.enter_context(drawing_ahead.drawing_ahead(options.report))
+            files, report = after_training.tables_and_findings(strategy, runner)
+        runner.release_workers()  # saving the winner or fitting baselines may have started them again
+        if report:
+            show(report)
+            if options.report:
+                files |= cached_figures(options.root, files) or draw(report)
     return files, report
 
 
@@ -129,9 +137,8 @@ def _train(strategy: Strategy, runner: Runner, progress: ProgressBar) -> None:
     only_waits = options.n_jobs != 1 and options.scheduler is None and options.search == "grid" and not runner.launcher
     while rows := strategy.ask(runner.results):
         progress.note(strategy.note)
-        runner.run(
-            rows, strategy.deadline, meanwhile=partial(_importing_in_background, REPORT_MODULES if only_waits else ())
-        )
+        meanwhile = partial(_importing_in_background, runner) if only_waits else nullcontext
+        runner.run(rows, strategy.deadline, meanwhile)
         if runner.gave_up:
             _give_up(strategy, runner)
             break
@@ -189,11 +196,16 @@ def _publish(runner: Runner, files: Files) -> Path:
 
 
 @contextmanager
-def _importing_in_background(modules: tuple[str, ...]) -> Iterator[None]:
+def _importing_in_background(runner: Runner) -> Iterator[None]:
     def import_each(stop: threading.Event) -> None:
-        for module in modules:  # one at a time, so that Ctrl-C need not wait for them all
+        for module in REPORT_MODULES:  # one at a time, so that Ctrl-C need not wait for them all
             if not stop.is_set():
                 importlib.import_module(module)
+        # The plots' libraries would delay the findings of quick trials. While the kernel compiles, a core is idle.
+        if runner.options.report and not runner.n_trained and not stop.is_set():
+            from experiments.sweeping.render_report import import_plotting
+
+            import_plotting()
 
     with background_thread(import_each, daemon=False):
         yield

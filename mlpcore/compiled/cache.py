@@ -3,8 +3,10 @@
 import contextlib
 import hashlib
 import logging
+import os
+import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, cast
@@ -50,7 +52,22 @@ def compiled(function: Callable[..., Any], *variant: str) -> Callable[..., Any]:
     # A read-only install is cached in the user's own folder. With nowhere to write, it compiles each time.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _OptionalCache(renamed)  # `enable_caching` sets this, but only to numba's own class
+        dispatcher.compile = partial(_compile_in_turn, dispatcher.compile, Path(dispatcher._cache.cache_path), renamed)
     return cast(Callable[..., Any], dispatcher)
+
+
+def _compile_in_turn(
+    load_or_compile: Callable[[Any], Any], folder: Path, function: FunctionType, signature: Any
+) -> Any:
+    """If nothing is cached, one process compiles while the others wait, and then they load its work."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32" and not any(folder.glob(f"*{function.__qualname__}*.nbc")):
+            import fcntl
+
+            with contextlib.suppress(OSError):  # where locks do not work, each process compiles
+                stack.callback(os.close, lock := os.open(folder, os.O_RDONLY))
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        return load_or_compile(signature)
 
 
 def on_compile(notify: Callable[[], None]) -> contextlib.AbstractContextManager[object]:

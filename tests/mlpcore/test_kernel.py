@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numba
 import numpy as np
@@ -191,3 +192,21 @@ def test_a_full_disk_costs_only_the_cache(cached_function, monkeypatch, caplog):
         assert cached_function() == 0
     assert "No space left" in caplog.text
     assert [cached_function(), cached_function()] == [0, 1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, each process compiles for itself")
+def test_a_process_waits_for_another_that_is_compiling_but_not_to_load(cached_function, tmp_path):
+    import fcntl
+
+    compiled.__wrapped__(_doubled, "test")  # this makes the folder
+    lock = os.open(next(tmp_path.iterdir()), os.O_RDONLY)
+    with ThreadPoolExecutor() as threads:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        loads = threads.submit(cached_function)
+        waited = wait([loads], timeout=1).not_done
+        fcntl.flock(lock, fcntl.LOCK_UN)
+    assert waited
+    assert loads.result() == 0
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    assert cached_function() == 1
+    os.close(lock)

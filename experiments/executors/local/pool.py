@@ -1,6 +1,7 @@
 """The executor that runs trials in a pool of worker processes on this machine."""
 
 import math
+import pickle
 import threading
 import time
 import warnings
@@ -8,6 +9,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Generator, Hashable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from itertools import takewhile
+from pathlib import Path
 
 import joblib
 
@@ -49,7 +51,7 @@ class ProcessPool(Executor):
     def __init__(
         self, size: int, timeout: float | None, is_users_code: bool, library_threads: int = 1, gpus: Sequence[str] = ()
     ) -> None:
-        self.gpus = gpus
+        self.gpus = tuple(gpus)
         self.size = size
         self.timeout = timeout
         self.is_users_code = is_users_code
@@ -115,21 +117,52 @@ class ProcessPool(Executor):
     def running(self) -> list[RunningTrial]:
         return [trial for worker in self.busy.copy() if (trial := worker.running)]
 
+    def resize(self, size: int) -> None:
+        """Set the most workers that run at once, before any trial."""
+        self.size = size
+        self._end(self.idle[size:])
+
+    def reset(self) -> bool:
+        """Get ready for another sweep. Returns False if that cannot be done.
+
+        A user's code may have changed anything in its process. So a worker that ran it is replaced by a new one, which
+        imports the same well-known libraries, and nothing of the user's.
+        """
+        if self.closed or self.busy or not self.idle:
+            return False
+        used, n_idle = [worker for worker in self.idle if worker.is_ready], len(self.idle)
+        try:
+            modules = [worker.forget_trainers() for worker in used]
+            while self.trainer_files:
+                Path(self.trainer_files.popitem()[1]).unlink()
+            if self.is_users_code:
+                self._end(used)
+                self.start(n_idle, max(modules, key=len, default=()))
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return False
+        return True
+
     def close(self) -> None:
         self._kill_trials()
-        with self.lock:
-            idle, self.idle = self.idle, []
         try:
-            if self.is_users_code:
-                deadline = time.monotonic() + EXIT_SECONDS
-                for worker in idle:
-                    worker.ask_to_exit()
-                for worker in idle:
-                    worker.wait(deadline - time.monotonic())
+            self._end(self.idle.copy())
         finally:
-            for worker in idle:
-                worker.close()
             self.scratch.remove()
+
+    def _end(self, workers: list[WorkerHandle]) -> None:
+        """End these idle workers. Those that have run a user's code get time for its exit handlers."""
+        with self.lock:
+            self.idle = [worker for worker in self.idle if worker not in workers]
+        try:
+            used = [worker for worker in workers if worker.is_ready and self.is_users_code]
+            deadline = time.monotonic() + EXIT_SECONDS
+            for worker in used:
+                worker.ask_to_exit()
+            for worker in used:
+                worker.wait(deadline - time.monotonic())
+        finally:
+            for worker in workers:
+                worker.close()
 
     def _kill_trials(self) -> None:
         with self.lock:

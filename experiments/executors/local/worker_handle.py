@@ -16,7 +16,7 @@ from experiments.core.stderr import print_note_once
 from experiments.core.steps import RunningTrial, StepLog
 from experiments.core.trial import FinishedTrial, Result
 from experiments.executors.local.gpus import VISIBLE_GPUS
-from experiments.executors.local.worker_main import READY, Request
+from experiments.executors.local.worker_main import FORGET, READY, Modules, Request
 from experiments.executors.trial_errors import with_output
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -44,7 +44,7 @@ class WorkerHandle:
     Args:
         scratch: the pool's folder, which the worker removes if the sweep is killed.
         threads: how many numerical libraries may use, unless the environment sets that.
-        preloads: modules to import while it waits for its first trial.
+        preloads: modules to import while it waits for its first trial. MODULE:NAME also calls that function.
         gpu: the only one that it may see, or None for all that the sweep sees.
     """
 
@@ -94,6 +94,14 @@ class WorkerHandle:
             self.running = None
         return with_output(message, self.output)
 
+    def forget_trainers(self) -> tuple[str, ...]:
+        """Make an idle worker free its data. Returns the modules that a worker in its place could preload."""
+        assert self.process.stdout
+        self._send(FORGET)
+        while not isinstance(message := pickle.load(self.process.stdout), Modules):
+            pass
+        return message.names
+
     def ask_to_exit(self) -> None:
         """Let an idle worker end normally, running its exit handlers."""
         with contextlib.suppress(OSError):
@@ -118,7 +126,7 @@ class WorkerHandle:
         with contextlib.suppress(OSError), self.process, self.output:
             pass  # leaving the block closes the pipes and the output file
 
-    def _send(self, request: Request | None) -> None:
+    def _send(self, request: Request | str | None) -> None:
         assert self.process.stdin
         pickle.dump(request, self.process.stdin)
         self.process.stdin.flush()

@@ -4,6 +4,7 @@ import faulthandler
 import importlib
 import os
 import pickle
+import re
 import shutil
 import signal
 import sys
@@ -26,6 +27,9 @@ from experiments.executors.local.spawned_main import use_in_children
 from experiments.executors.trial_errors import failed_trial, try_trial
 
 READY = ""  # a worker's first message. Any other text that it sends is a note for the user
+FORGET = "forget"  # the request to free the trainers
+# These are slow to import, and importing them fixes no setting that a user's code might make first.
+PRELOADABLE = re.compile(r"(pandas|scipy|sklearn|torch)(\.[a-z]\w*)?|experiments\.objectives\.\w+\.trainer")
 MAX_TIMEOUT = 10**9  # seconds; a longer timer overflows
 STEP_SECONDS = 0.5  # between messages on a trial's steps
 
@@ -39,6 +43,12 @@ class Request(NamedTuple):
     timeout: float | None
 
 
+class Modules(NamedTuple):
+    """A worker's answer to FORGET: those of its modules that are PRELOADABLE."""
+
+    names: tuple[str, ...]
+
+
 def serve(scratch: str, *preloads: str) -> None:
     """Import `preloads`, and then run trials until the sweep sends None or dies."""
     del sys.argv[1:]  # a trial may parse them
@@ -47,13 +57,17 @@ def serve(scratch: str, *preloads: str) -> None:
     end_children_with_this_process()
     incoming, outgoing = _take_pipes()
     outbox = _Outbox(outgoing)
-    requests: SimpleQueue[Request | None] = SimpleQueue()
+    requests: SimpleQueue[Request | str | None] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, requests, scratch), daemon=True).start()
     try:
-        for module in preloads:
-            importlib.import_module(module)
+        for preload in preloads:
+            _preload(preload, TrialContext(1, outbox.send, lambda _: None))
         outbox.send(READY)
         while request := requests.get():
+            if not isinstance(request, Request):
+                _load_trainer.cache_clear()
+                outbox.send(Modules(tuple(filter(PRELOADABLE.fullmatch, list(sys.modules)))))
+                continue
             outbox.steps = steps = StepLog(request.trial.digest)
             finished = _run(request, TrialContext(request.threads, outbox.send, steps.add))
             outbox.steps = None
@@ -74,7 +88,7 @@ class _Outbox:
         self.lock = threading.RLock()
         threading.Thread(target=self._keep_sending_steps, daemon=True).start()
 
-    def send(self, message: FinishedTrial | RunningTrial | str) -> None:
+    def send(self, message: FinishedTrial | RunningTrial | Modules | str) -> None:
         with self.lock:
             pickle.dump(message, self.pipe)
             self.pipe.flush()
@@ -88,6 +102,14 @@ class _Outbox:
                     if (steps := self.steps) and steps.active_at != sent_until:
                         sent_until = steps.active_at
                         self.send(steps.snapshot())
+
+
+def _preload(name: str, context: TrialContext) -> None:
+    module, _, function = name.partition(":")
+    with suppress(Exception):  # a trial that needs it will raise the error again
+        imported = importlib.import_module(module)
+        if function:
+            getattr(imported, function)(context)
 
 
 def _run(request: Request, context: TrialContext) -> FinishedTrial:
@@ -123,7 +145,7 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     return os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
 
 
-def _listen(pipe: BinaryIO, requests: SimpleQueue[Request | None], scratch: str) -> None:
+def _listen(pipe: BinaryIO, requests: SimpleQueue[Request | str | None], scratch: str) -> None:
     """Read in a thread, so that the sweep's death is noticed even during a trial: the pipe then closes."""
     try:
         while request := pickle.load(pipe):

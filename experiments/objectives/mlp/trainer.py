@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from experiments.core.trainer import Trainer, TrialContext
@@ -23,6 +24,8 @@ BLOWN_UP = 10  # a regression with this many times the error of guessing has div
 CACHED_INPUTS = 2**23  # the most input values, over all folds, that a worker caches
 CACHED_FOLDS = 20  # the most folds that a worker caches
 PRELOADS = (__name__, "mlpcore.compiled.engine")  # what a worker imports while it waits for its first trial
+LOAD_DEFAULT_KERNEL = f"{__name__}:load_default_kernel"  # one more preload, for a sweep that will need that kernel
+KERNEL_KEYS = ("recipe", "study", "optimizer", "batch", "weight_decay", "dropout", "gain_rate", "class_weight", "dtype")
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,12 @@ def _after_point(trial: Trial, context: TrialContext, history: History) -> None:
     context.report_step({name: values[-1] for name, values in history.curve.items() if name != "examples"})
     if (rule := trial.stop_rule) and rule.stops(history.curve.get(rule.metric, ())):
         raise _PrunedError(history)
+
+
+def load_default_kernel(context: TrialContext) -> None:
+    """Load the kernel, or compile it, for a network that leaves the `KERNEL_KEYS` at their defaults."""
+    with _announcing_compilation("compiled", context):
+        train(Spec(), prepare(np.eye(2), np.arange(2), n_classes=2), seed=0)
 
 
 def history_of(result: Result) -> History:

@@ -3,7 +3,7 @@
 import json
 import time
 import zlib
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -15,6 +15,7 @@ from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Settings, Trial
 from experiments.data.raw_data import RawData
 from experiments.executors.base import Task
+from experiments.executors.local import prestart
 from experiments.executors.registry import executor_for
 from experiments.executors.runner import Runner
 from experiments.objectives.sklearn.objective import EstimatorObjective
@@ -38,10 +39,13 @@ def best_estimator_files(objective: EstimatorObjective, settings: Settings, runn
     source = objective.data.sources[settings["data"]]
     saver = _Saver(objective.trainer(trial), source, origin, options.threshold)
     timeout = options.timeout and options.timeout * ((options.folds or 1) + 3)  # it takes the time of several trials
-    with closing(executor_for(objective, replace(options, timeout=timeout), launcher=None)) as executor:
+    with ExitStack() as stack:
+        executor = stack.enter_context(closing(executor_for(objective, replace(options, timeout=timeout), None)))
         executor.start(1, ())
         executor.add_trainer(None, saver)
         results = [one.result for batch in executor.run([Task(None, trial)], deadline) for one in batch]
+        if runner.keep_workers and prestart.keep(executor):
+            stack.pop_all()
     if not results or results[0].error:
         return unsaved(results[0].error if results else None)
     runner.store.add_winner(stored_under, packed := results[0].details["packed"])

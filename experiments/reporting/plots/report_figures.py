@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 
 from matplotlib import get_cachedir
 from matplotlib.figure import Figure
@@ -13,6 +13,7 @@ from experiments.analysis.factor_levels import numeric_values
 from experiments.analysis.kept_epochs import kept_epoch_rule, kept_points
 from experiments.analysis.runs import Runs
 from experiments.analysis.search_progress import compute_spent, pruned_at
+from experiments.core.forking import parallel_map
 from experiments.core.formatting import listed
 from experiments.findings.importance import why_no_shares
 from experiments.findings.report import Report
@@ -33,16 +34,10 @@ REDRAWN_BY_PAGE = ("by", "heatmap", "front", "search", "curves")  # as charts th
 
 def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "png") -> list[RenderedFigure]:
     """Render the figures that every report gets, and then the objective's own, which are in `more`."""
-    pictures, with_missing_letters = [], []
     with style.styled():
         general = ((name, "", caption, figure) for name, caption, figure in _general_figures(report))
-        for name, section, caption, figure in chain(general, more):
-            add_title(figure, name, caption)
-            if missing := add_fallback_fonts(figure):
-                caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
-                with_missing_letters.append(f"plots/{name}.png")
-            pictures.append(_rendered((name, section, caption, figure), plot_format))
-    if with_missing_letters:
+        pictures = parallel_map(partial(_rendered, plot_format=plot_format), [*general, *more])
+    if with_missing_letters := [f"plots/{picture.name}.png" for picture in pictures if picture.has_boxes]:
         print(
             f"Some letters in {listed(with_missing_letters)} are drawn as boxes, since no installed font has them.\n"
             f"Install one, such as Noto Sans CJK, delete {get_cachedir()}, and rebuild the report.",
@@ -53,12 +48,15 @@ def draw_all(report: Report, more: Iterable[Drawing] = (), plot_format: str = "p
 
 def _rendered(drawing: Drawing, plot_format: str) -> RenderedFigure:
     name, section, caption, figure = drawing
+    add_title(figure, name, caption)
+    if missing := add_fallback_fonts(figure):
+        caption += f" No installed font has {style.shorten(missing, 12)}, so boxes stand in."
     png = style.png(figure)
-    figure.set_layout_engine("none")  # the layout is the slow part, and it is done
+    figure.set_layout_engine(None)  # the layout is the slow part, and it is done
     vector = b"" if plot_format == "png" else style.vector(figure, plot_format)
     is_redrawn = not section and name.partition("_")[0] in REDRAWN_BY_PAGE
     svg = b"" if is_redrawn else vector if plot_format == "svg" else style.vector(figure, "svg")
-    return RenderedFigure(name, section, caption, png, vector, svg)
+    return RenderedFigure(name, section, caption, png, vector, svg, bool(missing))
 
 
 def _general_figures(report: Report) -> Iterator[tuple[str, str, Figure]]:

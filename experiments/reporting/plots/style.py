@@ -41,6 +41,7 @@ class RenderedFigure(NamedTuple):
         png: the image.
         vector: the same in the vector format that was asked for, if any.
         svg: the same as SVG, for the page to offer. Empty if the page can save its own chart of it.
+        has_boxes: whether boxes stand in for letters that no installed font has.
     """
 
     name: str
@@ -49,6 +50,7 @@ class RenderedFigure(NamedTuple):
     png: bytes
     vector: bytes = b""
     svg: bytes = b""
+    has_boxes: bool = False
 
 
 @contextmanager
@@ -58,6 +60,8 @@ def styled() -> Iterator[None]:
         "text.parse_math": False,  # a $ in a user's name is a dollar
         "text.usetex": False,
         "font.family": FAMILY,
+        "figure.autolayout": False,  # a finished figure drops its layout engine, and must get no other
+        "figure.constrained_layout.use": False,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlelocation": "left",
