@@ -8,16 +8,25 @@ from mlpcore.arrays import Array
 TURN, STRETCH, SHEAR, MOVE = np.radians(12), 0.12, 0.15, 0.07
 # The standard deviations of an elastic displacement and of the Gaussian that smooths it, as fractions of the size.
 DISPLACEMENT, SMOOTHNESS = 0.04, 0.18
-BUMPS = 8  # Gaussian curves along each side. They lie closer than SMOOTHNESS, so more would change nothing
+BUMPS = 8  # Gaussian curves along each side. They lie closer than SMOOTHNESS, so more would add little
+FIRST_STRENGTH, LAST_STRENGTH = 1.2, 0.7
 
 
-def random_maps(rng: np.random.Generator, count: int, height: int, width: int) -> Array:
-    """Draw `count` random affine transforms, each about the centre of the image.
+def elastic_strength(progress: float) -> float:
+    """Return the factor on all distortion under augment=elastic, when this fraction of the training is done.
+
+    It falls, so that the last epochs see images that are more like the real ones.
+    """
+    return FIRST_STRENGTH + progress * (LAST_STRENGTH - FIRST_STRENGTH)
+
+
+def random_maps(rng: np.random.Generator, count: int, height: int, width: int, strength: float = 1.0) -> Array:
+    """Draw `count` random affine transforms, each about the centre of the image. `strength` scales their limits.
 
     Returns:
         (count, 2, 3) matrices. Each maps an output pixel's (row, column, 1) to its position in the input image.
     """
-    turn, tall, wide, shear, down, right = rng.uniform(-1, 1, (count, 6)).T
+    turn, tall, wide, shear, down, right = strength * rng.uniform(-1, 1, (count, 6)).T
     cos, sin = np.cos(TURN * turn), np.sin(TURN * turn)
     rotation = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
     shape = np.array([[1 + STRETCH * tall, 0 * shear], [SHEAR * shear, 1 + STRETCH * wide]])

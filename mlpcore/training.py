@@ -192,7 +192,7 @@ class _Run:
         spec, total = self.spec, Tally(0.0, 0, 0)
         step = max(1, self.rows_per_call // spec.batch) * spec.batch
         orders = [order[at : at + step] for at in range(0, len(order), step)]
-        for examples, rows in self._chunks(orders):
+        for examples, rows in self._chunks(orders, updates / (self.batches * spec.epochs)):
             count = math.ceil(len(rows) / spec.batch)
             progress = np.arange(updates, updates + count) / (self.batches * spec.epochs)
             tally = self.engine.learn(examples, rows, optimizers.rates(spec, progress), self._masks(len(rows)))
@@ -202,28 +202,30 @@ class _Run:
                 break
         return total
 
-    def _chunks(self, orders: list[Array]) -> Iterator[tuple[Examples, Array]]:
+    def _chunks(self, orders: list[Array], progress: float) -> Iterator[tuple[Examples, Array]]:
         """For each chunk of row indices, yield the examples (augmented, if asked for) and the indices into them."""
         if self.spec.augment == "none":
             yield from ((self.examples, rows) for rows in orders)
             return
         assert self.data.image_shape is not None
         height, width = self.data.image_shape[:2]
+        strength = augment.elastic_strength(progress) if self.spec.augment == "elastic" else 1.0
         # With several threads, the next chunk is augmented in the background while the current one trains.
         ready: Iterator[tuple[Examples, Array]] = iter(())
         for rows in orders:
-            maps = augment.random_maps(self.warp_rng, len(rows), height, width)
-            coming = self.spread(self._augmented, [rows], [maps], self.warp_rng.spawn(1), [(height, width)])
+            maps = augment.random_maps(self.warp_rng, len(rows), height, width, strength)
+            coming = self.spread(self._augmented, [rows], [maps], self.warp_rng.spawn(1), [strength])
             yield from ready
             ready = coming
         yield from ready
 
-    def _augmented(
-        self, rows: Array, maps: Array, rng: np.random.Generator, size: tuple[int, int]
-    ) -> tuple[Examples, Array]:
-        displacements = augment.random_displacements(rng, len(rows), *size) if self.spec.augment == "elastic" else None
+    def _augmented(self, rows: Array, maps: Array, rng: np.random.Generator, strength: float) -> tuple[Examples, Array]:
+        assert self.data.image_shape is not None
+        shape, displacements = (len(rows), *self.data.image_shape[:2]), None
+        if self.spec.augment == "elastic":
+            displacements = strength * augment.random_displacements(rng, *shape)
         blank = self.data.scaling.apply(np.zeros(1, np.uint8), self.spec.dtype)  # the scaled value of an empty pixel
-        images = (self.examples.inputs[rows] - blank).reshape(len(rows), *size, -1)
+        images = (self.examples.inputs[rows] - blank).reshape(*shape, -1)
         dense = self.engine.warp(images, maps, displacements).reshape(len(rows), -1) + blank
         inputs = SparseRows.of(dense) if isinstance(self.examples.inputs, SparseRows) else dense
         return Examples(inputs, self.examples.labels[rows], self.examples.class_weights), np.arange(len(rows))

@@ -1,5 +1,5 @@
 # @package _global_
-# The lowest MNIST error that the project knows. A seed takes about a minute, so add seeds=1.
+# One wide layer, on images under affine distortion. A seed takes about a minute, so add seeds=1.
 hidden: 800
 act: relu
 init: he

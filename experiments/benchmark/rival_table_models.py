@@ -33,6 +33,13 @@ def boosting(problem: Problem) -> Array:
     return _predictions(problem, model_class(random_state=0))
 
 
+def catboost(problem: Problem) -> Array:
+    from catboost import CatBoostClassifier, CatBoostRegressor  # an optional extra
+
+    model_class = CatBoostRegressor if problem.regression else CatBoostClassifier
+    return _predictions(problem, model_class(random_seed=0, thread_count=1, verbose=False, allow_writing_files=False))
+
+
 def realmlp(problem: Problem) -> Array:
     """RealMLP-TD, one network. It encodes text itself, and takes no missing numbers."""
     from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor  # an optional extra

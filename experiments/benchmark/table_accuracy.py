@@ -1,4 +1,4 @@
-"""The test error and the CPU time of `study=tabular`, beside a linear model, boosted trees and RealMLP."""
+"""The test error and the CPU time of `study=tabular`, beside a linear model, boosted trees, CatBoost and RealMLP."""
 
 import sys
 import tempfile
@@ -22,6 +22,10 @@ from mlpcore.errors import InputError
 
 LABEL = "target"
 MOST_NUMBERED_CLASSES = 20  # a numeric label with more values than this is taken as a regression's
+OPTIONAL_PEERS = {  # name: module, function
+    "CatBoost": ("catboost", rival_table_models.catboost),
+    "RealMLP": ("pytabkit", rival_table_models.realmlp),
+}
 
 
 def measure(folder: Path) -> list[Measurement]:
@@ -58,9 +62,11 @@ def _contenders(training: list[float]) -> dict[str, Callable[[Problem], Array]]:
         "linear": rival_table_models.linear,
         "boosting": rival_table_models.boosting,
     }
-    if find_spec("pytabkit"):
-        return contenders | {"RealMLP": rival_table_models.realmlp}
-    print("RealMLP is left out. It comes with the extra mlp-sweep[bench].", file=sys.stderr)
+    for name, (module, fit) in OPTIONAL_PEERS.items():
+        if find_spec(module):
+            contenders[name] = fit
+        else:
+            print(f"{name} is left out. It comes with the extra mlp-sweep[bench].", file=sys.stderr)
     return contenders
 
 

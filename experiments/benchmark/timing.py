@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
+Contender = Callable[[], tuple[float, float | None]]
+
 
 class Measurement(NamedTuple):
     """One row of bench.csv.
@@ -26,9 +28,7 @@ class Measurement(NamedTuple):
     error: float | None = None
 
 
-def interleaved(
-    work: str, contenders: dict[str, Callable[[], tuple[float, float | None]]], repeats: int
-) -> list[Measurement]:
+def interleaved(work: str, contenders: dict[str, Contender], repeats: int) -> list[Measurement]:
     """Each contender's median time. The contenders take turns, so that a slow spell of the machine hits them all.
 
     Args:

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from experiments.benchmark import rival_trainers
-from experiments.benchmark.timing import Measurement, interleaved
+from experiments.benchmark import rival_trainers, yardstick
+from experiments.benchmark.multiply_add_peak import seconds_at_peak
+from experiments.benchmark.timing import Contender, Measurement, interleaved
 from experiments.data.loading import load
 from mlpcore.arrays import Array
 from mlpcore.dataset import Dataset, prepare
@@ -39,13 +41,15 @@ WORKS = {
 WARM_UP_ROWS = 256
 
 
-def measure(n_rows: int, repeats: int) -> list[Measurement]:
-    """Time an epoch of `n_rows` training rows for each of `WORKS`, `repeats` times."""
+def measure(n_rows: int, repeats: int, c_source: Path | None = None) -> list[Measurement]:
+    """Time an epoch of `n_rows` training rows for each of `WORKS`, `repeats` times. See also `yardstick`."""
     source = load("mnist")
     rows = []
     chosen = np.r_[:n_rows, -source.n_test : 0]  # the first training rows, and all the test rows
     pixels, labels = source.raw[chosen], source.labels[chosen]
     with _one_core():
+        if c_source:
+            rows += yardstick.measure(c_source, repeats)
         for work, spec in WORKS.items():
             raw = pixels[:, ::4] if work == TABULAR else pixels
             data = prepare(
@@ -58,7 +62,7 @@ def measure(n_rows: int, repeats: int) -> list[Measurement]:
             )
             x, y = data.scaling.apply(raw, "float32"), labels
             start = starting_layers(spec, spec.sizes(raw.shape[1], 10), 0, np.random.default_rng(0).spawn(1)[0])
-            contenders = {"mlp-sweep": partial(_ours, spec, data)}
+            contenders: dict[str, Contender] = {"mlp-sweep": partial(_ours, spec, data)}
             if spec.batch == 1:
                 contenders["mlp-sweep, shuffled"] = partial(_ours, replace(spec, shuffle=True), data)
             contenders["mlp-sweep"]()  # compiles the kernel before it is timed
@@ -67,8 +71,11 @@ def measure(n_rows: int, repeats: int) -> list[Measurement]:
                     factory(spec, start, x[:WARM_UP_ROWS], y[:WARM_UP_ROWS])()
                     epoch = factory(spec, start, x[:n_rows], y[:n_rows])
                     contenders[name] = partial(_scored, epoch, spec, x[n_rows:], y[n_rows:])
+            if spec.batch > 1:
+                sizes = spec.sizes(raw.shape[1], 10)
+                contenders["the multiply-add peak"] = partial(seconds_at_peak, sizes, x[:n_rows])
             with threadpool_limits(1):
-                rows += interleaved(work, dict(contenders), repeats)
+                rows += interleaved(work, contenders, repeats)
     return rows
 
 

@@ -20,12 +20,15 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000, help="MNIST rows in a timed epoch (10000; at most 60000)")
     parser.add_argument("--repeats", type=int, help="repeats for each figure (3; bayes 5, curves 20, tables 1)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/bench-PART")
+    parser.add_argument("--yardstick", type=Path, metavar="FILE.c", help="a C program to time beside per-example SGD")
     arguments = parser.parse_args()
     repeats = REPEATS.get(arguments.part, 3) if arguments.repeats is None else arguments.repeats
     if not 256 <= arguments.rows <= 60_000 or repeats < 1:
         raise InputError("--rows takes 256 to 60000, and --repeats a whole number from 1 up.")
     if (arguments.part in TAKE_A_FOLDER) != (arguments.folder is not None):
         raise InputError(f"The parts curves and tables, and no others, take a folder: {parser.prog} tables DIR")
+    if arguments.yardstick and arguments.part != "training":
+        raise InputError(f"--yardstick belongs to the part training, not {arguments.part}. Leave one of them out.")
     if arguments.part in ("search", "bayes", "curves"):
         require_extra("optuna", "search", "This benchmark")
     out = arguments.out or Path("results", f"bench-{arguments.part}")
@@ -39,6 +42,7 @@ def main() -> None:
         plot,
         recorded_curves,
         search_quality,
+        second_sweep,
         table_accuracy,
         training_speed,
         whole_sweeps,
@@ -47,8 +51,8 @@ def main() -> None:
     from experiments.storage.safe_csv import to_csv
 
     parts: dict[str, Callable[[int], list[Measurement]]] = {
-        "training": lambda repeats: training_speed.measure(arguments.rows, repeats),
-        "sweep": whole_sweeps.sweeps,
+        "training": lambda repeats: training_speed.measure(arguments.rows, repeats, arguments.yardstick),
+        "sweep": lambda repeats: whole_sweeps.sweeps(repeats) + second_sweep.measure(repeats),
         "overhead": whole_sweeps.overheads,
         "growth": whole_sweeps.growth,
         "cluster": whole_sweeps.cluster,

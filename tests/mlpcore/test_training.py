@@ -113,8 +113,9 @@ def test_a_seed_gives_every_width_the_same_order_of_rows(monkeypatch):
     assert (orders[0] != orders[4]).any()
 
 
-def test_threads_change_no_result():
-    spec = Spec(augment="affine", epochs=2, dtype="float64")
+@pytest.mark.parametrize("augment", ["affine", "elastic"])
+def test_threads_change_no_result(augment):
+    spec = Spec(augment=augment, epochs=2, dtype="float64")
     one, two = (train(spec, small(image_shape=(4, 4)), 0, threads)[0].layers[0] for threads in (1, 3))
     np.testing.assert_array_equal(one, two)
 
