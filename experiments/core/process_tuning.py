@@ -2,6 +2,9 @@
 
 import gc
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _is_command = False
 
@@ -23,3 +26,15 @@ def is_command() -> bool:
 def collect_garbage_less_often() -> None:
     """Imports make many objects that never become garbage. Scanning them again and again takes half a second."""
     gc.set_threshold(50_000)
+
+
+@contextmanager
+def modules_hidden(*names: str) -> Iterator[None]:
+    """Make these imports fail, to spare a library the slow import of one that is optional, and that we never use."""
+    hidden = [name for name in names if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from experiments.core.process_tuning import modules_hidden
 from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Trial
 from experiments.data.splits import Splitter
@@ -123,7 +124,7 @@ def _after_point(trial: Trial, context: TrialContext, history: History) -> None:
 
 def load_default_kernel(context: TrialContext) -> None:
     """Load the kernel, or compile it, for a network that leaves the `KERNEL_KEYS` at their defaults."""
-    with _announcing_compilation("compiled", context):
+    with _announcing_compilation("compiled", context), modules_hidden("scipy.linalg"):  # numba's compiler looks for it
         train(Spec(), prepare(np.eye(2), np.arange(2), n_classes=2), seed=0)
 
 
