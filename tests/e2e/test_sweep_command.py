@@ -9,7 +9,7 @@ from PIL import Image
 from experiments.core.run_keys import RUN_KEYS
 from experiments.hydra.composition import CONF
 from experiments.objectives.mlp import trainer
-from experiments.sweeping import after_training
+from experiments.sweeping import drawing_ahead
 from mlpcore.errors import InputError
 from mlpcore.spec import DEFAULTS
 from tests.helpers import run, trials_of
@@ -147,8 +147,8 @@ def test_bad_input_gets_a_few_lines_and_trains_nothing(tmp_path, words):
 
 
 def test_a_repeat_takes_the_earlier_figures_unless_they_were_touched(sweep, monkeypatch):
-    drawn, draw = [], after_training.figure_files
-    monkeypatch.setattr(after_training, "figure_files", lambda report: drawn.append(1) or draw(report))
+    drawn, draw = [], drawing_ahead.figure_files
+    monkeypatch.setattr(drawing_ahead, "figure_files", lambda report: drawn.append(1) or draw(report))
     first, second = (sweep(report=True).folder for _ in range(2))
     assert len(drawn) == 1
     assert first != second
