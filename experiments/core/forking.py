@@ -1,5 +1,6 @@
 """Using a second core for work in Python, through a forked copy of this process, which needs no imports of its own."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -14,6 +15,7 @@ from experiments.core.process_tuning import is_command
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+PR_SET_PDEATHSIG = 1  # asks Linux for a signal when the parent dies
 MOST_COPIES = 3  # beyond this, forking takes about as long as it saves
 
 
@@ -37,6 +39,7 @@ def forked(work: Callable[[Connection], None]) -> Iterator[Connection]:
         with theirs, suppress(OSError):
             if (pid := os.fork()) == 0:
                 try:
+                    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
                     ours.close()
                     work(theirs)
                 finally:

@@ -1,5 +1,7 @@
 import os
+import select
 import sys
+import time
 
 import pytest
 
@@ -54,3 +56,16 @@ def test_the_work_is_done_even_if_no_copy_can_be_made(copies, monkeypatch):
 
     monkeypatch.setattr(os, "fork", refuse)
     assert forking.parallel_map(str, [1, 2, 3]) == ["1", "2", "3"]
+
+
+def test_a_copy_dies_with_its_original():
+    reader, writer = os.pipe()
+
+    def start_a_copy_and_wait(pipe):
+        with forking.forked(lambda _: (pipe.send("started"), time.sleep(60))):
+            time.sleep(60)
+
+    with forking.forked(start_a_copy_and_wait) as pipe:
+        os.close(writer)
+        pipe.recv()
+    assert select.select([reader], [], [], 30)[0], "a process still holds the other end"

@@ -1,6 +1,7 @@
 """The executor that runs trials in a pool of worker processes on this machine."""
 
 import math
+import mmap
 import pickle
 import threading
 import time
@@ -35,6 +36,12 @@ class PoolClosedError(Exception):
 def n_workers(n_jobs: int) -> int:
     """How many workers the key n_jobs asks for."""
     return joblib.cpu_count() if n_jobs == -1 else n_jobs
+
+
+def _may_set_variables(trainer_file: str) -> bool:
+    """Whether the code in a trainer, as source or as bytecode, names a way of setting environment variables."""
+    with Path(trainer_file).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return any(content.find(name) >= 0 for name in (b"environ", b"putenv", b"dotenv"))
 
 
 class ProcessPool(Executor):
@@ -78,6 +85,8 @@ class ProcessPool(Executor):
                 f"Cannot write the data for the workers to {self.scratch.path}: {error.strerror or error}.\n"
                 "Make room on that disk, or set TMPDIR to another folder."
             ) from None
+        if self.is_users_code and self._has_preloaded() and _may_set_variables(file):
+            self._end(self.idle.copy())  # their libraries have read the variables already
 
     def run(self, tasks: Collection[Task], deadline: float = math.inf) -> Generator[list[FinishedTrial]]:
         threads = max(1, self.size // len(tasks))  # fewer trials than workers can each use several cores
@@ -163,6 +172,9 @@ class ProcessPool(Executor):
         finally:
             for worker in workers:
                 worker.close()
+
+    def _has_preloaded(self) -> bool:
+        return any(worker.preloads and not worker.is_ready for worker in self.idle)
 
     def _kill_trials(self) -> None:
         with self.lock:

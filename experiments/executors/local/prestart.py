@@ -58,7 +58,8 @@ def stop_prestarted() -> None:
 
 def keep(executor: Executor | None) -> bool:
     """Make a pool that has finished its trials wait for the next sweep. Returns False if it must be closed instead."""
-    if not isinstance(executor, ProcessPool) or not executor.reset():
+    # On Windows, nobody could remove a waiting worker's working directory.
+    if sys.platform == "win32" or not isinstance(executor, ProcessPool) or not executor.reset():
         return False
     timer = threading.Timer(KEPT_SECONDS, _stop_kept, [executor.is_users_code])
     timer.daemon = True
@@ -90,7 +91,7 @@ def take_pool(
 def _take_kept(is_users_code: bool) -> ProcessPool | None:
     if kept := _kept.pop(is_users_code, None):
         kept.timer.cancel()
-        if kept.surroundings == _surroundings():
+        if kept.surroundings == _surroundings() and kept.pool.scratch.path.is_dir():
             return kept.pool
         kept.pool.close()
     return None
@@ -104,8 +105,12 @@ def _stop_kept(is_users_code: bool) -> None:
 
 def _surroundings() -> object:
     """What a new worker would inherit. Installing a library changes the time of the folder that holds it."""
-    libraries = Path(sysconfig.get_path("purelib"))
-    return dict(os.environ), Path.cwd(), list(sys.path), libraries.exists() and libraries.stat().st_mtime_ns
+    try:
+        here, libraries = Path().stat(), Path(sysconfig.get_path("purelib"))
+        installed_at = libraries.exists() and libraries.stat().st_mtime_ns
+        return dict(os.environ), list(sys.path), Path.cwd(), here.st_ino, installed_at
+    except OSError:  # the working directory has been removed
+        return object()
 
 
 atexit.register(stop_all_kept)

@@ -50,6 +50,7 @@ class WorkerHandle:
 
     def __init__(self, scratch: Path, threads: int, preloads: tuple[str, ...] = (), gpu: str | None = None) -> None:
         self.gpu = gpu
+        self.preloads = preloads
         self.is_ready = False
         self.running: RunningTrial | None = None
         self.output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115

@@ -1,6 +1,7 @@
 """The main loop of a worker process: requests come in on standard input, and results leave on standard output."""
 
 import faulthandler
+import gc
 import importlib
 import os
 import pickle
@@ -28,7 +29,7 @@ from experiments.executors.trial_errors import failed_trial, try_trial
 
 READY = ""  # a worker's first message. Any other text that it sends is a note for the user
 FORGET = "forget"  # the request to free the trainers
-# These are slow to import, and importing them fixes no setting that a user's code might make first.
+# These are slow to import. Until then, a user's code can configure them only through environment variables.
 PRELOADABLE = re.compile(r"(pandas|scipy|sklearn|torch)(\.[a-z]\w*)?|experiments\.objectives\.\w+\.trainer")
 MAX_TIMEOUT = 10**9  # seconds; a longer timer overflows
 STEP_SECONDS = 0.5  # between messages on a trial's steps
@@ -66,6 +67,7 @@ def serve(scratch: str, *preloads: str) -> None:
         while request := requests.get():
             if not isinstance(request, Request):
                 _load_trainer.cache_clear()
+                gc.collect()
                 outbox.send(Modules(tuple(filter(PRELOADABLE.fullmatch, list(sys.modules)))))
                 continue
             outbox.steps = steps = StepLog(request.trial.digest)
