@@ -113,8 +113,8 @@ def scatter(
 
 def _add_to_row(code: Emitter, row: Value, value: Value, tile: list[Value]) -> None:
     """row += value * tile. It is not a fused multiply-add, so that the product need not wait for the weight."""
-    for at in range(0, len(tile), 3):  # a few at a time, since few registers are free
-        place, steps = code.shift(row, cgutils.intp_t(at * LANES)), tile[at : at + 3]
+    for at in range(0, len(tile), 2):  # two at a time, since few registers are free
+        place, steps = code.shift(row, cgutils.intp_t(at * LANES)), tile[at : at + 2]
         products = [code.builder.fmul(value, step) for step in steps]
         code.store(place, list(map(code.builder.fadd, code.load(place, len(steps)), products)))
 
