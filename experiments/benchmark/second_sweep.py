@@ -1,11 +1,13 @@
 """How soon `run_sweep` has its first result in a notebook: with new workers, and with those of an earlier call."""
 
+import io
 import sqlite3
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ def measure(repeats: int) -> list[Measurement]:
     }
     rows = []
     for work, keys in works.items():
+        print(f"Timing run_sweep on {work}", file=sys.stderr)
         firsts, seconds = [], []
         for _ in range(repeats):
             firsts.append(_until_first_result(keys(1)))
@@ -45,7 +48,7 @@ def _function(edition: int) -> Callable[[int], float]:
 
 
 def _until_first_result(keys: dict[str, Any]) -> float:
-    with tempfile.TemporaryDirectory() as results:
+    with tempfile.TemporaryDirectory() as results, redirect_stderr(io.StringIO()):
         began = time.time()
         run_sweep(results=results, report=False, seeds=2, **keys)
         with closing(sqlite3.connect(Path(results, "trials.db"))) as store:

@@ -71,7 +71,7 @@ def main() -> None:
         work=table["work"].mask(table["work"] == table["work"].shift(), ""),
         value=table["value"].map("{:.4g} ".format) + table["unit"],
         error=table["error"].map("± {:.2g}".format, na_action="ignore"),
-        ratio=table["ratio"].map("{:.2f} x".format, na_action="ignore"),
+        ratio=table["ratio"].map(lambda ratio: f"{ratio:.{3 if ratio < 0.2 else 2}f} x", na_action="ignore"),
         accuracy=table["accuracy"].map("{:.2%}".format, na_action="ignore"),
     )[["work", "contender", "value", "error", "ratio", "accuracy"]].dropna(axis=1, how="all")
     show_table(list(shown), shown.fillna("").to_numpy().tolist())
