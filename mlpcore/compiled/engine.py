@@ -73,6 +73,9 @@ class CompiledEngine:
         # Compile now, or load from the cache, so that it is not counted as training time.
         no_examples = Examples(np.zeros((0, plan[0][0]), spec.dtype), np.zeros(0, np.int64))
         self.score(no_examples, no_examples.labels)
+        if spec.augment != "none":
+            displacements = np.zeros((1, 2, 1, 1), np.float32) if spec.augment == "elastic" else None
+            self.warp(np.zeros((1, 1, 1, 1), spec.dtype), np.zeros((1, 2, 3)), displacements)
 
     def learn(self, examples: Examples, order: Array, rates: Array, masks: Sequence[Array] = ()) -> Tally:
         if len(rates) != -(-len(order) // self.spec.batch):
