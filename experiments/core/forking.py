@@ -16,7 +16,8 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 PR_SET_PDEATHSIG = 1  # asks Linux for a signal when the parent dies
-MOST_COPIES = 3  # beyond this, forking takes about as long as it saves
+MOST_COPIES = 3  # a report has only about ten figures to share out
+MOST_SHARED = 256  # items, since each is numbered by one byte. Any others are done by the original
 
 
 def spare_cores() -> int:
@@ -55,7 +56,8 @@ def forked(work: Callable[[Connection], None]) -> Iterator[Connection]:
 def parallel_map(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """Call `function` on each item, here or in a copy. If a copy fails, its items are done here, and so raise here."""
     n_copies = min(spare_cores(), len(items) - 1)
-    done = _shared_out(lambda index: function(items[index]), min(len(items), 256), n_copies) if n_copies > 0 else {}
+    n_shared = min(len(items), MOST_SHARED)
+    done = _shared_out(lambda index: function(items[index]), n_shared, n_copies) if n_copies > 0 else {}
     return [done[index] if index in done else function(item) for index, item in enumerate(items)]
 
 

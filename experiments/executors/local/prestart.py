@@ -89,18 +89,24 @@ def take_pool(
 
 
 def _take_kept(is_users_code: bool) -> ProcessPool | None:
-    if kept := _kept.pop(is_users_code, None):
-        kept.timer.cancel()
-        if kept.surroundings == _surroundings() and kept.pool.scratch.path.is_dir():
-            return kept.pool
-        kept.pool.close()
+    """The kept pool of this kind, unless new workers would differ from its own."""
+    if not (kept := _pop_kept(is_users_code)):
+        return None
+    if kept.surroundings == _surroundings() and kept.pool.scratch.path.is_dir():
+        return kept.pool
+    kept.pool.close()
     return None
 
 
 def _stop_kept(is_users_code: bool) -> None:
+    if kept := _pop_kept(is_users_code):
+        kept.pool.close()
+
+
+def _pop_kept(is_users_code: bool) -> _Kept | None:
     if kept := _kept.pop(is_users_code, None):
         kept.timer.cancel()
-        kept.pool.close()
+    return kept
 
 
 def _surroundings() -> object:

@@ -26,6 +26,7 @@ CACHED_INPUTS = 2**23  # the most input values, over all folds, that a worker ca
 CACHED_FOLDS = 20  # the most folds that a worker caches
 PRELOADS = (__name__, "mlpcore.compiled.engine")  # what a worker imports while it waits for its first trial
 LOAD_DEFAULT_KERNEL = f"{__name__}:load_default_kernel"  # one more preload, for a sweep that will need that kernel
+# These can choose another variant of the kernel. If one is missing here, a first run only compiles for longer.
 KERNEL_KEYS = ("recipe", "study", "optimizer", "batch", "weight_decay", "dropout", "gain_rate", "class_weight", "dtype")
 
 
