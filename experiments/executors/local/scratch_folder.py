@@ -48,10 +48,12 @@ def _remove_unless_locked(path: Path) -> None:
     if sys.platform == "win32":
         (path / "lock").unlink(missing_ok=True)  # this fails while its owner has it open
         shutil.rmtree(path)
-    else:
-        with (path / "lock").open("ab") as file:
+    elif (path / "lock").exists():
+        with (path / "lock").open("r+b") as file:  # creating it could stop its owner from removing the folder
             _lock(file, wait=False)
             shutil.rmtree(path)
+    else:
+        path.rmdir()  # only an empty one is surely not in use
 
 
 def _lock(file: BinaryIO, wait: bool) -> None:

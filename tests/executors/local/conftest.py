@@ -1,8 +1,18 @@
+import tempfile
+
 import joblib
 import psutil
 import pytest
 
 from experiments.executors.local import pool
+
+
+@pytest.fixture(autouse=True)
+def temporary_folder(tmp_path_factory, monkeypatch):
+    """A test's own, because every sweep on the machine clears abandoned folders from the shared one."""
+    folder = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Workers that die at awkward moments."""
 
 import multiprocessing.synchronize
-import tempfile
+import sys
 from contextlib import closing
 
 import psutil
@@ -11,7 +11,7 @@ from experiments.core.trial import Trial
 from experiments.executors.base import Task
 from experiments.executors.local import worker_handle
 from experiments.executors.local.pool import ProcessPool
-from experiments.executors.local.scratch_folder import ScratchFolder, clear_abandoned
+from experiments.executors.local.scratch_folder import PREFIX, ScratchFolder, clear_abandoned
 from mlpcore.errors import InputError
 from tests.executors.local.misbehaving_trainer import MisbehavingTrainer
 from tests.helpers import gone, wait_for
@@ -50,11 +50,22 @@ def test_a_pool_makes_no_semaphore_that_a_kill_would_leave_behind(monkeypatch):
         assert sorted(n for batch in pool.run([Task(None, n) for n in range(500)]) for n in batch) == list(range(500))
 
 
-def test_only_the_scratch_folders_of_dead_sweeps_are_cleared(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+def test_only_the_scratch_folders_of_dead_sweeps_are_cleared(temporary_folder):
     living, dead = ScratchFolder(), ScratchFolder()
-    (download := tmp_path / "mlp-sweep-main").mkdir()
+    (download := temporary_folder / "mlp-sweep-main").mkdir()
+    (temporary_folder / f"{PREFIX}killed-before-its-lock").mkdir()
     dead.lock.close()
     clear_abandoned()
-    assert set(tmp_path.iterdir()) == {living.path, download}
+    assert set(temporary_folder.iterdir()) == {living.path, download}
+    living.remove()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, an open file cannot be removed")
+def test_clearing_does_not_touch_a_folder_that_has_lost_its_lock_and_still_has_data():
+    """Its owner may be halfway through removing it, or a cleaner of old files may have taken the lock."""
+    living = ScratchFolder()
+    (data := living.path / "0").touch()
+    (living.path / "lock").unlink()
+    clear_abandoned()
+    assert list(living.path.iterdir()) == [data]
     living.remove()
