@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from experiments import run_sweep
 from experiments.core.process_tuning import collect_garbage_less_often
 from experiments.data.loading import load
-from experiments.executors.local import prestart
+from experiments.executors.local import kept_pools
 from mlpcore.dataset import prepare
 from tests.gated_objective import Gate
 from tests.helpers import STARTED, customers, write_idx_folder
@@ -36,9 +36,9 @@ def no_command_is_left_running():
 def no_worker_waits_for_another_sweep(request, monkeypatch):
     """Each test has its own environment, which no earlier test's worker would suit."""
     if "workers" not in request.fixturenames:
-        monkeypatch.setattr(prestart, "keep", lambda _: False)
+        monkeypatch.setattr(kept_pools, "keep", lambda _: False)
     yield
-    prestart.stop_all_kept()
+    kept_pools.stop_all_kept()
 
 
 @pytest.fixture(scope="session")

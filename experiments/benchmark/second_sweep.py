@@ -13,7 +13,7 @@ from typing import Any
 
 from experiments.api import run_sweep
 from experiments.benchmark.timing import Measurement
-from experiments.executors.local import prestart
+from experiments.executors.local import kept_pools
 
 PAUSE_SECONDS = 2  # between the two calls, as between two cells
 
@@ -32,7 +32,7 @@ def measure(repeats: int) -> list[Measurement]:
             firsts.append(_until_first_result(keys(1)))
             time.sleep(PAUSE_SECONDS)
             seconds.append(_until_first_result(keys(2)))
-            prestart.stop_all_kept()
+            kept_pools.stop_all_kept()
         for call, waits in {"with new workers": firsts, "the next call": seconds}.items():
             rows.append(Measurement(f"run_sweep's first result, {work}", call, statistics.median(waits)))
     return rows

@@ -16,7 +16,7 @@ from experiments.core.steps import RunningTrial
 from experiments.core.trial import FinishedTrial, Result, Trial, TrialRow
 from experiments.executors.base import MAX_KEPT_BYTES, Executor, Task
 from experiments.executors.fail_fast import FailFast, TaskQueue
-from experiments.executors.local import prestart
+from experiments.executors.local import kept_pools
 from experiments.executors.local.scratch_folder import clear_abandoned
 from experiments.executors.registry import executor_for
 from experiments.storage.trial_store import TrialStore
@@ -140,7 +140,7 @@ class Runner:
 
     def release_workers(self) -> None:
         """Like `stop_workers`, once every trial has ended. Under `keep_workers`, some wait for the next sweep."""
-        if self.keep_workers and not self.gave_up and prestart.keep(self._executor):
+        if self.keep_workers and not self.gave_up and kept_pools.keep(self._executor):
             self._executor = None
         self.stop_workers()
 

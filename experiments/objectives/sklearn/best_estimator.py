@@ -15,7 +15,7 @@ from experiments.core.trainer import Trainer, TrialContext
 from experiments.core.trial import FinishedTrial, Result, Settings, Trial
 from experiments.data.raw_data import RawData
 from experiments.executors.base import Task
-from experiments.executors.local import prestart
+from experiments.executors.local import kept_pools
 from experiments.executors.registry import executor_for
 from experiments.executors.runner import Runner
 from experiments.objectives.sklearn.objective import EstimatorObjective
@@ -44,7 +44,7 @@ def best_estimator_files(objective: EstimatorObjective, settings: Settings, runn
         executor.start(1, ())
         executor.add_trainer(None, saver)
         results = [one.result for batch in executor.run([Task(None, trial)], deadline) for one in batch]
-        if runner.keep_workers and prestart.keep(executor):
+        if runner.keep_workers and kept_pools.keep(executor):
             stack.pop_all()
     if not results or results[0].error:
         return unsaved(results[0].error if results else None)

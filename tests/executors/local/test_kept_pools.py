@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from experiments import run_sweep
-from experiments.executors.local import prestart
+from experiments.executors.local import kept_pools
 from tests.helpers import gone
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="there, no worker is kept")
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="there, no worke
 
 def test_the_networks_workers_serve_the_next_sweep_with_its_own_data(workers, sweep, tmp_path):
     sweep(engine="numpy", n_jobs=2)
-    scratch = prestart._kept[False].pool.scratch.path
+    scratch = kept_pools._kept[False].pool.scratch.path
     assert [file.name for file in scratch.iterdir()] == ["lock"]
     if sys.platform == "linux":
         assert not [used for worker in workers for used in worker.memory_maps() if str(scratch) in used.path]
@@ -24,7 +24,7 @@ def test_the_networks_workers_serve_the_next_sweep_with_its_own_data(workers, sw
     alone = sweep(engine="numpy", data="iris", results=tmp_path / "alone")
     assert second.trials["val_loss"].tolist() == alone.trials["val_loss"].tolist()
     assert len(workers) == 2
-    prestart.stop_all_kept()
+    kept_pools.stop_all_kept()
     assert gone(workers)
     assert not scratch.exists()
 
@@ -69,14 +69,14 @@ def test_a_waiting_worker_is_not_used_after_its_surroundings_change(workers, swe
         "directory": lambda: monkeypatch.chdir(tmp_path),
         "directory made again": lambda: (here.rmdir(), here.mkdir(), os.chdir(here)),
         "path": lambda: monkeypatch.syspath_prepend(tmp_path),
-        "scratch folder": lambda: shutil.rmtree(prestart._kept[False].pool.scratch.path),
+        "scratch folder": lambda: shutil.rmtree(kept_pools._kept[False].pool.scratch.path),
     }[change]()
     assert sweep(engine="numpy", n_jobs=2, seeds=2).trials["status"].tolist() == ["ok", "ok"]
     assert [gone([worker]) for worker in workers] == [True, False]
 
 
 def test_waiting_workers_end_by_themselves(workers, sweep, monkeypatch):
-    monkeypatch.setattr(prestart, "KEPT_SECONDS", 0.01)
+    monkeypatch.setattr(kept_pools, "KEPT_SECONDS", 0.01)
     sweep(engine="numpy", n_jobs=2, seeds=1)
     assert workers
     assert psutil.wait_procs(workers, timeout=30)[1] == []
