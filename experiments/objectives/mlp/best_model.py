@@ -51,7 +51,8 @@ def _to_average(mlp: MlpObjective, best: TrialRow, runner: Runner, deadline: flo
     """The trials whose networks make up the saved model."""
     if not (folds := mlp.data.options.folds):
         return [best]
-    rows = [replace(best, trial=trial) for trial in mlp.trials(best.settings, list(range(folds)))]
+    first = min(mlp.data.seeds) // folds * folds  # each shuffle of the rows has `folds` seeds
+    rows = [replace(best, trial=trial) for trial in mlp.trials(best.settings, list(range(first, first + folds)))]
     runner.run(rows, deadline)  # a search, or a sweep with few seeds, may have left some folds out
     rows = [row for row in rows if row.trial.digest in runner.results]
     return [row for row in rows if runner.results[row.trial.digest].status == "ok"] or [best]

@@ -28,7 +28,7 @@ from experiments.storage.folder_publishing import Files
 
 def best_estimator_files(objective: EstimatorObjective, settings: Settings, runner: Runner, deadline: float) -> Files:
     """The files of the configuration with these settings. They come from the store, or else from a worker."""
-    (trial,) = objective.trials(settings, [0])
+    trial = objective.trial_to_refit(settings)
     options, origin = objective.data.options, objective.data.origin(settings["data"])
     saving = {"(saved)": [origin, options.threshold, version("scikit-learn")]}
     stored_under = replace(trial, objective=trial.objective | saving)

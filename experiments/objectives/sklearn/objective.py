@@ -75,9 +75,13 @@ class EstimatorObjective(SupervisedObjective):
         entry = objective_entry(self.kind, self.parameters, plan, notes=[])
         return {"objective": entry, "axis": "epoch", **super().config_entries(plan)}
 
+    def trial_to_refit(self, settings: Settings) -> Trial:
+        """That configuration on the sweep's lowest seed."""
+        return self.trials(settings, [min(self.data.seeds)])[0]
+
     def refit(self, settings: Settings) -> Any:
-        """That configuration on seed 0, fitted on every row but the test rows."""
-        (trial,) = self.trials(settings, [0])
+        """That configuration, fitted on every row but the test rows."""
+        trial = self.trial_to_refit(settings)
         trainer, source = self.trainer(trial), self.data.with_fingerprint(trial.parameters["data"])
         return estimator_setup.fit_for_user(trainer.make(trial), trainer, source)
 

@@ -34,6 +34,13 @@ def predicted(call, table, tmp_path):  # noqa: F811
     return predicted
 
 
+def test_the_saved_estimator_has_the_seed_that_was_asked_for(sweep, predicted):
+    found = sweep(objective=RandomForestClassifier(3), seed=7)
+    assert found.estimator[-1].random_state == 7
+    probabilities = found.estimator.predict_proba(customers())[:, 1]
+    np.testing.assert_allclose(predicted(found.folder)["p_yes"], probabilities, atol=1e-6)
+
+
 def test_a_saved_forest_answers_as_the_sweeps_estimator_does(sweep, predicted, call):  # noqa: F811
     found = sweep(objective=RandomForestClassifier(3), seeds=1, threshold=0.9)
     out = predicted(found.folder)

@@ -47,6 +47,14 @@ def test_each_seed_is_scaled_and_scored_on_its_own_fold(sweep):
         assert result.trials["val_auc"][seed] == pytest.approx(auc, abs=1e-3)
 
 
+def test_the_saved_folds_are_those_of_the_seeds_that_were_asked_for(sweep):
+    result, source = sweep({"seed": [4, 5]}, **QUICK, folds=3), load(TABLE)
+    assert trained(result) == 3
+    raw = source.raw[: source.n_fit]
+    means = [raw[~source.splitter(0, 3).held(seed), 0].mean() for seed in (3, 4, 5)]
+    assert [member.scaling.offset[0] for member in result.best.members] == pytest.approx(means)
+
+
 def test_the_winner_has_every_fold_and_comes_back_from_the_store(sweep):
     first, again = (sweep(**QUICK, folds=4, seeds=2, test=0) for _ in range(2))
     assert (len(first.best.members), trained(first), trained(again)) == (4, 4, 0)
