@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments.api import Sweep, run_sweep
 from experiments.benchmark.rival_searches import Problem, searches
-from experiments.benchmark.timing import Measurement
+from experiments.benchmark.timing import Measurement, mean_of
 from experiments.core.metric import Metric
 from experiments.core.scoring import Scoring
 from experiments.core.space import Interval, Space
@@ -68,7 +68,7 @@ def noiseless(name: str, function: Callable[[list[float]], float], n_keys: int, 
 
     for contender in ("search=bayes", "Optuna TPE"):
         answers = [searches()[contender](Problem(train, keys, 1, 100, seed)) for seed in range(repeats)]
-        yield _mean(
+        yield mean_of(
             f"{name}: above the minimum", contender, [function([one.keys[key] for key in keys]) for one in answers]
         )
     ranges = dict.fromkeys(keys, "interval(0.0,1.0)")
@@ -76,7 +76,7 @@ def noiseless(name: str, function: Callable[[list[float]], float], n_keys: int, 
         _sweep(ranges, objective=train, search="bayes", search_seed=seed, n_jobs=1).trials.duplicated(keys).sum()
         for seed in range(min(repeats, 3))
     ]
-    yield _mean(f"{name}: repeats", "search=bayes", repeated)
+    yield mean_of(f"{name}: repeats", "search=bayes", repeated)
 
 
 def on_mnist(repeats: int) -> Iterator[Measurement]:
@@ -86,7 +86,7 @@ def on_mnist(repeats: int) -> Iterator[Measurement]:
         for seed in range(repeats):
             winner = _sweep(MNIST_SPACE, search=search, compute=MNIST_COMPUTE, search_seed=seed).best_params
             accuracies.append(100 * _sweep({"seed": JUDGING_SEEDS}, **winner or {}).summary["test_acc_mean"][0])
-        yield _mean("MNIST: the winner's test accuracy", f"search={search}", accuracies, "%")
+        yield mean_of("MNIST: the winner's test accuracy", f"search={search}", accuracies, "%")
 
 
 def pruning(repeats: int) -> Iterator[Measurement]:
@@ -96,8 +96,8 @@ def pruning(repeats: int) -> Iterator[Measurement]:
         sweeps = [_sweep(PRUNING_SPACE, prune=prune, search_seed=seed, **keys) for seed in range(repeats)]
         costs = [len(found.curves) / PRUNING_EPOCHS for found in sweeps]
         accuracies = [_digits_accuracy(found.best_params or {}) for found in sweeps]
-        yield _mean("digits: trainings", f"prune={str(prune).lower()}", costs)
-        yield _mean("digits: the winner's accuracy", f"prune={str(prune).lower()}", accuracies, "%")
+        yield mean_of("digits: trainings", f"prune={str(prune).lower()}", costs)
+        yield mean_of("digits: the winner's accuracy", f"prune={str(prune).lower()}", accuracies, "%")
 
 
 def _digits_accuracy(winner: dict[str, Any]) -> float:
@@ -135,8 +135,3 @@ def choosing_time() -> Iterator[Measurement]:
 def _sweep(grid: dict[str, Any], **keys: Any) -> Sweep:
     with tempfile.TemporaryDirectory() as results:
         return run_sweep(grid, results=results, report=False, **keys)
-
-
-def _mean(work: str, contender: str, values: list[float], unit: str = "") -> Measurement:
-    error = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
-    return Measurement(work, contender, statistics.fmean(values), unit, error=error)

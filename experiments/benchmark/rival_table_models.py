@@ -21,6 +21,7 @@ class Problem(NamedTuple):
     labels: pd.Series
     test_features: pd.DataFrame
     regression: bool
+    seed: int = 0
 
 
 def linear(problem: Problem) -> Array:
@@ -30,14 +31,15 @@ def linear(problem: Problem) -> Array:
 
 def boosting(problem: Problem) -> Array:
     model_class = HistGradientBoostingRegressor if problem.regression else HistGradientBoostingClassifier
-    return _predictions(problem, model_class(random_state=0))
+    return _predictions(problem, model_class(random_state=problem.seed))
 
 
 def catboost(problem: Problem) -> Array:
     from catboost import CatBoostClassifier, CatBoostRegressor  # an optional extra
 
     model_class = CatBoostRegressor if problem.regression else CatBoostClassifier
-    return _predictions(problem, model_class(random_seed=0, thread_count=1, verbose=False, allow_writing_files=False))
+    model = model_class(random_seed=problem.seed, thread_count=1, verbose=False, allow_writing_files=False)
+    return _predictions(problem, model)
 
 
 def realmlp(problem: Problem) -> Array:
@@ -48,7 +50,7 @@ def realmlp(problem: Problem) -> Array:
     medians = problem.features.median(numeric_only=True)
     text_columns = list(problem.features.select_dtypes(exclude="number"))
     with warnings.catch_warnings(action="ignore"):
-        model = model_class(device="cpu", n_threads=1, random_state=0, verbosity=0)
+        model = model_class(device="cpu", n_threads=1, random_state=problem.seed, verbosity=0)
         model.fit(problem.features.fillna(medians), problem.labels, cat_col_names=text_columns)
         predictions: Array = model.predict(problem.test_features.fillna(medians))
     return predictions

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 
 from experiments.api import run_sweep
-from experiments.benchmark.timing import Measurement
-from experiments.stats.t_intervals import t_interval
+from experiments.benchmark.timing import Measurement, mean_of
 
 CHOICES = {"act": ["sigmoid", "tanh", "relu"], "init": ["uniform", "alternating", "glorot"]}
 RANGES = {"lr": "tag(log,interval(0.001,2))", "hidden": "int(interval(10,200))"}
 GRID = {"lr": [float(f"{rate:.3g}") for rate in np.geomspace(0.001, 2, 10)], "hidden": [10, 48, 86, 124, 162, 200]}
-SEARCH_SEEDS = 10
 
 
-def measure(_: int) -> list[Measurement]:
+def measure(repeats: int) -> list[Measurement]:
     """The test accuracy of each method's winner, chosen on validation among five finalists on ten fresh seeds."""
     with tempfile.TemporaryDirectory() as results:
         common: dict[str, Any] = {"results": results, "report": False}
@@ -25,9 +23,8 @@ def measure(_: int) -> list[Measurement]:
         rows = [Measurement("the confirmed winner", "a grid of 540", 100 * best["test_acc_mean"][0], "%")]
         for search in ("tpe", "random"):
             sweeps = (
-                run_sweep(RANGES | CHOICES, search=search, budget=60, search_seed=n, **common)
-                for n in range(SEARCH_SEEDS)
+                run_sweep(RANGES | CHOICES, search=search, budget=60, search_seed=n, **common) for n in range(repeats)
             )
-            mean, _low, high = t_interval(np.array([100 * sweep.summary["test_acc_mean"][0] for sweep in sweeps]))
-            rows.append(Measurement("the confirmed winner", f"{search}, 60 (± {high - mean:.2f})", float(mean), "%"))
+            accuracies = [100 * sweep.summary["test_acc_mean"][0] for sweep in sweeps]
+            rows.append(mean_of("the confirmed winner", f"{search}, 60", accuracies, "%"))
     return rows

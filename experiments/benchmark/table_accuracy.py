@@ -6,21 +6,22 @@ from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
 import psutil
+from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 from experiments.api import run_sweep
 from experiments.benchmark import rival_table_models
 from experiments.benchmark.rival_table_models import Problem
-from experiments.benchmark.timing import Measurement
+from experiments.benchmark.timing import Measurement, mean_of
 from mlpcore.arrays import Array
 from mlpcore.errors import InputError
 
 LABEL = "target"
+FOLDS = 5  # those of the study, which uses a seed for each
 MOST_NUMBERED_CLASSES = 20  # a numeric label with more values than this is taken as a regression's
 OPTIONAL_PEERS = {  # name: module, function
     "CatBoost": ("catboost", rival_table_models.catboost),
@@ -28,8 +29,11 @@ OPTIONAL_PEERS = {  # name: module, function
 }
 
 
-def measure(folder: Path) -> list[Measurement]:
-    """Every contender learns from each NAME.train.csv in `folder`, on one thread, and predicts its NAME.test.csv."""
+def measure(folder: Path, repeats: int) -> list[Measurement]:
+    """Every contender learns from each NAME.train.csv in `folder`, on one thread, and predicts its NAME.test.csv.
+
+    Each repeat has another seed.
+    """
     training: list[float] = []
     tables = _read_tables(folder)
     contenders = _contenders(training)
@@ -41,18 +45,20 @@ def measure(folder: Path) -> list[Measurement]:
     training.clear()
     rows = []
     seconds = dict.fromkeys(contenders, 0.0)
+    errors: dict[str, list[list[float]]] = {name: [] for name in contenders}  # by table, and then by seed
     for table, (problem, truth) in tables.items():
         for name, fit in contenders.items():
             print(f"Fitting {name} to {table}", file=sys.stderr)
             with threadpool_limits(1):
                 began = _cpu_seconds()
-                predictions = np.ravel(fit(problem))
+                by_seed = [np.ravel(fit(problem._replace(seed=seed))) for seed in range(repeats)]
                 seconds[name] += _cpu_seconds() - began
-            rows.append(Measurement(table, name, *_error(predictions, truth, problem.regression)))
-    means = {name: geometric_mean(row.value for row in rows if row.contender == name) for name in contenders}
-    rows += [Measurement("geometric mean of the errors", name, mean, "") for name, mean in means.items()]
+            errors[name].append([_error(predictions, truth, problem.regression) for predictions in by_seed])
+            rows.append(mean_of(table, name, errors[name][-1], "RMSE" if problem.regression else "% wrong"))
+    for name, by_table in errors.items():
+        rows.append(mean_of("geometric mean of the errors", name, gmean(by_table).tolist()))
     seconds["study=tabular, training alone"] = sum(training)
-    return rows + [Measurement("CPU time in all", name, spent) for name, spent in seconds.items()]
+    return rows + [Measurement("CPU time for all tables", name, spent / repeats) for name, spent in seconds.items()]
 
 
 def _contenders(training: list[float]) -> dict[str, Callable[[Problem], Array]]:
@@ -75,8 +81,9 @@ def _ours(training: list[float], problem: Problem) -> Array:
     data = problem.features.assign(**{LABEL: problem.labels})
     task = "regression" if problem.regression else "classification"
     options = {"label": LABEL, "task": task, "test": 0, "baselines": False, "report": False, "n_jobs": 1}
+    seeds = list(range(FOLDS * problem.seed, FOLDS * (problem.seed + 1)))
     with tempfile.TemporaryDirectory() as results:
-        sweep = run_sweep({}, study="tabular", data=data, results=results, **options)
+        sweep = run_sweep({"seed": seeds}, study="tabular", data=data, results=results, **options)
         training.extend(sweep.trials["seconds"])
         return np.asarray(sweep.estimator.predict(problem.test_features))
 
@@ -106,9 +113,9 @@ def _cpu_seconds() -> float:
     return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
 
 
-def _error(predictions: Array, truth: Array, regression: bool) -> tuple[float, str]:
+def _error(predictions: Array, truth: Array, regression: bool) -> float:
     if regression:
-        return float(np.sqrt(np.mean((predictions - truth) ** 2))), "RMSE"
+        return float(np.sqrt(np.mean((predictions - truth) ** 2)))
     # No mistakes count as half of one, since a single 0 would make the geometric mean 0.
     wrong = max(int(np.count_nonzero(predictions != truth)), 0.5)
-    return 100 * wrong / len(truth), "% wrong"
+    return 100 * wrong / len(truth)

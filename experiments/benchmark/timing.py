@@ -1,8 +1,9 @@
-"""Timing several contenders in turn, so that the comparison is fair on a noisy machine."""
+"""Repeated measurements. Contenders are timed in turn, so that the comparison is fair on a noisy machine."""
 
+import math
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 Contender = Callable[[], tuple[float, float | None]]
@@ -26,6 +27,16 @@ class Measurement(NamedTuple):
     unit: str = "s"
     accuracy: float | None = None
     error: float | None = None
+
+
+def mean_of(work: str, contender: str, values: Sequence[float], unit: str = "") -> Measurement:
+    """The mean of repeated measurements, with its standard error if there are several.
+
+    >>> mean_of("a table", "ours", [1.0, 3.0], "RMSE")
+    Measurement(work='a table', contender='ours', value=2.0, unit='RMSE', accuracy=None, error=1.0)
+    """
+    error = statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else None
+    return Measurement(work, contender, statistics.fmean(values), unit, error=error)
 
 
 def interleaved(work: str, contenders: dict[str, Contender], repeats: int) -> list[Measurement]:

@@ -118,27 +118,25 @@ def cluster(repeats: int) -> list[Measurement]:
         return [_overhead("on a Dask cluster", f"scheduler={local.scheduler_address}", repeats)]
 
 
-def growth(_: int) -> list[Measurement]:
+def growth(repeats: int) -> list[Measurement]:
     """How time and memory grow with the rows of a table, and with the trials in a report."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for n in (100_000, 1_000_000):
             table = _write_random_table(Path(folder), n, 50)
-            rows += _time_and_memory(
-                "a table of 50 columns", f"{n:,} rows", f"experiments.sweep data={table} seeds=2 report=false"
-            )
+            sweep = f"experiments.sweep data={table} seeds=2 report=false"
+            rows += _time_and_memory("a table of 50 columns", f"{n:,} rows", sweep, repeats)
         table = _write_random_table(Path(folder), 100, 4)
         for n in (10, 100):
             run(f"experiments.sweep -m data={table} hidden=range(1,11) lr=range(1,{n + 1}) results={folder} name=n{n}")
-            rows += _time_and_memory("a report", f"{100 * n:,} trials", f"experiments.report {folder}/n{n}")
+            rows += _time_and_memory("a report", f"{100 * n:,} trials", f"experiments.report {folder}/n{n}", repeats)
     return sorted(rows, key=lambda row: row.work)
 
 
-def _time_and_memory(work: str, size: str, arguments: str) -> list[Measurement]:
-    return [
-        Measurement(f"{work}, time", size, run(arguments)[0]),
-        Measurement(f"{work}, memory", size, run(arguments, measure_memory=True)[1], "MB"),
-    ]
+def _time_and_memory(work: str, size: str, arguments: str, repeats: int) -> list[Measurement]:
+    peak = run(arguments, measure_memory=True)[1]
+    times = interleaved(f"{work}, time", {size: partial(seconds, arguments)}, repeats)
+    return [*times, Measurement(f"{work}, memory", size, peak, "MB")]
 
 
 def _overhead(where: str, more: str, repeats: int) -> Measurement:

@@ -5,20 +5,24 @@ from pathlib import Path
 
 from experiments.benchmark.timing import Measurement
 from experiments.cli.argument_parser import new_parser
+from experiments.core.stderr import print_note
 from experiments.storage import folder_publishing
 from mlpcore.errors import InputError, require_extra
 
 PARTS = ("training", "sweep", "overhead", "growth", "cluster", "search", "bayes", "curves", "tables")
 TAKE_A_FOLDER = ("curves", "tables")
-REPEATS = {"curves": 20, "bayes": 5}  # by default. The other parts time three turns
+REPEATS = {"curves": 20, "search": 10, "bayes": 5, "growth": 1}  # by default. The other parts have three
+ROWS = 10_000
 
 
 def main() -> None:
     parser = new_parser("bench")
     parser.add_argument("part", nargs="?", choices=PARTS, default="training", help="default: training")
     parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="the data of the parts curves and tables")
-    parser.add_argument("--rows", type=int, default=10_000, help="MNIST rows in a timed epoch (10000; at most 60000)")
-    parser.add_argument("--repeats", type=int, help="repeats for each figure (3; bayes 5, curves 20, tables 1)")
+    parser.add_argument("--rows", type=int, default=ROWS, help="MNIST rows in a timed epoch (10000; at most 60000)")
+    parser.add_argument(
+        "--repeats", type=int, help="repeats for each figure (3; curves 20, search 10, bayes 5, growth 1)"
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/bench-PART")
     parser.add_argument("--yardstick", type=Path, metavar="FILE.c", help="a C program to time beside per-example SGD")
     arguments = parser.parse_args()
@@ -29,6 +33,8 @@ def main() -> None:
         raise InputError(f"The parts curves and tables, and no others, take a folder: {parser.prog} tables DIR")
     if arguments.yardstick and arguments.part != "training":
         raise InputError(f"--yardstick belongs to the part training, not {arguments.part}. Leave one of them out.")
+    if arguments.rows != ROWS and arguments.part != "training":
+        print_note(f"--rows belongs to the part training. It has no effect on {arguments.part}.")
     if arguments.part in ("search", "bayes", "curves"):
         require_extra("optuna", "search", "This benchmark")
     out = arguments.out or Path("results", f"bench-{arguments.part}")
@@ -59,7 +65,7 @@ def main() -> None:
         "search": search_quality.measure,
         "bayes": bayes_checks.measure,
         "curves": lambda repeats: recorded_curves.measure(arguments.folder, repeats),
-        "tables": lambda _: table_accuracy.measure(arguments.folder),
+        "tables": lambda repeats: table_accuracy.measure(arguments.folder, repeats),
     }
     table = pd.DataFrame(parts[arguments.part](repeats))
     table.insert(5, "ratio", table["value"] / table.groupby("work", observed=True)["value"].transform("first"))

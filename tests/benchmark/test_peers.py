@@ -29,8 +29,18 @@ def test_every_contender_is_scored_on_a_tables_test_rows(tmp_path, monkeypatch):
     table.to_csv(tmp_path / "churn.train.csv.gz", index=False)
     reversed_labels = table["target"].map({"yes": "no", "no": "yes"})
     table.assign(target=reversed_labels).to_csv(tmp_path / "churn.test.csv.gz", index=False)
-    errors = {row.contender: row.value for row in table_accuracy.measure(tmp_path) if row.work == "churn"}
+    errors = {row.contender: row.value for row in table_accuracy.measure(tmp_path, 1) if row.work == "churn"}
     assert errors == pytest.approx({"study=tabular": 100, "linear": 100, "boosting": 100}, abs=8)
+
+
+def test_each_repeat_on_the_tables_has_its_own_seed(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_accuracy, "_contenders", lambda _: {"guess": lambda problem: 1.0 + 2 * problem.seed})
+    for name, truth in {"a": 0, "b": 5}.items():
+        pd.DataFrame({"x": 0, "target": range(30)}).to_csv(tmp_path / f"{name}.train.csv", index=False)
+        pd.DataFrame({"x": 0, "target": [truth]}).to_csv(tmp_path / f"{name}.test.csv", index=False)
+    a, b, both, *_ = table_accuracy.measure(tmp_path, 2)  # the errors are 1 and 3, and then 4 and 2
+    assert (a.value, a.error, b.value, b.error) == pytest.approx((2, 1, 3, 1))
+    assert both.value == pytest.approx((4**0.5 + 6**0.5) / 2)
 
 
 def test_the_peak_is_scaled_to_the_multiply_adds_of_an_epoch(monkeypatch):
