@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 Contender = Callable[[], tuple[float, float | None]]
 
 
@@ -35,7 +37,7 @@ def mean_of(work: str, contender: str, values: Sequence[float], unit: str = "") 
     >>> mean_of("a table", "ours", [1.0, 3.0], "RMSE")
     Measurement(work='a table', contender='ours', value=2.0, unit='RMSE', accuracy=None, error=1.0)
     """
-    error = statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else None
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
     return Measurement(work, contender, statistics.fmean(values), unit, error=error)
 
 
