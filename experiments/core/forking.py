@@ -10,6 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import TypeVar
 
+import joblib
+
 from experiments.core.process_tuning import is_command
 
 Item = TypeVar("Item")
@@ -24,7 +26,7 @@ def spare_cores() -> int:
     """How many copies are worth making. A user's own process is never forked, and only Linux is safe for it."""
     if sys.platform != "linux" or not is_command():
         return 0
-    return min(MOST_COPIES, len(os.sched_getaffinity(0)) - 1)
+    return min(MOST_COPIES, joblib.cpu_count() - 1)
 
 
 @contextmanager
